@@ -1,0 +1,50 @@
+/* The tree behind a flame graph. Below the root come the thread names and then the outermost functions, or,
+ * in an inverted tree, the innermost functions and last of all the thread names. */
+#pragma once
+
+#include "analysis/emb-tally.h"
+
+typedef struct
+{
+  const char *label; /* interned; NULL for the root */
+  guint32 function;  /* 0 for the root and for thread names */
+  guint32 parent;
+  guint32 end; /* the node's descendants are the nodes between it and this one */
+  guint32 depth;
+  guint64 offset; /* the periods of everything to its left */
+  EmbWeight total;
+  EmbWeight self; /* in an inverted tree, only the root's children have any */
+} EmbCallNode;
+
+typedef struct
+{
+  EmbModel *model;
+  EMB_COLUMN (EmbCallNode) nodes; /* depth first, and siblings by name; 0 is the root */
+  guint32 max_depth;
+  gboolean is_inverted;
+} EmbCallTree;
+
+/* @tally is grouped by comm, with paths. Returns NULL if cancelled. */
+EmbCallTree *emb_call_tree_new (EmbModel *model, const EmbTally *tally, gboolean is_inverted,
+                                GCancellable *cancellable);
+EmbCallTree *emb_call_tree_ref (EmbCallTree *self);
+void emb_call_tree_unref (EmbCallTree *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbCallTree, emb_call_tree_unref)
+
+/* The node at @depth that covers @offset, among the descendants of @node; failing that, the deepest above it.
+ */
+guint32 emb_call_tree_descend (const EmbCallTree *self, guint32 node, guint32 depth, guint64 offset);
+
+/* The node that is reached by the same calls as @node is in @other, or as far along them as this tree goes.
+ */
+guint32 emb_call_tree_follow (const EmbCallTree *self, const EmbCallTree *other, guint32 node);
+
+typedef struct
+{
+  guint8 *is_match; /* for each node */
+  EmbWeight total;  /* of the samples with a match anywhere in their stack */
+} EmbMatches;
+
+/* Finds the names that contain @text, without regard to case. Free `is_match` after use. */
+EmbMatches emb_call_tree_search (const EmbCallTree *self, const char *text);

@@ -1,0 +1,30 @@
+/* What functions and binaries cost, read off a top-down call tree. However often something recurs in a stack,
+ * the stack counts towards it once. */
+#pragma once
+
+#include "analysis/emb-call-tree.h"
+
+typedef struct
+{
+  guint32 id; /* of a function or a binary */
+  EmbWeight self;
+  EmbWeight total;
+} EmbCost;
+
+typedef EMB_COLUMN (EmbCost) EmbCosts;
+
+/* Heaviest first: these two by their own cost, */
+EmbCosts emb_costs_by_function (const EmbCallTree *tree);
+EmbCosts emb_costs_by_binary (const EmbCallTree *tree);
+
+/* and these by the total of the calls. */
+EmbCosts emb_costs_of_callers (const EmbCallTree *tree, guint32 function);
+EmbCosts emb_costs_of_callees (const EmbCallTree *tree, guint32 function);
+
+static inline void
+emb_costs_clear (EmbCosts *self)
+{
+  emb_column_clear (self);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbCosts, emb_costs_clear)

@@ -1,0 +1,42 @@
+#include "analysis/emb-describe.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-text.h"
+
+char *
+emb_describe_period (const EmbEventType *type, guint64 period)
+{
+  return type->unit == EMB_UNIT_NANOSECONDS ? emb_text_duration ((double) period)
+                                            : emb_text_count ((double) period);
+}
+
+char *
+emb_describe_rows (const EmbEventType *type, guint64 n_rows)
+{
+  g_autofree char *count = emb_text_exact (n_rows);
+
+  return g_strdup_printf (type != NULL && type->is_sampled ? ngettext ("%s sample", "%s samples", n_rows)
+                                                           : ngettext ("%s event", "%s events", n_rows),
+                          count);
+}
+
+char *
+emb_describe_task (const EmbTask *task)
+{
+  return task->tid != EMB_NO_ID ? g_strdup_printf ("%s (%d)", emb_task_get_label (task), task->tid)
+                                : g_strdup (emb_task_get_label (task));
+}
+
+char *
+emb_describe_payload (const EmbFormat *format, EmbCursor payload)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < format->n_fields; i++)
+    {
+      g_string_append_printf (text, "%s%s=", i > 0 ? " " : "", format->fields[i].name);
+      emb_field_print (&format->fields[i], payload, text);
+    }
+  return g_string_free (text, FALSE);
+}

@@ -1,0 +1,16 @@
+/* Things from a model, worded for people. Every function returns new text. */
+#pragma once
+
+#include "model/emb-model.h"
+
+/* A sum of periods with its unit: "1.24 s", "3.10 M". */
+char *emb_describe_period (const EmbEventType *type, guint64 period);
+
+/* "1,536 samples", or "events" for what was not sampled. */
+char *emb_describe_rows (const EmbEventType *type, guint64 n_rows);
+
+/* "worker (1124)" */
+char *emb_describe_task (const EmbTask *task);
+
+/* The fields of a trace event on one line. */
+char *emb_describe_payload (const EmbFormat *format, EmbCursor payload);

@@ -1,0 +1,22 @@
+/* What a reader of the numbers should know about a recording, in words, each with its remedy. */
+#pragma once
+
+#include "model/emb-model.h"
+
+typedef enum
+{
+  EMB_NOTE_DAMAGE, /* part of the file could not be read */
+  EMB_NOTE_GAP,    /* events are missing from the results */
+  EMB_NOTE_STACKS, /* stacks or their names are incomplete */
+  EMB_NOTE_REMARK,
+} EmbNoteKind;
+
+typedef struct
+{
+  EmbNoteKind kind;
+  char *problem;
+  char *remedy;
+} EmbNote;
+
+/* Returns EmbNotes, the gravest first. */
+GPtrArray *emb_notes_new (const EmbModel *model);

@@ -1,0 +1,53 @@
+/* The selected rows, added up by group and path. Call trees, reports and folded stacks all start from this.
+ */
+#pragma once
+
+#include "analysis/emb-selection.h"
+
+typedef struct
+{
+  guint64 period;
+  guint64 n_samples;
+} EmbWeight;
+
+static inline void
+emb_weight_add (EmbWeight *self, EmbWeight more)
+{
+  self->period += more.period;
+  self->n_samples += more.n_samples;
+}
+
+typedef enum
+{
+  EMB_GROUP_BY_COMM,   /* a group is the first task with that name */
+  EMB_GROUP_BY_THREAD, /* a group is the last task with that tid */
+  EMB_GROUP_BY_CPU,
+  EMB_GROUP_BY_TYPE,
+} EmbGroupBy;
+
+typedef struct
+{
+  EmbWeight weight;
+  guint32 group;
+  guint32 path;
+} EmbTallyEntry;
+
+typedef EMB_COLUMN (EmbTallyEntry) EmbTally;
+
+/* A cancelled tally is incomplete. Without @with_paths, every path is 0. */
+EmbTally emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
+                    gboolean with_paths, GCancellable *cancellable);
+
+static inline void
+emb_tally_clear (EmbTally *self)
+{
+  emb_column_clear (self);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbTally, emb_tally_clear)
+
+/* Puts the heaviest first. */
+void emb_tally_sort (EmbTally *self);
+
+/* For each task, the task that stands for its group. */
+guint32 *emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by);

@@ -1,0 +1,94 @@
+#include "base/emb-column.h"
+
+#include <string.h>
+
+/* The items follow a reference count, padded so that they keep malloc's alignment. */
+#define HEADER_SIZE 16
+
+static gatomicrefcount *
+get_block (const EmbColumn *self)
+{
+  return (gatomicrefcount *) ((char *) self->at - HEADER_SIZE);
+}
+
+void
+emb_column_untyped_grow (EmbColumn *self, gsize n_more, gsize item_size)
+{
+  gsize len = self->len;
+  gsize capacity = MAX (len + n_more, len + len / 2 + 4);
+  gsize size = HEADER_SIZE + capacity * item_size;
+  gatomicrefcount *block;
+
+  if (self->at != NULL && g_atomic_ref_count_compare (get_block (self), 1))
+    block = g_realloc (get_block (self), size);
+  else
+    {
+      block = g_malloc (size);
+      g_atomic_ref_count_init (block);
+      if (self->at != NULL)
+        memcpy ((char *) block + HEADER_SIZE, self->at, len * item_size);
+      emb_column_untyped_clear (self);
+    }
+  *self = (EmbColumn){ (char *) block + HEADER_SIZE, len, capacity };
+}
+
+static gpointer
+add_room (EmbColumn *self, gsize n_items, gsize item_size)
+{
+  if (self->len + n_items > self->capacity)
+    emb_column_untyped_grow (self, n_items, item_size);
+  self->len += n_items;
+  return (char *) self->at + (self->len - n_items) * item_size;
+}
+
+void
+emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size)
+{
+  if (len > self->len)
+    {
+      gsize n_items = len - self->len;
+
+      memset (add_room (self, n_items, item_size), 0, n_items * item_size);
+    }
+}
+
+void
+emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size)
+{
+  if (n_items > 0)
+    memcpy (add_room (self, n_items, item_size), items, n_items * item_size);
+}
+
+void
+emb_column_untyped_permute (EmbColumn *self, const guint32 *order, gsize item_size)
+{
+  EmbColumn sorted = { 0 };
+
+  for (gsize i = 0; i < self->len; i++)
+    emb_column_untyped_extend (&sorted, (char *) self->at + order[i] * item_size, 1, item_size);
+  emb_column_untyped_clear (self);
+  *self = sorted;
+}
+
+void
+emb_column_untyped_share (EmbColumn *copy, const EmbColumn *source)
+{
+  if (source->at != NULL)
+    g_atomic_ref_count_inc (get_block (source));
+  /* With no spare capacity, appending to the copy moves it to a block of its own. */
+  *copy = (EmbColumn){ source->at, source->len, source->len };
+}
+
+void
+emb_column_untyped_clear (EmbColumn *self)
+{
+  if (self->at != NULL && g_atomic_ref_count_dec (get_block (self)))
+    g_free (get_block (self));
+  *self = (EmbColumn){ 0 };
+}
+
+gint
+emb_compare_keys (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return EMB_COMPARE (*(const guint64 *) a, *(const guint64 *) b);
+}

@@ -1,0 +1,90 @@
+/* A typed array that grows at its end, and whose contents so far can be shared with other threads for free.
+ *
+ * A zeroed column is empty. Items that have been shared must not change; appending is always allowed. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  gpointer at;
+  gsize len;
+  gsize capacity;
+} EmbColumn;
+
+#define EMB_COLUMN(Type)                                                                                     \
+  union                                                                                                      \
+  {                                                                                                          \
+    EmbColumn untyped;                                                                                       \
+    struct                                                                                                   \
+    {                                                                                                        \
+      Type *at;                                                                                              \
+      gsize len;                                                                                             \
+      gsize capacity;                                                                                        \
+    };                                                                                                       \
+  }
+
+typedef EMB_COLUMN (guint32) EmbColumn32;
+typedef EMB_COLUMN (guint64) EmbColumn64;
+
+void emb_column_untyped_grow (EmbColumn *self, gsize n_more, gsize item_size);
+void emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size);
+void emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size);
+void emb_column_untyped_permute (EmbColumn *self, const guint32 *order, gsize item_size);
+void emb_column_untyped_share (EmbColumn *copy, const EmbColumn *source);
+void emb_column_untyped_clear (EmbColumn *self);
+
+#define emb_column_append(self, ...)                                                                         \
+  do                                                                                                         \
+    {                                                                                                        \
+      if (G_UNLIKELY ((self)->len >= (self)->capacity))                                                      \
+        emb_column_untyped_grow (&(self)->untyped, 1, sizeof *(self)->at);                                   \
+      (self)->at[(self)->len] = (__VA_ARGS__);                                                               \
+      (self)->len++;                                                                                         \
+    }                                                                                                        \
+  while (0)
+
+#define emb_column_extend(self, items, n)                                                                    \
+  emb_column_untyped_extend (&(self)->untyped, items, n, sizeof *(self)->at)
+
+/* Appends zeroed items until there are at least @n. */
+#define emb_column_pad(self, n) emb_column_untyped_pad (&(self)->untyped, n, sizeof *(self)->at)
+
+/* Item i becomes the former item order[i]. Those who share the column keep the old order. */
+#define emb_column_permute(self, order)                                                                      \
+  emb_column_untyped_permute (&(self)->untyped, order, sizeof *(self)->at)
+
+#define emb_column_share(copy, source) emb_column_untyped_share (&(copy)->untyped, &(source)->untyped)
+#define emb_column_clear(self) emb_column_untyped_clear (&(self)->untyped)
+#define emb_column_last(self) ((self)->at[(self)->len - 1])
+
+#define emb_column_sort(self, compare, data)                                                                 \
+  g_qsort_with_data ((self)->at, (gint) (self)->len, sizeof *(self)->at, compare, data)
+
+/* The index of the first item whose leading guint64 exceeds @key, in a column sorted by that member. */
+#define emb_column_upper_bound(self, key) emb_upper_bound ((self)->at, (self)->len, sizeof *(self)->at, key)
+
+/* The same for the first item that is not below @key. */
+#define emb_column_lower_bound(self, key) ((key) == 0 ? 0 : emb_column_upper_bound (self, (key) -1))
+
+static inline gsize
+emb_upper_bound (gconstpointer items, gsize n_items, gsize item_size, guint64 key)
+{
+  gsize low = 0;
+
+  while (low < n_items)
+    {
+      gsize middle = low + (n_items - low) / 2;
+
+      if (*(const guint64 *) ((const char *) items + middle * item_size) <= key)
+        low = middle + 1;
+      else
+        n_items = middle;
+    }
+  return low;
+}
+
+#define EMB_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Orders items by their leading guint64, for emb_column_sort(). */
+gint emb_compare_keys (gconstpointer a, gconstpointer b, gpointer unused);

@@ -1,0 +1,120 @@
+#include "base/emb-file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixoutputstream.h>
+#include <glib/gi18n.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/emb-limits.h"
+
+static EmbFile *
+fail_with_errno (GError **error)
+{
+  int code = errno;
+
+  g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+  return NULL;
+}
+
+static EmbFile *
+adopt (int fd)
+{
+  EmbFile *self = g_atomic_rc_box_new0 (EmbFile);
+  struct stat status = { 0 };
+
+  fstat (fd, &status);
+  *self = (EmbFile){ fd, status.st_size, status.st_ino, status.st_mtime };
+  return self;
+}
+
+EmbFile *
+emb_file_open (const char *path, GError **error)
+{
+  struct stat status;
+  int fd;
+
+  if (stat (path, &status) != 0)
+    return fail_with_errno (error);
+  if (!S_ISREG (status.st_mode))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("It is not a regular file."));
+      return NULL;
+    }
+  fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  return fd >= 0 ? adopt (fd) : fail_with_errno (error);
+}
+
+EmbFile *
+emb_file_new_spool (GError **error)
+{
+  g_autofree char *path = NULL;
+  int fd = g_file_open_tmp ("emberline-XXXXXX", &path, error);
+
+  if (fd < 0)
+    return NULL;
+  unlink (path);
+  return adopt (fd);
+}
+
+EmbFile *
+emb_file_ref (EmbFile *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear (gpointer data)
+{
+  close (((EmbFile *) data)->fd);
+}
+
+void
+emb_file_unref (EmbFile *self)
+{
+  g_atomic_rc_box_release_full (self, clear);
+}
+
+gsize
+emb_file_read (EmbFile *self, guint64 offset, gpointer buffer, gsize size)
+{
+  gsize done = 0;
+
+  size = offset < self->size ? MIN (size, self->size - offset) : 0;
+  while (done < size)
+    {
+      gssize n = pread (self->fd, (char *) buffer + done, size - done, (off_t) (offset + done));
+
+      if (n > 0)
+        done += n;
+      else if (n == 0 || errno != EINTR)
+        break;
+    }
+  return done;
+}
+
+GBytes *
+emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size)
+{
+  gpointer buffer;
+
+  size = offset < self->size ? MIN (size, self->size - offset) : 0;
+  size = MIN (size, EMB_MAX_SECTION_SIZE);
+  buffer = g_malloc (size);
+  return g_bytes_new_take (buffer, emb_file_read (self, offset, buffer, size));
+}
+
+gboolean
+emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error)
+{
+  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (self->fd, FALSE);
+
+  if (!g_output_stream_write_all (stream, data, size, NULL, NULL, error))
+    {
+      g_prefix_error (error, _ ("Could not write a temporary file in %s: "), g_get_tmp_dir ());
+      return FALSE;
+    }
+  self->size += size;
+  return TRUE;
+}

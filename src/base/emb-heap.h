@@ -1,0 +1,52 @@
+/* A min-heap for merging sorted runs by time. Equal times come out in the order of their run numbers. */
+#pragma once
+
+#include "base/emb-column.h"
+
+typedef struct
+{
+  guint64 time;
+  gsize run;
+} EmbHeapItem;
+
+typedef EMB_COLUMN (EmbHeapItem) EmbHeap;
+
+static inline gboolean
+emb_heap_item_precedes (EmbHeapItem a, EmbHeapItem b)
+{
+  return a.time < b.time || (a.time == b.time && a.run < b.run);
+}
+
+static inline void
+emb_heap_push (EmbHeap *self, EmbHeapItem item)
+{
+  gsize i = self->len;
+
+  emb_column_append (self, item);
+  for (; i > 0 && emb_heap_item_precedes (item, self->at[(i - 1) / 2]); i = (i - 1) / 2)
+    self->at[i] = self->at[(i - 1) / 2];
+  self->at[i] = item;
+}
+
+static inline void
+emb_heap_replace_top (EmbHeap *self, EmbHeapItem item)
+{
+  gsize i = 0;
+
+  for (gsize child = 1; child < self->len; i = child, child = 2 * i + 1)
+    {
+      if (child + 1 < self->len && emb_heap_item_precedes (self->at[child + 1], self->at[child]))
+        child++;
+      if (!emb_heap_item_precedes (self->at[child], item))
+        break;
+      self->at[i] = self->at[child];
+    }
+  self->at[i] = item;
+}
+
+static inline void
+emb_heap_pop (EmbHeap *self)
+{
+  self->len--;
+  emb_heap_replace_top (self, self->at[self->len]);
+}

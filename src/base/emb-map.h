@@ -1,0 +1,57 @@
+/* A hash table from a 64-bit key to a non-zero 32-bit id. A zeroed map is empty.
+ *
+ * It is probed several times for each event, where GHashTable would need an allocation for each key. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct __attribute__ ((packed))
+{
+  guint64 key;
+  guint32 id;
+} EmbMapSlot;
+
+typedef struct
+{
+  EmbMapSlot *slots;
+  gsize mask;
+  gsize n_used;
+  guint64 seed; /* random, so that a file cannot choose keys that collide */
+} EmbMap;
+
+void emb_map_set (EmbMap *self, guint64 key, guint32 id);
+void emb_map_clear (EmbMap *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbMap, emb_map_clear)
+
+static inline guint64
+emb_pair (guint32 high, guint32 low)
+{
+  return (guint64) high << 32 | low;
+}
+
+static inline guint64
+emb_mix (guint64 value)
+{
+  value *= 0x9e3779b97f4a7c15U;
+  value ^= value >> 32;
+  value *= 0xd6e8feb86659fd93U;
+  return value ^ value >> 32;
+}
+
+static inline EmbMapSlot *
+emb_map_probe (const EmbMap *self, guint64 key)
+{
+  gsize i = emb_mix (key ^ self->seed) & self->mask;
+
+  while (self->slots[i].id != 0 && self->slots[i].key != key)
+    i = (i + 1) & self->mask;
+  return &self->slots[i];
+}
+
+/* Returns 0 for a key that is not there. */
+static inline guint32
+emb_map_get (const EmbMap *self, guint64 key)
+{
+  return self->slots != NULL ? emb_map_probe (self, key)->id : 0;
+}

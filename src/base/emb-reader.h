@@ -1,0 +1,61 @@
+/* A sliding window over bytes that are read once, from start to end: part of a file, or a stream. */
+#pragma once
+
+#include "base/emb-file.h"
+
+typedef struct
+{
+  const guint8 *at; /* the unread bytes in the window */
+  gsize left;
+  guint64 position; /* of `at`, in the file or stream */
+  EmbFile *file;    /* NULL for a stream */
+  GError *error;    /* why a stream ended early, if it did */
+
+  /* Called before waiting for a stream that has nothing to give yet. */
+  void (*on_idle) (gpointer data);
+  gpointer idle_data;
+
+  /*< private >*/
+  GInputStream *stream;
+  GCancellable *cancellable;
+  guint64 end;
+  guint8 *buffer;
+  gsize buffer_size;
+} EmbReader;
+
+EmbReader *emb_reader_new_for_range (EmbFile *file, guint64 offset, guint64 size);
+EmbReader *emb_reader_new_for_stream (GInputStream *stream, GCancellable *cancellable);
+void emb_reader_free (EmbReader *self);
+
+gboolean emb_reader_refill (EmbReader *self, gsize size);
+
+/* Makes `left` at least @size, which may move `at`. At the end, returns FALSE with the remainder in view. */
+static inline gboolean
+emb_reader_want (EmbReader *self, gsize size)
+{
+  return G_LIKELY (self->left >= size) || emb_reader_refill (self, size);
+}
+
+/* Steps over bytes that are in the window. */
+static inline void
+emb_reader_consume (EmbReader *self, gsize size)
+{
+  self->at += size;
+  self->left -= size;
+  self->position += size;
+}
+
+/* Once the end is reached: whether it came earlier than the file's size promised. */
+static inline gboolean
+emb_reader_has_shrunk (const EmbReader *self)
+{
+  return self->position + self->left < self->end;
+}
+
+/* Steps over any number of bytes. Returns whether they were all there. */
+gboolean emb_reader_skip (EmbReader *self, guint64 size);
+
+/* Returns the input as a file. A stream, of which nothing may have been consumed, is copied to a spool. */
+EmbFile *emb_reader_dup_file (EmbReader *self, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbReader, emb_reader_free)

@@ -1,0 +1,151 @@
+#include "base/emb-store.h"
+
+#include "base/emb-column.h"
+
+/* Spooled bytes take the upper half of the addresses. */
+#define SPOOL_ADDRESS ((guint64) 1 << (63 - EMB_SPAN_SIZE_BITS))
+#define SPOOL_BATCH_SIZE (1024 * 1024)
+
+typedef struct
+{
+  guint64 address;
+  guint64 size;
+  EmbFile *file;
+  guint64 offset;
+  guint32 stored_size;
+  EmbCodec codec;
+} Extent;
+
+struct EmbStore
+{
+  GMutex lock;
+  EMB_COLUMN (Extent) extents;
+  GBytes *inflated; /* the chunk that was last asked for */
+  guint64 inflated_address;
+  EmbFile *spool;    /* NULL until a first batch is full */
+  GByteArray *batch; /* spooled bytes that follow those in the file */
+};
+
+EmbStore *
+emb_store_new (void)
+{
+  EmbStore *self = g_new0 (EmbStore, 1);
+
+  g_mutex_init (&self->lock);
+  self->batch = g_byte_array_new ();
+  return self;
+}
+
+void
+emb_store_free (EmbStore *self)
+{
+  for (gsize i = 0; i < self->extents.len; i++)
+    emb_file_unref (self->extents.at[i].file);
+  emb_column_clear (&self->extents);
+  g_clear_pointer (&self->inflated, g_bytes_unref);
+  g_clear_pointer (&self->spool, emb_file_unref);
+  g_byte_array_unref (self->batch);
+  g_mutex_clear (&self->lock);
+  g_free (self);
+}
+
+static guint64
+add_extent (EmbStore *self, Extent extent)
+{
+  g_mutex_lock (&self->lock);
+  if (self->extents.len > 0)
+    extent.address = emb_column_last (&self->extents).address + emb_column_last (&self->extents).size;
+  emb_column_append (&self->extents, extent);
+  g_mutex_unlock (&self->lock);
+  return extent.address;
+}
+
+guint64
+emb_store_add_file (EmbStore *self, EmbFile *file)
+{
+  return add_extent (self, (Extent){ .size = file->size, .file = emb_file_ref (file) });
+}
+
+guint64
+emb_store_add_chunk (EmbStore *self, EmbFile *file, EmbCodec codec, guint64 offset, guint32 stored_size,
+                     guint32 size)
+{
+  return add_extent (self, (Extent){ 0, size, emb_file_ref (file), offset, stored_size, codec });
+}
+
+static guint64
+get_spool_size (EmbStore *self)
+{
+  return self->spool != NULL ? self->spool->size : 0;
+}
+
+static gboolean
+write_batch (EmbStore *self, GError **error)
+{
+  if (self->spool == NULL)
+    self->spool = emb_file_new_spool (error);
+  if (self->spool == NULL || !emb_file_append (self->spool, self->batch->data, self->batch->len, error))
+    return FALSE;
+  g_byte_array_set_size (self->batch, 0);
+  return TRUE;
+}
+
+gboolean
+emb_store_spool (EmbStore *self, gconstpointer data, gsize size, EmbSpan *span, GError **error)
+{
+  gboolean ok;
+
+  g_mutex_lock (&self->lock);
+  *span = emb_span (SPOOL_ADDRESS + get_spool_size (self) + self->batch->len, size);
+  g_byte_array_append (self->batch, data, size);
+  ok = self->batch->len < SPOOL_BATCH_SIZE || write_batch (self, error);
+  g_mutex_unlock (&self->lock);
+  return ok;
+}
+
+static GBytes *
+dup_from_chunk (EmbStore *self, const Extent *chunk, guint64 offset, gsize size)
+{
+  if (self->inflated == NULL || self->inflated_address != chunk->address)
+    {
+      g_autoptr (GBytes) stored = emb_file_dup_range (chunk->file, chunk->offset, chunk->stored_size);
+      g_autofree guint8 *plain = g_malloc (chunk->size);
+
+      if (!emb_inflate (chunk->codec, stored, plain, chunk->size))
+        return NULL;
+      g_clear_pointer (&self->inflated, g_bytes_unref);
+      self->inflated = g_bytes_new_take (g_steal_pointer (&plain), chunk->size);
+      self->inflated_address = chunk->address;
+    }
+  return offset + size <= chunk->size ? g_bytes_new_from_bytes (self->inflated, offset, size) : NULL;
+}
+
+static GBytes *
+dup_locked (EmbStore *self, guint64 address, gsize size)
+{
+  const Extent *extent;
+
+  if (address >= SPOOL_ADDRESS + get_spool_size (self))
+    return g_bytes_new (self->batch->data + (address - SPOOL_ADDRESS - get_spool_size (self)), size);
+  if (address >= SPOOL_ADDRESS)
+    return emb_file_dup_range (self->spool, address - SPOOL_ADDRESS, size);
+
+  extent = &self->extents.at[emb_column_upper_bound (&self->extents, address) - 1];
+  if (extent->codec != EMB_CODEC_NONE)
+    return dup_from_chunk (self, extent, address - extent->address, size);
+  return emb_file_dup_range (extent->file, address - extent->address, size);
+}
+
+GBytes *
+emb_store_dup_bytes (EmbStore *self, EmbSpan span)
+{
+  gsize size = span & EMB_SPAN_MAX_SIZE;
+  g_autoptr (GBytes) bytes = NULL;
+
+  if (size == 0)
+    return NULL;
+  g_mutex_lock (&self->lock);
+  bytes = dup_locked (self, span >> EMB_SPAN_SIZE_BITS, size);
+  g_mutex_unlock (&self->lock);
+  return bytes != NULL && g_bytes_get_size (bytes) == size ? g_steal_pointer (&bytes) : NULL;
+}

@@ -1,0 +1,147 @@
+#include "cli/emb-cli.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-text.h"
+
+#define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
+
+void
+emb_cli_say (const char *format, ...)
+{
+  g_autofree char *message = NULL;
+  g_autofree char *printable = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  printable = emb_text_printable (message);
+  fflush (stdout);
+  fprintf (stderr, "%s: %s\n", g_get_prgname (), printable);
+}
+
+void
+emb_cli_warn (const EmbCli *self, EmbNoteKind least)
+{
+  g_autoptr (GPtrArray) notes = emb_notes_new (self->model);
+
+  for (guint i = 0; i < notes->len; i++)
+    {
+      const EmbNote *note = notes->pdata[i];
+
+      if (note->kind <= least)
+        emb_cli_say (_ ("warning: %s %s"), note->problem, note->remedy);
+    }
+}
+
+void
+emb_cli_apply_time (EmbCli *self, const EmbModel *model)
+{
+  if (self->from_ns > 0 && !g_uint64_checked_add (&self->selection.start_ns, model->start_ns, self->from_ns))
+    self->selection.start_ns = EMB_NO_TIME;
+  if (!g_uint64_checked_add (&self->selection.end_ns, model->start_ns, self->to_ns))
+    self->selection.end_ns = EMB_NO_TIME;
+}
+
+gboolean
+emb_cli_wants_event (const EmbCli *self, const char *name)
+{
+  const char *colon = strchr (name, ':');
+  gsize length = self->event != NULL ? strlen (self->event) : 0;
+
+  /* A tracepoint may go without its system, and any event without the terms in "cpu-clock/freq=499/". */
+  return self->event == NULL || (colon != NULL && g_str_equal (colon + 1, self->event))
+         || (strncmp (name, self->event, length) == 0 && (name[length] == '\0' || name[length] == '/'));
+}
+
+static gboolean
+check_event (const EmbCli *self, GError **error)
+{
+  const EmbModel *model = self->model;
+  g_autoptr (GString) names = g_string_new (NULL);
+
+  for (gsize i = 0; i < model->types.len; i++)
+    {
+      if (emb_cli_wants_event (self, model->types.at[i].name))
+        return TRUE;
+      g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", model->types.at[i].name);
+    }
+  return self->event == NULL
+         || refuse (error, _ ("The recording has no event “%s”. It has: %s"), self->event, names->str);
+}
+
+/* A filter on something that was not recorded would pass nothing, which reads as "nothing happened". */
+static gboolean
+check_filters (const EmbCli *self, GError **error)
+{
+  const EmbModel *model = self->model;
+  gboolean has_cpus = FALSE, has_pids = FALSE;
+
+  for (gsize i = 0; i < model->rows.cpu.len && !has_cpus && self->selection.cpus.len > 0; i++)
+    has_cpus = model->rows.cpu.at[i] != EMB_NO_CPU;
+  for (gsize i = 0; i < model->counters.readings.len && !has_cpus; i++)
+    has_cpus = model->counters.readings.at[i].cpu != EMB_NO_CPU;
+  for (gsize i = 0; i < model->tasks.len; i++)
+    has_pids |= model->tasks.at[i].pid > 0;
+
+  if (self->selection.cpus.len > 0 && !has_cpus)
+    return refuse (
+        error,
+        _ ("The recording does not say which CPU anything ran on; record with “--sample-cpu” or “-a”."));
+  if (self->selection.pids.len > 0 && !has_pids)
+    return refuse (error,
+                   _ ("The recording does not say which process a thread belongs to; use --tid or --comm."));
+  if (emb_selection_has_range (&self->selection) && model->rows.time.len > 0
+      && model->rows.time.at[0] == EMB_NO_TIME)
+    return refuse (error, _ ("The recording has no times."));
+  return TRUE;
+}
+
+gboolean
+emb_cli_load (EmbCli *self, GError **error)
+{
+  if (!emb_session_load (self->session, NULL, error))
+    {
+      const char *path = emb_session_get_path (self->session);
+
+      g_prefix_error (error, "%s: ", g_str_equal (path, "-") ? _ ("standard input") : path);
+      return FALSE;
+    }
+  self->model = emb_session_dup_model (self->session);
+  emb_cli_apply_time (self, self->model);
+  return check_event (self, error) && check_filters (self, error);
+}
+
+static gint
+find_type (const EmbCli *self)
+{
+  gint found = EMB_ANY_TYPE;
+
+  for (gint i = 0; i < (gint) self->model->types.len; i++)
+    {
+      const EmbEventType *type = &self->model->types.at[i];
+
+      if (g_str_equal (type->name, self->event) && type->n_rows > 0)
+        return i;
+      if (emb_cli_wants_event (self, type->name)
+          && (found == EMB_ANY_TYPE || self->model->types.at[found].n_rows == 0))
+        found = i;
+    }
+  return found;
+}
+
+gboolean
+emb_cli_load_samples (EmbCli *self, GError **error)
+{
+  if (!emb_cli_load (self, error))
+    return FALSE;
+  if (self->model->rows.time.len == 0 && self->model->counters.counters.len > 0)
+    return refuse (error, _ ("The recording has counters and no samples; use “emberline-cli stat”."));
+
+  self->selection.type = self->event != NULL ? find_type (self) : emb_model_get_default_type (self->model);
+  emb_cli_warn (self, EMB_NOTE_REMARK);
+  if (self->model->rows.time.len == 0)
+    emb_cli_say (_ ("warning: The recording has no samples."));
+  return TRUE;
+}

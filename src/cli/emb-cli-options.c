@@ -1,0 +1,173 @@
+#include "cli/emb-cli.h"
+
+#include <glib/gi18n.h>
+
+typedef struct
+{
+  char *format, *time, *pids, *tids, *cpus, *comm;
+  gboolean no_inline;
+  EmbSymbolPaths symbol_paths;
+} Arguments;
+
+static void
+arguments_clear (Arguments *self)
+{
+  g_free (self->format);
+  g_free (self->time);
+  g_free (self->pids);
+  g_free (self->tids);
+  g_free (self->cpus);
+  g_free (self->comm);
+  emb_symbol_paths_clear (&self->symbol_paths);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Arguments, arguments_clear)
+
+#define misuse(error, ...) (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
+
+#define MAX_IDS 65536
+
+gint
+emb_cli_choose (const char *option, const char *value, const char *const *choices, GError **error)
+{
+  g_autofree char *list = NULL;
+
+  for (gint i = 0; choices[i] != NULL; i++)
+    if (value == NULL || g_str_equal (value, choices[i]))
+      return i;
+  list = g_strjoinv (", ", (char **) choices);
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("%s takes one of %s, not “%s”."), option,
+               list, value);
+  return -1;
+}
+
+/* Takes numbers and ranges: "0,4-7". */
+static gboolean
+parse_ids (const char *option, const char *text, EmbIdSet *ids, GError **error)
+{
+  g_auto (GStrv) items = text != NULL ? g_strsplit (text, ",", -1) : NULL;
+
+  for (guint i = 0; items != NULL && items[i] != NULL; i++)
+    {
+      char *end;
+      gint64 first = g_ascii_strtoll (items[i], &end, 10), last = first;
+
+      if (end != items[i] && end[0] == '-' && g_ascii_isdigit (end[1]))
+        last = g_ascii_strtoll (end + 1, &end, 10);
+      if (end == items[i] || *end != '\0' || first < -1 || last < first || last > G_MAXINT32
+          || ids->len + (last - first) > MAX_IDS)
+        return misuse (error, _ ("%s takes numbers and ranges such as 0,4-7, not “%s”."), option, text);
+      for (gint64 id = first; id <= last; id++)
+        emb_column_append (ids, (gint32) id);
+    }
+  return TRUE;
+}
+
+static gboolean
+parse_seconds (const char *text, guint64 *ns)
+{
+  char *end;
+  double seconds = g_ascii_strtod (text, &end);
+
+  if (text[0] == '\0')
+    return TRUE;
+  if (*end != '\0' || !(seconds >= 0 && seconds < 1e10))
+    return FALSE;
+  *ns = (guint64) (seconds * 1e9 + 0.5);
+  return TRUE;
+}
+
+static gboolean
+parse_time (EmbCli *self, const char *text, GError **error)
+{
+  g_auto (GStrv) ends = text != NULL ? g_strsplit (text, ",", -1) : NULL;
+
+  if (ends == NULL
+      || (g_strv_length (ends) == 2 && parse_seconds (ends[0], &self->from_ns)
+          && parse_seconds (ends[1], &self->to_ns) && self->from_ns < self->to_ns))
+    return TRUE;
+  return misuse (error, _ ("--time takes START,END in seconds from the start, such as 0.5,2, not “%s”."),
+                 text);
+}
+
+static gboolean
+check_arguments (EmbCli *self, const Arguments *arguments, GError **error)
+{
+  static const char *const formats[] = { "table", "csv", "jsonl", NULL };
+  const EmbSymbolPaths *paths = &arguments->symbol_paths;
+  gint format = emb_cli_choose ("--format", arguments->format, formats, error);
+
+  if (format < 0)
+    return FALSE;
+  self->format = format;
+  self->selection.comm = g_intern_string (arguments->comm);
+  if (paths->sysroot != NULL && !g_file_test (paths->sysroot, G_FILE_TEST_IS_DIR))
+    return misuse (error, _ ("The sysroot “%s” is not a folder."), paths->sysroot);
+  if (paths->kallsyms != NULL && !g_file_test (paths->kallsyms, G_FILE_TEST_IS_REGULAR))
+    return misuse (error, _ ("The kallsyms table “%s” is not a file."), paths->kallsyms);
+  return parse_time (self, arguments->time, error)
+         && parse_ids ("--pid", arguments->pids, &self->selection.pids, error)
+         && parse_ids ("--tid", arguments->tids, &self->selection.tids, error)
+         && parse_ids ("--cpu", arguments->cpus, &self->selection.cpus, error);
+}
+
+gboolean
+emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, GError **error)
+{
+  g_auto (Arguments) arguments = { 0 };
+  const GOptionEntry format_entries[] = {
+    { "format", 0, 0, G_OPTION_ARG_STRING, &arguments.format,
+      N_ ("Write a table (the default), csv or jsonl"), N_ ("FORMAT") },
+    G_OPTION_ENTRY_NULL,
+  };
+  /* As file names, these are taken byte for byte whatever the locale. */
+  const GOptionEntry selection_entries[] = {
+    { "event", 0, 0, G_OPTION_ARG_FILENAME, &self->event, N_ ("Only this event"), N_ ("NAME") },
+    { "time", 0, 0, G_OPTION_ARG_STRING, &arguments.time, N_ ("Only this stretch, in seconds from the start"),
+      N_ ("START,END") },
+    { "pid", 0, 0, G_OPTION_ARG_STRING, &arguments.pids, N_ ("Only these processes"), N_ ("LIST") },
+    { "tid", 0, 0, G_OPTION_ARG_STRING, &arguments.tids, N_ ("Only these threads"), N_ ("LIST") },
+    { "comm", 0, 0, G_OPTION_ARG_FILENAME, &arguments.comm, N_ ("Only threads with this name"), N_ ("NAME") },
+    { "cpu", 0, 0, G_OPTION_ARG_STRING, &arguments.cpus, N_ ("Only these CPUs"), N_ ("LIST") },
+    G_OPTION_ENTRY_NULL,
+  };
+  const GOptionEntry symbol_entries[] = {
+    { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_paths.sysroot,
+      N_ ("Look for programs and libraries below this folder first"), N_ ("FOLDER") },
+    { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_paths.kallsyms,
+      N_ ("Take the kernel’s symbols from this file"), N_ ("FILE") },
+    { "no-inline", 0, 0, G_OPTION_ARG_NONE, &arguments.no_inline,
+      N_ ("Count inlined code towards the function that holds it"), NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autofree char *usage = g_strdup_printf (_ ("%s FILE"), command->name);
+  g_autofree char *example = g_strdup_printf (_ ("Example:\n  emberline-cli %s\n"), command->example);
+  g_autoptr (GOptionContext) context = g_option_context_new (usage);
+
+  *self = (EmbCli){ .selection = EMB_SELECTION_ALL, .to_ns = EMB_NO_TIME };
+  g_option_context_set_summary (context, _ (command->summary));
+  g_option_context_set_description (context, example);
+  if (command->entries != NULL)
+    g_option_context_add_main_entries (context, command->entries, GETTEXT_PACKAGE);
+  if (command->options & EMB_CLI_FORMAT)
+    g_option_context_add_main_entries (context, format_entries, GETTEXT_PACKAGE);
+  if (command->options & EMB_CLI_SELECTION)
+    g_option_context_add_main_entries (context, selection_entries, GETTEXT_PACKAGE);
+  g_option_context_add_main_entries (context, symbol_entries, GETTEXT_PACKAGE);
+
+  if (!g_option_context_parse (context, &argc, &argv, error) || !check_arguments (self, &arguments, error))
+    return FALSE;
+  if (argc != 2 && !(argc == 3 && g_str_equal (argv[1], "--")))
+    return misuse (error, _ ("“%s” takes one file."), command->name);
+  self->session = emb_session_new (argv[argc - 1], &arguments.symbol_paths);
+  return TRUE;
+}
+
+void
+emb_cli_clear (EmbCli *self)
+{
+  g_clear_object (&self->session);
+  g_clear_pointer (&self->model, emb_model_unref);
+  emb_selection_clear (&self->selection);
+  g_free (self->event);
+}

@@ -1,0 +1,65 @@
+/* What the commands of emberline-cli share: options, loading and warnings. */
+#pragma once
+
+#include "analysis/emb-notes.h"
+#include "analysis/emb-selection.h"
+#include "export/emb-table.h"
+#include "session/emb-session.h"
+
+/* The groups of common options that a command takes. */
+typedef enum
+{
+  EMB_CLI_FORMAT = 1 << 0,
+  EMB_CLI_SELECTION = 1 << 1,
+} EmbCliOptions;
+
+typedef struct
+{
+  EmbSession *session;
+  EmbModel *model; /* once loaded */
+  EmbTableFormat format;
+  EmbSelection selection; /* its type and time range are set once the model is there */
+  char *event;
+  guint64 from_ns, to_ns; /* since the start of the recording */
+} EmbCli;
+
+typedef struct
+{
+  const char *name;
+  const char *summary; /* marked for translation */
+  const char *example;
+  EmbCliOptions options;
+  const GOptionEntry *entries; /* its own options, or NULL */
+
+  /* An error of G_OPTION_ERROR is bad usage. */
+  gboolean (*run) (EmbCli *cli, GError **error);
+} EmbCommand;
+
+extern const EmbCommand emb_command_info, emb_command_events, emb_command_report, emb_command_folded,
+    emb_command_stat;
+
+gboolean emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, GError **error);
+void emb_cli_clear (EmbCli *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbCli, emb_cli_clear)
+
+/* Sets `model`, and checks that the selection asks for things that the recording tells. */
+gboolean emb_cli_load (EmbCli *self, GError **error);
+
+/* The same for a command about one event's samples. */
+gboolean emb_cli_load_samples (EmbCli *self, GError **error);
+
+/* Puts --time on the clock of @model. */
+void emb_cli_apply_time (EmbCli *self, const EmbModel *model);
+
+/* Whether --event, if given, names the event. */
+gboolean emb_cli_wants_event (const EmbCli *self, const char *name);
+
+/* Prints the recording's notes on stderr, up to those of the kind @least. */
+void emb_cli_warn (const EmbCli *self, EmbNoteKind least);
+
+/* Prints a line on stderr, with the program's name before it. */
+void emb_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Returns the index of @value in @choices, or -1 with @error set. */
+gint emb_cli_choose (const char *option, const char *value, const char *const *choices, GError **error);

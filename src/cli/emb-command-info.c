@@ -1,0 +1,146 @@
+#include "cli/emb-cli.h"
+
+#include <glib/gi18n.h>
+
+#include "analysis/emb-describe.h"
+#include "base/emb-text.h"
+
+static const EmbTableColumn columns[] = {
+  { .key = "format" },
+  { .key = "arch" },
+  { .key = "hostname" },
+  { .key = "kernel" },
+  { .key = "command" },
+  { .key = "clock" },
+  { "cpus", NULL, TRUE },
+  { "start_ns", NULL, TRUE },
+  { "duration_ns", NULL, TRUE },
+  { "samples", NULL, TRUE },
+  { "events", NULL, TRUE },
+  { "readings", NULL, TRUE },
+  { "lost", NULL, TRUE },
+  { .key = "damaged" },
+  { .key = "event_names" },
+  { .key = "warnings" },
+  { 0 },
+};
+
+static gboolean
+has_times (const EmbModel *model)
+{
+  return model->rows.time.len > 0 ? model->rows.time.at[0] != EMB_NO_TIME : model->end_ns > 0;
+}
+
+static gboolean
+is_listed (const EmbModel *model, gsize type)
+{
+  return model->types.at[type].n_rows > 0 || !g_str_has_prefix (model->types.at[type].name, "dummy");
+}
+
+static void
+print_fact (const char *label, const char *value)
+{
+  g_autofree char *printable = value != NULL ? emb_text_printable (value) : NULL;
+
+  if (value != NULL)
+    printf ("%s%*s %s\n", label, (int) MAX (10 - g_utf8_strlen (label, -1), 0), "", printable);
+}
+
+static void
+print_for_people (const EmbModel *model, GPtrArray *notes)
+{
+  g_autofree char *cpus = model->cpus.len > 0 ? emb_text_exact (model->cpus.len) : NULL;
+  g_autofree char *duration =
+      has_times (model) ? emb_text_duration ((double) (model->end_ns - model->start_ns)) : NULL;
+
+  print_fact (_ ("Format"), model->info.format);
+  print_fact (_ ("Command"), model->info.command);
+  print_fact (_ ("Host"), model->info.hostname);
+  print_fact (_ ("Kernel"), model->info.kernel_release);
+  print_fact (_ ("Machine"), model->info.arch);
+  print_fact (_ ("CPUs"), cpus);
+  print_fact (_ ("Clock"), model->info.clock);
+  print_fact (_ ("Duration"), duration);
+
+  for (gsize i = 0; i < model->types.len; i++)
+    {
+      const EmbEventType *type = &model->types.at[i];
+      g_autofree char *rows = emb_describe_rows (type, type->n_rows);
+      g_autofree char *text = g_strdup_printf ("%s: %s", type->name, rows);
+
+      if (i < model->counters.counters.len && type->n_rows == 0)
+        print_fact (_ ("Counter"), type->name);
+      else if (is_listed (model, i))
+        print_fact (_ ("Event"), text);
+    }
+  for (guint i = 0; i < notes->len; i++)
+    {
+      const EmbNote *note = notes->pdata[i];
+
+      print_fact (_ ("Warning"), note->problem);
+      print_fact ("", note->remedy);
+    }
+}
+
+static void
+add_to_list (GString *list, const char *text)
+{
+  if (list->len > 1)
+    g_string_append_c (list, ',');
+  emb_json_append_string (list, text);
+}
+
+static void
+print_row (const EmbCli *cli, GPtrArray *notes)
+{
+  const EmbModel *model = cli->model;
+  const char *texts[] = { model->info.format,         model->info.arch,    model->info.hostname,
+                          model->info.kernel_release, model->info.command, model->info.clock };
+  g_autoptr (EmbTable) table = emb_table_new (cli->format, columns, stdout);
+  g_autoptr (GString) names = g_string_new ("[");
+  g_autoptr (GString) warnings = g_string_new ("[");
+
+  for (gsize i = 0; i < model->types.len; i++)
+    if (is_listed (model, i))
+      add_to_list (names, model->types.at[i].name);
+  for (guint i = 0; i < notes->len; i++)
+    add_to_list (warnings, ((const EmbNote *) notes->pdata[i])->problem);
+
+  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
+    emb_table_add_text (table, texts[i]);
+  emb_table_add_uint (table, model->cpus.len, model->cpus.len > 0);
+  emb_table_add_uint (table, model->start_ns, has_times (model));
+  emb_table_add_uint (table, model->end_ns - model->start_ns, has_times (model));
+  emb_table_add_uint (table, model->n_samples, TRUE);
+  emb_table_add_uint (table, model->rows.time.len, TRUE);
+  emb_table_add_uint (table, model->counters.readings.len, TRUE);
+  emb_table_add_uint (table, model->quality.counts[EMB_FLAW_LOST_EVENTS], TRUE);
+  emb_table_add_json (table, emb_quality_is_damaged (&model->quality) ? "true" : "false");
+  emb_table_add_json (table, g_string_append_c (names, ']')->str);
+  emb_table_add_json (table, g_string_append_c (warnings, ']')->str);
+}
+
+static gboolean
+run (EmbCli *cli, GError **error)
+{
+  g_autoptr (GPtrArray) notes = NULL;
+
+  if (!emb_cli_load (cli, error))
+    return FALSE;
+  notes = emb_notes_new (cli->model);
+  if (cli->format == EMB_TABLE_TEXT)
+    print_for_people (cli->model, notes);
+  else
+    print_row (cli, notes);
+  emb_cli_warn (cli, EMB_NOTE_DAMAGE);
+  return TRUE;
+}
+
+const EmbCommand emb_command_info = {
+  "info",
+  N_ ("Say what a recording holds, and what is wrong with it"),
+  "info perf.data",
+  EMB_CLI_FORMAT,
+  NULL,
+  run,
+};

@@ -1,0 +1,69 @@
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+
+#include "base/emb-locale.h"
+#include "cli/emb-cli.h"
+
+#define EXIT_USAGE 2
+
+static const EmbCommand *const commands[] = { &emb_command_info, &emb_command_events, &emb_command_report,
+                                              &emb_command_folded, &emb_command_stat };
+
+static void
+print_usage (FILE *out)
+{
+  fputs (
+      _ ("Usage: emberline-cli COMMAND FILE [OPTION…]\n\nFILE is a recording, or - for standard input.\n\nCommands:\n"),
+      out);
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    fprintf (out, "  %-8s %s\n", commands[i]->name, _ (commands[i]->summary));
+  fputs (_ ("\n“emberline-cli COMMAND --help” lists a command’s options.\n"), out);
+}
+
+static int
+run (const EmbCommand *command, int argc, char **argv)
+{
+  g_auto (EmbCli) cli = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  if (!emb_cli_parse (&cli, command, argc, argv, &error) || !command->run (&cli, &error))
+    {
+      emb_cli_say ("%s", error->message);
+      return error->domain == G_OPTION_ERROR ? EXIT_USAGE : EXIT_FAILURE;
+    }
+  if (fflush (stdout) != 0 || ferror (stdout))
+    {
+      emb_cli_say (_ ("The output could not be written: %s"), g_strerror (errno));
+      return EXIT_FAILURE;
+    }
+  return EXIT_SUCCESS;
+}
+
+int
+main (int argc, char **argv)
+{
+  const char *word = argc > 1 ? argv[1] : "";
+
+  g_set_prgname ("emberline-cli");
+  emb_locale_init ();
+  /* A reader that has seen enough ends us quietly, even if our parent ignores the signal. */
+  signal (SIGPIPE, SIG_DFL);
+
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    if (g_str_equal (word, commands[i]->name))
+      return run (commands[i], argc - 1, argv + 1);
+
+  if (g_str_equal (word, "--version"))
+    puts ("emberline-cli " EMB_VERSION);
+  else if (g_str_equal (word, "--help") || g_str_equal (word, "-h"))
+    print_usage (stdout);
+  else
+    {
+      if (argc > 1)
+        emb_cli_say (_ ("There is no command “%s”."), word);
+      print_usage (stderr);
+      return EXIT_USAGE;
+    }
+  return EXIT_SUCCESS;
+}

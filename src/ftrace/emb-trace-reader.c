@@ -1,0 +1,310 @@
+#include "ftrace/emb-trace-reader.h"
+
+#include "base/emb-heap.h"
+#include "base/emb-limits.h"
+#include "ftrace/emb-trace-sched.h"
+#include "ftrace/emb-trace-stream.h"
+
+#define PROGRESS_STEP 8192
+#define NO_TYPE G_MAXUINT16
+
+typedef enum
+{
+  STACK_KERNEL,
+  STACK_USER,
+  STACK_NONE
+} StackKind;
+
+/* How to treat the records with one event id. */
+typedef struct
+{
+  const EmbFormat *format;
+  guint16 type;
+  EmbSchedFields sched;
+  StackKind stack_kind;
+  const EmbField *callers;
+  const EmbField *depth;
+} Decoder;
+
+typedef struct
+{
+  EmbTraceStream *stream;
+  const EmbTraceBuffer *buffer;
+  EmbTraceRecord next;
+  gboolean has_next;
+} Source;
+
+typedef struct
+{
+  EmbBuilder *builder;
+  EmbTraceContainer container;
+  EmbTraceTotals totals;
+  EMB_COLUMN (Source) sources;
+  EMB_COLUMN (Decoder *) decoders; /* by event id */
+  EMB_COLUMN (guint8) payload; /* of the event in hand, whose page may be gone by the time it is delivered */
+  EmbColumn32 frames[STACK_NONE]; /* leaf first */
+  guint32 kernel;
+  guint switch_instance; /* an event may be recorded in several instances; one of them drives the timeline */
+  GError *error;
+} Reader;
+
+static void
+reader_clear (Reader *self)
+{
+  for (gsize i = 0; i < self->sources.len; i++)
+    emb_trace_stream_free (self->sources.at[i].stream);
+  for (gsize i = 0; i < self->decoders.len; i++)
+    g_free (self->decoders.at[i]);
+  emb_column_clear (&self->sources);
+  emb_column_clear (&self->decoders);
+  emb_column_clear (&self->payload);
+  emb_column_clear (&self->frames[STACK_KERNEL]);
+  emb_column_clear (&self->frames[STACK_USER]);
+  emb_trace_container_clear (&self->container);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
+
+static Decoder *
+decoder_new (const EmbFormat *format)
+{
+  Decoder *decoder = g_new0 (Decoder, 1);
+
+  *decoder = (Decoder){ format, NO_TYPE, emb_sched_fields_find (format), .stack_kind = STACK_NONE };
+  if (format != NULL && g_str_equal (format->system, "ftrace"))
+    {
+      decoder->callers = emb_format_find_field (format, "caller");
+      decoder->depth = emb_format_find_field (format, "size");
+      if (decoder->callers != NULL)
+        decoder->stack_kind = g_str_equal (format->name, "user_stack") ? STACK_USER : STACK_KERNEL;
+    }
+  return decoder;
+}
+
+/* Returns NULL for a record that cannot be understood. */
+static Decoder *
+get_decoder (Reader *self, EmbCursor payload, gint32 *tid)
+{
+  EmbCursor head = payload;
+  guint16 id = emb_cursor_u16 (&head);
+  Decoder *decoder;
+  guint64 pid;
+
+  if (G_UNLIKELY (id >= self->decoders.len))
+    emb_column_pad (&self->decoders, (gsize) id + 1);
+  if (G_UNLIKELY (self->decoders.at[id] == NULL))
+    self->decoders.at[id] = decoder_new (emb_trace_meta_get_format (self->container.meta, id));
+
+  decoder = self->decoders.at[id];
+  if (decoder->format == NULL || !emb_field_get_number (&decoder->format->pid, payload, &pid))
+    return NULL;
+  *tid = (gint32) pid;
+  return decoder;
+}
+
+static gboolean
+add_type (Reader *self, Decoder *decoder)
+{
+  g_autofree char *name = g_strconcat (decoder->format->system, ":", decoder->format->name, NULL);
+  EmbEventType type = { .name = emb_pool_intern (self->builder->model->pool, name),
+                        .format = decoder->format };
+
+  return emb_builder_add_type (self->builder, type, &decoder->type, &self->error);
+}
+
+static void
+advance (Reader *self, Source *source)
+{
+  source->has_next =
+      self->error == NULL && emb_trace_stream_next (source->stream, &source->next, &self->error);
+}
+
+static void
+read_frames (Reader *self, const Decoder *decoder, EmbCursor payload)
+{
+  EmbColumn32 *frames = &self->frames[decoder->stack_kind];
+  guint long_size = decoder->format->long_size;
+  guint64 depth = EMB_MAX_STACK_DEPTH;
+  guint64 end_mark = G_MAXUINT64 >> (64 - 8 * long_size);
+
+  /* The field is declared with eight entries, and holds as many as `size` says. */
+  emb_field_get_number (decoder->depth, payload, &depth);
+  emb_cursor_skip (&payload, decoder->callers->offset);
+  while (frames->len < MIN (depth, EMB_MAX_STACK_DEPTH))
+    {
+      guint64 address = emb_cursor_uint (&payload, long_size);
+
+      if (address == 0 || address == end_mark)
+        break;
+      emb_column_append (
+          frames, emb_builder_intern_frame (
+                      self->builder, decoder->stack_kind == STACK_KERNEL ? self->kernel : 0, address - 1));
+    }
+}
+
+/* The kernel writes an event's stacks as events of their own, right behind it. */
+static guint32
+take_stacks (Reader *self, Source *source, gint32 owner)
+{
+  guint32 stack = 0;
+
+  while (source->has_next && !source->next.follows_loss && !source->next.follows_damage)
+    {
+      gint32 tid;
+      const Decoder *decoder = get_decoder (self, source->next.payload, &tid);
+
+      if (decoder == NULL || decoder->stack_kind == STACK_NONE || tid != owner
+          || self->frames[decoder->stack_kind].len > 0)
+        break;
+      read_frames (self, decoder, source->next.payload);
+      advance (self, source);
+    }
+
+  for (int kind = STACK_USER; kind >= STACK_KERNEL; kind--)
+    for (EmbColumn32 *frames = &self->frames[kind]; frames->len > 0; frames->len--)
+      stack = emb_builder_intern_stack (self->builder, stack, emb_column_last (frames));
+  return stack;
+}
+
+static void
+deliver_next (Reader *self, Source *source)
+{
+  EmbTraceRecord record = source->next;
+  EmbEvent event = { EMB_EVENT_LOST, .time_ns = record.time_ns, .cpu = source->buffer->cpu, .pid = EMB_NO_ID,
+                     .tid = EMB_NO_ID };
+  guint32 tasks[2] = { 0 };
+  Decoder *decoder;
+
+  if (record.follows_loss)
+    {
+      event.lost.count = record.n_lost;
+      emb_builder_deliver (self->builder, &event);
+    }
+  else if (record.follows_damage && record.time_ns != EMB_NO_TIME)
+    emb_cpu_tracker_lose (&self->builder->tracker, event.cpu, event.time_ns);
+
+  decoder = get_decoder (self, record.payload, &event.tid);
+  if (decoder == NULL || record.time_ns == EMB_NO_TIME
+      || (decoder->type == NO_TYPE && !add_type (self, decoder)))
+    {
+      emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
+      advance (self, source);
+      return;
+    }
+
+  if (decoder->sched.tids[0] != NULL)
+    emb_sched_fields_read (&decoder->sched, self->builder, record.payload, TRUE, tasks);
+  if (decoder->stack_kind != STACK_NONE)
+    read_frames (self, decoder, record.payload);
+  if (emb_builder_is_heard (self->builder, EMB_EVENT_TRACE))
+    {
+      self->payload.len = 0;
+      emb_column_extend (&self->payload, record.payload.at, record.payload.left);
+      event.row.payload = emb_cursor (self->payload.at, self->payload.len, record.payload.big_endian);
+    }
+  advance (self, source);
+
+  event.kind = EMB_EVENT_TRACE;
+  event.row.type = decoder->type;
+  event.row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event.tid);
+  event.row.period = 1;
+  event.row.span = record.span;
+  event.row.stack = take_stacks (self, source, event.tid);
+  emb_builder_deliver (self->builder, &event);
+
+  if (decoder->sched.is_switch)
+    {
+      if (self->switch_instance == G_MAXUINT)
+        self->switch_instance = source->buffer->instance;
+      if (self->switch_instance == source->buffer->instance)
+        emb_cpu_tracker_switch (&self->builder->tracker, event.cpu, event.time_ns, tasks[0], tasks[1]);
+    }
+}
+
+/* The saved names are those from the end of the recording. Scheduler events correct them as they come. */
+static void
+read_saved_names (Reader *self)
+{
+  g_autofree char *text = emb_cursor_dup_text (self->container.meta->cmdlines);
+  EmbPool *pool = self->builder->model->pool;
+  char *rest = text;
+
+  for (char *line; (line = strsep (&rest, "\n")) != NULL;)
+    {
+      char *name;
+      gint64 tid = g_ascii_strtoll (line, &name, 10);
+
+      if (tid > 0 && *name == ' ' && !g_str_equal (name + 1, "<...>"))
+        emb_builder_name_task (self->builder, EMB_NO_ID, (gint32) tid, emb_pool_intern (pool, name + 1));
+    }
+  emb_builder_name_task (self->builder, EMB_NO_ID, 0, emb_pool_intern (pool, "<idle>"));
+}
+
+static gint
+compare_sources (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return EMB_COMPARE (((const Source *) a)->buffer->cpu, ((const Source *) b)->buffer->cpu);
+}
+
+static void
+merge (Reader *self)
+{
+  EmbHeap heap = { 0 };
+
+  for (gsize i = 0; i < self->sources.len; i++)
+    {
+      advance (self, &self->sources.at[i]);
+      if (self->sources.at[i].has_next)
+        emb_heap_push (&heap, (EmbHeapItem){ self->sources.at[i].next.time_ns, i });
+    }
+
+  for (guint64 n = 0; heap.len > 0 && self->error == NULL; n++)
+    {
+      Source *source = &self->sources.at[heap.at[0].run];
+
+      if (n % PROGRESS_STEP == 0
+          && !emb_builder_progress (
+              self->builder, (double) self->totals.n_stored_bytes / (double) self->container.file->size,
+              &self->error))
+        break;
+      deliver_next (self, source);
+      if (source->has_next)
+        emb_heap_replace_top (&heap, (EmbHeapItem){ source->next.time_ns, heap.at[0].run });
+      else
+        emb_heap_pop (&heap);
+    }
+  emb_column_clear (&heap);
+}
+
+gboolean
+emb_trace_read (EmbBuilder *builder, EmbFile *file, GError **error)
+{
+  g_auto (Reader) self = { builder, .switch_instance = G_MAXUINT };
+  EmbModel *model = builder->model;
+  guint64 address = emb_store_add_file (model->store, file);
+
+  model->info.format = "trace.dat";
+  if (!emb_trace_container_open (&self.container, builder, file, error))
+    return FALSE;
+
+  model->info.kallsyms =
+      emb_pool_keep (model->pool, emb_cursor_dup_text (self.container.meta->kallsyms), g_free);
+  self.kernel = emb_builder_add_binary (
+      builder, (EmbBinary){ emb_pool_intern (model->pool, "[kernel.kallsyms]"), .kind = EMB_BINARY_KERNEL });
+  read_saved_names (&self);
+
+  for (gsize i = 0; i < self.container.buffers.len; i++)
+    {
+      const EmbTraceBuffer *buffer = &self.container.buffers.at[i];
+
+      emb_column_append (&self.sources,
+                         (Source){ emb_trace_stream_new (&self.container, buffer, address, &self.totals),
+                                   .buffer = buffer });
+    }
+  emb_column_sort (&self.sources, compare_sources, NULL);
+  merge (&self);
+
+  if (self.error != NULL)
+    g_propagate_error (error, self.error);
+  return self.error == NULL;
+}

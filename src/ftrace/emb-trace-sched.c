@@ -1,0 +1,58 @@
+#include "ftrace/emb-trace-sched.h"
+
+EmbSchedFields
+emb_sched_fields_find (const EmbFormat *format)
+{
+  static const char *const pairs[][2] = {
+    { "prev_pid", "prev_comm" }, { "next_pid", "next_comm" }, { "child_pid", "child_comm" },
+    { "pid", "newcomm" },        { "pid", "comm" },
+  };
+  EmbSchedFields self = { 0 };
+  guint n = 0;
+
+  if (format == NULL || !(g_str_equal (format->system, "sched") || g_str_equal (format->system, "task")))
+    return self;
+
+  for (guint i = 0; i < G_N_ELEMENTS (pairs) && n < 2; i++)
+    {
+      const EmbField *tid = emb_format_find_field (format, pairs[i][0]);
+      const EmbField *comm = emb_format_find_field (format, pairs[i][1]);
+
+      if (tid != NULL && comm != NULL)
+        {
+          self.tids[n] = tid;
+          self.comms[n++] = comm;
+          self.is_switch = n == 2 && i == 1 && g_str_equal (format->name, "sched_switch");
+        }
+    }
+  return self;
+}
+
+static gboolean
+is_same_name (const char *name, EmbCursor text)
+{
+  return strncmp (name, (const char *) text.at, text.left) == 0 && strlen (name) <= text.left;
+}
+
+void
+emb_sched_fields_read (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload, gboolean renames,
+                       guint32 tasks[2])
+{
+  for (guint i = 0; i < 2; i++)
+    {
+      EmbCursor comm = emb_field_get_bytes (self->comms[i], payload);
+      const char *known;
+      guint64 tid;
+
+      tasks[i] = 0;
+      if (comm.left == 0 || !emb_field_get_number (self->tids[i], payload, &tid))
+        continue;
+
+      tasks[i] = emb_builder_get_task (builder, EMB_NO_ID, (gint32) tid);
+      known = builder->model->tasks.at[tasks[i]].comm;
+      /* Every CPU's idle task has id 0, and a name of its own. */
+      if (known == NULL || (renames && tid != 0 && !is_same_name (known, comm)))
+        tasks[i] = emb_builder_name_task (builder, EMB_NO_ID, (gint32) tid,
+                                          emb_pool_intern_slice (builder->model->pool, comm));
+    }
+}

@@ -1,0 +1,273 @@
+#include "model/emb-builder.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-error.h"
+#include "base/emb-limits.h"
+
+EmbBuilder *
+emb_builder_new (const EmbListener *listener)
+{
+  EmbBuilder *self = g_new0 (EmbBuilder, 1);
+
+  self->model = emb_model_new ();
+  self->listener = *listener;
+  self->tracker.model = self->model;
+  emb_column_pad (&self->frame_ids, 1);
+  return self;
+}
+
+void
+emb_builder_free (EmbBuilder *self)
+{
+  for (gsize i = 0; i < self->frame_ids.len; i++)
+    emb_map_clear (&self->frame_ids.at[i]);
+  emb_column_clear (&self->frame_ids);
+  emb_map_clear (&self->task_ids);
+  emb_map_clear (&self->current_tasks);
+  emb_map_clear (&self->stack_ids);
+  emb_cpu_tracker_clear (&self->tracker);
+  emb_model_unref (self->model);
+  g_free (self);
+}
+
+gboolean
+emb_builder_add_type (EmbBuilder *self, EmbEventType type, guint16 *index, GError **error)
+{
+  if (self->model->types.len >= EMB_MAX_EVENT_TYPES)
+    return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %d kinds of event."),
+                     EMB_MAX_EVENT_TYPES);
+  *index = self->model->types.len;
+  emb_column_append (&self->model->types, type);
+  return TRUE;
+}
+
+static guint32
+intern_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm)
+{
+  /* Tasks that collide under this key take turns in the table, at the price of a repeated entry. */
+  guint64 key = emb_mix (emb_pair (pid, tid)) ^ (guintptr) comm;
+  guint32 id = emb_map_get (&self->task_ids, key);
+  const EmbTask *task = &self->model->tasks.at[id];
+
+  if (task->pid != pid || task->tid != tid || task->comm != comm)
+    {
+      id = self->model->tasks.len;
+      emb_column_append (&self->model->tasks, (EmbTask){ pid, tid, comm });
+      emb_map_set (&self->task_ids, key, id);
+    }
+  return id;
+}
+
+static guint32
+get_current_task (EmbBuilder *self, gint32 tid)
+{
+  return emb_map_get (&self->current_tasks, (guint32) tid);
+}
+
+guint32
+emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm)
+{
+  guint32 id = get_current_task (self, tid);
+  EmbTask *task = &self->model->tasks.at[id];
+
+  if (tid == EMB_NO_ID)
+    return intern_task (self, pid, tid, comm);
+  if (pid == EMB_NO_ID)
+    pid = task->pid;
+  if (id != 0 && task->pid == pid && (task->comm == comm || task->comm == NULL))
+    {
+      /* The first name that turns up also serves the events before it. */
+      task->comm = comm;
+      return id;
+    }
+  id = intern_task (self, pid, tid, comm);
+  emb_map_set (&self->current_tasks, (guint32) tid, id);
+  return id;
+}
+
+guint32
+emb_builder_get_task (EmbBuilder *self, gint32 pid, gint32 tid)
+{
+  guint32 id = get_current_task (self, tid);
+  const EmbTask *task = &self->model->tasks.at[id];
+
+  if (id != 0 && (pid == EMB_NO_ID || task->pid == pid))
+    return id;
+  return emb_builder_name_task (self, pid, tid, task->comm);
+}
+
+guint32
+emb_builder_add_binary (EmbBuilder *self, EmbBinary binary)
+{
+  emb_column_append (&self->model->binaries, binary);
+  emb_column_pad (&self->frame_ids, self->model->binaries.len);
+  return self->model->binaries.len - 1;
+}
+
+static guint32
+intern_frame (EmbBuilder *self, guint64 key, EmbFrame frame)
+{
+  EmbMap *ids = &self->frame_ids.at[frame.binary];
+  guint32 id = emb_map_get (ids, key);
+
+  if (id == 0 || self->model->frames.at[id].name != frame.name)
+    {
+      id = self->model->frames.len;
+      emb_column_append (&self->model->frames, frame);
+      emb_map_set (ids, key, id);
+    }
+  return id;
+}
+
+guint32
+emb_builder_intern_frame (EmbBuilder *self, guint32 binary, guint64 offset)
+{
+  return intern_frame (self, offset, (EmbFrame){ offset, binary, NULL });
+}
+
+guint32
+emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *name)
+{
+  return intern_frame (self, emb_mix ((guintptr) name), (EmbFrame){ 0, binary, name });
+}
+
+guint32
+emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame)
+{
+  guint32 id = emb_map_get (&self->stack_ids, emb_pair (parent, frame));
+
+  if (id == 0)
+    {
+      id = self->model->stacks.len;
+      emb_column_append (&self->model->stacks, (EmbStack){ parent, frame });
+      emb_map_set (&self->stack_ids, emb_pair (parent, frame), id);
+    }
+  return id;
+}
+
+guint32
+emb_builder_get_truncated_root (EmbBuilder *self)
+{
+  return emb_builder_intern_stack (
+      self, 0, emb_builder_intern_named_frame (self, 0, emb_pool_intern (self->model->pool, "[truncated]")));
+}
+
+#define SET_OPTIONAL(column, row, value)                                                                     \
+  do                                                                                                         \
+    {                                                                                                        \
+      if ((value) != 0)                                                                                      \
+        {                                                                                                    \
+          if ((column)->len < (row))                                                                         \
+            emb_column_pad (column, row);                                                                    \
+          emb_column_append (column, value);                                                                 \
+        }                                                                                                    \
+    }                                                                                                        \
+  while (0)
+
+static void
+add_row (EmbBuilder *self, const EmbEvent *event)
+{
+  EmbModel *model = self->model;
+  EmbRows *rows = &model->rows;
+  gsize row = rows->time.len;
+
+  if (row > 0 && event->time_ns < rows->time.at[row - 1])
+    self->is_out_of_order = TRUE;
+  if (event->time_ns != EMB_NO_TIME)
+    {
+      model->start_ns = self->has_times ? MIN (model->start_ns, event->time_ns) : event->time_ns;
+      model->end_ns = MAX (model->end_ns, event->time_ns);
+      self->has_times = TRUE;
+      if (event->cpu != EMB_NO_CPU)
+        emb_cpu_tracker_observe (&self->tracker, event->cpu, event->time_ns, event->row.task);
+    }
+
+  emb_column_append (&rows->time, event->time_ns);
+  emb_column_append (&rows->type, event->row.type);
+  emb_column_append (&rows->cpu, event->cpu);
+  emb_column_append (&rows->task, event->row.task);
+  SET_OPTIONAL (&rows->extra_period, row, event->row.period - 1);
+  SET_OPTIONAL (&rows->stack, row, event->row.stack);
+  SET_OPTIONAL (&rows->payload, row, event->row.span);
+  model->n_samples += event->kind == EMB_EVENT_SAMPLE;
+  model->types.at[event->row.type].n_rows++;
+  model->types.at[event->row.type].n_stacks += event->row.stack != 0;
+}
+
+void
+emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
+{
+  if (event->kind == EMB_EVENT_SAMPLE || event->kind == EMB_EVENT_TRACE)
+    add_row (self, event);
+  else if (event->kind == EMB_EVENT_STAT)
+    emb_column_append (&self->model->counters.readings, event->stat);
+  else if (event->kind == EMB_EVENT_LOST)
+    {
+      emb_builder_count_flaw (self, EMB_FLAW_LOST_EVENTS, event->lost.count);
+      emb_builder_count_flaw (self, EMB_FLAW_LOST_UNCOUNTED, event->lost.count == 0);
+      if (event->cpu != EMB_NO_CPU && event->time_ns != EMB_NO_TIME)
+        emb_cpu_tracker_lose (&self->tracker, event->cpu, event->time_ns);
+    }
+
+  if (emb_builder_is_heard (self, event->kind))
+    {
+      event->model = self->model;
+      self->listener.event (event, self->listener.data);
+    }
+}
+
+gboolean
+emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
+{
+  if (self->model->rows.time.len > EMB_MAX_ROWS || self->model->stacks.len > EMB_MAX_ROWS)
+    return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u events or stack frames."),
+                     EMB_MAX_ROWS);
+  self->listener.progress (fraction, self->listener.data);
+  return !g_cancellable_set_error_if_cancelled (self->listener.cancellable, error);
+}
+
+static gint
+compare_rows (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const guint64 *time = data;
+
+  return EMB_COMPARE (time[*(const guint32 *) a], time[*(const guint32 *) b]);
+}
+
+#define PERMUTE_OPTIONAL(column, order)                                                                      \
+  do                                                                                                         \
+    {                                                                                                        \
+      if ((column)->len > 0)                                                                                 \
+        emb_column_pad (column, (order)->len);                                                               \
+      emb_column_permute (column, (order)->at);                                                              \
+    }                                                                                                        \
+  while (0)
+
+/* A stream cannot wait for ever for a late record, and a clock may step back. */
+static void
+sort_rows (EmbRows *rows)
+{
+  EmbColumn32 order = { 0 };
+
+  for (guint32 row = 0; row < rows->time.len; row++)
+    emb_column_append (&order, row);
+  emb_column_sort (&order, compare_rows, rows->time.at);
+  emb_column_permute (&rows->time, order.at);
+  emb_column_permute (&rows->type, order.at);
+  emb_column_permute (&rows->cpu, order.at);
+  emb_column_permute (&rows->task, order.at);
+  PERMUTE_OPTIONAL (&rows->extra_period, &order);
+  PERMUTE_OPTIONAL (&rows->stack, &order);
+  PERMUTE_OPTIONAL (&rows->payload, &order);
+  emb_column_clear (&order);
+}
+
+EmbModel *
+emb_builder_snapshot (EmbBuilder *self)
+{
+  if (self->is_out_of_order)
+    sort_rows (&self->model->rows);
+  self->is_out_of_order = FALSE;
+  return emb_model_snapshot (self->model);
+}

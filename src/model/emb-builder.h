@@ -1,0 +1,79 @@
+/* The one way into a model. A reader interns what it finds and delivers events in time order; the builder
+ * stores them and passes them on to whoever listens. It belongs to the loading thread. */
+#pragma once
+
+#include "base/emb-map.h"
+#include "model/emb-cpu-tracker.h"
+#include "model/emb-event.h"
+
+typedef struct
+{
+  guint32 kinds; /* a bit for each EmbEventKind that `event` wants */
+  void (*event) (const EmbEvent *event, gpointer data);
+  void (*progress) (double fraction, gpointer data); /* negative while the end is not in sight */
+  void (*pause) (gpointer data);                     /* a stream has delivered all it can for now */
+  gpointer data;
+  GCancellable *cancellable;
+} EmbListener;
+
+typedef struct
+{
+  EmbModel *model;
+  EmbListener listener;
+  EmbCpuTracker tracker;
+
+  /*< private >*/
+  EmbMap task_ids;
+  EmbMap current_tasks; /* by tid */
+  EmbMap stack_ids;
+  EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
+  gboolean has_times;
+  gboolean is_out_of_order;
+} EmbBuilder;
+
+EmbBuilder *emb_builder_new (const EmbListener *listener);
+void emb_builder_free (EmbBuilder *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbBuilder, emb_builder_free)
+
+/* The texts in @type and @binary must have been interned. */
+gboolean emb_builder_add_type (EmbBuilder *self, EmbEventType type, guint16 *index, GError **error);
+
+guint32 emb_builder_add_binary (EmbBuilder *self, EmbBinary binary);
+guint32 emb_builder_intern_frame (EmbBuilder *self, guint32 binary, guint64 offset);
+guint32 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame);
+
+/* The thread under its present name. @pid may be EMB_NO_ID, which keeps what is known of it. */
+guint32 emb_builder_get_task (EmbBuilder *self, gint32 pid, gint32 tid);
+
+/* The same, after giving the thread the interned name @comm, or none. */
+guint32 emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm);
+
+/* The stack that stands in for the callers of one that was cut off. */
+guint32 emb_builder_get_truncated_root (EmbBuilder *self);
+
+/* A frame that the recording knows by its interned @name. */
+guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *name);
+
+/* Stores the event if it is a row or a reading, and tells the listener. */
+void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
+
+/* Readers call this every few thousand events. Returns FALSE if they are to stop. */
+gboolean emb_builder_progress (EmbBuilder *self, double fraction, GError **error);
+
+EmbModel *emb_builder_snapshot (EmbBuilder *self);
+
+static inline gboolean
+emb_builder_is_heard (const EmbBuilder *self, EmbEventKind kind)
+{
+  return (self->listener.kinds >> kind & 1) != 0;
+}
+
+static inline void
+emb_builder_count_flaw (EmbBuilder *self, EmbFlaw flaw, guint64 count)
+{
+  guint64 *total = &self->model->quality.counts[flaw];
+
+  if (!g_uint64_checked_add (total, *total, count))
+    *total = G_MAXUINT64;
+}

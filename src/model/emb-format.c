@@ -1,0 +1,84 @@
+#include "model/emb-format.h"
+
+const EmbField *
+emb_format_find_field (const EmbFormat *self, const char *name)
+{
+  for (guint i = 0; i < self->n_fields; i++)
+    if (g_str_equal (self->fields[i].name, name))
+      return &self->fields[i];
+  return NULL;
+}
+
+EmbCursor
+emb_field_get_bytes (const EmbField *field, EmbCursor payload)
+{
+  EmbCursor rest = payload;
+  guint32 location;
+
+  if (field == NULL)
+    return (EmbCursor){ .failed = TRUE };
+
+  emb_cursor_skip (&rest, field->offset);
+  if (field->place == EMB_FIELD_INLINE)
+    return emb_cursor_slice (&rest, field->size > 0 ? field->size : rest.left);
+
+  location = emb_cursor_u32 (&rest);
+  if (field->place == EMB_FIELD_DATA_LOC && !rest.failed)
+    rest = payload;
+  emb_cursor_skip (&rest, location & 0xffff);
+  return emb_cursor_slice (&rest, location >> 16);
+}
+
+gboolean
+emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
+{
+  EmbCursor bytes = emb_field_get_bytes (field, payload);
+
+  if (field == NULL || bytes.left < field->item_size)
+    return FALSE;
+  *value = emb_field_read_item (field, &bytes);
+  return TRUE;
+}
+
+static void
+print_item (const EmbField *field, EmbCursor *bytes, GString *out)
+{
+  guint64 value = emb_field_read_item (field, bytes);
+
+  if (field->kind == EMB_FIELD_POINTER)
+    g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", value);
+  else if (field->is_signed)
+    g_string_append_printf (out, "%" G_GINT64_FORMAT, (gint64) value);
+  else
+    g_string_append_printf (out, "%" G_GUINT64_FORMAT, value);
+}
+
+void
+emb_field_print (const EmbField *field, EmbCursor payload, GString *out)
+{
+  EmbCursor bytes = emb_field_get_bytes (field, payload);
+
+  if (bytes.failed)
+    g_string_append_c (out, '?');
+  else if (field->kind == EMB_FIELD_TEXT)
+    {
+      g_autofree char *raw = emb_cursor_dup_text (bytes);
+      g_autofree char *text = g_utf8_make_valid (raw, -1);
+
+      /* The kernel ends each marker with a newline. */
+      g_string_append_len (out, text, (gssize) strlen (text) - g_str_has_suffix (text, "\n"));
+    }
+  else if (field->kind == EMB_FIELD_ARRAY)
+    {
+      g_string_append_c (out, '[');
+      while (bytes.left >= field->item_size)
+        {
+          print_item (field, &bytes, out);
+          if (bytes.left >= field->item_size)
+            g_string_append_c (out, ',');
+        }
+      g_string_append_c (out, ']');
+    }
+  else
+    print_item (field, &bytes, out);
+}

@@ -1,0 +1,62 @@
+/* The layout of a trace event's payload, and checked reading of its fields. */
+#pragma once
+
+#include "base/emb-cursor.h"
+
+typedef enum
+{
+  EMB_FIELD_INLINE,
+  EMB_FIELD_DATA_LOC, /* the field holds the offset and size of the value */
+  EMB_FIELD_REL_LOC,  /* the same, counting from the end of the field */
+} EmbFieldPlace;
+
+typedef enum
+{
+  EMB_FIELD_NUMBER,
+  EMB_FIELD_POINTER,
+  EMB_FIELD_TEXT,
+  EMB_FIELD_ARRAY,
+} EmbFieldKind;
+
+typedef struct
+{
+  const char *name;
+  EmbFieldKind kind;
+  EmbFieldPlace place;
+  guint32 offset;
+  guint32 size;      /* 0: to the end of the payload */
+  guint32 item_size; /* 1, 2, 4 or 8 */
+  gboolean is_signed;
+} EmbField;
+
+typedef struct
+{
+  const char *system;
+  const char *name;
+  gboolean big_endian;
+  guint long_size;
+  EmbField pid; /* of the common fields */
+  guint n_fields;
+  EmbField fields[];
+} EmbFormat;
+
+const EmbField *emb_format_find_field (const EmbFormat *self, const char *name);
+
+/* The bytes of the field's value; a failed cursor if @field is NULL or lies outside @payload. */
+EmbCursor emb_field_get_bytes (const EmbField *field, EmbCursor payload);
+
+/* Reads a number, or the next item of an array, from the bytes of the field. Signed ones are extended. */
+static inline guint64
+emb_field_read_item (const EmbField *field, EmbCursor *bytes)
+{
+  guint64 value = emb_cursor_uint (bytes, field->item_size);
+  guint64 sign = (guint64) 1 << (field->item_size * 8 - 1);
+
+  return field->is_signed ? (value ^ sign) - sign : value;
+}
+
+/* Returns FALSE, leaving @value alone, if the field is not there. */
+gboolean emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value);
+
+/* Appends the value as plain text. */
+void emb_field_print (const EmbField *field, EmbCursor payload, GString *out);

@@ -1,0 +1,220 @@
+/* What a recording contains.
+ *
+ * A model that a session hands out is a snapshot: it never changes, so any thread may read its fields without
+ * locks. Things refer to each other by index. In the tables of tasks, binaries, frames, stacks, functions and
+ * paths, entry 0 stands for "none". Text is interned in `pool`, so names can be compared by pointer. */
+#pragma once
+
+#include "base/emb-column.h"
+#include "base/emb-pool.h"
+#include "base/emb-store.h"
+#include "model/emb-counters.h"
+#include "model/emb-format.h"
+#include "model/emb-quality.h"
+
+#define EMB_NO_CPU G_MAXUINT16
+#define EMB_NO_ID G_MININT32    /* a pid or tid that the file does not give; -1 is a task that has exited */
+#define EMB_NO_TIME G_MAXUINT64 /* rows without a time come last */
+
+typedef enum
+{
+  EMB_UNIT_EVENTS,
+  EMB_UNIT_NANOSECONDS,
+} EmbUnit;
+
+typedef struct
+{
+  const char *name;
+  EmbUnit unit;            /* of its periods */
+  const EmbFormat *format; /* how to read its payloads; NULL if it has none */
+  gboolean is_sampled;     /* its rows are samples of something, not a log of it */
+  guint64 n_rows;
+  guint64 n_stacks; /* rows that have a stack */
+} EmbEventType;
+
+/* A thread under one name. Renaming it makes another task. */
+typedef struct
+{
+  gint32 pid;
+  gint32 tid;
+  const char *comm; /* NULL if unknown */
+} EmbTask;
+
+typedef enum
+{
+  EMB_BINARY_UNKNOWN, /* addresses that no mapping covers */
+  EMB_BINARY_PROGRAM,
+  EMB_BINARY_LIBRARY,
+  EMB_BINARY_ANONYMOUS, /* code without a file: JIT output, the vDSO */
+  EMB_BINARY_KERNEL,
+  EMB_BINARY_MODULE,
+  EMB_BINARY_KERNEL_OTHER, /* BPF programs, trampolines, guests */
+} EmbBinaryKind;
+
+typedef enum
+{
+  EMB_SYMBOLS_NOT_SOUGHT,
+  EMB_SYMBOLS_FOUND,
+  EMB_SYMBOLS_MISSING,
+  EMB_SYMBOLS_MISMATCH, /* a file was found, but not the one that ran */
+} EmbSymbolStatus;
+
+typedef struct
+{
+  const char *path; /* as recorded; NULL if unknown */
+  EmbBinaryKind kind;
+  const char *build_id; /* in hex; NULL if not recorded */
+  guint64 inode;        /* 0 if not recorded */
+  const char *anchor;   /* the kernel symbol that was at `address` */
+  guint64 address;      /* where the kernel's anchor or a module's code was; 0 if hidden */
+  EmbSymbolStatus symbols;
+  const char *symbol_source;
+} EmbBinary;
+
+typedef struct
+{
+  guint64 offset; /* in the binary's file; an address in the kernel. Of a caller: within the call. */
+  guint32 binary;
+  const char *name; /* if the recording itself names the function */
+} EmbFrame;
+
+typedef struct
+{
+  guint32 parent; /* always below the stack's own index */
+  guint32 frame;
+} EmbStack;
+
+typedef struct
+{
+  const char *name;  /* NULL for all of a binary's code that has no name */
+  const char *label; /* the name, or a placeholder */
+  guint32 binary;
+} EmbFunction;
+
+/* A stack of functions. Many stacks of addresses share one. */
+typedef struct
+{
+  guint32 parent;
+  guint32 function;
+} EmbPath;
+
+/* The layer above frames and stacks. The symbolizer fills it in. */
+typedef struct
+{
+  EMB_COLUMN (EmbFunction) functions;
+  EMB_COLUMN (EmbPath) paths;
+  EmbColumn32 path_of_stack;
+} EmbNames;
+
+/* Samples and trace events, in time order. The last three columns end with the last row that needs them. */
+typedef struct
+{
+  EmbColumn64 time;
+  EMB_COLUMN (guint16) type;
+  EMB_COLUMN (guint16) cpu;
+  EmbColumn32 task;
+  EmbColumn64 extra_period; /* the period less one */
+  EmbColumn32 stack;
+  EmbColumn64 payload; /* of EmbSpan */
+} EmbRows;
+
+/* Stretches of time, in order and without overlap. */
+typedef struct
+{
+  EmbColumn64 start;
+  EmbColumn64 sum; /* of the durations up to and including this one, so any range is totalled by bisection */
+} EmbPeriods;
+
+/* What a CPU did. Time that is neither busy nor idle was not observed. */
+typedef struct
+{
+  EmbPeriods busy;
+  EmbColumn32 task;         /* for each busy period */
+  EmbPeriods observed;      /* busy or idle */
+  EmbPeriods lost;          /* where events are known to be missing */
+  gint32 socket, die, core; /* -1 if not recorded */
+} EmbCpu;
+
+/* Any of the texts may be NULL. */
+typedef struct
+{
+  const char *format;
+  const char *arch;
+  const char *hostname;
+  const char *kernel_release;
+  const char *command;
+  const char *clock;
+  gboolean clock_is_ticks; /* times count something other than nanoseconds */
+  gint64 modified_s;       /* of the file; 0 for a stream */
+  const char *kallsyms;    /* the symbol table that a trace.dat carries */
+} EmbInfo;
+
+typedef struct
+{
+  EmbPool *pool;
+  EmbStore *store;
+  EmbInfo info;
+  guint64 start_ns, end_ns; /* of the first and last rows that have a time, or of the counting */
+
+  guint64 n_samples; /* the rows that came as samples; the others are trace events */
+
+  EMB_COLUMN (EmbEventType) types;
+  EMB_COLUMN (EmbTask) tasks;
+  EMB_COLUMN (EmbBinary) binaries;
+  EMB_COLUMN (EmbFrame) frames;
+  EMB_COLUMN (EmbStack) stacks;
+  EMB_COLUMN (EmbCpu) cpus;
+  EmbNames names;
+  EmbRows rows;
+  EmbCounters counters;
+  EmbQuality quality;
+} EmbModel;
+
+EmbModel *emb_model_new (void);
+EmbModel *emb_model_snapshot (const EmbModel *self);
+EmbModel *emb_model_ref (EmbModel *self);
+void emb_model_unref (EmbModel *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbModel, emb_model_unref)
+
+/* Whether the recording tells which task ran when. */
+gboolean emb_model_has_slices (const EmbModel *self);
+
+/* Whether any row has a stack, be it of one frame. */
+gboolean emb_model_has_stacks (const EmbModel *self);
+
+/* Returns NULL if the row has no payload, or the file no longer holds it. */
+GBytes *emb_model_dup_payload (const EmbModel *self, gsize row);
+
+/* The task's name, or a placeholder. */
+const char *emb_task_get_label (const EmbTask *self);
+
+static inline gboolean
+emb_binary_is_kernel (const EmbBinary *self)
+{
+  return self->kind >= EMB_BINARY_KERNEL;
+}
+
+static inline guint64
+emb_rows_get_period (const EmbRows *self, gsize row)
+{
+  return 1 + (row < self->extra_period.len ? self->extra_period.at[row] : 0);
+}
+
+static inline guint32
+emb_rows_get_stack (const EmbRows *self, gsize row)
+{
+  return row < self->stack.len ? self->stack.at[row] : 0;
+}
+
+static inline guint64
+emb_periods_get_end (const EmbPeriods *self, gsize i)
+{
+  return self->start.at[i] + self->sum.at[i] - (i > 0 ? self->sum.at[i - 1] : 0);
+}
+
+/* The index of the first period that ends after @time_ns. */
+gsize emb_periods_find (const EmbPeriods *self, guint64 time_ns);
+
+/* How much of the range the periods cover. */
+guint64 emb_periods_measure (const EmbPeriods *self, guint64 start_ns, guint64 end_ns);

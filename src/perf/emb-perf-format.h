@@ -1,0 +1,122 @@
+/* The constants of perf.data. Spelled out here, because the files are newer than any one set of kernel
+ * headers. */
+#pragma once
+
+#include "base/emb-cursor.h"
+
+#define EMB_PERF_RECORD_HEADER_SIZE 8
+
+typedef enum
+{
+  EMB_PERF_MMAP = 1,
+  EMB_PERF_LOST = 2,
+  EMB_PERF_COMM = 3,
+  EMB_PERF_EXIT = 4,
+  EMB_PERF_THROTTLE = 5,
+  EMB_PERF_UNTHROTTLE = 6,
+  EMB_PERF_FORK = 7,
+  EMB_PERF_READ = 8,
+  EMB_PERF_SAMPLE = 9,
+  EMB_PERF_MMAP2 = 10,
+  EMB_PERF_LOST_SAMPLES = 13,
+  EMB_PERF_SWITCH = 14,
+  EMB_PERF_SWITCH_CPU_WIDE = 15,
+  EMB_PERF_KSYMBOL = 17,
+  EMB_PERF_CALLCHAIN_DEFERRED = 22,
+  EMB_PERF_LAST_KERNEL_RECORD = 22,
+
+  /* Written by the tool */
+  EMB_PERF_HEADER_ATTR = 64,
+  EMB_PERF_HEADER_EVENT_TYPE = 65,
+  EMB_PERF_HEADER_TRACING_DATA = 66,
+  EMB_PERF_HEADER_BUILD_ID = 67,
+  EMB_PERF_FINISHED_ROUND = 68,
+  EMB_PERF_AUXTRACE = 71,
+  EMB_PERF_THREAD_MAP = 73,
+  EMB_PERF_STAT = 76,
+  EMB_PERF_STAT_ROUND = 77,
+  EMB_PERF_EVENT_UPDATE = 78,
+  EMB_PERF_HEADER_FEATURE = 80,
+  EMB_PERF_COMPRESSED = 81,
+  EMB_PERF_COMPRESSED2 = 83,
+  EMB_PERF_LAST_TOOL_RECORD = 86,
+} EmbPerfRecordType;
+
+typedef enum
+{
+  EMB_PERF_MODE_UNKNOWN,
+  EMB_PERF_MODE_KERNEL,
+  EMB_PERF_MODE_USER,
+  EMB_PERF_MODE_HYPERVISOR,
+  EMB_PERF_MODE_GUEST_KERNEL,
+  EMB_PERF_MODE_GUEST_USER,
+} EmbPerfMode;
+
+enum
+{
+  EMB_PERF_MISC_MODE = 7,
+  EMB_PERF_MISC_COMM_EXEC = 0x2000,
+  EMB_PERF_MISC_FORK_SYNTHETIC = 0x2000,
+  EMB_PERF_MISC_SWITCH_OUT = 0x2000,
+  EMB_PERF_MISC_MMAP_BUILD_ID = 0x4000,
+  EMB_PERF_MISC_BUILD_ID_SIZE = 0x8000,
+};
+
+enum
+{
+  EMB_PERF_TYPE_HARDWARE = 0,
+  EMB_PERF_TYPE_SOFTWARE = 1,
+  EMB_PERF_TYPE_TRACEPOINT = 2,
+  EMB_PERF_TYPE_CACHE = 3,
+  EMB_PERF_TYPE_RAW = 4,
+};
+
+enum
+{
+  EMB_SAMPLE_IP = 1 << 0,
+  EMB_SAMPLE_TID = 1 << 1,
+  EMB_SAMPLE_TIME = 1 << 2,
+  EMB_SAMPLE_ADDR = 1 << 3,
+  EMB_SAMPLE_READ = 1 << 4,
+  EMB_SAMPLE_CALLCHAIN = 1 << 5,
+  EMB_SAMPLE_ID = 1 << 6,
+  EMB_SAMPLE_CPU = 1 << 7,
+  EMB_SAMPLE_PERIOD = 1 << 8,
+  EMB_SAMPLE_STREAM_ID = 1 << 9,
+  EMB_SAMPLE_RAW = 1 << 10,
+  EMB_SAMPLE_BRANCH_STACK = 1 << 11,
+  EMB_SAMPLE_REGS_USER = 1 << 12,
+  EMB_SAMPLE_STACK_USER = 1 << 13,
+  EMB_SAMPLE_IDENTIFIER = 1 << 16,
+};
+
+enum
+{
+  EMB_READ_ENABLED = 1 << 0,
+  EMB_READ_RUNNING = 1 << 1,
+  EMB_READ_ID = 1 << 2,
+  EMB_READ_GROUP = 1 << 3,
+  EMB_READ_LOST = 1 << 4,
+};
+
+enum
+{
+  EMB_BRANCH_CALL_STACK = 1 << 11,
+  EMB_BRANCH_HW_INDEX = 1 << 17,
+  EMB_BRANCH_COUNTERS = 1 << 19,
+};
+
+/* Entries of a call chain that say whose addresses follow. */
+#define EMB_PERF_FIRST_CONTEXT ((guint64) -4095)
+#define EMB_PERF_CONTEXT_HYPERVISOR ((guint64) -32)
+#define EMB_PERF_CONTEXT_KERNEL ((guint64) -128)
+#define EMB_PERF_CONTEXT_USER ((guint64) -512)
+#define EMB_PERF_CONTEXT_DEFERRED ((guint64) -640)
+
+typedef struct
+{
+  guint32 type;
+  guint16 misc;
+  EmbCursor body;
+  guint64 address; /* of the body in the model's store; 0 if it cannot be read again */
+} EmbPerfRecord;

@@ -1,0 +1,305 @@
+/* Cuts bytes into records: plain ones, those inside compressed ones, and those that follow damage. */
+#include "perf/emb-perf.h"
+
+#include <zstd.h>
+
+#include "base/emb-error.h"
+#include "base/emb-limits.h"
+
+#define HEADER_SIZE EMB_PERF_RECORD_HEADER_SIZE
+#define INFLATED_SIZE ((gsize) 256 * 1024)
+#define PROGRESS_BYTES ((guint64) 1024 * 1024)
+#define STREAM_UPDATE_US (100 * G_TIME_SPAN_MILLISECOND)
+
+/* How many records in a row must look right before reading goes on after damage. */
+#define RESUME_RECORDS 3
+
+typedef struct
+{
+  guint32 type;
+  guint16 misc;
+  gsize size;
+} Header;
+
+typedef struct
+{
+  EmbPerf *perf;
+  EmbReader *reader;
+  guint64 address; /* of the file in the store */
+  GError *error;
+
+  /* All compressed records of a file continue one zstd stream, whose output breaks records anywhere. */
+  ZSTD_DStream *zstd;
+  guint8 *inflated;
+  gsize n_unread;
+  gboolean is_zstd_broken;
+  guint64 n_compressed_bytes, n_inflated_bytes, n_inflated_records;
+
+  guint64 released_ns;
+  gint64 next_update_us;
+} Framer;
+
+static Header
+parse_header (const Framer *self, const guint8 *at)
+{
+  gboolean big = self->perf->big_endian;
+
+  return (Header){ emb_load (at, 4, big), emb_load (at + 4, 2, big), emb_load (at + 6, 2, big) };
+}
+
+static gboolean
+is_possible (Header header)
+{
+  return header.type > 0 && header.type <= G_MAXUINT16 && header.size >= HEADER_SIZE;
+}
+
+static gboolean
+is_likely (Header header)
+{
+  if (header.type <= EMB_PERF_LAST_KERNEL_RECORD)
+    return header.type > 0 && header.size > HEADER_SIZE && header.size % 8 == 0
+           && (header.misc & 0xff) <= EMB_PERF_MODE_GUEST_USER;
+  if (header.type == EMB_PERF_FINISHED_ROUND)
+    return header.size == HEADER_SIZE && header.misc == 0;
+  return header.type >= EMB_PERF_HEADER_ATTR && header.type <= EMB_PERF_LAST_TOOL_RECORD
+         && header.size >= HEADER_SIZE && (header.misc & 0xff) <= EMB_PERF_MODE_GUEST_USER;
+}
+
+static void
+count (Framer *self, EmbFlaw flaw, guint64 amount)
+{
+  emb_builder_count_flaw (self->perf->builder, flaw, amount);
+}
+
+static gboolean
+can_resume (Framer *self)
+{
+  EmbReader *reader = self->reader;
+  gsize offset = 0;
+
+  for (guint n = 0; n < RESUME_RECORDS; n++)
+    {
+      Header header;
+
+      if (!emb_reader_want (reader, offset + HEADER_SIZE))
+        return n > 0 && reader->left >= offset;
+      header = parse_header (self, reader->at + offset);
+      if (!is_likely (header))
+        return FALSE;
+      offset += header.size;
+    }
+  return TRUE;
+}
+
+static gboolean
+report_progress (Framer *self)
+{
+  EmbPerf *perf = self->perf;
+  double done = (double) (perf->done_size + self->reader->position);
+
+  return emb_builder_progress (
+      perf->builder, perf->total_size > 0 ? EMB_PERF_DECODE_SHARE * done / (double) perf->total_size : -1,
+      &self->error);
+}
+
+static void
+skip_damage (Framer *self)
+{
+  guint64 start = self->reader->position;
+
+  do
+    emb_reader_consume (self->reader, 1);
+  while (emb_reader_want (self->reader, 1) && !can_resume (self)
+         && (self->reader->position % PROGRESS_BYTES != 0 || report_progress (self)));
+
+  count (self, EMB_FLAW_DAMAGED_BYTES, self->reader->position - start);
+  self->is_zstd_broken |= self->zstd != NULL;
+}
+
+static void
+decode_inflated (Framer *self, gsize size)
+{
+  gsize offset = 0;
+
+  while (self->error == NULL && size - offset >= HEADER_SIZE)
+    {
+      Header header = parse_header (self, self->inflated + offset);
+      EmbPerfRecord record = { header.type, header.misc,
+                               emb_cursor (self->inflated + offset + HEADER_SIZE, header.size - HEADER_SIZE,
+                                           self->perf->big_endian),
+                               0 };
+
+      self->is_zstd_broken = !is_possible (header);
+      if (self->is_zstd_broken || header.size > size - offset)
+        break;
+      emb_perf_decode (self->perf, &record, &self->error);
+      self->n_inflated_records++;
+      offset += header.size;
+    }
+  self->n_unread = size - offset;
+  memmove (self->inflated, self->inflated + offset, self->n_unread);
+}
+
+static void
+inflate (Framer *self, EmbCursor bytes)
+{
+  ZSTD_inBuffer input = { bytes.at, bytes.left, 0 };
+  gboolean has_more = TRUE;
+
+  if (self->zstd == NULL)
+    {
+      self->zstd = ZSTD_createDStream ();
+      self->inflated = g_malloc (INFLATED_SIZE);
+    }
+  self->n_compressed_bytes += bytes.left;
+  self->is_zstd_broken |= bytes.failed;
+
+  while (has_more && !self->is_zstd_broken && self->error == NULL)
+    {
+      ZSTD_outBuffer output = { self->inflated, INFLATED_SIZE, self->n_unread };
+
+      self->is_zstd_broken = ZSTD_isError (ZSTD_decompressStream (self->zstd, &output, &input));
+      if (self->is_zstd_broken)
+        break;
+      has_more = input.pos < input.size || output.pos == output.size;
+      self->n_inflated_bytes += output.pos - self->n_unread;
+      if (emb_check_expansion (self->n_compressed_bytes, self->n_inflated_bytes, self->n_inflated_records,
+                               &self->error))
+        decode_inflated (self, output.pos);
+    }
+  /* Everything later in the stream builds on what was lost. */
+  if (self->is_zstd_broken)
+    count (self, EMB_FLAW_DAMAGED_BYTES, MAX (bytes.left, 1));
+}
+
+static void
+read_tracing_data (Framer *self, Header header, EmbCursor body)
+{
+  EmbReader *reader = self->reader;
+  gsize size = emb_cursor_u32 (&body);
+  g_autoptr (GBytes) data = NULL;
+
+  /* perf puts the data behind the record, and simpleperf inside it. */
+  if (header.size > 16)
+    data = g_bytes_new (body.at, MIN (size, body.left));
+  else if (size <= EMB_MAX_SECTION_SIZE)
+    {
+      emb_reader_want (reader, size);
+      data = g_bytes_new (reader->at, MIN (size, reader->left));
+      emb_reader_consume (reader, g_bytes_get_size (data));
+    }
+  if (data == NULL || !emb_perf_events_set_tracing_data (&self->perf->events, data))
+    count (self, EMB_FLAW_DAMAGED_METADATA, 1);
+}
+
+static void
+take_record (Framer *self, Header header)
+{
+  EmbReader *reader = self->reader;
+  EmbPerfRecord record = {
+    header.type,
+    header.misc,
+    emb_cursor (reader->at + HEADER_SIZE, header.size - HEADER_SIZE, self->perf->big_endian),
+    reader->file != NULL ? self->address + reader->position + HEADER_SIZE : 0,
+  };
+  guint64 size;
+
+  emb_reader_consume (reader, header.size);
+  switch (header.type)
+    {
+    case EMB_PERF_COMPRESSED:
+      inflate (self, record.body);
+      break;
+    case EMB_PERF_COMPRESSED2:
+      inflate (self, emb_cursor_blob (&record.body, 8));
+      break;
+    case EMB_PERF_HEADER_TRACING_DATA:
+      read_tracing_data (self, header, record.body);
+      break;
+    case EMB_PERF_AUXTRACE:
+      size = emb_cursor_u64 (&record.body);
+      count (self, EMB_FLAW_AUX_BYTES, size);
+      if (!emb_reader_skip (reader, size))
+        count (self, EMB_FLAW_CUT_SHORT, 1);
+      break;
+    default:
+      emb_perf_decode (self->perf, &record, &self->error);
+      break;
+    }
+}
+
+/* A zeroed block shows at the first header in it, but has usually taken the end of the record before. */
+static gboolean
+runs_into_zeros (Framer *self, Header header)
+{
+  static const guint8 zeros[16];
+  EmbReader *reader = self->reader;
+
+  if (reader->file != NULL)
+    emb_reader_want (reader, header.size + HEADER_SIZE);
+  return reader->left >= header.size + HEADER_SIZE
+         && memcmp (reader->at + header.size - 8, zeros, sizeof zeros) == 0
+         && header.type != EMB_PERF_AUXTRACE && header.type != EMB_PERF_HEADER_TRACING_DATA;
+}
+
+/* Shows what has arrived of a stream so far. */
+static void
+update_listener (gpointer data)
+{
+  Framer *self = data;
+  EmbPerf *perf = self->perf;
+  const EmbListener *listener = &perf->builder->listener;
+
+  if (listener->pause == NULL || self->error != NULL)
+    return;
+  if (perf->settled_ns > self->released_ns && !emb_perf_replay (perf, perf->settled_ns, &self->error))
+    return;
+  self->released_ns = perf->settled_ns;
+  self->next_update_us = g_get_monotonic_time () + STREAM_UPDATE_US;
+  listener->pause (listener->data);
+}
+
+gboolean
+emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
+{
+  Framer self = { perf, reader,
+                  .address = reader->file != NULL
+                                 ? emb_store_add_file (perf->builder->model->store, reader->file)
+                                 : 0 };
+  const guint64 *flaws = perf->builder->model->quality.counts;
+  guint64 next_progress = 0;
+
+  reader->on_idle = update_listener;
+  reader->idle_data = &self;
+  while (self.error == NULL && emb_reader_want (reader, HEADER_SIZE))
+    {
+      Header header = parse_header (&self, reader->at);
+
+      if (!is_possible (header))
+        skip_damage (&self);
+      else if (!emb_reader_want (reader, header.size))
+        break;
+      else if (runs_into_zeros (&self, header))
+        skip_damage (&self);
+      else if (self.error == NULL)
+        take_record (&self, header);
+
+      if (reader->position >= next_progress && self.error == NULL)
+        {
+          next_progress = reader->position + PROGRESS_BYTES;
+          if (report_progress (&self) && reader->file == NULL
+              && g_get_monotonic_time () >= self.next_update_us)
+            update_listener (&self);
+        }
+    }
+  reader->on_idle = NULL;
+
+  if ((reader->left > 0 || (self.n_unread > 0 && !self.is_zstd_broken) || emb_reader_has_shrunk (reader))
+      && flaws[EMB_FLAW_CUT_SHORT] == 0 && flaws[EMB_FLAW_UNFINISHED] == 0)
+    count (&self, EMB_FLAW_CUT_SHORT, 1);
+  ZSTD_freeDStream (self.zstd);
+  g_free (self.inflated);
+  if (self.error != NULL)
+    g_propagate_error (error, self.error);
+  return self.error == NULL;
+}

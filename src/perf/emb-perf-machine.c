@@ -1,0 +1,262 @@
+#include "perf/emb-perf-machine.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-error.h"
+#include "base/emb-limits.h"
+#include "base/emb-text.h"
+
+#define KERNEL_PATH "[kernel.kallsyms]"
+#define BUILD_ID_SIZE 20
+
+void
+emb_perf_machine_clear (EmbPerfMachine *self)
+{
+  for (gsize i = 0; i < self->processes.len; i++)
+    {
+      emb_space_unref (self->processes.at[i].space);
+      emb_space_unref (self->processes.at[i].before_exec);
+    }
+  emb_column_clear (&self->processes);
+  emb_map_clear (&self->process_numbers);
+  emb_map_clear (&self->binary_ids);
+  g_clear_pointer (&self->build_ids, g_hash_table_unref);
+  g_clear_pointer (&self->modules, emb_space_unref);
+}
+
+static const char *
+intern (EmbPerfMachine *self, const char *text)
+{
+  return emb_pool_intern (self->builder->model->pool, text);
+}
+
+static gboolean
+is_kernel_path (const char *path)
+{
+  return g_str_has_prefix (path, "[kernel") || g_str_has_prefix (emb_path_get_name (path), "vmlinux");
+}
+
+void
+emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCursor body)
+{
+  EmbPerfMode mode = misc & EMB_PERF_MISC_MODE;
+  const guint8 *id = (emb_cursor_skip (&body, 4), emb_cursor_take (&body, 24, 1));
+  g_autofree char *hex = NULL;
+  const char *path, *known;
+
+  if (id == NULL || mode >= EMB_PERF_MODE_GUEST_KERNEL)
+    return;
+  hex = emb_text_hex (id, misc & EMB_PERF_MISC_BUILD_ID_SIZE ? MIN (id[BUILD_ID_SIZE], BUILD_ID_SIZE)
+                                                             : BUILD_ID_SIZE);
+  if (hex[strspn (hex, "0")] == '\0')
+    return;
+
+  path = emb_pool_intern_slice (self->builder->model->pool, body);
+  if (mode == EMB_PERF_MODE_KERNEL && is_kernel_path (path))
+    path = intern (self, KERNEL_PATH);
+  if (self->build_ids == NULL)
+    self->build_ids = g_hash_table_new (NULL, NULL);
+
+  /* Two files ran under one path, and nothing says which is which. */
+  if (g_hash_table_lookup_extended (self->build_ids, path, NULL, (gpointer *) &known)
+      && known != intern (self, hex))
+    g_hash_table_insert (self->build_ids, (gpointer) path, NULL);
+  else
+    g_hash_table_insert (self->build_ids, (gpointer) path, (gpointer) intern (self, hex));
+}
+
+static guint32
+intern_binary (EmbPerfMachine *self, EmbBinary binary)
+{
+  guint64 key;
+  guint32 id;
+  const EmbBinary *known;
+
+  if (binary.build_id == NULL && self->build_ids != NULL)
+    binary.build_id = g_hash_table_lookup (self->build_ids, binary.path);
+  if (binary.build_id != NULL)
+    binary.inode = 0;
+
+  key = emb_mix (emb_mix ((guintptr) binary.path) ^ (guintptr) binary.build_id) ^ binary.inode
+        ^ emb_mix (binary.address + binary.kind);
+  id = emb_map_get (&self->binary_ids, key);
+  known = &self->builder->model->binaries.at[id];
+  if (known->path != binary.path || known->build_id != binary.build_id || known->inode != binary.inode
+      || known->address != binary.address)
+    {
+      id = emb_builder_add_binary (self->builder, binary);
+      emb_map_set (&self->binary_ids, key, id);
+    }
+  return id;
+}
+
+static guint32
+get_kernel (EmbPerfMachine *self)
+{
+  if (self->kernel == 0)
+    self->kernel = intern_binary (
+        self, (EmbBinary){ intern (self, KERNEL_PATH), EMB_BINARY_KERNEL, .anchor = intern (self, "_text") });
+  return self->kernel;
+}
+
+EmbPerfProcess *
+emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
+{
+  guint32 number = emb_map_get (&self->process_numbers, (guint32) pid);
+
+  if (number == 0)
+    {
+      emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
+      number = self->processes.len;
+      emb_map_set (&self->process_numbers, (guint32) pid, number);
+    }
+  return &self->processes.at[number - 1];
+}
+
+static EmbBinaryKind
+classify_user_path (const char *path)
+{
+  static const char *const not_files[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (not_files); i++)
+    if (g_str_has_prefix (path, not_files[i]))
+      return EMB_BINARY_ANONYMOUS;
+  return g_str_has_suffix (path, ".so") || strstr (emb_path_get_name (path), ".so.") != NULL
+             ? EMB_BINARY_LIBRARY
+             : EMB_BINARY_PROGRAM;
+}
+
+static void
+add_mapping (EmbPerfMachine *self, EmbSpace **space, guint64 start, guint64 size, guint64 offset,
+             guint32 binary)
+{
+  EmbMapping mapping = { start, start + MIN (size, G_MAXUINT64 - start), offset, binary };
+
+  if (mapping.end > mapping.start)
+    self->n_mappings += emb_space_map (space, mapping);
+}
+
+static void
+map_kernel (EmbPerfMachine *self, const EmbPerfMmap *mmap)
+{
+  if (is_kernel_path (mmap->path))
+    {
+      /* The name ends with that of a symbol, and the offset is its address. */
+      guint32 id = get_kernel (self);
+      EmbBinary *kernel = &self->builder->model->binaries.at[id];
+      const char *bracket = strchr (mmap->path, ']');
+
+      if (bracket != NULL && bracket[1] != '\0')
+        {
+          kernel->anchor = intern (self, bracket + 1);
+          kernel->address = mmap->offset;
+        }
+      if (mmap->build_id != NULL)
+        kernel->build_id = mmap->build_id;
+      return;
+    }
+  add_mapping (self, &self->modules, mmap->start, mmap->size, mmap->start,
+               intern_binary (self, (EmbBinary){ mmap->path, EMB_BINARY_MODULE, mmap->build_id,
+                                                 .address = mmap->start }));
+  self->kernel_version++;
+}
+
+gboolean
+emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap,
+                      GError **error)
+{
+  if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && pid == -1))
+    map_kernel (self, mmap);
+  else if (mode < EMB_PERF_MODE_HYPERVISOR)
+    {
+      guint32 binary = intern_binary (self, (EmbBinary){ mmap->path, classify_user_path (mmap->path),
+                                                         mmap->build_id, .inode = mmap->inode });
+      EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
+
+      add_mapping (self, &process->space, mmap->start, mmap->size, mmap->offset, binary);
+      process->version = ++self->last_version;
+    }
+  return self->n_mappings <= EMB_MAX_MAPPINGS
+         || emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u memory mappings."),
+                      EMB_MAX_MAPPINGS);
+}
+
+void
+emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name)
+{
+  add_mapping (self, &self->modules, start, size, start,
+               name != NULL ? intern_binary (self, (EmbBinary){ name, .kind = EMB_BINARY_KERNEL_OTHER }) : 0);
+  self->kernel_version++;
+}
+
+static void
+replace_process (EmbPerfProcess *process, EmbPerfProcess state)
+{
+  emb_space_ref (state.space);
+  emb_space_ref (state.before_exec);
+  emb_space_unref (process->space);
+  emb_space_unref (process->before_exec);
+  *process = state;
+}
+
+void
+emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid)
+{
+  EmbPerfProcess parent = *emb_perf_machine_get_process (self, parent_pid);
+
+  replace_process (emb_perf_machine_get_process (self, pid), parent);
+}
+
+void
+emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid)
+{
+  EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
+
+  replace_process (process, (EmbPerfProcess){ NULL, process->space, ++self->last_version });
+}
+
+void
+emb_perf_machine_end_exec (EmbPerfMachine *self, EmbPerfProcess *process)
+{
+  if (G_UNLIKELY (process->before_exec != NULL))
+    replace_process (process, (EmbPerfProcess){ process->space, NULL, ++self->last_version });
+}
+
+static guint32
+resolve_in_kernel (EmbPerfMachine *self, guint64 address)
+{
+  const EmbMapping *mapping = emb_space_find (self->modules, address);
+  guint32 id = mapping != NULL && mapping->binary != 0 ? mapping->binary : get_kernel (self);
+  const EmbBinary *binary = &self->builder->model->binaries.at[id];
+
+  if (binary->kind == EMB_BINARY_KERNEL_OTHER)
+    return emb_builder_intern_named_frame (self->builder, id, binary->path);
+  return emb_builder_intern_frame (self->builder, id, address);
+}
+
+guint32
+emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
+                          guint64 address)
+{
+  const EmbMapping *mapping;
+
+  if (mode == EMB_PERF_MODE_KERNEL)
+    return resolve_in_kernel (self, address);
+  if (mode >= EMB_PERF_MODE_HYPERVISOR)
+    {
+      if (self->guest == 0)
+        self->guest = intern_binary (
+            self, (EmbBinary){ intern (self, "[guest or hypervisor]"), .kind = EMB_BINARY_KERNEL_OTHER });
+      return emb_builder_intern_frame (self->builder, self->guest, address);
+    }
+
+  mapping = emb_space_find (process->space, address);
+  if (mapping == NULL)
+    mapping = emb_space_find (process->before_exec, address);
+  /* Unmapped addresses are mostly debris from a walk through code without frame pointers. One frame serves
+   * all. */
+  if (mapping == NULL)
+    return emb_builder_intern_frame (self->builder, 0, 0);
+  return emb_builder_intern_frame (self->builder, mapping->binary,
+                                   address - mapping->start + mapping->offset);
+}

@@ -1,0 +1,61 @@
+/* The recorded machine's address spaces at the moment being replayed, and the binaries in them. */
+#pragma once
+
+#include "model/emb-builder.h"
+#include "perf/emb-perf-format.h"
+#include "symbols/emb-space.h"
+
+typedef struct
+{
+  EmbSpace *space;
+  EmbSpace *before_exec; /* the call to exec is still on the stack until the new program starts */
+  guint32 version;       /* processes with equal versions resolve every address alike */
+} EmbPerfProcess;
+
+typedef struct
+{
+  guint64 start, size, offset;
+  const char *path; /* interned, as is the build ID */
+  const char *build_id;
+  guint64 inode;
+} EmbPerfMmap;
+
+typedef struct
+{
+  EmbBuilder *builder;
+  guint32 kernel_version; /* changes with the kernel's mappings */
+
+  /*< private >*/
+  EMB_COLUMN (EmbPerfProcess) processes;
+  EmbMap process_numbers;
+  EmbMap binary_ids;
+  GHashTable *build_ids; /* by interned path */
+  EmbSpace *modules;
+  guint32 kernel, guest;
+  guint32 last_version;
+  gsize n_mappings;
+} EmbPerfMachine;
+
+void emb_perf_machine_clear (EmbPerfMachine *self);
+
+/* Reads the body of a build-ID record. */
+void emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCursor body);
+
+/* The result is valid until the next call. */
+EmbPerfProcess *emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid);
+
+gboolean emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap,
+                               GError **error);
+
+/* Names code that the kernel made, such as a BPF program. A NULL @name says that it is gone. */
+void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name);
+
+void emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid);
+void emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid);
+
+/* The process was seen running in user space. */
+void emb_perf_machine_end_exec (EmbPerfMachine *self, EmbPerfProcess *process);
+
+/* Returns the interned frame for an address. */
+guint32 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
+                                  guint64 address);

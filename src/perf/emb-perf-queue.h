@@ -1,0 +1,52 @@
+/* Decoded records that wait for their turn.
+ *
+ * perf copies each CPU's buffer out in a block, so a file is a series of sorted runs, and a mapping may come
+ * after the samples that need it. */
+#pragma once
+
+#include "base/emb-store.h"
+#include "perf/emb-perf-machine.h"
+#include "perf/emb-perf-sample.h"
+
+/* Anything but a sample. */
+typedef struct
+{
+  guint32 type; /* EmbPerfRecordType */
+  guint16 misc;
+  EmbEvent event;
+  const char *build_id; /* of a mapping */
+  guint64 inode;
+} EmbPerfNotice;
+
+typedef struct
+{
+  guint64 time_ns;
+  guint64 period; /* or a running total */
+  guint64 ip;
+  EmbSpan raw;
+  gint32 pid, tid;
+  guint32 chain; /* or the index of a notice */
+  guint32 slot;  /* 0 for a notice */
+  guint16 cpu;
+  guint8 mode;
+  guint8 is_total : 1;
+  guint8 has_ip : 1;
+} EmbPerfEntry;
+
+/* A zeroed one is empty. */
+typedef struct
+{
+  EMB_COLUMN (EmbPerfEntry) entries;
+  EMB_COLUMN (EmbPerfNotice) notices;
+} EmbPerfQueue;
+
+/* @notice is NULL for a sample. @fraction is the part of the queue that has been gone through. */
+typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction,
+                                      gpointer data, GError **error);
+
+void emb_perf_queue_clear (EmbPerfQueue *self);
+void emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice);
+
+/* Hands over the entries up to @limit_ns by time, and those of one time in the order they were added. */
+gboolean emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc func, gpointer data,
+                                 GError **error);

@@ -1,0 +1,259 @@
+#include "perf/emb-perf-reader.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-error.h"
+#include "base/emb-limits.h"
+#include "perf/emb-perf.h"
+
+#define PIPE_HEADER_SIZE 16
+#define OLD_HEADER_SIZE 72
+#define FILE_HEADER_SIZE 104
+#define SECTION_SIZE 16
+#define N_FEATURES 256
+#define FEATURE_HOSTNAME 3
+#define FEATURE_DIR_FORMAT 24
+
+typedef struct
+{
+  guint64 offset;
+  guint64 size;
+} Section;
+
+static void
+perf_clear (EmbPerf *self)
+{
+  emb_perf_events_clear (&self->events);
+  emb_perf_chains_clear (&self->chains);
+  emb_perf_queue_clear (&self->queue);
+  emb_perf_machine_clear (&self->machine);
+  emb_perf_stat_clear (&self->stat);
+  emb_map_clear (&self->stacks);
+  emb_column_clear (&self->frames);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbPerf, perf_clear)
+
+gboolean
+emb_perf_recognize (const guint8 *head)
+{
+  return memcmp (head, "PERFILE2", 8) == 0 || memcmp (head, "2ELIFREP", 8) == 0
+         || memcmp (head, "PERFFILE", 8) == 0;
+}
+
+static Section
+read_section (EmbCursor *cursor)
+{
+  guint64 offset = emb_cursor_u64 (cursor);
+
+  return (Section){ offset, emb_cursor_u64 (cursor) };
+}
+
+static guint64
+get_missing_size (const EmbFile *file, Section section)
+{
+  guint64 end;
+
+  if (!g_uint64_checked_add (&end, section.offset, section.size))
+    return 1;
+  return end > file->size ? end - file->size : 0;
+}
+
+static gboolean
+read_attrs (EmbPerf *self, EmbFile *file, Section area, guint64 entry_size, GError **error)
+{
+  g_autoptr (GBytes) bytes = emb_file_dup_range (file, area.offset, area.size);
+  EmbCursor cursor = emb_cursor_for_bytes (bytes, self->big_endian);
+
+  if (get_missing_size (file, area) > 0)
+    return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording is cut off before its list of events."));
+  while (entry_size >= EMB_PERF_ATTR_MIN_SIZE + SECTION_SIZE && cursor.left >= entry_size)
+    {
+      EmbCursor attr = emb_cursor_slice (&cursor, entry_size - SECTION_SIZE);
+      Section where = read_section (&cursor);
+      g_autoptr (GBytes) ids = emb_file_dup_range (file, where.offset, where.size);
+
+      if (self->events.slots.len > file->size / 8 + self->events.events.len + 1
+          || emb_perf_attr_parse (attr).sample_type + where.offset == 0)
+        return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s list of events is damaged."));
+      if (!emb_perf_events_add (&self->events, attr, emb_cursor_for_bytes (ids, self->big_endian), error))
+        return FALSE;
+    }
+  return self->events.events.len > 0
+         || emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s list of events is damaged."));
+}
+
+/* The bitmap is made of the recorder's longs, whose size shows only in where the ever-present host name
+ * lands. */
+static gboolean
+has_feature (EmbCursor bitmap, guint feature)
+{
+  gsize word_size = 8;
+
+  if (bitmap.left < N_FEATURES / 8)
+    return FALSE;
+  if ((emb_load (bitmap.at, 8, bitmap.big_endian) >> FEATURE_HOSTNAME & 1) == 0
+      && (emb_load (bitmap.at, 4, bitmap.big_endian) >> FEATURE_HOSTNAME & 1) != 0)
+    word_size = 4;
+  return (emb_load (bitmap.at + feature / (8 * word_size) * word_size, word_size, bitmap.big_endian)
+              >> feature % (8 * word_size)
+          & 1)
+         != 0;
+}
+
+static void
+read_features (EmbPerf *self, EmbFile *file, EmbCursor bitmap, guint64 offset)
+{
+  g_autoptr (GBytes) bytes = emb_file_dup_range (file, offset, (guint64) N_FEATURES * SECTION_SIZE);
+  EmbCursor table = emb_cursor_for_bytes (bytes, self->big_endian);
+  guint64 missing_size = 0;
+
+  for (guint feature = 0; feature < N_FEATURES; feature++)
+    {
+      Section section;
+      g_autoptr (GBytes) content = NULL;
+
+      if (!has_feature (bitmap, feature))
+        continue;
+      section = read_section (&table);
+      if (table.failed || get_missing_size (file, section) > 0)
+        missing_size = MAX (missing_size, table.failed ? 1 : get_missing_size (file, section));
+      else if (emb_perf_wants_feature (feature))
+        {
+          content = emb_file_dup_range (file, section.offset, section.size);
+          if (section.offset == 0 || !emb_perf_read_feature (self, feature, content))
+            emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_METADATA, 1);
+        }
+    }
+  emb_builder_count_flaw (self->builder, EMB_FLAW_CUT_SHORT, missing_size);
+}
+
+static gboolean
+read_range (EmbPerf *self, EmbFile *file, Section range, GError **error)
+{
+  g_autoptr (EmbReader) reader = emb_reader_new_for_range (file, range.offset, range.size);
+  gboolean ok = emb_perf_read_records (self, reader, error);
+
+  self->done_size += file->size;
+  return ok;
+}
+
+/* Opens data.0, data.1 and so on. */
+static GPtrArray *
+open_parts (const char *folder, GError **error)
+{
+  g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) emb_file_unref);
+  g_autoptr (GDir) dir = NULL;
+
+  if (folder == NULL)
+    {
+      g_set_error_literal (error, EMB_ERROR, EMB_ERROR_DAMAGED,
+                           _ ("This is one part of a recording made with “--threads”; open its folder."));
+      return NULL;
+    }
+  dir = g_dir_open (folder, 0, error);
+  if (dir == NULL)
+    return NULL;
+
+  for (const char *name; (name = g_dir_read_name (dir)) != NULL;)
+    if (g_regex_match_simple ("^data\\.[0-9]+$", name, G_REGEX_RAW, 0))
+      {
+        g_autofree char *path = g_build_filename (folder, name, NULL);
+        EmbFile *part = emb_file_open (path, error);
+
+        if (part == NULL)
+          {
+            g_prefix_error (error, "%s: ", name);
+            return NULL;
+          }
+        g_ptr_array_add (parts, part);
+      }
+  return g_steal_pointer (&parts);
+}
+
+static gboolean
+read_file_layout (EmbPerf *self, EmbFile *file, guint64 header_size, const char *folder, GError **error)
+{
+  g_autoptr (GBytes) bytes = emb_file_dup_range (file, PIPE_HEADER_SIZE, header_size - PIPE_HEADER_SIZE);
+  g_autoptr (GPtrArray) parts = NULL;
+  EmbCursor header = emb_cursor_for_bytes (bytes, self->big_endian);
+  guint64 attr_size = emb_cursor_u64 (&header);
+  Section attrs = read_section (&header);
+  Section data = read_section (&header);
+
+  read_section (&header);
+  if (file->size < header_size)
+    return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording is cut off within its header."));
+  if (!read_attrs (self, file, attrs, attr_size, error))
+    return FALSE;
+
+  /* The size of the data, and the features behind it, are written when the recorder finishes. */
+  if (data.size == 0)
+    {
+      emb_builder_count_flaw (self->builder, EMB_FLAW_UNFINISHED, 1);
+      data.size = G_MAXUINT64;
+    }
+  else if (get_missing_size (file, data) > 0)
+    emb_builder_count_flaw (self->builder, EMB_FLAW_CUT_SHORT, get_missing_size (file, data));
+  else
+    read_features (self, file, header, data.offset + data.size);
+
+  parts = has_feature (header, FEATURE_DIR_FORMAT) ? open_parts (folder, error) : g_ptr_array_new ();
+  if (parts == NULL)
+    return FALSE;
+  self->total_size = file->size;
+  for (guint i = 0; i < parts->len; i++)
+    self->total_size += ((EmbFile *) parts->pdata[i])->size;
+
+  if (!read_range (self, file, data, error))
+    return FALSE;
+  for (guint i = 0; i < parts->len; i++)
+    if (!read_range (self, parts->pdata[i], (Section){ 0, G_MAXUINT64 }, error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **error)
+{
+  g_autoptr (EmbFile) file = NULL;
+  guint64 header_size;
+
+  if (!emb_reader_want (reader, PIPE_HEADER_SIZE))
+    return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording is cut off within its header."));
+
+  /* The oldest magic reads the same in both byte orders; the size of the header does not. */
+  self->big_endian = emb_load (reader->at + 8, 8, TRUE) < emb_load (reader->at + 8, 8, FALSE);
+  header_size = emb_load (reader->at + 8, 8, self->big_endian);
+
+  if (header_size == PIPE_HEADER_SIZE)
+    {
+      self->total_size = reader->file != NULL ? reader->file->size : 0;
+      emb_reader_consume (reader, PIPE_HEADER_SIZE);
+      return emb_perf_read_records (self, reader, error)
+             && (self->events.events.len > 0
+                 || emb_fail (error, EMB_ERROR_DAMAGED,
+                              _ ("The recording is cut off before its list of events.")));
+    }
+  if (header_size < OLD_HEADER_SIZE || header_size > 4096)
+    return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s header is damaged."));
+
+  file = emb_reader_dup_file (reader, error);
+  return file != NULL && read_file_layout (self, file, MIN (header_size, FILE_HEADER_SIZE), folder, error);
+}
+
+gboolean
+emb_perf_read (EmbBuilder *builder, EmbReader *reader, const char *folder, GError **error)
+{
+  g_auto (EmbPerf) self = { builder, .events.builder = builder, .machine.builder = builder };
+
+  builder->model->info.format = "perf.data";
+  emb_builder_name_task (builder, 0, 0, emb_pool_intern (builder->model->pool, "swapper"));
+  if (!read_any_layout (&self, reader, folder, error) || !emb_perf_replay (&self, EMB_NO_TIME, error))
+    return FALSE;
+
+  emb_perf_stat_finish (&self.stat, &self.events);
+  if (self.n_lost_samples > self.n_lost_records)
+    emb_builder_count_flaw (builder, EMB_FLAW_LOST_EVENTS, self.n_lost_samples - self.n_lost_records);
+  return TRUE;
+}

@@ -1,0 +1,203 @@
+#include "perf/emb-perf.h"
+
+#define PROGRESS_STEP 8192
+
+/* Appends the chain's frames, leaf first. Returns whether the kernel cut it short. */
+static gboolean
+resolve_chain (EmbPerf *self, const EmbPerfProcess *process, gint32 tid, guint32 id)
+{
+  EmbPerfChain chain = self->chains.chains.at[id];
+  EmbPerfMode mode = chain.mode;
+  gboolean is_return = TRUE, may_defer = TRUE;
+
+  for (guint32 i = 0; i < chain.n_words;)
+    {
+      guint64 word = self->chains.words.at[chain.start + i++];
+
+      if (word == EMB_PERF_CONTEXT_DEFERRED)
+        {
+          id =
+              may_defer && i < chain.n_words
+                  ? emb_perf_chains_find_deferred (&self->chains, tid, self->chains.words.at[chain.start + i])
+                  : 0;
+          chain = self->chains.chains.at[id];
+          i = 0;
+          may_defer = FALSE;
+        }
+      else if (word >= EMB_PERF_FIRST_CONTEXT)
+        {
+          mode = emb_perf_context_get_mode (word);
+          is_return = FALSE;
+        }
+      else if (word != 0)
+        {
+          /* A return address may already belong to the next line, or the next function. */
+          emb_column_append (&self->frames,
+                             emb_perf_machine_resolve (&self->machine, process, mode, word - is_return));
+          is_return = TRUE;
+        }
+    }
+  return chain.is_truncated;
+}
+
+static guint32
+get_callers (EmbPerf *self, const EmbPerfProcess *process, const EmbPerfEntry *entry)
+{
+  guint64 key = emb_pair (process->version, entry->chain);
+  guint32 stack;
+
+  if (self->stacks_kernel_version != self->machine.kernel_version)
+    emb_map_clear (&self->stacks);
+  self->stacks_kernel_version = self->machine.kernel_version;
+
+  stack = emb_map_get (&self->stacks, key);
+  if (stack == 0)
+    {
+      if (resolve_chain (self, process, entry->tid, entry->chain))
+        stack = emb_builder_get_truncated_root (self->builder);
+      for (; self->frames.len > 0; self->frames.len--)
+        stack = emb_builder_intern_stack (self->builder, stack, emb_column_last (&self->frames));
+      if (stack != 0)
+        emb_map_set (&self->stacks, key, stack);
+    }
+  return stack;
+}
+
+static guint32
+get_stack (EmbPerf *self, const EmbPerfEntry *entry)
+{
+  EmbPerfProcess *process = emb_perf_machine_get_process (&self->machine, entry->pid);
+  guint32 callers = 0;
+
+  if (entry->mode == EMB_PERF_MODE_USER)
+    emb_perf_machine_end_exec (&self->machine, process);
+  if (entry->chain != 0)
+    {
+      callers = get_callers (self, process, entry);
+      emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS,
+                              self->chains.chains.at[entry->chain].is_truncated);
+    }
+  if (!entry->has_ip)
+    return callers;
+  return emb_builder_intern_stack (
+      self->builder, callers, emb_perf_machine_resolve (&self->machine, process, entry->mode, entry->ip));
+}
+
+static void
+replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
+{
+  const EmbSchedFields *sched = &emb_perf_events_get (&self->events, entry->slot)->sched;
+  EmbEvent event = { EMB_EVENT_SAMPLE, .time_ns = entry->time_ns, .cpu = entry->cpu, .pid = entry->pid,
+                     .tid = entry->tid };
+  g_autoptr (GBytes) payload = NULL;
+  guint32 tasks[2] = { 0 };
+
+  event.row.period = entry->is_total
+                         ? emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period)
+                         : entry->period;
+  if (entry->is_total && event.row.period == 0)
+    return;
+
+  event.row.type = self->events.slots.at[entry->slot].event;
+  event.row.stack = get_stack (self, entry);
+  event.row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
+  event.row.span = entry->raw;
+  if (entry->raw != 0 && (sched->is_switch || emb_builder_is_heard (self->builder, EMB_EVENT_SAMPLE)))
+    {
+      payload = emb_store_dup_bytes (self->builder->model->store, entry->raw);
+      event.row.payload = emb_cursor_for_bytes (payload, self->big_endian);
+      if (sched->is_switch)
+        emb_sched_fields_read (sched, self->builder, event.row.payload, FALSE, tasks);
+    }
+  emb_builder_deliver (self->builder, &event);
+
+  if (sched->is_switch && !self->events.has_switch_records && event.cpu != EMB_NO_CPU
+      && event.time_ns != EMB_NO_TIME)
+    emb_cpu_tracker_switch (&self->builder->tracker, event.cpu, event.time_ns, tasks[0], tasks[1]);
+}
+
+static void
+replay_fork (EmbPerf *self, const EmbPerfNotice *notice)
+{
+  const EmbEvent *event = &notice->event;
+  guint32 parent = emb_builder_get_task (self->builder, event->parent.pid, event->parent.tid);
+
+  emb_builder_name_task (self->builder, event->pid, event->tid, self->builder->model->tasks.at[parent].comm);
+  /* For tasks that were already running, perf makes up a fork and then lists their own mappings. */
+  if (event->pid != event->parent.pid && (notice->misc & EMB_PERF_MISC_FORK_SYNTHETIC) == 0)
+    emb_perf_machine_fork (&self->machine, event->parent.pid, event->pid);
+}
+
+static void
+replay_switch (EmbPerf *self, const EmbEvent *event)
+{
+  gboolean is_cpu_wide = event->context_switch.other_tid != EMB_NO_ID;
+  guint32 task = emb_builder_get_task (self->builder, event->pid, event->tid);
+  guint32 other = is_cpu_wide ? emb_builder_get_task (self->builder, event->context_switch.other_pid,
+                                                      event->context_switch.other_tid)
+                              : 0;
+
+  if (event->cpu == EMB_NO_CPU || event->time_ns == EMB_NO_TIME)
+    return;
+  if (event->context_switch.is_out)
+    emb_cpu_tracker_switch (&self->builder->tracker, event->cpu, event->time_ns, task, other);
+  else
+    emb_cpu_tracker_switch_in (&self->builder->tracker, event->cpu, event->time_ns, task);
+}
+
+static gboolean
+replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
+{
+  EmbEvent *event = &notice->event;
+
+  if (notice->type == EMB_PERF_KSYMBOL)
+    {
+      emb_perf_machine_name_code (&self->machine, event->mmap.start, event->mmap.size, event->mmap.path);
+      return TRUE;
+    }
+
+  if (event->kind == EMB_EVENT_MMAP)
+    {
+      EmbPerfMmap mmap = { event->mmap.start, event->mmap.size, event->mmap.offset,
+                           event->mmap.path,  notice->build_id, notice->inode };
+
+      if (!emb_perf_machine_map (&self->machine, notice->misc & EMB_PERF_MISC_MODE, event->pid, &mmap, error))
+        return FALSE;
+    }
+  else if (event->kind == EMB_EVENT_COMM)
+    {
+      emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
+      if (event->comm.is_exec)
+        emb_perf_machine_exec (&self->machine, event->pid);
+    }
+  else if (event->kind == EMB_EVENT_FORK)
+    replay_fork (self, notice);
+  else if (event->kind == EMB_EVENT_SWITCH)
+    replay_switch (self, event);
+
+  emb_builder_deliver (self->builder, event);
+  return TRUE;
+}
+
+static gboolean
+replay_entry (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction, gpointer data,
+              GError **error)
+{
+  EmbPerf *self = data;
+
+  if (self->n_replayed++ % PROGRESS_STEP == 0
+      && !emb_builder_progress (
+          self->builder,
+          self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
+    return FALSE;
+  if (notice != NULL)
+    return replay_notice (self, notice, error);
+  replay_sample (self, entry);
+  return TRUE;
+}
+
+gboolean
+emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
+{
+  return emb_perf_queue_release (&self->queue, limit_ns, replay_entry, self, error);
+}

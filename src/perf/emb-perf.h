@@ -1,0 +1,57 @@
+/* The state of reading one perf.data, and the steps that share it:
+ *
+ *   bytes -> emb-perf-framing -> emb-perf-decode -> queue -> emb-perf-replay -> builder */
+#pragma once
+
+#include "base/emb-reader.h"
+#include "perf/emb-perf-chains.h"
+#include "perf/emb-perf-queue.h"
+#include "perf/emb-perf-stat.h"
+
+typedef struct
+{
+  EmbBuilder *builder;
+  gboolean big_endian;
+  EmbPerfEvents events;
+  EmbPerfChains chains;
+  EmbPerfQueue queue;
+  EmbPerfMachine machine;
+  EmbPerfStat stat;
+
+  /* Progress */
+  guint64 total_size; /* 0 for a stream */
+  guint64 done_size;  /* of the files that have been read to their end */
+  guint64 n_replayed;
+
+  /* Order. Nothing that follows a FINISHED_ROUND is older than what preceded the one before it. */
+  guint64 last_time_ns;
+  guint64 newest_ns;
+  guint64 round_ns;
+  guint64 settled_ns;
+
+  /* The kernel may report one loss both ways. */
+  guint64 n_lost_records;
+  guint64 n_lost_samples;
+
+  /* Replay */
+  EmbMap stacks; /* by the version of a process, and a chain */
+  guint32 stacks_kernel_version;
+  EmbColumn32 frames;
+  guint32 n_cpus_available;
+} EmbPerf;
+
+/* The part of the progress bar that decoding takes; replaying takes the rest. */
+#define EMB_PERF_DECODE_SHARE 0.55
+
+/* Reads records to the end of @reader, stepping over damage. */
+gboolean emb_perf_read_records (EmbPerf *self, EmbReader *reader, GError **error);
+
+/* Acts on a record, or queues it. */
+gboolean emb_perf_decode (EmbPerf *self, const EmbPerfRecord *record, GError **error);
+
+/* Reads one of the sections that describe the recording. Returns whether it was sound. */
+gboolean emb_perf_read_feature (EmbPerf *self, guint64 feature, GBytes *bytes);
+gboolean emb_perf_wants_feature (guint64 feature);
+
+/* Delivers the queued records up to @limit_ns. */
+gboolean emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error);

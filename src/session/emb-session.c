@@ -1,0 +1,242 @@
+#include "session/emb-session.h"
+
+#include "session/emb-source.h"
+#include "symbols/emb-symbolizer.h"
+
+#define FRAME_MS 16
+
+/* The end of the progress bar is for finding names. */
+#define READING_SHARE 0.95
+
+struct _EmbSession
+{
+  GObject parent_instance;
+  char *path;
+  EmbSymbolPaths symbol_paths;
+  GMainContext *context; /* NULL unless loading in the background */
+
+  /* These belong to the loading thread. */
+  EmbBuilder *builder;
+  EmbSymbolizer *symbolizer;
+
+  GMutex lock;
+  EmbModel *model;
+  double progress;
+  gboolean is_change_pending;
+};
+
+G_DEFINE_FINAL_TYPE (EmbSession, emb_session, G_TYPE_OBJECT)
+
+enum
+{
+  SIGNAL_EVENT,
+  SIGNAL_CHANGED,
+  N_SIGNALS
+};
+
+static guint signals[N_SIGNALS];
+static GQuark details[EMB_N_EVENT_KINDS];
+
+const char *
+emb_event_kind_get_name (EmbEventKind kind)
+{
+  static const char *const names[EMB_N_EVENT_KINDS] = { "sample",   "trace",  "mmap", "comm",
+                                                        "fork",     "exit",   "lost", "read",
+                                                        "throttle", "switch", "stat" };
+
+  return names[kind];
+}
+
+static void
+emb_session_finalize (GObject *object)
+{
+  EmbSession *self = EMB_SESSION (object);
+
+  g_clear_pointer (&self->model, emb_model_unref);
+  g_clear_pointer (&self->context, g_main_context_unref);
+  emb_symbol_paths_clear (&self->symbol_paths);
+  g_free (self->path);
+  g_mutex_clear (&self->lock);
+  G_OBJECT_CLASS (emb_session_parent_class)->finalize (object);
+}
+
+static void
+emb_session_class_init (EmbSessionClass *class)
+{
+  G_OBJECT_CLASS (class)->finalize = emb_session_finalize;
+
+  signals[SIGNAL_EVENT] =
+      g_signal_new ("event", EMB_TYPE_SESSION, G_SIGNAL_RUN_LAST | G_SIGNAL_DETAILED, 0, NULL, NULL,
+                    g_cclosure_marshal_VOID__POINTER, G_TYPE_NONE, 1, G_TYPE_POINTER);
+  g_signal_set_va_marshaller (signals[SIGNAL_EVENT], EMB_TYPE_SESSION, g_cclosure_marshal_VOID__POINTERv);
+  signals[SIGNAL_CHANGED] =
+      g_signal_new ("changed", EMB_TYPE_SESSION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  for (EmbEventKind kind = 0; kind < EMB_N_EVENT_KINDS; kind++)
+    details[kind] = g_quark_from_static_string (emb_event_kind_get_name (kind));
+}
+
+static void
+emb_session_init (EmbSession *self)
+{
+  g_mutex_init (&self->lock);
+}
+
+EmbSession *
+emb_session_new (const char *path, const EmbSymbolPaths *symbol_paths)
+{
+  EmbSession *self = g_object_new (EMB_TYPE_SESSION, NULL);
+
+  self->path = g_strdup (path);
+  if (symbol_paths != NULL)
+    emb_symbol_paths_set (&self->symbol_paths, symbol_paths);
+  return self;
+}
+
+const char *
+emb_session_get_path (EmbSession *self)
+{
+  return self->path;
+}
+
+static gboolean
+emit_changed (gpointer data)
+{
+  EmbSession *self = data;
+
+  g_mutex_lock (&self->lock);
+  self->is_change_pending = FALSE;
+  g_mutex_unlock (&self->lock);
+  g_signal_emit (self, signals[SIGNAL_CHANGED], 0);
+  return G_SOURCE_REMOVE;
+}
+
+/* Takes @model, if there is one. */
+static void
+publish (EmbSession *self, double progress, EmbModel *model)
+{
+  g_mutex_lock (&self->lock);
+  self->progress = progress;
+  if (model != NULL)
+    {
+      g_clear_pointer (&self->model, emb_model_unref);
+      self->model = model;
+    }
+  if (self->context != NULL && !self->is_change_pending)
+    {
+      g_autoptr (GSource) source = g_timeout_source_new (FRAME_MS);
+
+      self->is_change_pending = TRUE;
+      g_source_set_callback (source, emit_changed, g_object_ref (self), g_object_unref);
+      g_source_attach (source, self->context);
+    }
+  g_mutex_unlock (&self->lock);
+}
+
+static gboolean
+update_names (EmbSession *self)
+{
+  return emb_symbolizer_update (self->symbolizer, self->builder->listener.cancellable);
+}
+
+static void
+on_event (const EmbEvent *event, gpointer data)
+{
+  EmbSession *self = data;
+
+  if (update_names (self))
+    g_signal_emit (self, signals[SIGNAL_EVENT], details[event->kind], event);
+}
+
+static void
+on_progress (double fraction, gpointer data)
+{
+  publish (data, MIN (fraction, 1) * READING_SHARE, NULL);
+}
+
+static void
+on_pause (gpointer data)
+{
+  EmbSession *self = data;
+  const EmbModel *model = self->builder->model, *shown = self->model;
+  gsize n_shown = shown != NULL ? shown->rows.time.len + shown->counters.readings.len : 0;
+
+  if (model->rows.time.len + model->counters.readings.len > n_shown && update_names (self))
+    publish (self, -1, emb_builder_snapshot (self->builder));
+}
+
+gboolean
+emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
+{
+  EmbListener listener = { 0,    on_event,   on_progress, self->context != NULL ? on_pause : NULL,
+                           self, cancellable };
+  g_autoptr (GError) reason = NULL;
+  gboolean ok;
+
+  g_return_val_if_fail (self->model == NULL, FALSE);
+
+  for (EmbEventKind kind = 0; kind < EMB_N_EVENT_KINDS; kind++)
+    if (g_signal_has_handler_pending (self, signals[SIGNAL_EVENT], details[kind], TRUE))
+      listener.kinds |= 1U << kind;
+
+  self->builder = emb_builder_new (&listener);
+  self->symbolizer = emb_symbolizer_new (self->builder->model, &self->symbol_paths);
+  ok = emb_source_read (self->builder, self->path, &reason) && update_names (self)
+       && !g_cancellable_is_cancelled (cancellable);
+  if (ok)
+    publish (self, 1, emb_builder_snapshot (self->builder));
+  else if (!g_cancellable_set_error_if_cancelled (cancellable, error))
+    g_propagate_error (error, g_steal_pointer (&reason));
+
+  g_clear_pointer (&self->symbolizer, emb_symbolizer_free);
+  g_clear_pointer (&self->builder, emb_builder_free);
+  return ok;
+}
+
+static void
+load_in_thread (GTask *task, gpointer source, gpointer unused, GCancellable *cancellable)
+{
+  GError *error = NULL;
+
+  if (emb_session_load (source, cancellable, &error))
+    g_task_return_boolean (task, TRUE);
+  else
+    g_task_return_error (task, error);
+}
+
+void
+emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReadyCallback callback,
+                        gpointer data)
+{
+  g_autoptr (GTask) task = g_task_new (self, cancellable, callback, data);
+
+  self->context = g_main_context_ref_thread_default ();
+  g_task_run_in_thread (task, load_in_thread);
+}
+
+gboolean
+emb_session_load_finish (EmbSession *self, GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+double
+emb_session_get_progress (EmbSession *self)
+{
+  double progress;
+
+  g_mutex_lock (&self->lock);
+  progress = self->progress;
+  g_mutex_unlock (&self->lock);
+  return progress;
+}
+
+EmbModel *
+emb_session_dup_model (EmbSession *self)
+{
+  EmbModel *model;
+
+  g_mutex_lock (&self->lock);
+  model = self->model != NULL ? emb_model_ref (self->model) : NULL;
+  g_mutex_unlock (&self->lock);
+  return model;
+}

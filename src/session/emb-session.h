@@ -1,0 +1,41 @@
+/* Ties a source of events to a model.
+ *
+ * Signals:
+ *
+ * event (EmbSession *session, const EmbEvent *event)
+ *   Once for each decoded event, in time order, on the loading thread. The detail is the kind: sample, trace,
+ *   mmap, comm, fork, exit, lost, read, throttle, switch or stat. Connect before loading: kinds that nobody
+ *   listens to by then are never emitted, and cost nothing.
+ *
+ * changed (EmbSession *session)
+ *   The progress or the model is new. In the main context that started the load, once a frame at most. */
+#pragma once
+
+#include "model/emb-event.h"
+#include "symbols/emb-symbol-paths.h"
+
+#define EMB_TYPE_SESSION (emb_session_get_type ())
+G_DECLARE_FINAL_TYPE (EmbSession, emb_session, EMB, SESSION, GObject)
+
+/* @path may be a file, a pipe, the folder of a recording, or "-" for standard input. @symbol_paths may be
+ * NULL. */
+EmbSession *emb_session_new (const char *path, const EmbSymbolPaths *symbol_paths);
+
+const char *emb_session_get_path (EmbSession *self);
+
+/* Loads on the calling thread, which makes that the loading thread. A session is loaded once. */
+gboolean emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error);
+
+/* Loads on a thread of its own. A stream yields models while it is still arriving. */
+void emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReadyCallback callback,
+                             gpointer data);
+gboolean emb_session_load_finish (EmbSession *self, GAsyncResult *result, GError **error);
+
+/* From 0 to 1, or negative while the end is not in sight. */
+double emb_session_get_progress (EmbSession *self);
+
+/* The latest snapshot, or NULL if there is none yet. */
+EmbModel *emb_session_dup_model (EmbSession *self);
+
+/* The detail of the `event` signal for @kind. */
+const char *emb_event_kind_get_name (EmbEventKind kind);

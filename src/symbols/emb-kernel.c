@@ -1,0 +1,204 @@
+#include "symbols/emb-kernel.h"
+
+#include <glib/gi18n.h>
+#include <sys/utsname.h>
+
+#include "base/emb-limits.h"
+#include "base/emb-text.h"
+#include "symbols/emb-elf.h"
+
+/* A symbol ends at the next one. The last before a hole in the address space must end somewhere too. */
+#define MAX_SYMBOL_SIZE (256 * 1024)
+#define PAGE_MASK 4095
+
+struct EmbKernel
+{
+  EmbSymtab symtab;
+  guint64 slide; /* the table's addresses less the recording's */
+  const char *source;
+};
+
+/* Returns the address of @anchor, or 0. */
+static guint64
+parse_kallsyms (EmbSymtab *symtab, char *text, const char *anchor)
+{
+  guint64 anchor_address = 0;
+
+  for (char *line; (line = strsep (&text, "\n")) != NULL;)
+    {
+      EmbSymbol symbol = { .is_open_ended = TRUE };
+      char *rest, *name;
+      char type;
+
+      symbol.start = g_ascii_strtoull (line, &rest, 16);
+      if (symbol.start == 0 || rest[0] != ' ' || rest[1] == '\0' || rest[2] != ' ')
+        continue;
+      type = rest[1];
+      rest += 3;
+      name = strsep (&rest, " \t\r");
+      if (rest != NULL && rest[0] == '[')
+        {
+          rest++;
+          symbol.module = strsep (&rest, "]");
+        }
+
+      if (symbol.module == NULL && g_strcmp0 (name, anchor) == 0)
+        anchor_address = symbol.start;
+      if (name[0] == '$' || g_ascii_tolower (type) == 'a')
+        continue;
+      symbol.end = symbol.start + MAX_SYMBOL_SIZE;
+      symbol.name = strchr ("tTwW", type) != NULL ? name : NULL;
+      symbol.binding = type == 'T' ? STB_GLOBAL : type == 't' ? STB_LOCAL : STB_WEAK;
+      emb_symtab_add (symtab, symbol);
+    }
+  emb_symtab_finish (symtab);
+  return anchor_address;
+}
+
+static gboolean
+try_text (EmbKernel *self, EmbBinary *kernel, char *text, gboolean may_slide)
+{
+  guint64 anchor = parse_kallsyms (&self->symtab, text, kernel->anchor);
+
+  self->slide = anchor != 0 && kernel->address != 0 ? anchor - kernel->address : 0;
+  /* The kernel is only ever moved by whole pages. */
+  if (self->symtab.symbols.len > 0 && (self->slide & PAGE_MASK) == 0
+      && (may_slide || (anchor != 0 && anchor == kernel->address)))
+    return TRUE;
+  if (self->symtab.symbols.len > 0)
+    kernel->symbols = EMB_SYMBOLS_MISMATCH;
+  emb_symtab_clear (&self->symtab);
+  return FALSE;
+}
+
+static gboolean
+try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path, gboolean may_slide)
+{
+  g_autoptr (EmbFile) file = emb_file_open (path, NULL);
+  g_autofree char *text = NULL;
+
+  if (file == NULL || file->size > EMB_MAX_SECTION_SIZE || !g_file_get_contents (path, &text, NULL, NULL)
+      || !try_text (self, kernel, text, may_slide))
+    return FALSE;
+  self->source = emb_pool_intern (model->pool, path);
+  return TRUE;
+}
+
+static gboolean
+try_running_kernel (EmbKernel *self, EmbModel *model, EmbBinary *kernel)
+{
+  g_autofree char *notes = NULL;
+  g_autofree char *build_id = NULL;
+  struct utsname host;
+  gsize size;
+
+  if (g_file_get_contents ("/sys/kernel/notes", &notes, &size, NULL))
+    build_id = emb_build_id_from_notes (notes, size, G_BYTE_ORDER == G_BIG_ENDIAN);
+
+  /* Addresses change from boot to boot, so they can be used only with an anchor to relocate them by. */
+  if (kernel->build_id != NULL && build_id != NULL)
+    return emb_build_id_matches (build_id, kernel->build_id) && kernel->address != 0
+           && try_file (self, model, kernel, "/proc/kallsyms", TRUE);
+  return uname (&host) == 0 && g_strcmp0 (model->info.kernel_release, host.release) == 0
+         && try_file (self, model, kernel, "/proc/kallsyms", FALSE);
+}
+
+static gboolean
+find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbSymbolPaths *paths)
+{
+  if (paths->kallsyms != NULL && try_file (self, model, kernel, paths->kallsyms, TRUE))
+    return TRUE;
+
+  if (model->info.kallsyms != NULL)
+    {
+      g_autofree char *text = g_strdup (model->info.kallsyms);
+
+      self->source = _ ("the recording");
+      return try_text (self, kernel, text, TRUE);
+    }
+  if (try_running_kernel (self, model, kernel))
+    return TRUE;
+
+  if (kernel->build_id != NULL && kernel->address != 0)
+    {
+      g_autofree char *entry = emb_build_id_dup_cache_path (kernel->build_id);
+      g_autofree char *path = g_build_filename (entry, "kallsyms", NULL);
+
+      return try_file (self, model, kernel, path, TRUE);
+    }
+  return FALSE;
+}
+
+EmbKernel *
+emb_kernel_load (EmbModel *model, const EmbSymbolPaths *paths)
+{
+  EmbKernel *self = g_new0 (EmbKernel, 1);
+
+  for (gsize i = 0; i < model->binaries.len; i++)
+    {
+      EmbBinary *kernel = &model->binaries.at[i];
+
+      if (kernel->kind == EMB_BINARY_KERNEL)
+        {
+          kernel->symbols = EMB_SYMBOLS_MISSING;
+          if (find_table (self, model, kernel, paths))
+            {
+              kernel->symbols = EMB_SYMBOLS_FOUND;
+              kernel->symbol_source = self->source;
+            }
+          break;
+        }
+    }
+  return self;
+}
+
+void
+emb_kernel_free (EmbKernel *self)
+{
+  emb_symtab_clear (&self->symtab);
+  g_free (self);
+}
+
+/* "/lib/modules/…/snd-pcm.ko.xz" and "[snd_pcm]" are both snd_pcm to kallsyms. */
+static gboolean
+is_module_named (const EmbBinary *module, const char *tag)
+{
+  const char *name = emb_path_get_name (module->path) + (module->path[0] == '[');
+
+  for (; tag != NULL && *tag != '\0'; tag++, name++)
+    if (*tag != (*name == '-' ? '_' : *name))
+      return FALSE;
+  return tag != NULL && (*name == '.' || *name == ']');
+}
+
+void
+emb_kernel_check_module (const EmbKernel *self, EmbBinary *module)
+{
+  gsize first = emb_column_lower_bound (&self->symtab.symbols, module->address);
+  const EmbSymbol *symbol = first < self->symtab.symbols.len ? &self->symtab.symbols.at[first] : NULL;
+
+  /* Modules land elsewhere in each boot. The table holds for one that it shows beginning in the same page. */
+  module->symbols = self->symtab.symbols.len > 0 ? EMB_SYMBOLS_MISMATCH : EMB_SYMBOLS_MISSING;
+  if (symbol != NULL && symbol->start - module->address <= PAGE_MASK
+      && is_module_named (module, symbol->module)
+      && (first == 0 || symbol[-1].module != symbol->module || symbol[-1].name == NULL))
+    {
+      module->symbols = EMB_SYMBOLS_FOUND;
+      module->symbol_source = self->source;
+    }
+}
+
+const char *
+emb_kernel_find_name (const EmbKernel *self, const EmbBinary *binary, guint64 address)
+{
+  gboolean is_module = binary->kind == EMB_BINARY_MODULE;
+  const EmbSymbol *symbol = emb_symtab_find (&self->symtab, address + (is_module ? 0 : self->slide));
+
+  if (symbol == NULL || binary->symbols != EMB_SYMBOLS_FOUND)
+    return NULL;
+  /* A trace has no list of modules, but carries the table of its own boot. */
+  if (is_module ? !is_module_named (binary, symbol->module)
+                : symbol->module != NULL && binary->anchor != NULL)
+    return NULL;
+  return symbol->name;
+}

@@ -1,0 +1,17 @@
+/* The kernel's symbols, from a kallsyms table that is known to fit the recording. */
+#pragma once
+
+#include "model/emb-model.h"
+#include "symbols/emb-symbol-paths.h"
+
+typedef struct EmbKernel EmbKernel;
+
+/* Looks for a table, and notes the outcome in the model's entry for the kernel. */
+EmbKernel *emb_kernel_load (EmbModel *model, const EmbSymbolPaths *paths);
+void emb_kernel_free (EmbKernel *self);
+
+/* Notes in @module whether the table holds for it. */
+void emb_kernel_check_module (const EmbKernel *self, EmbBinary *module);
+
+/* The name of the function at @address in the kernel or a checked module, or NULL. */
+const char *emb_kernel_find_name (const EmbKernel *self, const EmbBinary *binary, guint64 address);
