@@ -14,6 +14,7 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-DGETTEXT_PACKAGE="@0@"'.format(meson.project_name()),
   '-DEMB_APP_ID="@0@"'.format(app_id),
+  '-DEMB_RESOURCES="/@0@"'.format(app_id.replace('.', '/')),
   '-DEMB_VERSION="@0@"'.format(meson.project_version()),
   '-DEMB_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
   '-DG_LOG_DOMAIN="Emberline"',
@@ -37,4 +38,10 @@ add_project_arguments(
   language: 'c',
 )
 
+gnome = import('gnome')
+i18n = import('i18n')
+
+subdir('ui')
 subdir('src')
+subdir('data')
+subdir('po')

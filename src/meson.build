@@ -52,6 +52,7 @@ core_library = static_library(
     'perf/emb-perf-stat.c',
     'session/emb-session.c',
     'session/emb-source.c',
+    'analysis/emb-answer.c',
     'analysis/emb-call-tree.c',
     'analysis/emb-costs.c',
     'analysis/emb-counter-table.c',
@@ -59,6 +60,7 @@ core_library = static_library(
     'analysis/emb-notes.c',
     'analysis/emb-selection.c',
     'analysis/emb-tally.c',
+    'analysis/emb-tracks.c',
     'export/emb-folded.c',
     'export/emb-table.c',
   ),
@@ -81,3 +83,40 @@ cli = executable(
   dependencies: core,
   install: true,
 )
+
+app_dependencies = [
+  core,
+  dependency('gtk4', version: '>= 4.8', include_type: 'system'),
+  dependency('libadwaita-1', version: '>= 1.2', include_type: 'system'),
+]
+
+render_sources = files(
+    'render/emb-flame-painter.c',
+    'render/emb-pen.c',
+    'render/emb-timeline-painter.c',
+    'render/emb-track-painter.c',
+)
+app_sources = files(
+    'app/emb-application.c',
+    'app/emb-canvas.c',
+    'app/emb-chips.c',
+    'app/emb-counter-list.c',
+    'app/emb-counter-view.c',
+    'app/emb-document.c',
+    'app/emb-examples.c',
+    'app/emb-flame-graph.c',
+    'app/emb-flame-view.c',
+    'app/emb-header-tools.c',
+    'app/emb-inspector.c',
+    'app/emb-recording-page.c',
+    'app/emb-timeline-view.c',
+    'app/emb-welcome-page.c',
+    'app/emb-widgets.c',
+    'app/emb-window.c',
+)
+app_library = static_library('emberline-app', render_sources, app_sources, resources, dependencies: app_dependencies)
+
+# Linked whole, because nothing refers to the resources by name.
+app = declare_dependency(link_whole: app_library, dependencies: app_dependencies)
+
+executable('emberline', 'app/main.c', dependencies: app, install: true)

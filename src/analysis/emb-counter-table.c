@@ -193,7 +193,7 @@ emb_counter_table (const EmbModel *model, const EmbSelection *selection, EmbSpli
   derive (&table, &numbers, counters, selected_ns);
 
   for (guint32 i = 0; i < counters->counters.len; i++)
-    if (!has_readings[i])
+    if (!has_readings[i] && !counters->counters.at[i].is_hidden)
       emb_column_append (&table, (EmbCounterRow){ everything, i,
                                                   .status = counters->counters.at[i].is_supported
                                                                 ? EMB_COUNT_NOT_COUNTED
@@ -252,17 +252,19 @@ emb_counter_group_describe (const EmbCounterGroup *self, const EmbModel *model)
 }
 
 char *
-emb_counter_row_describe_value (const EmbCounterRow *self, const EmbModel *model)
+emb_counter_row_describe_value (const EmbCounterRow *self, const EmbModel *model, gboolean is_exact)
 {
   const EmbCounter *counter = &model->counters.counters.at[self->counter];
 
   if (self->status != EMB_COUNT_COUNTED)
     return g_strdup (self->status == EMB_COUNT_NOT_SUPPORTED ? _ ("not supported") : _ ("not counted"));
-  if (counter->role == EMB_ROLE_CLOCK || (g_strcmp0 (counter->unit, "ns") == 0 && counter->scale == 1))
+  if (!is_exact
+      && (counter->role == EMB_ROLE_CLOCK || (g_strcmp0 (counter->unit, "ns") == 0 && counter->scale == 1)))
     return emb_text_duration ((double) self->count);
   if (counter->unit == NULL && counter->scale == 1)
-    return emb_text_exact (self->count);
-  return g_strchomp (g_strdup_printf ("%'.2f %s", self->value, counter->unit != NULL ? counter->unit : ""));
+    return is_exact ? emb_text_exact (self->count) : emb_text_count ((double) self->count);
+  return g_strchomp (g_strdup_printf ("%'.*f %s", counter->scale < 1 ? 2 : 0, self->value,
+                                      counter->unit != NULL ? counter->unit : ""));
 }
 
 char *

@@ -73,6 +73,6 @@ gint emb_counter_group_compare (const EmbCounterGroup *a, const EmbCounterGroup 
 
 /* For people: "CPU 3", "1.24 s", "0.50 instructions per cycle". */
 char *emb_counter_group_describe (const EmbCounterGroup *self, const EmbModel *model);
-char *emb_counter_row_describe_value (const EmbCounterRow *self, const EmbModel *model);
+char *emb_counter_row_describe_value (const EmbCounterRow *self, const EmbModel *model, gboolean is_exact);
 char *emb_counter_row_describe_coverage (const EmbCounterRow *self);
 char *emb_counter_row_describe_metric (const EmbCounterRow *self, const EmbModel *model);

@@ -7,8 +7,17 @@
 char *
 emb_describe_period (const EmbEventType *type, guint64 period)
 {
-  return type->unit == EMB_UNIT_NANOSECONDS ? emb_text_duration ((double) period)
-                                            : emb_text_count ((double) period);
+  return type != NULL && type->unit == EMB_UNIT_NANOSECONDS ? emb_text_duration ((double) period)
+                                                            : emb_text_count ((double) period);
+}
+
+char *
+emb_describe_share (const EmbEventType *type, guint64 period, guint64 whole)
+{
+  g_autofree char *amount = emb_describe_period (type, period);
+  g_autofree char *share = emb_text_percent ((double) period, (double) whole);
+
+  return g_strdup_printf ("%s (%s)", amount, share);
 }
 
 char *

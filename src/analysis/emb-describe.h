@@ -6,6 +6,9 @@
 /* A sum of periods with its unit: "1.24 s", "3.10 M". */
 char *emb_describe_period (const EmbEventType *type, guint64 period);
 
+/* The same with its share: "1.24 s (38.0%)". */
+char *emb_describe_share (const EmbEventType *type, guint64 period, guint64 whole);
+
 /* "1,536 samples", or "events" for what was not sampled. */
 char *emb_describe_rows (const EmbEventType *type, guint64 n_rows);
 

@@ -4,23 +4,28 @@
 
 #define CANCEL_STEP 65536
 
+static guint64
+get_task_key (const EmbTask *task, EmbGroupBy group_by)
+{
+  return group_by == EMB_GROUP_BY_THREAD ? (guint32) task->tid : (guintptr) emb_task_get_label (task);
+}
+
 guint32 *
 emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by)
 {
-  g_auto (EmbMap) leaders = { 0 };
+  const EmbTask *tasks = model->tasks.at;
+  g_auto (EmbMap) leaders = { 0 }; /* by number, from 1 */
   guint32 *groups = g_new0 (guint32, model->tasks.len);
 
-  for (gsize i = 0; i < model->tasks.len; i++)
+  for (guint32 id = 0; id < model->tasks.len; id++)
     {
-      guint32 id = group_by == EMB_GROUP_BY_THREAD ? model->tasks.len - 1 - i : i;
-      const EmbTask *task = &model->tasks.at[id];
-      guint64 key =
-          group_by == EMB_GROUP_BY_THREAD ? (guint32) task->tid : (guintptr) emb_task_get_label (task);
+      guint32 leader = emb_map_get (&leaders, get_task_key (&tasks[id], group_by));
 
-      if (emb_map_get (&leaders, key) == 0)
-        emb_map_set (&leaders, key, id + 1);
-      groups[id] = emb_map_get (&leaders, key) - 1;
+      if (leader == 0 || tasks[id].serial > tasks[leader - 1].serial)
+        emb_map_set (&leaders, get_task_key (&tasks[id], group_by), id + 1);
     }
+  for (guint32 id = 0; id < model->tasks.len; id++)
+    groups[id] = emb_map_get (&leaders, get_task_key (&tasks[id], group_by)) - 1;
   return groups;
 }
 
@@ -65,6 +70,37 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
         }
       emb_weight_add (&tally.at[number - 1].weight, (EmbWeight){ emb_rows_get_period (rows, row), 1 });
     }
+  return tally;
+}
+
+EmbTally
+emb_tally_running (const EmbModel *model, const EmbSelection *selection)
+{
+  g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, model);
+  g_autofree guint32 *threads = emb_dup_task_groups (model, EMB_GROUP_BY_THREAD);
+  g_autofree EmbWeight *weights = g_new0 (EmbWeight, model->tasks.len);
+  EmbTally tally = { 0 };
+
+  for (gint32 index = 0; index < (gint32) model->cpus.len; index++)
+    {
+      const EmbCpu *cpu = &model->cpus.at[index];
+
+      if (!emb_id_set_has (&selection->cpus, index))
+        continue;
+      for (gsize i = emb_periods_find (&cpu->busy, selection->start_ns);
+           i < cpu->task.len && cpu->busy.start.at[i] < selection->end_ns; i++)
+        {
+          guint64 start_ns = MAX (cpu->busy.start.at[i], selection->start_ns),
+                  end_ns = emb_periods_get_end (&cpu->busy, i);
+
+          if (is_selected[cpu->task.at[i]])
+            emb_weight_add (&weights[threads[cpu->task.at[i]]],
+                            (EmbWeight){ MIN (end_ns, selection->end_ns) - start_ns, 1 });
+        }
+    }
+  for (guint32 task = 0; task < model->tasks.len; task++)
+    if (weights[task].n_samples > 0)
+      emb_column_append (&tally, (EmbTallyEntry){ weights[task], task, 0 });
   return tally;
 }
 

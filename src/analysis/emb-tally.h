@@ -19,8 +19,8 @@ emb_weight_add (EmbWeight *self, EmbWeight more)
 
 typedef enum
 {
-  EMB_GROUP_BY_COMM,   /* a group is the first task with that name */
-  EMB_GROUP_BY_THREAD, /* a group is the last task with that tid */
+  EMB_GROUP_BY_COMM,   /* a group is one of the tasks with that name */
+  EMB_GROUP_BY_THREAD, /* a group is the task that the thread became last */
   EMB_GROUP_BY_CPU,
   EMB_GROUP_BY_TYPE,
 } EmbGroupBy;
@@ -37,6 +37,9 @@ typedef EMB_COLUMN (EmbTallyEntry) EmbTally;
 /* A cancelled tally is incomplete. Without @with_paths, every path is 0. */
 EmbTally emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
                     gboolean with_paths, GCancellable *cancellable);
+
+/* By thread: the selected time on a CPU as the period, and the slices as the samples. */
+EmbTally emb_tally_running (const EmbModel *model, const EmbSelection *selection);
 
 static inline void
 emb_tally_clear (EmbTally *self)

@@ -70,7 +70,7 @@ print_for_people (EmbTable *table, const EmbModel *model, const EmbCounterRow *r
   if (split != EMB_SPLIT_NONE)
     emb_table_take_text (table, emb_counter_group_describe (&row->group, model));
   emb_table_add_text (table, model->counters.counters.at[row->counter].name);
-  emb_table_take_text (table, emb_counter_row_describe_value (row, model));
+  emb_table_take_text (table, emb_counter_row_describe_value (row, model, TRUE));
   emb_table_take_text (table, emb_counter_row_describe_coverage (row));
   emb_table_take_text (table, emb_counter_row_describe_metric (row, model));
 }

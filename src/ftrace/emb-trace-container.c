@@ -352,7 +352,7 @@ read_v7_table (EmbTraceContainer *self, EmbCursor data)
       buffer.cpu = emb_cursor_u32 (&data);
       buffer.offset = emb_cursor_u64 (&data);
       buffer.size = emb_cursor_u64 (&data);
-      /* The size of compressed data leaves out its count of chunks. */
+      /* trace-cmd 3.1 leaves the count of chunks out of the size. With later ones, this is four too many. */
       if (buffer.codec != EMB_CODEC_NONE && buffer.size > 0)
         buffer.size += 4;
       add_buffer (self, buffer);

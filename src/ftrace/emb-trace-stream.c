@@ -8,6 +8,7 @@
 #include "ftrace/emb-trace-page.h"
 
 #define READ_SIZE ((gsize) 64 * 1024)
+#define CHUNK_COUNT_SIZE 4
 #define CHUNK_HEADER_SIZE 8
 #define CHUNK_PROBE_SIZE (CHUNK_HEADER_SIZE + 4)
 
@@ -45,7 +46,7 @@ emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer
   self->buffer = *buffer;
   self->totals = totals;
   self->file_address = address;
-  self->position = buffer->offset + (buffer->codec != EMB_CODEC_NONE ? 4 : 0);
+  self->position = buffer->offset + (buffer->codec != EMB_CODEC_NONE ? CHUNK_COUNT_SIZE : 0);
   self->end = MIN (buffer->offset + buffer->size, container->file->size);
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
@@ -154,6 +155,11 @@ read_chunk (EmbTraceStream *self, GError **error)
   guint8 probe[CHUNK_PROBE_SIZE];
   guint32 stored_size, size;
 
+  if (self->end - self->position <= CHUNK_COUNT_SIZE)
+    {
+      self->position = self->end;
+      return TRUE;
+    }
   if (emb_file_read (container->file, self->position, probe, sizeof probe) < sizeof probe)
     {
       stop_early (self);

@@ -82,6 +82,7 @@ emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *com
       return id;
     }
   id = intern_task (self, pid, tid, comm);
+  self->model->tasks.at[id].serial = ++self->last_serial;
   emb_map_set (&self->current_tasks, (guint32) tid, id);
   return id;
 }

@@ -25,6 +25,7 @@ typedef struct
   /*< private >*/
   EmbMap task_ids;
   EmbMap current_tasks; /* by tid */
+  guint64 last_serial;
   EmbMap stack_ids;
   EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
   gboolean has_times;

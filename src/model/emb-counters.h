@@ -21,6 +21,7 @@ typedef struct
   const char *unit; /* of count × scale; NULL for plain counts */
   double scale;
   gboolean is_supported;
+  gboolean is_hidden; /* perf added it for its own use */
 
   /* Two counters make a ratio only if they watch the same things. */
   EmbCounterRole role;

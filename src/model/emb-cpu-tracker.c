@@ -31,21 +31,7 @@ is_same_thread (EmbCpuTracker *self, guint32 a, guint32 b)
   return a != 0 && b != 0 && self->model->tasks.at[a].tid == self->model->tasks.at[b].tid;
 }
 
-static gboolean
-add_period (EmbPeriods *periods, guint64 start_ns, guint64 end_ns)
-{
-  gsize n = periods->start.len;
-
-  if (n > 0)
-    start_ns = MAX (start_ns, emb_periods_get_end (periods, n - 1));
-  if (end_ns <= start_ns)
-    return FALSE;
-  emb_column_append (&periods->start, start_ns);
-  emb_column_append (&periods->sum, (n > 0 ? periods->sum.at[n - 1] : 0) + (end_ns - start_ns));
-  return TRUE;
-}
-
-/* Like add_period(), but lengthens the last period if it touches the new one. */
+/* Like emb_periods_add(), but lengthens the last period if it touches the new one. */
 static void
 join_period (EmbPeriods *periods, guint64 start_ns, guint64 end_ns)
 {
@@ -54,7 +40,7 @@ join_period (EmbPeriods *periods, guint64 start_ns, guint64 end_ns)
   if (n > 0 && end_ns > start_ns && emb_periods_get_end (periods, n - 1) == start_ns)
     periods->sum.at[n - 1] += end_ns - start_ns;
   else
-    add_period (periods, start_ns, end_ns);
+    emb_periods_add (periods, start_ns, end_ns);
 }
 
 static void
@@ -64,7 +50,7 @@ close_run (EmbCpuTracker *self, guint index, guint32 task, guint64 end_ns)
   guint64 start_ns = self->cpus.at[index].since_ns;
 
   join_period (&cpu->observed, start_ns, end_ns);
-  if (self->model->tasks.at[task].tid != 0 && add_period (&cpu->busy, start_ns, end_ns))
+  if (self->model->tasks.at[task].tid != 0 && emb_periods_add (&cpu->busy, start_ns, end_ns))
     emb_column_append (&cpu->task, task);
 }
 
@@ -121,8 +107,8 @@ emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns)
   EmbCpuState *state = get_state (self, cpu);
 
   close_open_run (self, cpu);
-  add_period (&self->model->cpus.at[cpu].lost,
-              state->last_event_ns > 0 ? state->last_event_ns : self->model->start_ns, time_ns);
+  emb_periods_add (&self->model->cpus.at[cpu].lost,
+                   state->last_event_ns > 0 ? state->last_event_ns : self->model->start_ns, time_ns);
   *state = (EmbCpuState){ .last_event_ns = time_ns, .uses_switches = state->uses_switches };
 }
 

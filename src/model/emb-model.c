@@ -141,10 +141,35 @@ emb_model_dup_payload (const EmbModel *self, gsize row)
   return row < self->rows.payload.len ? emb_store_dup_bytes (self->store, self->rows.payload.at[row]) : NULL;
 }
 
+const EmbTask *
+emb_model_find_thread (const EmbModel *self, gint32 tid)
+{
+  const EmbTask *found = &self->tasks.at[0];
+
+  for (gsize i = 1; i < self->tasks.len; i++)
+    if (self->tasks.at[i].tid == tid && self->tasks.at[i].serial >= found->serial)
+      found = &self->tasks.at[i];
+  return found;
+}
+
 const char *
 emb_task_get_label (const EmbTask *self)
 {
   return self->comm != NULL && self->comm[0] != '\0' ? self->comm : _ ("[unnamed]");
+}
+
+gboolean
+emb_periods_add (EmbPeriods *self, guint64 start_ns, guint64 end_ns)
+{
+  gsize n = self->start.len;
+
+  if (n > 0)
+    start_ns = MAX (start_ns, emb_periods_get_end (self, n - 1));
+  if (end_ns <= start_ns)
+    return FALSE;
+  emb_column_append (&self->start, start_ns);
+  emb_column_append (&self->sum, (n > 0 ? self->sum.at[n - 1] : 0) + (end_ns - start_ns));
+  return TRUE;
 }
 
 gsize

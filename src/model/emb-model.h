@@ -38,6 +38,7 @@ typedef struct
   gint32 pid;
   gint32 tid;
   const char *comm; /* NULL if unknown */
+  guint64 serial;   /* of a thread's tasks, the one it became last has the highest */
 } EmbTask;
 
 typedef enum
@@ -186,6 +187,9 @@ gboolean emb_model_has_stacks (const EmbModel *self);
 /* Returns NULL if the row has no payload, or the file no longer holds it. */
 GBytes *emb_model_dup_payload (const EmbModel *self, gsize row);
 
+/* The thread under the name it had last, or the task "none". */
+const EmbTask *emb_model_find_thread (const EmbModel *self, gint32 tid);
+
 /* The task's name, or a placeholder. */
 const char *emb_task_get_label (const EmbTask *self);
 
@@ -212,6 +216,9 @@ emb_periods_get_end (const EmbPeriods *self, gsize i)
 {
   return self->start.at[i] + self->sum.at[i] - (i > 0 ? self->sum.at[i - 1] : 0);
 }
+
+/* Appends the part of the range that follows the last period. Returns whether there was any. */
+gboolean emb_periods_add (EmbPeriods *self, guint64 start_ns, guint64 end_ns);
 
 /* The index of the first period that ends after @time_ns. */
 gsize emb_periods_find (const EmbPeriods *self, guint64 time_ns);

@@ -43,9 +43,11 @@ read_build_ids (EmbPerf *self, EmbCursor *cursor)
     }
 }
 
+/* hiperf writes something else here, which is no reason to call the file damaged. */
 static void
-read_command (EmbPerf *self, EmbCursor *cursor)
+read_command (EmbPerf *self, EmbCursor words)
 {
+  EmbCursor *cursor = &words;
   g_autoptr (GString) command = g_string_new (NULL);
 
   for (guint32 n = emb_cursor_u32 (cursor); n > 0 && !cursor->failed; n--)
@@ -54,7 +56,7 @@ read_command (EmbPerf *self, EmbCursor *cursor)
 
       g_string_append_printf (command, "%s%s", command->len > 0 ? " " : "", word);
     }
-  if (command->len > 0)
+  if (command->len > 0 && !cursor->failed)
     self->builder->model->info.command = emb_pool_intern (self->builder->model->pool, command->str);
 }
 
@@ -129,7 +131,7 @@ emb_perf_read_feature (EmbPerf *self, guint64 feature, GBytes *bytes)
       info->arch = read_string (self, &cursor);
       break;
     case FEATURE_CMDLINE:
-      read_command (self, &cursor);
+      read_command (self, cursor);
       break;
     case FEATURE_EVENT_DESC:
       read_event_names (self, &cursor);

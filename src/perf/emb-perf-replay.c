@@ -2,6 +2,24 @@
 
 #define PROGRESS_STEP 8192
 
+/* Marks an entry in the table of stacks. */
+#define IS_TRUNCATED (1U << 31)
+
+static gboolean
+is_unmapped (EmbPerf *self, guint32 frame)
+{
+  return self->builder->model->frames.at[frame].binary == 0;
+}
+
+/* A walk through code without frame pointers strays among unmapped addresses, often in a loop, until the
+ * kernel gives up. That is one unknown caller, not a deep stack. */
+static void
+add_frame (EmbPerf *self, guint32 frame)
+{
+  if (self->frames.len == 0 || frame != emb_column_last (&self->frames) || !is_unmapped (self, frame))
+    emb_column_append (&self->frames, frame);
+}
+
 /* Appends the chain's frames, leaf first. Returns whether the kernel cut it short. */
 static gboolean
 resolve_chain (EmbPerf *self, const EmbPerfProcess *process, gint32 tid, guint32 id)
@@ -32,12 +50,11 @@ resolve_chain (EmbPerf *self, const EmbPerfProcess *process, gint32 tid, guint32
       else if (word != 0)
         {
           /* A return address may already belong to the next line, or the next function. */
-          emb_column_append (&self->frames,
-                             emb_perf_machine_resolve (&self->machine, process, mode, word - is_return));
+          add_frame (self, emb_perf_machine_resolve (&self->machine, process, mode, word - is_return));
           is_return = TRUE;
         }
     }
-  return chain.is_truncated;
+  return chain.is_truncated && self->frames.len > 0 && !is_unmapped (self, emb_column_last (&self->frames));
 }
 
 static guint32
@@ -53,14 +70,20 @@ get_callers (EmbPerf *self, const EmbPerfProcess *process, const EmbPerfEntry *e
   stack = emb_map_get (&self->stacks, key);
   if (stack == 0)
     {
-      if (resolve_chain (self, process, entry->tid, entry->chain))
+      gboolean is_truncated = resolve_chain (self, process, entry->tid, entry->chain);
+
+      if (is_truncated)
         stack = emb_builder_get_truncated_root (self->builder);
       for (; self->frames.len > 0; self->frames.len--)
         stack = emb_builder_intern_stack (self->builder, stack, emb_column_last (&self->frames));
+      if (is_truncated)
+        stack |= IS_TRUNCATED;
       if (stack != 0)
         emb_map_set (&self->stacks, key, stack);
     }
-  return stack;
+  if (stack & IS_TRUNCATED)
+    emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS, 1);
+  return stack & ~IS_TRUNCATED;
 }
 
 static guint32
@@ -72,11 +95,7 @@ get_stack (EmbPerf *self, const EmbPerfEntry *entry)
   if (entry->mode == EMB_PERF_MODE_USER)
     emb_perf_machine_end_exec (&self->machine, process);
   if (entry->chain != 0)
-    {
-      callers = get_callers (self, process, entry);
-      emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS,
-                              self->chains.chains.at[entry->chain].is_truncated);
-    }
+    callers = get_callers (self, process, entry);
   if (!entry->has_ip)
     return callers;
   return emb_builder_intern_stack (

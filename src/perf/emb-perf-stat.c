@@ -60,6 +60,7 @@ static void
 add_counters (EmbPerfEvents *events)
 {
   EmbModel *model = events->builder->model;
+  g_autoptr (GHashTable) unsupported = g_hash_table_new (NULL, NULL);
 
   for (gsize i = model->counters.counters.len; i < events->events.len; i++)
     {
@@ -67,6 +68,11 @@ add_counters (EmbPerfEvents *events)
       EmbCounter counter = { model->types.at[i].name, event->unit, event->scale,
                              .is_supported = event->has_ids };
 
+      /* Newer perf lists an event again for each metric that needs it, and its own stopwatch without an id.
+       */
+      counter.is_hidden = !event->has_ids
+                          && (!g_hash_table_add (unsupported, (gpointer) counter.name)
+                              || g_str_equal (counter.name, "duration_time"));
       emb_perf_attr_describe (&event->attr, &counter);
       if (counter.role == EMB_ROLE_CLOCK && counter.unit == NULL && counter.scale == 1)
         counter.unit = "ns";

@@ -1,0 +1,104 @@
+#include "analysis/emb-answer.h"
+
+#include "analysis/emb-notes.h"
+
+EmbQuestion
+emb_question_copy (const EmbQuestion *self)
+{
+  return (EmbQuestion){ emb_model_ref (self->model), emb_selection_copy (&self->selection), self->is_inverted,
+                        self->split };
+}
+
+void
+emb_question_clear (EmbQuestion *self)
+{
+  g_clear_pointer (&self->model, emb_model_unref);
+  emb_selection_clear (&self->selection);
+}
+
+static gboolean
+add_trees (EmbAnswer *self, GCancellable *cancellable)
+{
+  const EmbQuestion *question = &self->question;
+  g_auto (EmbTally) tally =
+      emb_tally (question->model, &question->selection, EMB_GROUP_BY_COMM, TRUE, cancellable);
+
+  self->tree = emb_call_tree_new (question->model, &tally, FALSE, cancellable);
+  if (self->tree == NULL)
+    return FALSE;
+  self->flames = question->is_inverted ? emb_call_tree_new (question->model, &tally, TRUE, cancellable)
+                                       : emb_call_tree_ref (self->tree);
+  self->functions = emb_costs_by_function (self->tree);
+  self->total = self->tree->nodes.at[0].total;
+  return self->flames != NULL;
+}
+
+static void
+add_counts (EmbAnswer *self, GCancellable *cancellable)
+{
+  const EmbQuestion *question = &self->question;
+
+  self->running = emb_tally_running (question->model, &question->selection);
+  self->types = emb_tally (question->model, &question->selection, EMB_GROUP_BY_TYPE, FALSE, cancellable);
+  emb_tally_sort (&self->running);
+  emb_tally_sort (&self->types);
+  for (gsize i = 0; i < self->types.len; i++)
+    emb_weight_add (&self->total, self->types.at[i].weight);
+}
+
+EmbAnswer *
+emb_answer_new (const EmbQuestion *question, const EmbAnswer *previous, GCancellable *cancellable)
+{
+  g_autoptr (EmbAnswer) self = g_atomic_rc_box_new0 (EmbAnswer);
+  EmbModel *model = question->model;
+  gboolean is_same_model = previous != NULL && previous->question.model == model;
+  gint type = question->selection.type;
+
+  self->question = emb_question_copy (question);
+  self->notes = is_same_model ? g_ptr_array_ref (previous->notes) : emb_notes_new (model);
+  self->tracks = is_same_model && previous->tracks->type == type ? emb_tracks_ref (previous->tracks)
+                                                                 : emb_tracks_new (model, type);
+  self->counters = emb_counter_table (model, &question->selection, question->split);
+
+  if (!emb_model_has_stacks (model))
+    add_counts (self, cancellable);
+  else if (!add_trees (self, cancellable))
+    return NULL;
+  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
+}
+
+EmbAnswer *
+emb_answer_ref (EmbAnswer *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear (gpointer data)
+{
+  EmbAnswer *self = data;
+
+  g_ptr_array_unref (self->notes);
+  emb_tracks_unref (self->tracks);
+  g_clear_pointer (&self->tree, emb_call_tree_unref);
+  g_clear_pointer (&self->flames, emb_call_tree_unref);
+  emb_costs_clear (&self->functions);
+  emb_tally_clear (&self->types);
+  emb_tally_clear (&self->running);
+  emb_counter_table_clear (&self->counters);
+  emb_question_clear (&self->question);
+}
+
+void
+emb_answer_unref (EmbAnswer *self)
+{
+  g_atomic_rc_box_release_full (self, clear);
+}
+
+const EmbEventType *
+emb_answer_get_type (const EmbAnswer *self)
+{
+  gint type = self->question.selection.type;
+
+  return type != EMB_ANY_TYPE ? &self->question.model->types.at[type] : NULL;
+}

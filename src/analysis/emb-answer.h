@@ -1,0 +1,45 @@
+/* All that the window shows for one selection, worked out in one go on any thread. */
+#pragma once
+
+#include "analysis/emb-costs.h"
+#include "analysis/emb-tracks.h"
+
+typedef struct
+{
+  EmbModel *model;
+  EmbSelection selection;
+  gboolean is_inverted;
+  EmbSplit split;
+} EmbQuestion;
+
+typedef struct
+{
+  EmbQuestion question;
+  GPtrArray *notes;
+  EmbTracks *tracks;
+  EmbWeight total; /* of the selected rows */
+
+  /* With stacks */
+  EmbCallTree *tree;   /* top-down */
+  EmbCallTree *flames; /* that, or the inverted one */
+  EmbCosts functions;
+
+  /* Without them */
+  EmbTally types;   /* rows by event */
+  EmbTally running; /* nanoseconds on a CPU and slices, by thread */
+
+  EmbCounterTable counters;
+} EmbAnswer;
+
+EmbQuestion emb_question_copy (const EmbQuestion *self);
+void emb_question_clear (EmbQuestion *self);
+
+/* Takes over from @previous, which may be NULL, what still holds. Returns NULL if cancelled. */
+EmbAnswer *emb_answer_new (const EmbQuestion *question, const EmbAnswer *previous, GCancellable *cancellable);
+EmbAnswer *emb_answer_ref (EmbAnswer *self);
+void emb_answer_unref (EmbAnswer *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbAnswer, emb_answer_unref)
+
+/* The selected event, or NULL for all. */
+const EmbEventType *emb_answer_get_type (const EmbAnswer *self);

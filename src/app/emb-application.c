@@ -1,0 +1,181 @@
+#include "app/emb-application.h"
+
+#include <glib/gi18n.h>
+
+#include "app/emb-window.h"
+
+#define EXIT_USAGE 2
+
+struct _EmbApplication
+{
+  AdwApplication parent_instance;
+};
+
+G_DEFINE_FINAL_TYPE (EmbApplication, emb_application, ADW_TYPE_APPLICATION)
+
+static void
+open_window (GApplication *application, const char *path, const EmbSymbolPaths *symbol_paths)
+{
+  EmbWindow *window = emb_window_new (GTK_APPLICATION (application), symbol_paths);
+
+  if (path != NULL)
+    emb_window_open (window, path);
+  gtk_window_present (GTK_WINDOW (window));
+}
+
+static void
+new_window (GSimpleAction *action, GVariant *unused, gpointer application)
+{
+  open_window (application, NULL, NULL);
+}
+
+static void
+show_about (GSimpleAction *action, GVariant *unused, gpointer application)
+{
+  adw_show_about_window (gtk_application_get_active_window (application), "application-name", _ ("Emberline"),
+                         "application-icon", EMB_APP_ID, "version", EMB_VERSION, "comments",
+                         _ ("See where a Linux program’s time went"), "license-type", GTK_LICENSE_GPL_3_0,
+                         NULL);
+}
+
+static void
+show_help (GSimpleAction *action, GVariant *unused, gpointer application)
+{
+  gtk_show_uri (gtk_application_get_active_window (application), "help:emberline", GDK_CURRENT_TIME);
+}
+
+static void
+quit (GSimpleAction *action, GVariant *unused, gpointer application)
+{
+  for (GtkWindow *window; (window = gtk_application_get_active_window (application)) != NULL;)
+    gtk_window_destroy (window);
+}
+
+static void
+emb_application_startup (GApplication *application)
+{
+  static const GActionEntry actions[] = {
+    { "new-window", new_window }, { "about", show_about }, { "help", show_help }, { "quit", quit }
+  };
+  static const char *const accelerators[][2] = {
+    { "app.new-window", "<Control>n" }, { "app.help", "F1" },           { "app.quit", "<Control>q" },
+    { "win.open", "<Control>o" },       { "win.search", "<Control>f" }, { "win.show-inspector", "F9" },
+    { "window.close", "<Control>w" },
+  };
+
+  G_APPLICATION_CLASS (emb_application_parent_class)->startup (application);
+  gtk_window_set_default_icon_name (EMB_APP_ID);
+  g_action_map_add_action_entries (G_ACTION_MAP (application), actions, G_N_ELEMENTS (actions), application);
+  for (guint i = 0; i < G_N_ELEMENTS (accelerators); i++)
+    gtk_application_set_accels_for_action (GTK_APPLICATION (application), accelerators[i][0],
+                                           (const char *[]){ accelerators[i][1], NULL });
+}
+
+static void
+emb_application_activate (GApplication *application)
+{
+  open_window (application, NULL, NULL);
+}
+
+static gboolean
+check_path (GVariantDict *options, const char *name, GFileTest test, const char *complaint)
+{
+  const char *path;
+
+  if (!g_variant_dict_lookup (options, name, "^&ay", &path) || g_file_test (path, test))
+    return TRUE;
+  g_printerr ("%s: --%s: %s\n", g_get_prgname (), name, complaint);
+  return FALSE;
+}
+
+static int
+emb_application_handle_local_options (GApplication *application, GVariantDict *options)
+{
+  g_autofree const char **files = NULL;
+
+  if (g_variant_dict_contains (options, "version"))
+    {
+      g_print ("emberline %s\n", EMB_VERSION);
+      return EXIT_SUCCESS;
+    }
+  if (!check_path (options, "sysroot", G_FILE_TEST_IS_DIR, _ ("There is no such folder."))
+      || !check_path (options, "kallsyms", G_FILE_TEST_IS_REGULAR, _ ("There is no such file.")))
+    return EXIT_USAGE;
+
+  /* Another instance could not read this process's standard input or pipes. */
+  g_variant_dict_lookup (options, G_OPTION_REMAINING, "^a&ay", &files);
+  for (guint i = 0; files != NULL && files[i] != NULL; i++)
+    if (g_str_equal (files[i], "-") || g_str_has_prefix (files[i], "/dev/")
+        || g_str_has_prefix (files[i], "/proc/self/"))
+      g_application_set_flags (application, g_application_get_flags (application) | G_APPLICATION_NON_UNIQUE);
+  return -1;
+}
+
+static char *
+dup_absolute (GApplicationCommandLine *command_line, const char *path)
+{
+  return g_canonicalize_filename (path, g_application_command_line_get_cwd (command_line));
+}
+
+static int
+emb_application_command_line (GApplication *application, GApplicationCommandLine *command_line)
+{
+  GVariantDict *options = g_application_command_line_get_options_dict (command_line);
+  g_auto (EmbSymbolPaths) symbol_paths = { 0 };
+  g_autofree const char **files = NULL;
+  const char *path;
+
+  if (g_variant_dict_lookup (options, "sysroot", "^&ay", &path))
+    symbol_paths.sysroot = dup_absolute (command_line, path);
+  if (g_variant_dict_lookup (options, "kallsyms", "^&ay", &path))
+    symbol_paths.kallsyms = dup_absolute (command_line, path);
+  if (!g_variant_dict_lookup (options, G_OPTION_REMAINING, "^a&ay", &files))
+    open_window (application, NULL, &symbol_paths);
+
+  for (guint i = 0; files != NULL && files[i] != NULL; i++)
+    {
+      g_autofree char *absolute = g_str_has_prefix (files[i], "file://")
+                                      ? g_filename_from_uri (files[i], NULL, NULL)
+                                      : dup_absolute (command_line, files[i]);
+
+      open_window (application, g_str_equal (files[i], "-") ? "-" : absolute, &symbol_paths);
+    }
+  return EXIT_SUCCESS;
+}
+
+static void
+emb_application_class_init (EmbApplicationClass *class)
+{
+  GApplicationClass *application_class = G_APPLICATION_CLASS (class);
+
+  application_class->startup = emb_application_startup;
+  application_class->activate = emb_application_activate;
+  application_class->handle_local_options = emb_application_handle_local_options;
+  application_class->command_line = emb_application_command_line;
+}
+
+static void
+emb_application_init (EmbApplication *self)
+{
+  static const GOptionEntry entries[] = {
+    { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, NULL,
+      N_ ("Look for programs and libraries below this folder first"), N_ ("FOLDER") },
+    { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, NULL, N_ ("Take the kernel’s symbols from this file"),
+      N_ ("FILE") },
+    { "version", 0, 0, G_OPTION_ARG_NONE, NULL, N_ ("Print the version"), NULL },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, NULL, NULL, N_ ("[FILE…]") },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_application_add_main_option_entries (G_APPLICATION (self), entries);
+  g_application_set_option_context_summary (
+      G_APPLICATION (self), _ ("Open perf.data and trace.dat recordings. A FILE of - is standard input."));
+}
+
+EmbApplication *
+emb_application_new (void)
+{
+  g_set_application_name (_ ("Emberline"));
+  return g_object_new (EMB_TYPE_APPLICATION, "application-id", EMB_APP_ID, "flags",
+                       G_APPLICATION_HANDLES_COMMAND_LINE, NULL);
+}

@@ -1,0 +1,394 @@
+#include "app/emb-canvas.h"
+
+#include <math.h>
+
+#include "base/emb-text.h"
+
+#define MAX_TOOLTIP_LINE 400
+
+typedef struct
+{
+  EmbDocument *document;
+  EmbAnswer *answer;
+  GdkTexture *picture;
+  GtkAdjustment *adjustments[2]; /* by orientation; the horizontal one is only there for GtkScrollable */
+  double scroll;
+  gboolean stands_on_bottom;
+  gboolean is_adjusting;
+  gboolean has_pointer;
+  double pointer_x, pointer_y;
+  int line_height; /* 0 until measured */
+} EmbCanvasPrivate;
+
+G_DEFINE_ABSTRACT_TYPE_WITH_CODE (EmbCanvas, emb_canvas, GTK_TYPE_WIDGET,
+                                  G_ADD_PRIVATE (EmbCanvas) G_IMPLEMENT_INTERFACE (GTK_TYPE_SCROLLABLE, NULL))
+
+enum
+{
+  PROP_HADJUSTMENT = 1,
+  PROP_VADJUSTMENT,
+  PROP_HSCROLL_POLICY,
+  PROP_VSCROLL_POLICY
+};
+
+#define PRIVATE(self) ((EmbCanvasPrivate *) emb_canvas_get_instance_private (EMB_CANVAS (self)))
+
+static EmbTheme
+get_theme (void)
+{
+  AdwStyleManager *manager = adw_style_manager_get_default ();
+
+  return (EmbTheme){ adw_style_manager_get_dark (manager), adw_style_manager_get_high_contrast (manager) };
+}
+
+void
+emb_canvas_invalidate (EmbCanvas *self)
+{
+  g_clear_object (&PRIVATE (self)->picture);
+  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+static char *
+describe_point (EmbCanvas *self, double x, double y)
+{
+  return PRIVATE (self)->answer != NULL ? EMB_CANVAS_GET_CLASS (self)->describe (self, x, y) : NULL;
+}
+
+static void
+update_hint (EmbCanvas *self)
+{
+  EmbCanvasPrivate *priv = PRIVATE (self);
+  g_autofree char *text = priv->has_pointer ? describe_point (self, priv->pointer_x, priv->pointer_y) : NULL;
+
+  if (priv->document != NULL)
+    emb_document_hint (priv->document, text);
+}
+
+static void
+on_motion (EmbCanvas *self, double x, double y)
+{
+  EmbCanvasPrivate *priv = PRIVATE (self);
+
+  if (priv->has_pointer && x == priv->pointer_x && y == priv->pointer_y)
+    return;
+  priv->has_pointer = TRUE;
+  priv->pointer_x = x;
+  priv->pointer_y = y;
+  update_hint (self);
+  gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+static void
+on_leave (EmbCanvas *self)
+{
+  PRIVATE (self)->has_pointer = FALSE;
+  update_hint (self);
+  gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+static gboolean
+on_key_pressed (EmbCanvas *self, guint keyval, guint keycode, GdkModifierType modifiers)
+{
+  return PRIVATE (self)->answer != NULL
+         && EMB_CANVAS_GET_CLASS (self)->key_pressed (self, gdk_keyval_to_lower (keyval),
+                                                      modifiers & (GDK_CONTROL_MASK | GDK_ALT_MASK));
+}
+
+static gboolean
+emb_canvas_query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
+{
+  g_autofree char *text = by_keyboard ? NULL : describe_point (EMB_CANVAS (widget), x, y);
+  g_auto (GStrv) lines = text != NULL ? g_strsplit (text, "\n", 2) : NULL;
+  g_autofree char *title = NULL;
+  g_autofree char *markup = NULL;
+
+  if (lines == NULL || lines[0] == NULL)
+    return FALSE;
+  title = g_utf8_substring (lines[0], 0, MIN (g_utf8_strlen (lines[0], -1), MAX_TOOLTIP_LINE));
+  markup = g_markup_printf_escaped ("<b>%s</b>\n%s", title, lines[1] != NULL ? lines[1] : "");
+  gtk_tooltip_set_markup (tooltip, markup);
+  gtk_tooltip_set_tip_area (tooltip, &(GdkRectangle){ x - 8, y - 8, 16, 16 });
+  return TRUE;
+}
+
+static void
+on_scrolled (EmbCanvas *self, GtkAdjustment *adjustment)
+{
+  EmbCanvasPrivate *priv = PRIVATE (self);
+  double value = gtk_adjustment_get_value (adjustment);
+
+  if (priv->is_adjusting)
+    return;
+  priv->scroll = priv->stands_on_bottom ? gtk_adjustment_get_upper (adjustment)
+                                              - gtk_adjustment_get_page_size (adjustment) - value
+                                        : value;
+  g_clear_object (&priv->picture);
+  gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+static void
+emb_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline)
+{
+  EmbCanvas *self = EMB_CANVAS (widget);
+  EmbCanvasPrivate *priv = PRIVATE (self);
+  GtkAdjustment *adjustment = priv->adjustments[GTK_ORIENTATION_VERTICAL];
+  double range, scroll;
+
+  if (priv->answer == NULL || adjustment == NULL)
+    return;
+  range = EMB_CANVAS_GET_CLASS (self)->get_content_height (self) - height;
+  range = MAX (range, 0);
+  scroll = CLAMP (priv->scroll, 0, range);
+  if (scroll != priv->scroll)
+    g_clear_object (&priv->picture);
+  priv->scroll = scroll;
+
+  priv->is_adjusting = TRUE;
+  gtk_adjustment_configure (adjustment, priv->stands_on_bottom ? range - scroll : scroll, 0, range + height,
+                            emb_canvas_get_line_height (self), height * 0.9, height);
+  priv->is_adjusting = FALSE;
+}
+
+static GdkTexture *
+paint_picture (EmbCanvas *self, int width, int height, int scale)
+{
+  cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width, height);
+  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), NULL);
+  g_autoptr (GBytes) pixels = NULL;
+  gsize stride = cairo_image_surface_get_stride (surface);
+  EmbPen pen = { NULL, layout, get_theme () };
+
+  cairo_surface_set_device_scale (surface, scale, scale);
+  pen.cr = cairo_create (surface);
+  emb_pen_fill (&pen, emb_pen_get (&pen, EMB_INK_BACKGROUND), 0, 0, width, height);
+  EMB_CANVAS_GET_CLASS (self)->paint (self, &pen);
+  cairo_destroy (pen.cr);
+
+  cairo_surface_flush (surface);
+  pixels = g_bytes_new_with_free_func (cairo_image_surface_get_data (surface), stride * height,
+                                       (GDestroyNotify) cairo_surface_destroy, surface);
+  return gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, pixels, stride);
+}
+
+static void
+emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
+{
+  EmbCanvas *self = EMB_CANVAS (widget);
+  EmbCanvasPrivate *priv = PRIVATE (self);
+  int width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget),
+      scale = gtk_widget_get_scale_factor (widget);
+
+  if (priv->answer == NULL || width == 0 || height == 0)
+    return;
+  if (priv->picture != NULL
+      && (gdk_texture_get_width (priv->picture) != width * scale
+          || gdk_texture_get_height (priv->picture) != height * scale))
+    g_clear_object (&priv->picture);
+  if (priv->picture == NULL)
+    priv->picture = paint_picture (self, width * scale, height * scale, scale);
+
+  gtk_snapshot_append_texture (snapshot, priv->picture, &GRAPHENE_RECT_INIT (0, 0, width, height));
+  EMB_CANVAS_GET_CLASS (self)->overlay (self, snapshot);
+}
+
+static void
+emb_canvas_system_setting_changed (GtkWidget *widget, GtkSystemSetting setting)
+{
+  GTK_WIDGET_CLASS (emb_canvas_parent_class)->system_setting_changed (widget, setting);
+  PRIVATE (widget)->line_height = 0;
+  emb_canvas_invalidate (EMB_CANVAS (widget));
+}
+
+static void
+emb_canvas_map (GtkWidget *widget)
+{
+  GTK_WIDGET_CLASS (emb_canvas_parent_class)->map (widget);
+  PRIVATE (widget)->line_height = 0;
+}
+
+static void
+emb_canvas_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  GtkAdjustment **adjustment;
+
+  if (id > PROP_VADJUSTMENT)
+    return;
+  adjustment = &PRIVATE (object)->adjustments[id - PROP_HADJUSTMENT];
+  if (*adjustment != NULL)
+    g_signal_handlers_disconnect_by_data (*adjustment, object);
+  g_set_object (adjustment, g_value_get_object (value));
+  if (*adjustment != NULL && id == PROP_VADJUSTMENT)
+    g_signal_connect_object (*adjustment, "value-changed", G_CALLBACK (on_scrolled), object,
+                             G_CONNECT_SWAPPED);
+}
+
+static void
+emb_canvas_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  if (id <= PROP_VADJUSTMENT)
+    g_value_set_object (value, PRIVATE (object)->adjustments[id - PROP_HADJUSTMENT]);
+  else
+    g_value_set_enum (value, GTK_SCROLL_MINIMUM);
+}
+
+static void
+emb_canvas_dispose (GObject *object)
+{
+  EmbCanvasPrivate *priv = PRIVATE (object);
+
+  g_clear_object (&priv->document);
+  g_clear_pointer (&priv->answer, emb_answer_unref);
+  g_clear_object (&priv->picture);
+  g_clear_object (&priv->adjustments[GTK_ORIENTATION_HORIZONTAL]);
+  g_clear_object (&priv->adjustments[GTK_ORIENTATION_VERTICAL]);
+  G_OBJECT_CLASS (emb_canvas_parent_class)->dispose (object);
+}
+
+static void
+emb_canvas_class_init (EmbCanvasClass *class)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (class);
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
+
+  object_class->set_property = emb_canvas_set_property;
+  object_class->get_property = emb_canvas_get_property;
+  object_class->dispose = emb_canvas_dispose;
+  widget_class->size_allocate = emb_canvas_size_allocate;
+  widget_class->snapshot = emb_canvas_snapshot;
+  widget_class->query_tooltip = emb_canvas_query_tooltip;
+  widget_class->system_setting_changed = emb_canvas_system_setting_changed;
+  widget_class->map = emb_canvas_map;
+
+  g_object_class_override_property (object_class, PROP_HADJUSTMENT, "hadjustment");
+  g_object_class_override_property (object_class, PROP_VADJUSTMENT, "vadjustment");
+  g_object_class_override_property (object_class, PROP_HSCROLL_POLICY, "hscroll-policy");
+  g_object_class_override_property (object_class, PROP_VSCROLL_POLICY, "vscroll-policy");
+}
+
+static void
+emb_canvas_init (EmbCanvas *self)
+{
+  GtkWidget *widget = GTK_WIDGET (self);
+  GtkEventController *motion = gtk_event_controller_motion_new ();
+  GtkEventController *keys = gtk_event_controller_key_new ();
+
+  g_object_set (self, "focusable", TRUE, "has-tooltip", TRUE, "overflow", GTK_OVERFLOW_HIDDEN, NULL);
+  gtk_widget_add_css_class (widget, "canvas");
+  g_signal_connect_swapped (motion, "motion", G_CALLBACK (on_motion), self);
+  g_signal_connect_swapped (motion, "enter", G_CALLBACK (on_motion), self);
+  g_signal_connect_swapped (motion, "leave", G_CALLBACK (on_leave), self);
+  g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
+  gtk_widget_add_controller (widget, motion);
+  gtk_widget_add_controller (widget, keys);
+  g_signal_connect_object (adw_style_manager_get_default (), "notify", G_CALLBACK (emb_canvas_invalidate),
+                           self, G_CONNECT_SWAPPED);
+}
+
+static void
+on_answer_changed (EmbCanvas *self, EmbDocument *document)
+{
+  EmbCanvasPrivate *priv = PRIVATE (self);
+  g_autoptr (EmbAnswer) previous = priv->answer;
+
+  priv->answer = emb_answer_ref (emb_document_get_answer (document));
+  EMB_CANVAS_GET_CLASS (self)->answer_changed (self, previous);
+  if (priv->has_pointer)
+    update_hint (self);
+}
+
+void
+emb_canvas_set_document (EmbCanvas *self, EmbDocument *document)
+{
+  PRIVATE (self)->document = g_object_ref (document);
+  g_signal_connect_object (document, "answer-changed", G_CALLBACK (on_answer_changed), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "selection-changed", G_CALLBACK (gtk_widget_queue_draw), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "subject-changed", G_CALLBACK (gtk_widget_queue_draw), self,
+                           G_CONNECT_SWAPPED);
+  on_answer_changed (self, document);
+}
+
+EmbDocument *
+emb_canvas_get_document (EmbCanvas *self)
+{
+  return PRIVATE (self)->document;
+}
+
+const EmbAnswer *
+emb_canvas_get_answer (EmbCanvas *self)
+{
+  return PRIVATE (self)->answer;
+}
+
+double
+emb_canvas_get_line_height (EmbCanvas *self)
+{
+  EmbCanvasPrivate *priv = PRIVATE (self);
+
+  if (priv->line_height == 0)
+    {
+      g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), "Ag");
+
+      pango_layout_get_pixel_size (layout, NULL, &priv->line_height);
+    }
+  return priv->line_height;
+}
+
+gboolean
+emb_canvas_get_pointer (EmbCanvas *self, double *x, double *y)
+{
+  *x = PRIVATE (self)->pointer_x;
+  *y = PRIVATE (self)->pointer_y;
+  return PRIVATE (self)->has_pointer;
+}
+
+void
+emb_canvas_set_stands_on_bottom (EmbCanvas *self, gboolean stands_on_bottom)
+{
+  PRIVATE (self)->stands_on_bottom = stands_on_bottom;
+}
+
+double
+emb_canvas_get_scroll (EmbCanvas *self)
+{
+  return PRIVATE (self)->scroll;
+}
+
+void
+emb_canvas_set_scroll (EmbCanvas *self, double scroll)
+{
+  PRIVATE (self)->scroll = scroll;
+  emb_canvas_invalidate (self);
+}
+
+static GdkRGBA
+get_rgba (EmbInk ink, float alpha)
+{
+  EmbColor color = emb_theme_get_color (get_theme (), ink);
+
+  return (GdkRGBA){ color.red, color.green, color.blue, alpha };
+}
+
+void
+emb_canvas_add_fill (GtkSnapshot *snapshot, EmbInk ink, float alpha, const cairo_rectangle_t *box)
+{
+  GdkRGBA color = get_rgba (ink, alpha);
+
+  if (box->width > 0 && box->height > 0)
+    gtk_snapshot_append_color (snapshot, &color,
+                               &GRAPHENE_RECT_INIT (box->x, box->y, box->width, box->height));
+}
+
+void
+emb_canvas_add_outline (GtkSnapshot *snapshot, EmbInk ink, float width, const cairo_rectangle_t *box)
+{
+  GdkRGBA color = get_rgba (ink, 1);
+  GskRoundedRect outline;
+
+  gsk_rounded_rect_init_from_rect (
+      &outline, &GRAPHENE_RECT_INIT (box->x - 1, box->y - 1, box->width + 2, box->height + 2), 3);
+  gtk_snapshot_append_border (snapshot, &outline, (const float[4]){ width, width, width, width },
+                              (const GdkRGBA[4]){ color, color, color, color });
+}

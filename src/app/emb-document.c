@@ -1,0 +1,280 @@
+#include "app/emb-document.h"
+
+struct _EmbDocument
+{
+  GObject parent_instance;
+  EmbQuestion question;
+  EmbAnswer *answer;
+  EmbSubject subject;
+  GArray *history; /* of EmbSelection */
+  guint position;
+  GCancellable *job;    /* NULL while no worker runs */
+  gboolean is_outdated; /* the question has changed since the worker began */
+};
+
+G_DEFINE_FINAL_TYPE (EmbDocument, emb_document, G_TYPE_OBJECT)
+
+enum
+{
+  SIGNAL_SELECTION_CHANGED,
+  SIGNAL_ANSWER_CHANGED,
+  SIGNAL_SUBJECT_CHANGED,
+  SIGNAL_HINT,
+  N_SIGNALS
+};
+
+static guint signals[N_SIGNALS];
+
+typedef struct
+{
+  EmbQuestion question;
+  EmbAnswer *previous;
+} Job;
+
+static void
+job_free (gpointer data)
+{
+  Job *job = data;
+
+  emb_question_clear (&job->question);
+  g_clear_pointer (&job->previous, emb_answer_unref);
+  g_free (job);
+}
+
+static void
+answer_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  const Job *job = data;
+  EmbAnswer *answer = emb_answer_new (&job->question, job->previous, cancellable);
+
+  g_task_return_pointer (task, answer, answer != NULL ? (GDestroyNotify) emb_answer_unref : NULL);
+}
+
+static void ask (EmbDocument *self, gboolean cancels);
+
+static void
+on_answered (GObject *source, GAsyncResult *result, gpointer unused)
+{
+  EmbDocument *self = EMB_DOCUMENT (source);
+  EmbAnswer *answer = g_task_propagate_pointer (G_TASK (result), NULL);
+  g_autoptr (EmbAnswer) previous = NULL;
+
+  g_clear_object (&self->job);
+  if (answer != NULL)
+    {
+      previous = self->answer;
+      self->answer = answer;
+    }
+  if (self->is_outdated)
+    ask (self, FALSE);
+  if (answer != NULL)
+    g_signal_emit (self, signals[SIGNAL_ANSWER_CHANGED], 0);
+}
+
+/* One worker runs at a time. A drag or a stream lets it finish, or nothing would show until they stop. */
+static void
+ask (EmbDocument *self, gboolean cancels)
+{
+  g_autoptr (GTask) task = NULL;
+  Job *job;
+
+  self->is_outdated = self->job != NULL;
+  if (self->is_outdated)
+    {
+      if (cancels)
+        g_cancellable_cancel (self->job);
+      return;
+    }
+
+  job = g_new0 (Job, 1);
+  *job = (Job){ emb_question_copy (&self->question),
+                self->answer != NULL ? emb_answer_ref (self->answer) : NULL };
+  self->job = g_cancellable_new ();
+  task = g_task_new (self, self->job, on_answered, NULL);
+  g_task_set_task_data (task, job, job_free);
+  g_task_run_in_thread (task, answer_in_thread);
+}
+
+static void
+emb_document_finalize (GObject *object)
+{
+  EmbDocument *self = EMB_DOCUMENT (object);
+
+  emb_question_clear (&self->question);
+  g_clear_pointer (&self->answer, emb_answer_unref);
+  g_array_unref (self->history);
+  G_OBJECT_CLASS (emb_document_parent_class)->finalize (object);
+}
+
+static void
+emb_document_class_init (EmbDocumentClass *class)
+{
+  static const char *const names[] = { "selection-changed", "answer-changed", "subject-changed" };
+
+  G_OBJECT_CLASS (class)->finalize = emb_document_finalize;
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    signals[i] =
+        g_signal_new (names[i], EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  signals[SIGNAL_HINT] = g_signal_new ("hint", EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                       G_TYPE_NONE, 1, G_TYPE_STRING);
+}
+
+static void
+emb_document_init (EmbDocument *self)
+{
+  self->question.selection = EMB_SELECTION_ALL;
+  self->history = g_array_new (FALSE, FALSE, sizeof (EmbSelection));
+  g_array_set_clear_func (self->history, (GDestroyNotify) emb_selection_clear);
+}
+
+EmbDocument *
+emb_document_new (EmbModel *model)
+{
+  EmbDocument *self = g_object_new (EMB_TYPE_DOCUMENT, NULL);
+
+  if (emb_model_has_stacks (model))
+    self->question.selection.type = emb_model_get_default_type (model);
+  g_array_append_val (self->history, self->question.selection);
+  emb_document_set_model (self, model);
+  return self;
+}
+
+void
+emb_document_set_model (EmbDocument *self, EmbModel *model)
+{
+  if (model == self->question.model)
+    return;
+  g_clear_pointer (&self->question.model, emb_model_unref);
+  self->question.model = emb_model_ref (model);
+  ask (self, FALSE);
+}
+
+EmbAnswer *
+emb_document_get_answer (EmbDocument *self)
+{
+  return self->answer;
+}
+
+gboolean
+emb_document_is_busy (EmbDocument *self)
+{
+  return self->job != NULL;
+}
+
+const EmbSelection *
+emb_document_get_selection (EmbDocument *self)
+{
+  return &self->question.selection;
+}
+
+static void
+apply_selection (EmbDocument *self, const EmbSelection *selection, gboolean is_draft)
+{
+  if (!emb_selection_equal (selection, &self->question.selection))
+    {
+      emb_selection_clear (&self->question.selection);
+      self->question.selection = emb_selection_copy (selection);
+      ask (self, !is_draft);
+    }
+  g_signal_emit (self, signals[SIGNAL_SELECTION_CHANGED], 0);
+}
+
+void
+emb_document_select (EmbDocument *self, const EmbSelection *selection, gboolean is_draft)
+{
+  if (!is_draft
+      && !emb_selection_equal (selection, &g_array_index (self->history, EmbSelection, self->position)))
+    {
+      EmbSelection copy = emb_selection_copy (selection);
+
+      g_array_set_size (self->history, ++self->position);
+      g_array_append_val (self->history, copy);
+    }
+  apply_selection (self, selection, is_draft);
+}
+
+void
+emb_document_select_range (EmbDocument *self, guint64 start_ns, guint64 end_ns, gboolean is_draft)
+{
+  g_auto (EmbSelection) selection = emb_selection_copy (&self->question.selection);
+
+  selection.start_ns = start_ns;
+  selection.end_ns = end_ns;
+  emb_document_select (self, &selection, is_draft);
+}
+
+static void
+toggle_id (EmbIdSet *ids, gint32 id)
+{
+  gboolean was_chosen = ids->len == 1 && ids->at[0] == id;
+
+  emb_column_clear (ids);
+  if (!was_chosen)
+    emb_column_append (ids, id);
+}
+
+void
+emb_document_toggle_thread (EmbDocument *self, gint32 tid)
+{
+  g_auto (EmbSelection) selection = emb_selection_copy (&self->question.selection);
+
+  toggle_id (&selection.tids, tid);
+  emb_document_select (self, &selection, FALSE);
+}
+
+void
+emb_document_toggle_cpu (EmbDocument *self, gint32 cpu)
+{
+  g_auto (EmbSelection) selection = emb_selection_copy (&self->question.selection);
+
+  toggle_id (&selection.cpus, cpu);
+  emb_document_select (self, &selection, FALSE);
+}
+
+gboolean
+emb_document_can_go (EmbDocument *self, int steps)
+{
+  return self->position + steps < self->history->len;
+}
+
+void
+emb_document_go (EmbDocument *self, int steps)
+{
+  if (!emb_document_can_go (self, steps))
+    return;
+  self->position += steps;
+  apply_selection (self, &g_array_index (self->history, EmbSelection, self->position), FALSE);
+}
+
+void
+emb_document_set_inverted (EmbDocument *self, gboolean is_inverted)
+{
+  self->question.is_inverted = is_inverted;
+  ask (self, TRUE);
+}
+
+void
+emb_document_set_split (EmbDocument *self, EmbSplit split)
+{
+  self->question.split = split;
+  ask (self, TRUE);
+}
+
+const EmbSubject *
+emb_document_get_subject (EmbDocument *self)
+{
+  return &self->subject;
+}
+
+void
+emb_document_inspect (EmbDocument *self, EmbSubject subject)
+{
+  self->subject = subject;
+  g_signal_emit (self, signals[SIGNAL_SUBJECT_CHANGED], 0);
+}
+
+void
+emb_document_hint (EmbDocument *self, const char *text)
+{
+  g_signal_emit (self, signals[SIGNAL_HINT], 0, text);
+}

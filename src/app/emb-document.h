@@ -1,0 +1,55 @@
+/* What one window knows: the model, the selection with its history, and the latest answer for them.
+ *
+ * Views never analyse the recording. They change the document, and redraw on its signals:
+ *   selection-changed  at once
+ *   answer-changed     when a worker has caught up
+ *   subject-changed    the inspector is to show something else
+ *   hint (text)        what is under the pointer; NULL for nothing */
+#pragma once
+
+#include "analysis/emb-answer.h"
+
+#define EMB_TYPE_DOCUMENT (emb_document_get_type ())
+G_DECLARE_FINAL_TYPE (EmbDocument, emb_document, EMB, DOCUMENT, GObject)
+
+/* A function, or a slice, or with neither the selection as a whole. */
+typedef struct
+{
+  guint32 function;
+  guint32 task;
+  gint32 cpu; /* of the slice; -1 if it was picked on its thread's track */
+  guint64 start_ns, end_ns;
+} EmbSubject;
+
+EmbDocument *emb_document_new (EmbModel *model);
+
+/* Takes a later snapshot of the same recording. */
+void emb_document_set_model (EmbDocument *self, EmbModel *model);
+
+/* NULL until the first one is ready. */
+EmbAnswer *emb_document_get_answer (EmbDocument *self);
+
+/* Whether the answer is behind the question. */
+gboolean emb_document_is_busy (EmbDocument *self);
+
+const EmbSelection *emb_document_get_selection (EmbDocument *self);
+
+/* A draft, as during a drag, is answered but leaves no trace in the history. */
+void emb_document_select (EmbDocument *self, const EmbSelection *selection, gboolean is_draft);
+void emb_document_select_range (EmbDocument *self, guint64 start_ns, guint64 end_ns, gboolean is_draft);
+
+/* Narrows the selection to one thread or CPU, or widens it again if it is that already. */
+void emb_document_toggle_thread (EmbDocument *self, gint32 tid);
+void emb_document_toggle_cpu (EmbDocument *self, gint32 cpu);
+
+/* @steps is -1 for back and 1 for forward. */
+gboolean emb_document_can_go (EmbDocument *self, int steps);
+void emb_document_go (EmbDocument *self, int steps);
+
+void emb_document_set_inverted (EmbDocument *self, gboolean is_inverted);
+void emb_document_set_split (EmbDocument *self, EmbSplit split);
+
+const EmbSubject *emb_document_get_subject (EmbDocument *self);
+void emb_document_inspect (EmbDocument *self, EmbSubject subject);
+
+void emb_document_hint (EmbDocument *self, const char *text);

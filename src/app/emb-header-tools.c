@@ -1,0 +1,173 @@
+#include "app/emb-header-tools.h"
+
+#include <glib/gi18n.h>
+
+#include "analysis/emb-notes.h"
+#include "app/emb-widgets.h"
+#include "base/emb-text.h"
+
+struct _EmbHeaderTools
+{
+  GtkBox parent_instance;
+  EmbDocument *document;
+  GtkDropDown *event;
+  GtkSearchEntry *search;
+  GtkMenuButton *quality;
+  GtkImage *quality_icon;
+  GtkLabel *quality_label;
+  GtkBox *note_list;
+  EmbColumn32 types; /* of the drop-down's items */
+  GPtrArray *notes;  /* as shown */
+  gboolean is_updating;
+};
+
+G_DEFINE_FINAL_TYPE (EmbHeaderTools, emb_header_tools, GTK_TYPE_BOX)
+
+static void
+on_event_chosen (EmbHeaderTools *self)
+{
+  guint position = gtk_drop_down_get_selected (self->event);
+  g_auto (EmbSelection) selection = { 0 };
+
+  if (self->is_updating || self->document == NULL || position >= self->types.len)
+    return;
+  selection = emb_selection_copy (emb_document_get_selection (self->document));
+  selection.type = (gint) self->types.at[position];
+  emb_document_select (self->document, &selection, FALSE);
+}
+
+static void
+update_events (EmbHeaderTools *self)
+{
+  const EmbModel *model = emb_document_get_answer (self->document)->question.model;
+  GtkStringList *names = GTK_STRING_LIST (gtk_drop_down_get_model (self->event));
+  guint position = 0;
+
+  self->is_updating = TRUE;
+  for (guint32 type = 0; type < model->types.len; type++)
+    {
+      if (model->types.at[type].n_stacks == 0)
+        continue;
+      /* A stream may bring an event's first sample at any time. */
+      if (position == self->types.len || self->types.at[position] != type)
+        {
+          g_autofree char *name = emb_text_printable (model->types.at[type].name);
+
+          gtk_string_list_splice (names, position, self->types.len - position,
+                                  (const char *[]){ name, NULL });
+          self->types.len = position;
+          emb_column_append (&self->types, type);
+        }
+      if ((gint) type == emb_document_get_selection (self->document)->type)
+        gtk_drop_down_set_selected (self->event, position);
+      position++;
+    }
+  self->is_updating = FALSE;
+  gtk_widget_set_visible (GTK_WIDGET (self->event), self->types.len > 1);
+  gtk_widget_set_visible (GTK_WIDGET (self->search), self->types.len > 0);
+}
+
+static void
+add_note (EmbHeaderTools *self, const char *problem, const char *remedy)
+{
+  GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 3);
+  GtkWidget *labels[] = { emb_paragraph_new (problem, NULL), emb_paragraph_new (remedy, "dim-label") };
+
+  for (guint i = 0; i < G_N_ELEMENTS (labels); i++)
+    {
+      g_object_set (labels[i], "width-chars", 44, "max-width-chars", 44, NULL);
+      gtk_box_append (GTK_BOX (box), labels[i]);
+    }
+  gtk_box_append (self->note_list, box);
+}
+
+static void
+update_quality (EmbHeaderTools *self)
+{
+  GPtrArray *notes = emb_document_get_answer (self->document)->notes;
+  const EmbNote *gravest = notes->len > 0 ? notes->pdata[0] : NULL;
+  gboolean is_damaged = gravest != NULL && gravest->kind == EMB_NOTE_DAMAGE;
+  gboolean is_fine = gravest == NULL || gravest->kind == EMB_NOTE_REMARK;
+  g_autofree char *count = g_strdup_printf (is_fine ? ngettext ("%u Note", "%u Notes", notes->len)
+                                                    : ngettext ("%u Warning", "%u Warnings", notes->len),
+                                            notes->len);
+
+  if (notes == self->notes)
+    return;
+  g_clear_pointer (&self->notes, g_ptr_array_unref);
+  self->notes = g_ptr_array_ref (notes);
+
+  gtk_image_set_from_icon_name (self->quality_icon, gravest == NULL ? "object-select-symbolic"
+                                                    : is_fine       ? "dialog-information-symbolic"
+                                                                    : "dialog-warning-symbolic");
+  gtk_label_set_text (self->quality_label, is_damaged ? _ ("Damaged") : count);
+  gtk_widget_set_visible (GTK_WIDGET (self->quality_label), gravest != NULL);
+  gtk_widget_set_css_classes (gtk_widget_get_parent (GTK_WIDGET (self->quality_icon)),
+                              (const char *[]){ is_damaged ? "error"
+                                                : is_fine  ? NULL
+                                                           : "warning",
+                                                NULL });
+
+  emb_box_clear (self->note_list);
+  if (gravest == NULL)
+    add_note (self, _ ("No problems were found."), _ ("The file is whole, and reports no lost events."));
+  for (guint i = 0; i < notes->len; i++)
+    add_note (self, ((EmbNote *) notes->pdata[i])->problem, ((EmbNote *) notes->pdata[i])->remedy);
+}
+
+static void
+update (EmbHeaderTools *self)
+{
+  update_events (self);
+  update_quality (self);
+}
+
+static void
+emb_header_tools_dispose (GObject *object)
+{
+  EmbHeaderTools *self = EMB_HEADER_TOOLS (object);
+
+  g_clear_object (&self->document);
+  g_clear_pointer (&self->notes, g_ptr_array_unref);
+  emb_column_clear (&self->types);
+  G_OBJECT_CLASS (emb_header_tools_parent_class)->dispose (object);
+}
+
+static void
+emb_header_tools_class_init (EmbHeaderToolsClass *class)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
+
+  G_OBJECT_CLASS (class)->dispose = emb_header_tools_dispose;
+  gtk_widget_class_set_template_from_resource (widget_class, EMB_RESOURCES "/header-tools.ui");
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, event);
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, search);
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, quality);
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, quality_icon);
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, quality_label);
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, note_list);
+  gtk_widget_class_bind_template_callback (widget_class, on_event_chosen);
+}
+
+static void
+emb_header_tools_init (EmbHeaderTools *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+GtkWidget *
+emb_header_tools_new (EmbDocument *document)
+{
+  EmbHeaderTools *self = g_object_new (EMB_TYPE_HEADER_TOOLS, NULL);
+
+  self->document = g_object_ref (document);
+  g_signal_connect_object (document, "answer-changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  update (self);
+  return GTK_WIDGET (self);
+}
+
+GtkSearchEntry *
+emb_header_tools_get_search (EmbHeaderTools *self)
+{
+  return self->search;
+}

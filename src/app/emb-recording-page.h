@@ -1,0 +1,21 @@
+/* An open recording: the timeline above, the view that the file can fill below, and the inspector beside
+ * them. */
+#pragma once
+
+#include <adwaita.h>
+
+#include "app/emb-document.h"
+
+#define EMB_TYPE_RECORDING_PAGE (emb_recording_page_get_type ())
+G_DECLARE_FINAL_TYPE (EmbRecordingPage, emb_recording_page, EMB, RECORDING_PAGE, GtkBox)
+
+/* @document must have an answer. @height is about what the page will get. */
+EmbRecordingPage *emb_recording_page_new (EmbDocument *document, int height);
+
+/* Lets @entry search the page's view. */
+void emb_recording_page_connect_search (EmbRecordingPage *self, GtkSearchEntry *entry);
+
+GtkWidget *emb_recording_page_get_inspector (EmbRecordingPage *self);
+
+/* Whether more of the recording is still to come. */
+void emb_recording_page_set_live (EmbRecordingPage *self, gboolean is_live);

@@ -1,0 +1,85 @@
+#include "app/emb-widgets.h"
+
+#include "base/emb-text.h"
+
+#define SWATCH_SIZE 10
+#define MAX_TEXT_LENGTH 1000
+
+GtkWidget *
+emb_label_new (const char *text, const char *css_class)
+{
+  g_autofree char *printable = emb_text_printable (text);
+  g_autofree char *shown =
+      g_utf8_substring (printable, 0, MIN (g_utf8_strlen (printable, -1), MAX_TEXT_LENGTH));
+  GtkWidget *label =
+      g_object_new (GTK_TYPE_LABEL, "label", shown, "xalign", 0.0F, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+
+  if (css_class != NULL)
+    gtk_widget_add_css_class (label, css_class);
+  return label;
+}
+
+GtkWidget *
+emb_paragraph_new (const char *text, const char *css_class)
+{
+  GtkWidget *label = emb_label_new (text, css_class);
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
+
+  /* A hyphen would look like part of a name or a path. */
+  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
+  g_object_set (label, "ellipsize", PANGO_ELLIPSIZE_NONE, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR,
+                "attributes", attributes, NULL);
+  return label;
+}
+
+/* @colors has the light and the dark one. */
+static void
+draw_swatch (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer colors)
+{
+  emb_pen_set_color (&(EmbPen){ .cr = cr },
+                     ((EmbColor *) colors)[adw_style_manager_get_dark (adw_style_manager_get_default ())]);
+  cairo_arc (cr, width / 2.0, height / 2.0, SWATCH_SIZE / 2.0, 0, 2 * G_PI);
+  cairo_fill (cr);
+}
+
+static GtkWidget *
+swatch_new (EmbColor light, EmbColor dark)
+{
+  const EmbColor colors[] = { light, dark };
+  GtkWidget *area = g_object_new (GTK_TYPE_DRAWING_AREA, "content-width", SWATCH_SIZE, "content-height",
+                                  SWATCH_SIZE, "accessible-role", GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
+
+  gtk_drawing_area_set_draw_func (GTK_DRAWING_AREA (area), draw_swatch, g_memdup2 (colors, sizeof colors),
+                                  g_free);
+  g_signal_connect_object (adw_style_manager_get_default (), "notify::dark",
+                           G_CALLBACK (gtk_widget_queue_draw), area, G_CONNECT_SWAPPED);
+  return area;
+}
+
+GtkWidget *
+emb_swatch_new (EmbInk ink)
+{
+  return swatch_new (emb_theme_get_color ((EmbTheme){ .is_dark = FALSE }, ink),
+                     emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, ink));
+}
+
+GtkWidget *
+emb_swatch_new_for_task (const EmbTask *task)
+{
+  return swatch_new (emb_theme_get_task_color ((EmbTheme){ .is_dark = FALSE }, task),
+                     emb_theme_get_task_color ((EmbTheme){ .is_dark = TRUE }, task));
+}
+
+void
+emb_box_clear (GtkBox *box)
+{
+  for (GtkWidget *child; (child = gtk_widget_get_first_child (GTK_WIDGET (box))) != NULL;)
+    gtk_box_remove (box, child);
+}
+
+void
+emb_widget_set_name_and_tip (GtkWidget *widget, const char *text)
+{
+  gtk_widget_set_tooltip_text (widget, text);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (widget), GTK_ACCESSIBLE_PROPERTY_LABEL, text, -1);
+}

@@ -1,0 +1,19 @@
+/* Small pieces that several views build by hand. */
+#pragma once
+
+#include "app/emb-canvas.h"
+
+/* A start-aligned label of plain text, shortened at its end if it does not fit. */
+GtkWidget *emb_label_new (const char *text, const char *css_class);
+
+/* The same, but wrapped. */
+GtkWidget *emb_paragraph_new (const char *text, const char *css_class);
+
+/* A dot that explains a colour of the pictures. */
+GtkWidget *emb_swatch_new (EmbInk ink);
+GtkWidget *emb_swatch_new_for_task (const EmbTask *task);
+
+void emb_box_clear (GtkBox *box);
+
+/* Sets the name that a screen reader says, and the tooltip. */
+void emb_widget_set_name_and_tip (GtkWidget *widget, const char *text);

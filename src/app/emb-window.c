@@ -1,0 +1,423 @@
+#include "app/emb-window.h"
+
+#include <glib/gi18n.h>
+
+#include "app/emb-examples.h"
+#include "app/emb-header-tools.h"
+#include "app/emb-recording-page.h"
+#include "app/emb-welcome-page.h"
+#include "base/emb-text.h"
+#include "session/emb-session.h"
+
+#define HEADER_HEIGHT 76 /* with the status bar */
+
+typedef struct
+{
+  EmbSession *session;
+  GCancellable *cancellable;
+  EmbDocument *document; /* NULL until the session has a model */
+  gboolean is_loading;
+  char *title, *subtitle;
+} Recording;
+
+struct _EmbWindow
+{
+  AdwApplicationWindow parent_instance;
+  EmbSymbolPaths symbol_paths;
+  Recording shown;
+  Recording coming;
+  gboolean shows_inspector;
+  GtkFileChooserNative *chooser;
+
+  AdwWindowTitle *title;
+  AdwBin *tools;
+  GtkStack *pages;
+  AdwBin *recording;
+  GtkLabel *loading_title;
+  GtkProgressBar *progress;
+  GtkWidget *cancel;
+  AdwStatusPage *error_page;
+};
+
+G_DEFINE_FINAL_TYPE (EmbWindow, emb_window, ADW_TYPE_APPLICATION_WINDOW)
+
+enum
+{
+  PROP_SHOWS_INSPECTOR = 1
+};
+
+static void
+recording_clear (Recording *recording, EmbWindow *window)
+{
+  g_cancellable_cancel (recording->cancellable);
+  if (recording->session != NULL)
+    g_signal_handlers_disconnect_by_data (recording->session, window);
+  if (recording->document != NULL)
+    g_signal_handlers_disconnect_by_data (recording->document, window);
+  g_clear_object (&recording->session);
+  g_clear_object (&recording->cancellable);
+  g_clear_object (&recording->document);
+  g_clear_pointer (&recording->title, g_free);
+  g_clear_pointer (&recording->subtitle, g_free);
+}
+
+static void
+show_page (EmbWindow *self, const char *name, const Recording *recording)
+{
+  gboolean is_recording = g_str_equal (name, "recording");
+
+  gtk_stack_set_visible_child_name (self->pages, name);
+  gtk_widget_set_visible (GTK_WIDGET (self->tools), is_recording);
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.search", is_recording);
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.close-recording", is_recording);
+  gtk_window_set_title (GTK_WINDOW (self), recording != NULL ? recording->title : _ ("Emberline"));
+  adw_window_title_set_title (self->title, gtk_window_get_title (GTK_WINDOW (self)));
+  adw_window_title_set_subtitle (self->title, recording != NULL ? recording->subtitle : NULL);
+  if (is_recording)
+    gtk_widget_grab_focus (adw_bin_get_child (self->recording));
+}
+
+/* Gives up what is coming, and returns to what was there. */
+static void
+go_back (EmbWindow *self)
+{
+  recording_clear (&self->coming, self);
+  if (self->shown.document != NULL)
+    show_page (self, "recording", &self->shown);
+  else
+    show_page (self, "welcome", NULL);
+}
+
+static void
+show_error (EmbWindow *self, const char *name, const char *cause)
+{
+  g_autofree char *title = g_strdup_printf (_ ("Could Not Open “%s”"), name);
+  g_autofree char *printable = emb_text_printable (cause);
+  g_autofree char *markup = g_markup_escape_text (printable, -1);
+
+  adw_status_page_set_title (self->error_page, title);
+  adw_status_page_set_description (self->error_page, markup);
+  show_page (self, "error", NULL);
+  recording_clear (&self->coming, self);
+}
+
+static void
+close_shown (EmbWindow *self)
+{
+  adw_bin_set_child (self->recording, NULL);
+  adw_bin_set_child (self->tools, NULL);
+  recording_clear (&self->shown, self);
+}
+
+static void
+on_first_answer (EmbWindow *self, EmbDocument *document)
+{
+  int width, height;
+  EmbRecordingPage *page;
+  GtkWidget *tools;
+
+  g_signal_handlers_disconnect_by_func (document, on_first_answer, self);
+  close_shown (self);
+  self->shown = self->coming;
+  self->coming = (Recording){ 0 };
+
+  gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
+  height = MAX (height, gtk_widget_get_height (GTK_WIDGET (self)));
+  page = emb_recording_page_new (document, height - HEADER_HEIGHT);
+  tools = emb_header_tools_new (document);
+  emb_recording_page_connect_search (page, emb_header_tools_get_search (EMB_HEADER_TOOLS (tools)));
+  emb_recording_page_set_live (page, self->shown.is_loading);
+  g_object_bind_property (self, "shows-inspector", emb_recording_page_get_inspector (page), "visible",
+                          G_BINDING_SYNC_CREATE);
+  adw_bin_set_child (self->recording, GTK_WIDGET (page));
+  adw_bin_set_child (self->tools, tools);
+  show_page (self, "recording", &self->shown);
+}
+
+static Recording *
+find_recording (EmbWindow *self, EmbSession *session)
+{
+  return session == self->coming.session  ? &self->coming
+         : session == self->shown.session ? &self->shown
+                                          : NULL;
+}
+
+static void
+on_session_changed (EmbWindow *self, EmbSession *session)
+{
+  Recording *recording = find_recording (self, session);
+  g_autoptr (EmbModel) model = emb_session_dup_model (session);
+  double progress = emb_session_get_progress (session);
+
+  if (recording == &self->coming && progress < 0)
+    gtk_progress_bar_pulse (self->progress);
+  else if (recording == &self->coming)
+    gtk_progress_bar_set_fraction (self->progress, progress);
+
+  if (model != NULL && recording->document != NULL)
+    emb_document_set_model (recording->document, model);
+  else if (model != NULL)
+    {
+      recording->document = emb_document_new (model);
+      g_signal_connect_swapped (recording->document, "answer-changed", G_CALLBACK (on_first_answer), self);
+    }
+}
+
+static void
+on_loaded (GObject *source, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (EmbWindow) self = data;
+  g_autoptr (GError) error = NULL;
+  EmbSession *session = EMB_SESSION (source);
+  Recording *recording = find_recording (self, session);
+  gboolean ok = emb_session_load_finish (session, result, &error);
+
+  if (recording == NULL)
+    return;
+  recording->is_loading = FALSE;
+  if (recording == &self->shown)
+    emb_recording_page_set_live (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), FALSE);
+  if (!ok)
+    {
+      if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        show_error (self, recording->title, error->message);
+      return;
+    }
+  on_session_changed (self, session);
+  if (recording->subtitle != NULL && !g_str_has_prefix (emb_session_get_path (session), "/dev/"))
+    emb_recent_add (emb_session_get_path (session));
+}
+
+/* An example has no folder to show, and is not listed as recent. */
+static void
+load (EmbWindow *self, const char *path, const EmbSymbolPaths *symbol_paths, gboolean is_example)
+{
+  gboolean is_input = g_str_equal (path, "-");
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *heading = NULL;
+
+  recording_clear (&self->coming, self);
+  self->coming = (Recording){
+    .session = emb_session_new (path, symbol_paths),
+    .cancellable = g_cancellable_new (),
+    .is_loading = TRUE,
+    .title = emb_text_printable (is_input ? _ ("Standard Input") : emb_path_get_name (path)),
+    .subtitle = is_input || is_example ? NULL : emb_path_dup_display (folder),
+  };
+  heading = is_input ? g_strdup (_ ("Waiting for the First Events…"))
+                     : g_strdup_printf (_ ("Opening “%s”…"), self->coming.title);
+  gtk_label_set_text (self->loading_title, heading);
+  gtk_progress_bar_set_fraction (self->progress, 0);
+  show_page (self, "loading", &self->coming);
+  gtk_widget_grab_focus (self->cancel);
+
+  g_signal_connect_swapped (self->coming.session, "changed", G_CALLBACK (on_session_changed), self);
+  emb_session_load_async (self->coming.session, self->coming.cancellable, on_loaded, g_object_ref (self));
+}
+
+void
+emb_window_open (EmbWindow *self, const char *path)
+{
+  load (self, path, &self->symbol_paths, FALSE);
+}
+
+static void
+open_file (EmbWindow *self, GFile *file)
+{
+  g_autofree char *name = g_file_get_parse_name (file);
+
+  if (g_file_peek_path (file) != NULL)
+    emb_window_open (self, g_file_peek_path (file));
+  else
+    show_error (self, name, _ ("Only files on this machine can be opened. Copy it here first."));
+}
+
+static gboolean
+on_drop (EmbWindow *self, const GValue *value)
+{
+  const GSList *files = g_value_get_boxed (value);
+
+  for (const GSList *file = files; file != NULL; file = file->next)
+    {
+      EmbWindow *window = file == files ? self
+                                        : emb_window_new (gtk_window_get_application (GTK_WINDOW (self)),
+                                                          &self->symbol_paths);
+
+      open_file (window, file->data);
+      gtk_window_present (GTK_WINDOW (window));
+    }
+  return files != NULL;
+}
+
+static void
+on_file_chosen (EmbWindow *self, int response)
+{
+  g_autoptr (GFile) file =
+      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (self->chooser)) : NULL;
+
+  if (file != NULL)
+    open_file (self, file);
+}
+
+static void
+choose_file (GtkWidget *widget, const char *action, GVariant *unused)
+{
+  EmbWindow *self = EMB_WINDOW (widget);
+
+  /* There is no filter: recordings go by all sorts of names. */
+  if (self->chooser == NULL)
+    {
+      self->chooser = gtk_file_chooser_native_new (_ ("Open a Recording"), GTK_WINDOW (self),
+                                                   GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+      gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
+      g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_file_chosen), self,
+                               G_CONNECT_SWAPPED);
+    }
+  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
+}
+
+static void
+open_path (GtkWidget *widget, const char *action, GVariant *path)
+{
+  emb_window_open (EMB_WINDOW (widget), g_variant_get_bytestring (path));
+}
+
+static void
+open_example (GtkWidget *widget, const char *action, GVariant *name)
+{
+  g_auto (EmbSymbolPaths) symbol_paths = { 0 };
+  g_autoptr (GError) error = NULL;
+  g_autofree char *path = emb_examples_unpack (g_variant_get_string (name, NULL), &symbol_paths, &error);
+
+  if (path != NULL)
+    load (EMB_WINDOW (widget), path, &symbol_paths, TRUE);
+  else
+    show_error (EMB_WINDOW (widget), g_variant_get_string (name, NULL), error->message);
+}
+
+static void
+activate_go_back (GtkWidget *widget, const char *action, GVariant *unused)
+{
+  go_back (EMB_WINDOW (widget));
+}
+
+static void
+close_recording (GtkWidget *widget, const char *action, GVariant *unused)
+{
+  close_shown (EMB_WINDOW (widget));
+  go_back (EMB_WINDOW (widget));
+}
+
+static void
+focus_search (GtkWidget *widget, const char *action, GVariant *unused)
+{
+  GtkWidget *search = GTK_WIDGET (
+      emb_header_tools_get_search (EMB_HEADER_TOOLS (adw_bin_get_child (EMB_WINDOW (widget)->tools))));
+
+  if (gtk_widget_get_visible (search))
+    gtk_widget_grab_focus (search);
+}
+
+static void
+emb_window_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+  EMB_WINDOW (object)->shows_inspector = g_value_get_boolean (value);
+}
+
+static void
+emb_window_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+  g_value_set_boolean (value, EMB_WINDOW (object)->shows_inspector);
+}
+
+/* A load holds the window, so closing it must end the load. */
+static void
+emb_window_unrealize (GtkWidget *widget)
+{
+  EmbWindow *self = EMB_WINDOW (widget);
+
+  recording_clear (&self->coming, self);
+  recording_clear (&self->shown, self);
+  GTK_WIDGET_CLASS (emb_window_parent_class)->unrealize (widget);
+}
+
+static void
+emb_window_dispose (GObject *object)
+{
+  EmbWindow *self = EMB_WINDOW (object);
+
+  g_clear_object (&self->chooser);
+  emb_symbol_paths_clear (&self->symbol_paths);
+  G_OBJECT_CLASS (emb_window_parent_class)->dispose (object);
+}
+
+static void
+emb_window_class_init (EmbWindowClass *class)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (class);
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
+
+  object_class->set_property = emb_window_set_property;
+  object_class->get_property = emb_window_get_property;
+  object_class->dispose = emb_window_dispose;
+  widget_class->unrealize = emb_window_unrealize;
+  g_object_class_install_property (
+      object_class, PROP_SHOWS_INSPECTOR,
+      g_param_spec_boolean ("shows-inspector", NULL, NULL, TRUE,
+                            G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS));
+
+  g_type_ensure (EMB_TYPE_WELCOME_PAGE);
+  gtk_widget_class_set_template_from_resource (widget_class, EMB_RESOURCES "/window.ui");
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, title);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, tools);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, pages);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, recording);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, loading_title);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, progress);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, cancel);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, error_page);
+  gtk_widget_class_install_action (widget_class, "win.go-back", NULL, activate_go_back);
+  gtk_widget_class_install_action (widget_class, "win.open", NULL, choose_file);
+  gtk_widget_class_install_action (widget_class, "win.open-path", "ay", open_path);
+  gtk_widget_class_install_action (widget_class, "win.open-example", "s", open_example);
+  gtk_widget_class_install_action (widget_class, "win.close-recording", NULL, close_recording);
+  gtk_widget_class_install_action (widget_class, "win.search", NULL, focus_search);
+  gtk_widget_class_install_property_action (widget_class, "win.show-inspector", "shows-inspector");
+}
+
+static void
+emb_window_init (EmbWindow *self)
+{
+  GtkDropTarget *target = gtk_drop_target_new (GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
+
+  gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect_swapped (target, "drop", G_CALLBACK (on_drop), self);
+  gtk_widget_add_controller (GTK_WIDGET (self->pages), GTK_EVENT_CONTROLLER (target));
+  go_back (self);
+}
+
+EmbWindow *
+emb_window_new (GtkApplication *application, const EmbSymbolPaths *symbol_paths)
+{
+  EmbWindow *self = g_object_new (EMB_TYPE_WINDOW, "application", application, NULL);
+  g_autoptr (GdkMonitor) monitor =
+      g_list_model_get_item (gdk_display_get_monitors (gtk_widget_get_display (GTK_WIDGET (self))), 0);
+  GdkRectangle screen;
+  int width, height;
+
+  if (symbol_paths != NULL)
+    emb_symbol_paths_set (&self->symbol_paths, symbol_paths);
+  if (monitor != NULL)
+    {
+      gdk_monitor_get_geometry (monitor, &screen);
+      gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
+      gtk_window_set_default_size (GTK_WINDOW (self), MIN (width, screen.width), MIN (height, screen.height));
+    }
+  return self;
+}
+
+EmbDocument *
+emb_window_get_document (EmbWindow *self)
+{
+  return self->shown.document;
+}

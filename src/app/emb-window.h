@@ -1,0 +1,19 @@
+/* A window shows one recording at a time, or the way to one. */
+#pragma once
+
+#include <adwaita.h>
+
+#include "app/emb-document.h"
+#include "symbols/emb-symbol-paths.h"
+
+#define EMB_TYPE_WINDOW (emb_window_get_type ())
+G_DECLARE_FINAL_TYPE (EmbWindow, emb_window, EMB, WINDOW, AdwApplicationWindow)
+
+/* @symbol_paths, which may be NULL, hold for every file that the window opens. */
+EmbWindow *emb_window_new (GtkApplication *application, const EmbSymbolPaths *symbol_paths);
+
+/* @path is absolute, or "-". What the window shows stays until the new recording is ready. */
+void emb_window_open (EmbWindow *self, const char *path);
+
+/* NULL unless a recording is open. */
+EmbDocument *emb_window_get_document (EmbWindow *self);

@@ -1,0 +1,27 @@
+/* Draws a call tree as flames that rise from the bottom or, inverted, hang from the top. */
+#pragma once
+
+#include "analysis/emb-call-tree.h"
+#include "render/emb-pen.h"
+
+#define EMB_NO_NODE G_MAXUINT32
+
+typedef struct
+{
+  const EmbCallTree *tree;
+  guint32 zoom;           /* the node that takes the whole width */
+  const guint8 *is_match; /* for each node; NULL unless something is sought */
+  double width, height;
+  double row_height;
+  double scroll; /* how far the root has moved out of sight */
+} EmbFlames;
+
+void emb_flames_paint (const EmbFlames *self, const EmbPen *pen);
+
+/* The height of all rows that have something wide enough to see. */
+double emb_flames_get_content_height (const EmbFlames *self);
+
+/* Returns FALSE for a node beside the zoom. */
+gboolean emb_flames_get_box (const EmbFlames *self, guint32 node, cairo_rectangle_t *box);
+
+guint32 emb_flames_pick (const EmbFlames *self, double x, double y);

@@ -1,0 +1,137 @@
+#include "render/emb-pen.h"
+
+#include <math.h>
+
+#include "base/emb-map.h"
+
+/* More than fits on any screen. Laying out a whole template name would cost for nothing. */
+#define MAX_LABEL_SIZE 600
+
+/* Light, then dark. */
+static const guint32 inks[EMB_N_INKS][2] = {
+  [EMB_INK_BACKGROUND] = { 0xffffff, 0x1e1e1e }, [EMB_INK_TEXT] = { 0x241f31, 0xf6f5f4 },
+  [EMB_INK_DIM_TEXT] = { 0x66646b, 0xa8a7ab },   [EMB_INK_RULE] = { 0xe8e7e6, 0x333336 },
+  [EMB_INK_ACCENT] = { 0x3584e4, 0x78aeed },     [EMB_INK_PROGRAM] = { 0xfbaf5d, 0xb0591a },
+  [EMB_INK_LIBRARY] = { 0xaee0c6, 0x24614f },    [EMB_INK_KERNEL] = { 0x97bcf2, 0x3a62ad },
+  [EMB_INK_NEUTRAL] = { 0xdeddda, 0x4a4950 },    [EMB_INK_MATCH] = { 0xe693e0, 0xa63ba5 },
+  [EMB_INK_LOSS] = { 0xe01b24, 0xff7b63 },
+};
+
+static const guint32 task_colors[][2] = {
+  { 0xfbaf5d, 0xb0591a }, { 0x8fb8f2, 0x3a62ad }, { 0x8fd6b4, 0x22745a }, { 0xe6a1cb, 0x9c4477 },
+  { 0xf2d66b, 0x8a7014 }, { 0xb9a5ec, 0x6a50b0 }, { 0x84d3e3, 0x1c7086 }, { 0xf59b8c, 0xad4438 },
+  { 0xbcd47c, 0x5a7420 }, { 0xd4b08f, 0x805c3c },
+};
+
+static EmbColor
+from_hex (guint32 rgb)
+{
+  return (EmbColor){ (float) (rgb >> 16) / 255, (float) (rgb >> 8 & 255) / 255, (float) (rgb & 255) / 255,
+                     1 };
+}
+
+EmbColor
+emb_color_mix (EmbColor a, EmbColor b, float amount)
+{
+  return (EmbColor){ a.red + (b.red - a.red) * amount, a.green + (b.green - a.green) * amount,
+                     a.blue + (b.blue - a.blue) * amount, a.alpha };
+}
+
+EmbColor
+emb_theme_get_color (EmbTheme theme, EmbInk ink)
+{
+  if (theme.is_high_contrast && ink == EMB_INK_DIM_TEXT)
+    ink = EMB_INK_TEXT;
+  if (theme.is_high_contrast && ink == EMB_INK_RULE)
+    ink = EMB_INK_DIM_TEXT;
+  return from_hex (inks[ink][theme.is_dark != 0]);
+}
+
+/* Shades move away from the colour of the text, so that none is harder to read than the plain colour. */
+static EmbColor
+shade (EmbTheme theme, EmbColor color, guint64 seed)
+{
+  return emb_color_mix (color, emb_theme_get_color (theme, EMB_INK_BACKGROUND),
+                        (float) (emb_mix (seed) % 8) * 0.04F);
+}
+
+EmbColor
+emb_theme_get_task_color (EmbTheme theme, const EmbTask *task)
+{
+  guint hash = g_str_hash (emb_task_get_label (task));
+
+  return shade (theme, from_hex (task_colors[hash % G_N_ELEMENTS (task_colors)][theme.is_dark != 0]),
+                (guint32) task->tid);
+}
+
+EmbInk
+emb_function_get_ink (const EmbModel *model, guint32 function)
+{
+  const EmbBinary *binary = &model->binaries.at[model->names.functions.at[function].binary];
+
+  if (binary->kind == EMB_BINARY_UNKNOWN)
+    return EMB_INK_NEUTRAL;
+  if (emb_binary_is_kernel (binary))
+    return EMB_INK_KERNEL;
+  return binary->kind == EMB_BINARY_LIBRARY || binary->path[0] == '[' ? EMB_INK_LIBRARY : EMB_INK_PROGRAM;
+}
+
+EmbColor
+emb_theme_get_function_color (EmbTheme theme, const EmbModel *model, guint32 function)
+{
+  EmbColor color = emb_theme_get_color (theme, emb_function_get_ink (model, function));
+
+  return function != 0 ? shade (theme, color, g_str_hash (model->names.functions.at[function].label)) : color;
+}
+
+void
+emb_pen_set_color (const EmbPen *self, EmbColor color)
+{
+  cairo_set_source_rgba (self->cr, color.red, color.green, color.blue, color.alpha);
+}
+
+void
+emb_pen_fill (const EmbPen *self, EmbColor color, double x, double y, double width, double height)
+{
+  emb_pen_set_color (self, color);
+  cairo_rectangle (self->cr, x, y, width, height);
+  cairo_fill (self->cr);
+}
+
+static void
+lay_out (const EmbPen *self, const char *text, int width)
+{
+  const char *end = text + strnlen (text, MAX_LABEL_SIZE);
+
+  if (*end != '\0')
+    end = g_utf8_find_prev_char (text, end);
+  pango_layout_set_single_paragraph_mode (self->layout, TRUE);
+  pango_layout_set_auto_dir (self->layout, FALSE);
+  pango_layout_set_ellipsize (self->layout, PANGO_ELLIPSIZE_END);
+  pango_layout_set_width (self->layout, width);
+  pango_layout_set_text (self->layout, text, (int) (end - text));
+}
+
+int
+emb_pen_write (const EmbPen *self, EmbColor color, const char *text, double x, double middle, double width)
+{
+  int text_width, text_height;
+
+  lay_out (self, text, pango_units_from_double (MAX (width, 1)));
+  pango_layout_get_pixel_size (self->layout, &text_width, &text_height);
+  emb_pen_set_color (self, color);
+  cairo_move_to (self->cr, round (x), floor (middle - text_height / 2.0));
+  pango_cairo_show_layout (self->cr, self->layout);
+  cairo_new_path (self->cr);
+  return text_width;
+}
+
+int
+emb_pen_measure (const EmbPen *self, const char *text)
+{
+  int width;
+
+  lay_out (self, text, -1);
+  pango_layout_get_pixel_size (self->layout, &width, NULL);
+  return width;
+}

@@ -1,0 +1,20 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/io/github/emberline/Emberline">
+    <file>counter-view.ui</file>
+    <file>flame-view.ui</file>
+    <file>header-tools.ui</file>
+    <file>recording-page.ui</file>
+    <file>welcome-page.ui</file>
+    <file>window.ui</file>
+    <file>style.css</file>
+    <file alias="gtk/help-overlay.ui">help-overlay.ui</file>
+    <file alias="icons/scalable/apps/io.github.emberline.Emberline.svg">icons/io.github.emberline.Emberline.svg</file>
+    <file alias="icons/scalable/actions/emberline-inspector-symbolic.svg">icons/emberline-inspector-symbolic.svg</file>
+    <file compressed="true">examples/indexer.perf.data</file>
+    <file compressed="true">examples/indexer.trace.dat</file>
+    <file compressed="true">examples/indexer-counters.perf.data</file>
+    <file compressed="true">examples/kallsyms</file>
+    <file compressed="true">examples/sysroot/tmp/indexer</file>
+  </gresource>
+</gresources>
