@@ -6,7 +6,7 @@ EmbQuestion
 emb_question_copy (const EmbQuestion *self)
 {
   return (EmbQuestion){ emb_model_ref (self->model), emb_selection_copy (&self->selection), self->is_inverted,
-                        self->split };
+                        self->merges_threads, self->split };
 }
 
 void
@@ -21,7 +21,8 @@ add_trees (EmbAnswer *self, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
   g_auto (EmbTally) tally =
-      emb_tally (question->model, &question->selection, EMB_GROUP_BY_COMM, TRUE, cancellable);
+      emb_tally (question->model, &question->selection,
+                 question->merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM, TRUE, cancellable);
 
   self->tree = emb_call_tree_new (question->model, &tally, FALSE, cancellable);
   if (self->tree == NULL)

@@ -9,6 +9,7 @@ typedef struct
   EmbModel *model;
   EmbSelection selection;
   gboolean is_inverted;
+  gboolean merges_threads;
   EmbSplit split;
 } EmbQuestion;
 

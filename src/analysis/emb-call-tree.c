@@ -51,6 +51,12 @@ get_child (Drafting *self, guint32 parent, guint32 key)
 }
 
 static guint32
+get_thread (Drafting *self, guint32 parent, guint32 task)
+{
+  return task != 0 ? get_child (self, parent, THREAD_KEY | task) : parent;
+}
+
+static guint32
 add_top_down (Drafting *self, const EmbTallyEntry *entry)
 {
   const EmbPath *paths = self->model->names.paths.at;
@@ -60,7 +66,7 @@ add_top_down (Drafting *self, const EmbTallyEntry *entry)
        path = paths[path].parent)
     emb_column_append (&self->scratch, path);
 
-  id = path != 0 ? self->draft_of_path[path] : get_child (self, 0, THREAD_KEY | entry->group);
+  id = path != 0 ? self->draft_of_path[path] : get_thread (self, 0, entry->group);
   for (; self->scratch.len > 0; self->scratch.len--)
     {
       path = emb_column_last (&self->scratch);
@@ -78,7 +84,7 @@ add_inverted (Drafting *self, const EmbTallyEntry *entry)
 
   for (guint32 path = entry->path; path != 0; path = paths[path].parent)
     id = get_child (self, id, paths[path].function);
-  return get_child (self, id, THREAD_KEY | entry->group);
+  return get_thread (self, id, entry->group);
 }
 
 static const char *

@@ -24,7 +24,8 @@ typedef struct
   gboolean is_inverted;
 } EmbCallTree;
 
-/* @tally is grouped by comm, with paths. Returns NULL if cancelled. */
+/* @tally has paths, and is grouped by comm or, to leave the thread names out, by nothing. Returns NULL if
+ * cancelled. */
 EmbCallTree *emb_call_tree_new (EmbModel *model, const EmbTally *tally, gboolean is_inverted,
                                 GCancellable *cancellable);
 EmbCallTree *emb_call_tree_ref (EmbCallTree *self);

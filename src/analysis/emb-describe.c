@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "base/emb-text.h"
+#include "ftrace/emb-printer.h"
 
 char *
 emb_describe_period (const EmbEventType *type, guint64 period)
@@ -40,7 +41,14 @@ emb_describe_task (const EmbTask *task)
 char *
 emb_describe_payload (const EmbFormat *format, EmbCursor payload)
 {
-  GString *text = g_string_new (NULL);
+  GString *text;
+
+  if (format->is_text)
+    return g_utf8_make_valid (payload.left > 0 ? (const char *) payload.at : "", (gssize) payload.left);
+  if (format->printer != NULL)
+    return emb_printer_print (format->printer, payload);
+
+  text = g_string_new (NULL);
 
   for (guint i = 0; i < format->n_fields; i++)
     {

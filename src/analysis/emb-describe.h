@@ -15,5 +15,5 @@ char *emb_describe_rows (const EmbEventType *type, guint64 n_rows);
 /* "worker (1124)" */
 char *emb_describe_task (const EmbTask *task);
 
-/* The fields of a trace event on one line. */
+/* A trace event as the kernel words it or, failing that, its fields one by one. */
 char *emb_describe_payload (const EmbFormat *format, EmbCursor payload);

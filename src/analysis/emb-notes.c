@@ -29,8 +29,10 @@ static void G_GNUC_PRINTF (4, 5)
 }
 
 static void
-describe_flaw (GPtrArray *notes, EmbFlaw flaw, guint64 n)
+describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
 {
+  guint64 n = quality->counts[flaw];
+  g_autofree char *line = emb_text_exact (quality->first_unread_line);
   g_autofree char *count = emb_text_exact (n);
   g_autofree char *size = g_format_size (n);
   const char *copy_again = _ ("Everything that was intact is shown. Copy the file again if you can.");
@@ -56,6 +58,16 @@ describe_flaw (GPtrArray *notes, EmbFlaw flaw, guint64 n)
     case EMB_FLAW_DAMAGED_BYTES:
       add (notes, EMB_NOTE_DAMAGE, copy_again, _ ("Damaged data (%s) was skipped, with any events in it."),
            size);
+      break;
+    case EMB_FLAW_GREW:
+      add (notes, EMB_NOTE_DAMAGE, _ ("Open it again once it is complete."),
+           _ ("The file is still being written: the %s added while it was read is not shown."), size);
+      break;
+    case EMB_FLAW_UNREAD_LINES:
+      add (notes, EMB_NOTE_DAMAGE, _ ("Check that the text was saved whole, with nothing else mixed in."),
+           ngettext ("%s line could not be understood: line %s.",
+                     "%s lines could not be understood, starting with line %s.", n),
+           count, line);
       break;
     case EMB_FLAW_DAMAGED_RECORDS:
       add (notes, EMB_NOTE_DAMAGE, copy_again,
@@ -219,7 +231,7 @@ emb_notes_new (const EmbModel *model)
 
   for (EmbFlaw flaw = 0; flaw < EMB_N_FLAWS; flaw++)
     if (model->quality.counts[flaw] > 0)
-      describe_flaw (notes, flaw, model->quality.counts[flaw]);
+      describe_flaw (notes, &model->quality, flaw);
   if (model->info.clock_is_ticks)
     add (
         notes, EMB_NOTE_GAP, _ ("Record with a clock that counts time (“trace-cmd record -C mono”)."),

@@ -17,6 +17,8 @@ emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by)
   g_auto (EmbMap) leaders = { 0 }; /* by number, from 1 */
   guint32 *groups = g_new0 (guint32, model->tasks.len);
 
+  if (group_by == EMB_GROUP_BY_NOTHING)
+    return groups;
   for (guint32 id = 0; id < model->tasks.len; id++)
     {
       guint32 leader = emb_map_get (&leaders, get_task_key (&tasks[id], group_by));
@@ -46,6 +48,7 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
   for (gsize row = first; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
        row++)
     {
+      guint64 period = emb_rows_get_period (rows, row);
       guint32 group, path, number;
 
       if ((selection->type != EMB_ANY_TYPE && rows->type.at[row] != selection->type)
@@ -68,7 +71,8 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
           else
             emb_map_set (&others, emb_pair (group, path), number);
         }
-      emb_weight_add (&tally.at[number - 1].weight, (EmbWeight){ emb_rows_get_period (rows, row), 1 });
+      emb_weight_add (&tally.at[number - 1].weight,
+                      (EmbWeight){ period, model->info.is_aggregated ? period : 1 });
     }
   return tally;
 }

@@ -254,6 +254,13 @@ emb_document_set_inverted (EmbDocument *self, gboolean is_inverted)
 }
 
 void
+emb_document_set_merges_threads (EmbDocument *self, gboolean merges_threads)
+{
+  self->question.merges_threads = merges_threads;
+  ask (self, TRUE);
+}
+
+void
 emb_document_set_split (EmbDocument *self, EmbSplit split)
 {
   self->question.split = split;

@@ -47,6 +47,7 @@ gboolean emb_document_can_go (EmbDocument *self, int steps);
 void emb_document_go (EmbDocument *self, int steps);
 
 void emb_document_set_inverted (EmbDocument *self, gboolean is_inverted);
+void emb_document_set_merges_threads (EmbDocument *self, gboolean merges_threads);
 void emb_document_set_split (EmbDocument *self, EmbSplit split);
 
 const EmbSubject *emb_document_get_subject (EmbDocument *self);

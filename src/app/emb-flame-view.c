@@ -12,6 +12,7 @@ struct _EmbFlameView
   GtkBox *legend;
   GtkLabel *matched;
   GtkWidget *reset_zoom;
+  GtkWidget *merge;
   GtkWidget *nothing;
 };
 
@@ -33,6 +34,7 @@ on_view_changed (EmbFlameView *self)
   gtk_widget_set_visible (GTK_WIDGET (self->matched), is_searching);
   gtk_widget_set_visible (GTK_WIDGET (self->legend), !is_searching);
   gtk_widget_set_sensitive (self->reset_zoom, emb_flame_graph_get_flames (self->graph).zoom != 0);
+  gtk_widget_set_visible (self->merge, answer->question.model->tasks.len > 1);
   gtk_widget_set_visible (self->nothing, answer->total.n_samples == 0);
 }
 
@@ -41,6 +43,13 @@ on_inverted_toggled (EmbFlameView *self, GtkToggleButton *button)
 {
   emb_document_set_inverted (emb_canvas_get_document (EMB_CANVAS (self->graph)),
                              gtk_toggle_button_get_active (button));
+}
+
+static void
+on_merge_toggled (EmbFlameView *self, GtkToggleButton *button)
+{
+  emb_document_set_merges_threads (emb_canvas_get_document (EMB_CANVAS (self->graph)),
+                                   gtk_toggle_button_get_active (button));
 }
 
 static void
@@ -55,7 +64,9 @@ emb_flame_view_class_init (EmbFlameViewClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbFlameView, matched);
   gtk_widget_class_bind_template_child (widget_class, EmbFlameView, reset_zoom);
   gtk_widget_class_bind_template_child (widget_class, EmbFlameView, nothing);
+  gtk_widget_class_bind_template_child (widget_class, EmbFlameView, merge);
   gtk_widget_class_bind_template_callback (widget_class, on_view_changed);
+  gtk_widget_class_bind_template_callback (widget_class, on_merge_toggled);
   gtk_widget_class_bind_template_callback (widget_class, on_inverted_toggled);
   gtk_widget_class_bind_template_callback (widget_class, emb_flame_graph_reset_zoom);
 }

@@ -105,6 +105,15 @@ emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size)
   return g_bytes_new_take (buffer, emb_file_read (self, offset, buffer, size));
 }
 
+guint64
+emb_file_get_growth (EmbFile *self)
+{
+  struct stat status;
+
+  return fstat (self->fd, &status) == 0 && (guint64) status.st_size > self->size ? status.st_size - self->size
+                                                                                 : 0;
+}
+
 gboolean
 emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error)
 {

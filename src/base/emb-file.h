@@ -29,6 +29,9 @@ gsize emb_file_read (EmbFile *self, guint64 offset, gpointer buffer, gsize size)
 /* Returns as much of the range as there is, up to EMB_MAX_SECTION_SIZE. */
 GBytes *emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size);
 
+/* How many bytes have been added since it was opened. */
+guint64 emb_file_get_growth (EmbFile *self);
+
 gboolean emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbFile, emb_file_unref)

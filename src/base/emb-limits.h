@@ -11,6 +11,7 @@
 #define EMB_MAX_MAPPINGS 16000000U /* in all address spaces together */
 #define EMB_MAX_SECTION_SIZE (256 * EMB_MIB)
 #define EMB_MAX_CHUNK_SIZE (128 * EMB_MIB)
+#define EMB_MAX_LINE_SIZE (4 * EMB_MIB)
 #define EMB_MAX_PAGE_SIZE (8 * EMB_MIB)
 
 /* Compressed input may yield this many bytes and records for each of its own bytes, on top of a first

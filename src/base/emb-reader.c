@@ -35,9 +35,27 @@ emb_reader_new_for_stream (GInputStream *stream, GCancellable *cancellable)
   return self;
 }
 
+EmbReader *
+emb_reader_new_for_gzip (EmbReader *compressed)
+{
+  EmbReader *self = reader_new ();
+
+  self->compressed = compressed;
+  return self;
+}
+
+double
+emb_reader_get_fraction (const EmbReader *self)
+{
+  const EmbReader *source = self->compressed != NULL ? self->compressed : self;
+
+  return source->end > 0 ? (double) source->position / (double) source->end : -1;
+}
+
 void
 emb_reader_free (EmbReader *self)
 {
+  g_clear_object (&self->gzip);
   g_clear_pointer (&self->file, emb_file_unref);
   g_clear_object (&self->stream);
   g_clear_object (&self->cancellable);
@@ -54,6 +72,30 @@ would_wait (GInputStream *stream)
          && !g_pollable_input_stream_is_readable (G_POLLABLE_INPUT_STREAM (stream));
 }
 
+/* GConverterInputStream would end, without a word, at the first of several members. */
+static gsize
+inflate_more (EmbReader *self, guint8 *output, gsize room)
+{
+  EmbReader *input = self->compressed;
+  gsize n_read, n_written = 0;
+
+  while (n_written == 0 && self->error == NULL && (emb_reader_want (input, 1) || self->gzip != NULL))
+    {
+      GConverterResult result;
+
+      if (self->gzip == NULL)
+        self->gzip = G_CONVERTER (g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP));
+      result = g_converter_convert (self->gzip, input->at, input->left, output, room, G_CONVERTER_NO_FLAGS,
+                                    &n_read, &n_written, &self->error);
+      if (result == G_CONVERTER_ERROR)
+        return 0;
+      if (result == G_CONVERTER_FINISHED)
+        g_clear_object (&self->gzip);
+      emb_reader_consume (input, n_read);
+    }
+  return n_written;
+}
+
 static gsize
 read_more (EmbReader *self)
 {
@@ -64,6 +106,8 @@ read_more (EmbReader *self)
 
   if (self->file != NULL)
     return emb_file_read (self->file, offset, free_space, MIN (room, self->end - offset));
+  if (self->compressed != NULL)
+    return inflate_more (self, free_space, room);
   if (self->stream == NULL)
     return 0;
 
@@ -112,7 +156,7 @@ emb_reader_skip (EmbReader *self, guint64 size)
 }
 
 EmbFile *
-emb_reader_dup_file (EmbReader *self, GError **error)
+emb_reader_dup_file (EmbReader *self, GCancellable *cancellable, GError **error)
 {
   g_autoptr (EmbFile) spool = NULL;
 
@@ -124,7 +168,8 @@ emb_reader_dup_file (EmbReader *self, GError **error)
     return NULL;
   while (emb_reader_want (self, 1))
     {
-      if (!emb_file_append (spool, self->at, self->left, error))
+      if (g_cancellable_set_error_if_cancelled (cancellable, error)
+          || !emb_file_append (spool, self->at, self->left, error))
         return NULL;
       emb_reader_consume (self, self->left);
     }

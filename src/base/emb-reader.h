@@ -3,7 +3,7 @@
 
 #include "base/emb-file.h"
 
-typedef struct
+typedef struct EmbReader
 {
   const guint8 *at; /* the unread bytes in the window */
   gsize left;
@@ -18,6 +18,8 @@ typedef struct
   /*< private >*/
   GInputStream *stream;
   GCancellable *cancellable;
+  struct EmbReader *compressed;
+  GConverter *gzip; /* NULL between the members of a gzip file */
   guint64 end;
   guint8 *buffer;
   gsize buffer_size;
@@ -25,6 +27,9 @@ typedef struct
 
 EmbReader *emb_reader_new_for_range (EmbFile *file, guint64 offset, guint64 size);
 EmbReader *emb_reader_new_for_stream (GInputStream *stream, GCancellable *cancellable);
+/* A stream of what @compressed inflates to. @compressed must outlive it. */
+EmbReader *emb_reader_new_for_gzip (EmbReader *compressed);
+
 void emb_reader_free (EmbReader *self);
 
 gboolean emb_reader_refill (EmbReader *self, gsize size);
@@ -45,6 +50,9 @@ emb_reader_consume (EmbReader *self, gsize size)
   self->position += size;
 }
 
+/* How far the reading has come, or -1 if the length is unknown. */
+double emb_reader_get_fraction (const EmbReader *self);
+
 /* Once the end is reached: whether it came earlier than the file's size promised. */
 static inline gboolean
 emb_reader_has_shrunk (const EmbReader *self)
@@ -56,6 +64,6 @@ emb_reader_has_shrunk (const EmbReader *self)
 gboolean emb_reader_skip (EmbReader *self, guint64 size);
 
 /* Returns the input as a file. A stream, of which nothing may have been consumed, is copied to a spool. */
-EmbFile *emb_reader_dup_file (EmbReader *self, GError **error);
+EmbFile *emb_reader_dup_file (EmbReader *self, GCancellable *cancellable, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbReader, emb_reader_free)

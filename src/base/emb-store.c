@@ -91,9 +91,14 @@ write_batch (EmbStore *self, GError **error)
 }
 
 gboolean
-emb_store_spool (EmbStore *self, gconstpointer data, gsize size, EmbSpan *span, GError **error)
+emb_store_keep (EmbStore *self, guint64 address, gconstpointer data, gsize size, EmbSpan *span,
+                GError **error)
 {
   gboolean ok;
+
+  *span = emb_span (address, size);
+  if (address != 0 || size == 0)
+    return TRUE;
 
   g_mutex_lock (&self->lock);
   *span = emb_span (SPOOL_ADDRESS + get_spool_size (self) + self->batch->len, size);

@@ -29,8 +29,10 @@ guint64 emb_store_add_file (EmbStore *self, EmbFile *file);
 guint64 emb_store_add_chunk (EmbStore *self, EmbFile *file, EmbCodec codec, guint64 offset,
                              guint32 stored_size, guint32 size);
 
-/* Keeps a copy of bytes that cannot be read a second time. */
-gboolean emb_store_spool (EmbStore *self, gconstpointer data, gsize size, EmbSpan *span, GError **error);
+/* Gives the span for bytes at @address. With an address of 0 they cannot be read again, and a copy is
+ * spooled. */
+gboolean emb_store_keep (EmbStore *self, guint64 address, gconstpointer data, gsize size, EmbSpan *span,
+                         GError **error);
 
 /* Returns NULL if the bytes are gone, as when the file has shrunk. */
 GBytes *emb_store_dup_bytes (EmbStore *self, EmbSpan span);

@@ -5,13 +5,12 @@
 
 #include "analysis/emb-describe.h"
 
-#define COLUMNS                                                                                              \
-  { "time_ns", NULL, TRUE }, { "cpu", NULL, TRUE }, { "pid", NULL, TRUE }, { "tid", NULL, TRUE },            \
-      { .key = "comm" }, { .key = "event" }, { "period", NULL, TRUE }, { .key = "dso" },                     \
-      { .key = "symbol" },                                                                                   \
-  {                                                                                                          \
-    .key = "fields"                                                                                          \
-  }
+/* clang-format off */
+#define COLUMNS \
+  { "time_ns", NULL, TRUE }, { "cpu", NULL, TRUE }, { "pid", NULL, TRUE }, { "tid", NULL, TRUE }, \
+  { .key = "comm" }, { .key = "event" }, { "period", NULL, TRUE }, { .key = "dso" }, { .key = "symbol" }, \
+  { .key = "fields" }, { .key = "text" }
+/* clang-format on */
 
 static const EmbTableColumn columns[] = { COLUMNS, { 0 } };
 static const EmbTableColumn columns_with_stack[] = { COLUMNS, { .key = "stack" }, { 0 } };
@@ -49,6 +48,52 @@ static const EmbFunction *
 get_function (const EmbModel *model, guint32 path)
 {
   return &model->names.functions.at[model->names.paths.at[path].function];
+}
+
+static char *
+find_assignment (char *word)
+{
+  char *end = word + strspn (word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+
+  return end > word && *end == '=' ? end : NULL;
+}
+
+/* A worded event has fields as far as it is made of "name=value" pairs. A value runs up to the next name. */
+static const char *
+format_worded_fields (Printer *self, const char *text)
+{
+  g_auto (GStrv) words = g_strsplit (text, " ", -1);
+  g_autoptr (GString) value = g_string_new (NULL);
+
+  g_string_assign (self->text, "{");
+  for (char **word = words; *word != NULL;)
+    {
+      char *equals = find_assignment (*word);
+      gboolean is_name;
+      gint64 number;
+
+      if (equals == NULL)
+        {
+          word++;
+          continue;
+        }
+      *equals = '\0';
+      is_name = g_str_has_suffix (*word, "comm");
+      if (self->text->len > 1)
+        g_string_append_c (self->text, ',');
+      emb_json_append_string (self->text, *word);
+      g_string_assign (value, equals + 1);
+      for (word++; *word != NULL && find_assignment (*word) == NULL && (*word)[0] != '['
+                   && !g_str_equal (*word, "==>");
+           word++)
+        g_string_append_printf (value, " %s", *word);
+
+      if (!is_name && g_ascii_string_to_signed (value->str, 10, G_MININT64, G_MAXINT64, &number, NULL))
+        g_string_append_printf (self->text, ":%" G_GINT64_FORMAT, number);
+      else
+        emb_json_append_string (g_string_append_c (self->text, ':'), value->str);
+    }
+  return g_string_append_c (self->text, '}')->str;
 }
 
 static const char *
@@ -95,7 +140,7 @@ format_stack (Printer *self, const EmbModel *model, guint32 path)
 }
 
 static void
-print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint32 path)
+print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint32 path, const char *text)
 {
   const EmbModel *model = event->model;
 
@@ -108,18 +153,19 @@ print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint
   emb_table_add_uint (self->table, event->row.period, TRUE);
   emb_table_add_text (self->table, model->binaries.at[get_function (model, path)->binary].path);
   emb_table_add_text (self->table, get_function (model, path)->name);
-  emb_table_add_json (self->table, format_fields (self, type->format, event->row.payload));
+  emb_table_add_json (self->table, text != NULL && type->format->is_text
+                                       ? format_worded_fields (self, text)
+                                       : format_fields (self, type->format, event->row.payload));
+  emb_table_add_text (self->table, text);
   if (with_stack)
     emb_table_add_json (self->table, format_stack (self, model, path));
 }
 
 static void
-print_for_people (Printer *self, const EmbEvent *event, const EmbEventType *type, guint32 path)
+print_for_people (Printer *self, const EmbEvent *event, const EmbEventType *type, guint32 path,
+                  const char *text)
 {
   const EmbModel *model = event->model;
-  g_autofree char *fields = type->format != NULL && event->row.payload.left > 0
-                                ? emb_describe_payload (type->format, event->row.payload)
-                                : NULL;
 
   emb_table_take_text (self->table, event->time_ns != EMB_NO_TIME ? g_strdup_printf (
                                         "%" G_GUINT64_FORMAT ".%09u", event->time_ns / 1000000000,
@@ -131,7 +177,7 @@ print_for_people (Printer *self, const EmbEvent *event, const EmbEventType *type
   emb_table_add_text (self->table, type->name);
   emb_table_add_uint (self->table, event->row.period, TRUE);
 
-  g_string_assign (self->text, fields != NULL ? fields : "");
+  g_string_assign (self->text, text != NULL ? text : "");
   for (; path != 0 && (with_stack || self->text->len == 0); path = model->names.paths.at[path].parent)
     g_string_append_printf (self->text, "%s%s", self->text->len > 0 ? " <- " : "",
                             get_function (model, path)->label);
@@ -145,6 +191,8 @@ on_event (EmbSession *session, const EmbEvent *event, Printer *self)
   const EmbEventType *type = &model->types.at[event->row.type];
   const EmbSelection *selection = &self->cli->selection;
 
+  g_autofree char *text = NULL;
+
   emb_cli_apply_time (self->cli, model);
   if (emb_selection_has_range (selection)
       && (event->time_ns < selection->start_ns || event->time_ns >= selection->end_ns))
@@ -153,9 +201,11 @@ on_event (EmbSession *session, const EmbEvent *event, Printer *self)
       || !emb_selection_has_task (selection, &model->tasks.at[event->row.task]))
     return;
 
+  if (type->format != NULL && event->row.payload.left > 0)
+    text = emb_describe_payload (type->format, event->row.payload);
   open_table (self);
   (self->cli->format == EMB_TABLE_TEXT ? print_for_people : print_row) (
-      self, event, type, model->names.path_of_stack.at[event->row.stack]);
+      self, event, type, model->names.path_of_stack.at[event->row.stack], text);
 }
 
 static gboolean

@@ -65,7 +65,8 @@ print_for_people (const EmbModel *model, GPtrArray *notes)
   for (gsize i = 0; i < model->types.len; i++)
     {
       const EmbEventType *type = &model->types.at[i];
-      g_autofree char *rows = emb_describe_rows (type, type->n_rows);
+      g_autofree char *rows =
+          emb_describe_rows (type, model->info.is_aggregated ? model->n_samples : type->n_rows);
       g_autofree char *text = g_strdup_printf ("%s: %s", type->name, rows);
 
       if (i < model->counters.counters.len && type->n_rows == 0)

@@ -3,7 +3,7 @@
 #include <event-parse.h>
 
 /* The kernel's longest are about 20 KiB, nearly all of it `print fmt`. */
-#define MAX_FIELDS_TEXT_SIZE 65536
+#define MAX_TEXT_SIZE ((gsize) 256 * 1024)
 
 static gboolean
 is_word_size (guint size)
@@ -64,7 +64,8 @@ convert_event (EmbPool *pool, struct tep_event *event)
 }
 
 const EmbFormat *
-emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint long_size)
+emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint long_size,
+                        EmbKernelTables *tables)
 {
   g_autofree char *fields = emb_cursor_dup_text (text);
   g_autofree char *harmless = NULL;
@@ -76,7 +77,7 @@ emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint
   /* libtraceevent crashes on some malformed `print fmt` texts, so it never sees a file's. */
   if (print_fmt != NULL)
     *print_fmt = '\0';
-  if (strlen (fields) > MAX_FIELDS_TEXT_SIZE)
+  if (text.left > MAX_TEXT_SIZE)
     return NULL;
   harmless = g_strconcat (fields, "print fmt: \"\"\n", NULL);
 
@@ -92,6 +93,8 @@ emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint
       format->system = emb_pool_intern (pool, system);
       format->big_endian = text.big_endian;
       format->long_size = long_size;
+      if (print_fmt != NULL)
+        format->printer = emb_printer_new (pool, format, print_fmt + strlen ("print fmt:"), tables);
     }
   return format;
 }

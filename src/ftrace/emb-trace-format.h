@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/emb-pool.h"
-#include "model/emb-format.h"
+#include "ftrace/emb-printer.h"
 
 /* Parses the text of a tracefs `format` file, for a machine with the byte order of @text. The result belongs
  * to @pool. Returns NULL if the text is unusable. */
-const EmbFormat *emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint long_size);
+const EmbFormat *emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint long_size,
+                                         EmbKernelTables *tables);

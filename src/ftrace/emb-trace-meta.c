@@ -134,8 +134,11 @@ emb_trace_meta_get_format (EmbTraceMeta *self, guint64 id)
   if (number == 0)
     return NULL;
   entry = &self->formats.at[number - 1];
+  if (self->tables == NULL)
+    self->tables = emb_kernel_tables_new (self->pool, self->printk, self->kallsyms);
   if (!entry->is_parsed)
-    entry->format = emb_trace_format_parse (self->pool, entry->system, entry->text, self->long_size);
+    entry->format =
+        emb_trace_format_parse (self->pool, entry->system, entry->text, self->long_size, self->tables);
   entry->is_parsed = TRUE;
   return entry->format;
 }

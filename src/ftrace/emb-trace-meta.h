@@ -38,6 +38,7 @@ typedef struct
 
   /*< private >*/
   EmbPool *pool;
+  struct EmbKernelTables *tables; /* made when the first format is asked for */
   GPtrArray *buffers;
   EMB_COLUMN (EmbFormatText) formats;
   EmbMap format_numbers; /* event id to index + 1 */

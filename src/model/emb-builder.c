@@ -191,7 +191,8 @@ add_row (EmbBuilder *self, const EmbEvent *event)
   SET_OPTIONAL (&rows->extra_period, row, event->row.period - 1);
   SET_OPTIONAL (&rows->stack, row, event->row.stack);
   SET_OPTIONAL (&rows->payload, row, event->row.span);
-  model->n_samples += event->kind == EMB_EVENT_SAMPLE;
+  if (event->kind == EMB_EVENT_SAMPLE)
+    model->n_samples += model->info.is_aggregated ? event->row.period : 1;
   model->types.at[event->row.type].n_rows++;
   model->types.at[event->row.type].n_stacks += event->row.stack != 0;
 }
@@ -224,6 +225,12 @@ emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
   if (self->model->rows.time.len > EMB_MAX_ROWS || self->model->stacks.len > EMB_MAX_ROWS)
     return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u events or stack frames."),
                      EMB_MAX_ROWS);
+  if (self->n_gzip_bytes != NULL
+      && !emb_check_expansion (*self->n_gzip_bytes, 0,
+                               self->model->rows.time.len + self->model->counters.readings.len
+                                   + self->model->stacks.len / 8 + self->n_pending,
+                               error))
+    return FALSE;
   self->listener.progress (fraction, self->listener.data);
   return !g_cancellable_set_error_if_cancelled (self->listener.cancellable, error);
 }

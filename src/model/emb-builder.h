@@ -22,6 +22,10 @@ typedef struct
   EmbListener listener;
   EmbCpuTracker tracker;
 
+  /* A small gzip file must not fill the memory with records. */
+  const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
+  guint64 n_pending;           /* records that the reader holds back */
+
   /*< private >*/
   EmbMap task_ids;
   EmbMap current_tasks; /* by tid */

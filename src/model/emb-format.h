@@ -35,7 +35,9 @@ typedef struct
   const char *name;
   gboolean big_endian;
   guint long_size;
-  EmbField pid; /* of the common fields */
+  gboolean is_text; /* the payload is the event as some tool worded it, and there are no fields */
+  const struct EmbPrinter *printer; /* NULL if the kernel's wording is not known */
+  EmbField pid;                     /* of the common fields */
   guint n_fields;
   EmbField fields[];
 } EmbFormat;

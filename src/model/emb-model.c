@@ -2,6 +2,8 @@
 
 #include <glib/gi18n.h>
 
+#include "base/emb-text.h"
+
 /* Columns that only ever grow, which snapshots share. */
 static const gsize shared_in_model[] = {
   offsetof (EmbModel, frames),
@@ -139,6 +141,19 @@ GBytes *
 emb_model_dup_payload (const EmbModel *self, gsize row)
 {
   return row < self->rows.payload.len ? emb_store_dup_bytes (self->store, self->rows.payload.at[row]) : NULL;
+}
+
+EmbBinaryKind
+emb_binary_kind_from_path (const char *path)
+{
+  static const char *const not_files[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (not_files); i++)
+    if (g_str_has_prefix (path, not_files[i]))
+      return EMB_BINARY_ANONYMOUS;
+  return g_str_has_suffix (path, ".so") || strstr (emb_path_get_name (path), ".so.") != NULL
+             ? EMB_BINARY_LIBRARY
+             : EMB_BINARY_PROGRAM;
 }
 
 const EmbTask *

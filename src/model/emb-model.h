@@ -56,6 +56,7 @@ typedef enum
 {
   EMB_SYMBOLS_NOT_SOUGHT,
   EMB_SYMBOLS_FOUND,
+  EMB_SYMBOLS_RECORDED, /* the recording gives names in place of addresses */
   EMB_SYMBOLS_MISSING,
   EMB_SYMBOLS_MISMATCH, /* a file was found, but not the one that ran */
 } EmbSymbolStatus;
@@ -146,6 +147,7 @@ typedef struct
   const char *command;
   const char *clock;
   gboolean clock_is_ticks; /* times count something other than nanoseconds */
+  gboolean is_aggregated;  /* a row stands for as many samples as its period says */
   gint64 modified_s;       /* of the file; 0 for a stream */
   const char *kallsyms;    /* the symbol table that a trace.dat carries */
 } EmbInfo;
@@ -186,6 +188,9 @@ gboolean emb_model_has_stacks (const EmbModel *self);
 
 /* Returns NULL if the row has no payload, or the file no longer holds it. */
 GBytes *emb_model_dup_payload (const EmbModel *self, gsize row);
+
+/* Tells programs, libraries and code without a file apart by a path in user space. */
+EmbBinaryKind emb_binary_kind_from_path (const char *path);
 
 /* The thread under the name it had last, or the task "none". */
 const EmbTask *emb_model_find_thread (const EmbModel *self, gint32 tid);

@@ -8,7 +8,9 @@ typedef enum
   /* Damage */
   EMB_FLAW_UNFINISHED, /* the recorder never completed the file */
   EMB_FLAW_CUT_SHORT,  /* the count is of missing bytes, or 1 if their number is unknown */
+  EMB_FLAW_GREW,       /* the count is of the bytes added while it was read */
   EMB_FLAW_DAMAGED_BYTES,
+  EMB_FLAW_UNREAD_LINES,
   EMB_FLAW_DAMAGED_RECORDS,
   EMB_FLAW_DAMAGED_METADATA,
   EMB_FLAW_GUESSED_CPUS,
@@ -33,6 +35,7 @@ typedef enum
 typedef struct
 {
   guint64 counts[EMB_N_FLAWS];
+  guint64 first_unread_line;
 } EmbQuality;
 
 static inline gboolean

@@ -29,10 +29,9 @@ note_time (EmbPerf *self, guint64 time_ns)
 static gboolean
 keep_raw (EmbPerf *self, const EmbPerfRecord *record, EmbCursor raw, EmbSpan *span, GError **error)
 {
-  if (record->address == 0)
-    return emb_store_spool (self->builder->model->store, raw.at, raw.left, span, error);
-  *span = emb_span (record->address + (raw.at - record->body.at), raw.left);
-  return TRUE;
+  guint64 address = record->address != 0 ? record->address + (raw.at - record->body.at) : 0;
+
+  return emb_store_keep (self->builder->model->store, address, raw.at, raw.left, span, error);
 }
 
 /* Each member of a group becomes a sample of its own, with the leader's stack. */
@@ -60,6 +59,21 @@ queue_members (EmbPerf *self, EmbPerfEntry entry, EmbPerfValues values)
     }
 }
 
+/* From perf 6.16, a BPF program reports each long wait, and says what it is about in the raw data. */
+static gboolean
+read_off_cpu (EmbPerfSample *sample)
+{
+  EmbCursor raw = sample->raw, chain;
+
+  sample->origin.pid = emb_cursor_i32 (&raw);
+  sample->origin.tid = emb_cursor_i32 (&raw);
+  sample->period = emb_cursor_u64 (&raw);
+  sample->chain = chain = emb_cursor_slice (&raw, (emb_cursor_u64 (&raw) & G_MAXUINT32) * 8);
+  emb_cursor_skip (&chain, 8);
+  sample->ip = emb_cursor_u64 (&chain);
+  return !raw.failed;
+}
+
 static gboolean
 decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError **error)
 {
@@ -72,6 +86,16 @@ decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError 
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
       return TRUE;
+    }
+  if (sample.raw.left > 0 && emb_perf_events_get (&self->events, slot)->is_off_cpu)
+    {
+      entry.may_be_swapped = TRUE;
+      mode = EMB_PERF_MODE_USER;
+      if (!read_off_cpu (&sample))
+        {
+          emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
+          return TRUE;
+        }
     }
   if (sample.origin.time_ns >= FIRST_FAKE_TIME)
     {

@@ -80,7 +80,8 @@ emb_perf_events_set_name (EmbPerfEvents *self, guint event, EmbCursor name)
     return;
   self->events.at[event].is_named = TRUE;
   type->name = emb_pool_intern_slice (model->pool, name);
-  if (g_str_has_prefix (type->name, "offcpu-time"))
+  self->events.at[event].is_off_cpu = g_str_has_prefix (type->name, "offcpu-time");
+  if (self->events.at[event].is_off_cpu)
     type->unit = EMB_UNIT_NANOSECONDS;
 }
 

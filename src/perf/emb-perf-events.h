@@ -11,6 +11,7 @@ typedef struct
   EmbPerfAttr attr;
   gboolean has_ids;  /* an event that could not be opened has none */
   gboolean is_named; /* by the file */
+  gboolean is_off_cpu;
   const char *unit;
   double scale;
   EmbSchedFields sched;

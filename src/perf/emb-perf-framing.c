@@ -33,7 +33,7 @@ typedef struct
   guint8 *inflated;
   gsize n_unread;
   gboolean is_zstd_broken;
-  guint64 n_compressed_bytes, n_inflated_bytes, n_inflated_records;
+  guint64 n_inflated_bytes;
 
   guint64 released_ns;
   gint64 next_update_us;
@@ -91,12 +91,21 @@ can_resume (Framer *self)
   return TRUE;
 }
 
+/* What memory is taken up with, in units of about one record. */
+static guint64
+count_held (const EmbPerf *perf)
+{
+  return perf->queue.entries.len + perf->queue.notices.len + perf->chains.words.len / 8 + perf->stat.round.len
+         + perf->builder->model->counters.readings.len;
+}
+
 static gboolean
 report_progress (Framer *self)
 {
   EmbPerf *perf = self->perf;
   double done = (double) (perf->done_size + self->reader->position);
 
+  perf->builder->n_pending = count_held (perf);
   return emb_builder_progress (
       perf->builder, perf->total_size > 0 ? EMB_PERF_DECODE_SHARE * done / (double) perf->total_size : -1,
       &self->error);
@@ -133,7 +142,7 @@ decode_inflated (Framer *self, gsize size)
       if (self->is_zstd_broken || header.size > size - offset)
         break;
       emb_perf_decode (self->perf, &record, &self->error);
-      self->n_inflated_records++;
+
       offset += header.size;
     }
   self->n_unread = size - offset;
@@ -151,7 +160,7 @@ inflate (Framer *self, EmbCursor bytes)
       self->zstd = ZSTD_createDStream ();
       self->inflated = g_malloc (INFLATED_SIZE);
     }
-  self->n_compressed_bytes += bytes.left;
+
   self->is_zstd_broken |= bytes.failed;
 
   while (has_more && !self->is_zstd_broken && self->error == NULL)
@@ -163,8 +172,8 @@ inflate (Framer *self, EmbCursor bytes)
         break;
       has_more = input.pos < input.size || output.pos == output.size;
       self->n_inflated_bytes += output.pos - self->n_unread;
-      if (emb_check_expansion (self->n_compressed_bytes, self->n_inflated_bytes, self->n_inflated_records,
-                               &self->error))
+      if (emb_check_expansion (self->perf->done_size + self->reader->position, self->n_inflated_bytes,
+                               count_held (self->perf), &self->error))
         decode_inflated (self, output.pos);
     }
   /* Everything later in the stream builds on what was lost. */

@@ -113,19 +113,6 @@ emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
   return &self->processes.at[number - 1];
 }
 
-static EmbBinaryKind
-classify_user_path (const char *path)
-{
-  static const char *const not_files[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (not_files); i++)
-    if (g_str_has_prefix (path, not_files[i]))
-      return EMB_BINARY_ANONYMOUS;
-  return g_str_has_suffix (path, ".so") || strstr (emb_path_get_name (path), ".so.") != NULL
-             ? EMB_BINARY_LIBRARY
-             : EMB_BINARY_PROGRAM;
-}
-
 static void
 add_mapping (EmbPerfMachine *self, EmbSpace **space, guint64 start, guint64 size, guint64 offset,
              guint32 binary)
@@ -169,7 +156,7 @@ emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const 
     map_kernel (self, mmap);
   else if (mode < EMB_PERF_MODE_HYPERVISOR)
     {
-      guint32 binary = intern_binary (self, (EmbBinary){ mmap->path, classify_user_path (mmap->path),
+      guint32 binary = intern_binary (self, (EmbBinary){ mmap->path, emb_binary_kind_from_path (mmap->path),
                                                          mmap->build_id, .inode = mmap->inode });
       EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
 

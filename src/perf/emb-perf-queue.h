@@ -31,6 +31,7 @@ typedef struct
   guint8 mode;
   guint8 is_total : 1;
   guint8 has_ip : 1;
+  guint8 may_be_swapped : 1; /* perf's two writers of off-CPU samples disagree on the order of pid and tid */
 } EmbPerfEntry;
 
 /* A zeroed one is empty. */

@@ -238,7 +238,7 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
   if (header_size < OLD_HEADER_SIZE || header_size > 4096)
     return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s header is damaged."));
 
-  file = emb_reader_dup_file (reader, error);
+  file = emb_reader_dup_file (reader, self->builder->listener.cancellable, error);
   return file != NULL && read_file_layout (self, file, MIN (header_size, FILE_HEADER_SIZE), folder, error);
 }
 

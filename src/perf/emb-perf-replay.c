@@ -211,12 +211,22 @@ replay_entry (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction,
     return FALSE;
   if (notice != NULL)
     return replay_notice (self, notice, error);
-  replay_sample (self, entry);
+  if (entry->may_be_swapped && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
+    {
+      EmbPerfEntry swapped = *entry;
+
+      swapped.pid = entry->tid;
+      swapped.tid = entry->pid;
+      replay_sample (self, &swapped);
+    }
+  else
+    replay_sample (self, entry);
   return TRUE;
 }
 
 gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
+  self->builder->n_pending = 0;
   return emb_perf_queue_release (&self->queue, limit_ns, replay_entry, self, error);
 }

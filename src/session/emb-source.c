@@ -11,8 +11,10 @@
 #include "ftrace/emb-trace-meta.h"
 #include "ftrace/emb-trace-reader.h"
 #include "perf/emb-perf-reader.h"
+#include "text/emb-text-reader.h"
 
 #define MAGIC_SIZE 16
+#define GZIP_MAGIC "\x1f\x8b"
 
 static void
 explain_refusal (const char *path, GError **error)
@@ -89,36 +91,56 @@ open_path (EmbBuilder *builder, const char *path, char **folder, GError **error)
 }
 
 static gboolean
+starts_with (const EmbReader *reader, const char *magic)
+{
+  return reader->left >= strlen (magic) && memcmp (reader->at, magic, strlen (magic)) == 0;
+}
+
+static gboolean
 refuse_unknown (EmbReader *reader, GError **error)
 {
   g_autofree char *type = NULL;
   g_autofree char *description = NULL;
 
+  if (reader->error != NULL)
+    return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The input could not be read: %s"), reader->error->message);
   if (reader->left == 0)
     return emb_fail (error, EMB_ERROR_UNKNOWN_FORMAT, _ ("The file is empty."));
+  if (starts_with (reader, "\xff\xfe") || starts_with (reader, "\xfe\xff"))
+    return emb_fail (error, EMB_ERROR_UNKNOWN_FORMAT,
+                     _ ("This is text in UTF-16; convert it with “iconv -f UTF-16 -t UTF-8”."));
+
   type = g_content_type_guess (NULL, reader->at, reader->left, NULL);
+  if (g_content_type_equals (type, "text/plain"))
+    return emb_fail (
+        error, EMB_ERROR_UNKNOWN_FORMAT,
+        _ ("This is text, but not folded stacks, nor the output of “perf script”, ftrace or “trace-cmd report” with any events in it."));
   if (g_content_type_is_unknown (type))
-    return emb_fail (error, EMB_ERROR_UNKNOWN_FORMAT, _ ("This is not a perf.data or trace.dat recording."));
+    return emb_fail (error, EMB_ERROR_UNKNOWN_FORMAT,
+                     _ ("This is not a perf.data or trace.dat recording, or its first bytes are damaged."));
   description = g_content_type_get_description (type);
   /* Translators: %s is a kind of file, such as “PNG image”. */
   return emb_fail (error, EMB_ERROR_UNKNOWN_FORMAT,
-                   _ ("This is not a perf.data or trace.dat recording; its content looks like this: %s."),
-                   description);
+                   _ ("This is not a recording, but a file of the kind “%s”."), description);
 }
 
 static gboolean
 read_content (EmbBuilder *builder, EmbReader *reader, const char *folder, GError **error)
 {
+  EmbTextKind kind;
+
   emb_reader_want (reader, MAGIC_SIZE);
   if (reader->left >= 8 && emb_perf_recognize (reader->at))
     return emb_perf_read (builder, reader, folder, error);
-  if (reader->left >= EMB_TRACE_MAGIC_SIZE && memcmp (reader->at, EMB_TRACE_MAGIC, EMB_TRACE_MAGIC_SIZE) == 0)
+  if (starts_with (reader, EMB_TRACE_MAGIC))
     {
-      g_autoptr (EmbFile) file = emb_reader_dup_file (reader, error);
+      g_autoptr (EmbFile) file = emb_reader_dup_file (reader, builder->listener.cancellable, error);
 
       return file != NULL && emb_trace_read (builder, file, error);
     }
-  return refuse_unknown (reader, error);
+  kind = emb_text_recognize (reader);
+  return kind != EMB_TEXT_UNKNOWN ? emb_text_read (builder, reader, kind, error)
+                                  : refuse_unknown (reader, error);
 }
 
 gboolean
@@ -126,11 +148,27 @@ emb_source_read (EmbBuilder *builder, const char *path, GError **error)
 {
   g_autofree char *folder = NULL;
   g_autoptr (EmbReader) reader = open_path (builder, path, &folder, error);
+  g_autoptr (EmbReader) inflated = NULL;
 
-  if (reader == NULL || !read_content (builder, reader, folder, error))
+  if (reader == NULL)
     return FALSE;
+  emb_reader_want (reader, MAGIC_SIZE);
+  if (starts_with (reader, GZIP_MAGIC))
+    {
+      inflated = emb_reader_new_for_gzip (reader);
+      builder->n_gzip_bytes = &reader->position;
+    }
+  if (!read_content (builder, inflated != NULL ? inflated : reader, folder, error))
+    return FALSE;
+
   if (reader->error != NULL)
     emb_builder_count_flaw (builder, EMB_FLAW_CUT_SHORT, 1);
+  else if (inflated != NULL && inflated->error != NULL)
+    emb_builder_count_flaw (
+        builder, reader->left == 0 ? EMB_FLAW_CUT_SHORT : EMB_FLAW_DAMAGED_BYTES,
+        reader->left == 0 ? 1 : MAX (reader->end, reader->position + reader->left) - reader->position);
+  if (reader->file != NULL)
+    emb_builder_count_flaw (builder, EMB_FLAW_GREW, emb_file_get_growth (reader->file));
   emb_cpu_tracker_finish (&builder->tracker);
   return TRUE;
 }

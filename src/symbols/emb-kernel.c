@@ -6,9 +6,8 @@
 #include "base/emb-limits.h"
 #include "base/emb-text.h"
 #include "symbols/emb-elf.h"
+#include "symbols/emb-kallsyms.h"
 
-/* A symbol ends at the next one. The last before a hole in the address space must end somewhere too. */
-#define MAX_SYMBOL_SIZE (256 * 1024)
 #define PAGE_MASK 4095
 
 struct EmbKernel
@@ -18,47 +17,10 @@ struct EmbKernel
   const char *source;
 };
 
-/* Returns the address of @anchor, or 0. */
-static guint64
-parse_kallsyms (EmbSymtab *symtab, char *text, const char *anchor)
-{
-  guint64 anchor_address = 0;
-
-  for (char *line; (line = strsep (&text, "\n")) != NULL;)
-    {
-      EmbSymbol symbol = { .is_open_ended = TRUE };
-      char *rest, *name;
-      char type;
-
-      symbol.start = g_ascii_strtoull (line, &rest, 16);
-      if (symbol.start == 0 || rest[0] != ' ' || rest[1] == '\0' || rest[2] != ' ')
-        continue;
-      type = rest[1];
-      rest += 3;
-      name = strsep (&rest, " \t\r");
-      if (rest != NULL && rest[0] == '[')
-        {
-          rest++;
-          symbol.module = strsep (&rest, "]");
-        }
-
-      if (symbol.module == NULL && g_strcmp0 (name, anchor) == 0)
-        anchor_address = symbol.start;
-      if (name[0] == '$' || g_ascii_tolower (type) == 'a')
-        continue;
-      symbol.end = symbol.start + MAX_SYMBOL_SIZE;
-      symbol.name = strchr ("tTwW", type) != NULL ? name : NULL;
-      symbol.binding = type == 'T' ? STB_GLOBAL : type == 't' ? STB_LOCAL : STB_WEAK;
-      emb_symtab_add (symtab, symbol);
-    }
-  emb_symtab_finish (symtab);
-  return anchor_address;
-}
-
 static gboolean
 try_text (EmbKernel *self, EmbBinary *kernel, char *text, gboolean may_slide)
 {
-  guint64 anchor = parse_kallsyms (&self->symtab, text, kernel->anchor);
+  guint64 anchor = emb_kallsyms_parse (&self->symtab, text, kernel->anchor);
 
   self->slide = anchor != 0 && kernel->address != 0 ? anchor - kernel->address : 0;
   /* The kernel is only ever moved by whole pages. */

@@ -58,7 +58,8 @@ find_symbol (EmbSymbolizer *self, const EmbFrame *frame)
   EmbBinary *binary = &self->model->binaries.at[frame->binary];
   Binary *state = &self->binaries.at[frame->binary];
 
-  if (frame->name != NULL || binary->kind == EMB_BINARY_UNKNOWN || binary->kind == EMB_BINARY_KERNEL_OTHER)
+  if (frame->name != NULL || binary->symbols == EMB_SYMBOLS_RECORDED || binary->kind == EMB_BINARY_UNKNOWN
+      || binary->kind == EMB_BINARY_KERNEL_OTHER)
     return frame->name;
 
   if (emb_binary_is_kernel (binary))
