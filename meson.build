@@ -45,3 +45,7 @@ subdir('ui')
 subdir('src')
 subdir('data')
 subdir('po')
+subdir('help')
+if get_option('tests')
+  subdir('tests')
+endif

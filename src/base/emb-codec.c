@@ -3,6 +3,8 @@
 #include <gio/gio.h>
 #include <zstd.h>
 
+#define DISK_BLOCK_SIZE 512
+
 static void
 free_context (gpointer context)
 {
@@ -20,6 +22,15 @@ get_thread_context (void)
   return g_private_get (&context);
 }
 
+gsize
+emb_count_sound_bytes (gconstpointer compressed, gsize size)
+{
+  static const guint8 zeros[DISK_BLOCK_SIZE];
+  const guint8 *found = size > 0 ? memmem (compressed, size, zeros, sizeof zeros) : NULL;
+
+  return found != NULL ? (gsize) (found - (const guint8 *) compressed) : size;
+}
+
 gboolean
 emb_inflate (EmbCodec codec, GBytes *input, gpointer output, gsize output_size)
 {
@@ -30,7 +41,9 @@ emb_inflate (EmbCodec codec, GBytes *input, gpointer output, gsize output_size)
   if (input_size == 0 || output_size == 0)
     return output_size == 0;
   if (codec == EMB_CODEC_ZSTD)
-    return ZSTD_decompressDCtx (get_thread_context (), output, output_size, data, input_size) == output_size;
+    return emb_count_sound_bytes (data, input_size) == input_size
+           && ZSTD_decompressDCtx (get_thread_context (), output, output_size, data, input_size)
+                  == output_size;
 
   zlib = g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_ZLIB);
   return g_converter_convert (G_CONVERTER (zlib), data, input_size, output, output_size,

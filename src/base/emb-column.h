@@ -12,6 +12,7 @@ typedef struct
   gsize capacity;
 } EmbColumn;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
 #define EMB_COLUMN(Type)                                                                                     \
   union                                                                                                      \
   {                                                                                                          \
@@ -23,6 +24,7 @@ typedef struct
       gsize capacity;                                                                                        \
     };                                                                                                       \
   }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef EMB_COLUMN (guint32) EmbColumn32;
 typedef EMB_COLUMN (guint64) EmbColumn64;

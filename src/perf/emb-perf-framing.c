@@ -152,7 +152,7 @@ decode_inflated (Framer *self, gsize size)
 static void
 inflate (Framer *self, EmbCursor bytes)
 {
-  ZSTD_inBuffer input = { bytes.at, bytes.left, 0 };
+  ZSTD_inBuffer input = { bytes.at, emb_count_sound_bytes (bytes.at, bytes.left), 0 };
   gboolean has_more = TRUE;
 
   if (self->zstd == NULL)
@@ -177,6 +177,7 @@ inflate (Framer *self, EmbCursor bytes)
         decode_inflated (self, output.pos);
     }
   /* Everything later in the stream builds on what was lost. */
+  self->is_zstd_broken |= input.size < bytes.left;
   if (self->is_zstd_broken)
     count (self, EMB_FLAW_DAMAGED_BYTES, MAX (bytes.left, 1));
 }

@@ -1,0 +1,45 @@
+subdir('fuzz')
+
+test_env = environment(
+  {
+    'G_TEST_SRCDIR': meson.current_source_dir(),
+    'G_TEST_BUILDDIR': meson.current_build_dir(),
+    'G_DEBUG': 'fatal-criticals',
+    'G_SLICE': 'always-malloc',
+    'LC_ALL': 'C.UTF-8',
+    'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+    'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
+    'PYTHONDONTWRITEBYTECODE': '1',
+    'EMBERLINE_CLI': cli.full_path(),
+  },
+)
+
+support = static_library('support', 'support.c', fuzz_targets, dependencies: core)
+foreach name : ['analysis', 'base', 'damage', 'printer', 'session']
+  program = executable('test-' + name, 'test-@0@.c'.format(name), link_with: support, dependencies: core)
+  test(name, program, env: test_env, protocol: 'tap', timeout: 300)
+endforeach
+
+foreach name : ['cli', 'limits', 'oracles', 'perf', 'stat', 'symbols', 'text', 'trace']
+  test(name, find_program('run-python'), args: 'test_' + name, env: test_env, depends: cli, protocol: 'tap', timeout: 400)
+endforeach
+
+window_dependencies = [app, dependency('gtk4-x11', include_type: 'system')]
+executable('bench-window', 'bench-window.c', 'window-driver.c', dependencies: window_dependencies)
+
+# GTK and fontconfig never free their caches. The tests check instead that each window and document is freed.
+test(
+  'window',
+  find_program('in-display'),
+  args: [
+    'env',
+    'ASAN_OPTIONS=detect_leaks=0',
+    executable('test-window', 'test-window.c', 'window-driver.c', link_with: support, dependencies: window_dependencies),
+  ],
+  env: test_env,
+  protocol: 'tap',
+  timeout: 400,
+  priority: 1,
+)
+
+test('lint', find_program('../build-aux/lint'), args: meson.project_build_root(), protocol: 'tap', timeout: 800, priority: 2)

@@ -1,0 +1,47 @@
+#include "support.h"
+
+#include <glib/gstdio.h>
+
+const char *
+data_path (const char *name)
+{
+  g_autofree char *path = g_test_build_filename (G_TEST_DIST, "data", name, NULL);
+
+  return g_intern_string (path);
+}
+
+static void
+remove_file (gpointer path)
+{
+  g_unlink (path);
+  g_free (path);
+}
+
+const char *
+write_scratch (gconstpointer data, gsize size)
+{
+  char *path;
+
+  g_close (g_file_open_tmp ("emberline-test-XXXXXX", &path, NULL), NULL);
+  g_assert_true (g_file_set_contents_full (path, data, (gssize) size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+  g_test_queue_destroy (remove_file, path);
+  return path;
+}
+
+EmbModel *
+load_model (const char *path)
+{
+  g_autoptr (EmbSession) session =
+      emb_session_new (path, &(EmbSymbolPaths){ .sysroot = (char *) data_path ("sysroot") });
+  g_autoptr (GError) error = NULL;
+
+  emb_session_load (session, NULL, &error);
+  g_assert_no_error (error);
+  return emb_session_dup_model (session);
+}
+
+EmbModel *
+load_text (const char *text)
+{
+  return load_model (write_scratch (text, strlen (text)));
+}

@@ -1,0 +1,226 @@
+#include "analysis/emb-answer.h"
+#include "support.h"
+
+static const char stacks[] =
+    "main;parse;lex 30\nmain;parse;parse;lex 20\nmain;parse 10\nmain;emit;lex 25\nidle 15\n";
+
+static EmbAnswer *
+ask (EmbModel *model, gboolean is_inverted)
+{
+  return emb_answer_new (&(EmbQuestion){ model, EMB_SELECTION_ALL, .is_inverted = is_inverted }, NULL, NULL);
+}
+
+/* "depth:name@offset+total" for each node. */
+static void
+assert_tree (const EmbCallTree *tree, const char *expected)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (gsize i = 1; i < tree->nodes.len; i++)
+    {
+      const EmbCallNode *node = &tree->nodes.at[i];
+
+      g_string_append_printf (text, "%u:%s@%u+%u ", node->depth, node->label, (guint) node->offset,
+                              (guint) node->total.period);
+    }
+  g_assert_cmpstr (g_strchomp (text->str), ==, expected);
+}
+
+static void
+assert_costs (const EmbModel *model, const EmbCosts *costs, const char *expected)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (gsize i = 0; i < costs->len; i++)
+    g_string_append_printf (text, "%s=%u/%u ", model->names.functions.at[costs->at[i].id].label,
+                            (guint) costs->at[i].self.period, (guint) costs->at[i].total.period);
+  g_assert_cmpstr (g_strchomp (text->str), ==, expected);
+}
+
+static void
+test_trees (void)
+{
+  g_autoptr (EmbModel) model = load_text (stacks);
+  g_autoptr (EmbAnswer) answer = ask (model, TRUE);
+
+  assert_tree (
+      answer->tree,
+      "1:idle@0+15 1:main@15+85 2:emit@15+25 3:lex@15+25 2:parse@40+60 3:lex@40+30 3:parse@70+20 4:lex@70+20");
+  assert_tree (
+      answer->flames,
+      "1:idle@0+15 1:lex@15+75 2:emit@15+25 3:main@15+25 2:parse@40+50 3:main@40+30 3:parse@70+20 4:main@70+20 1:parse@90+10 2:main@90+10");
+  g_assert_cmpuint (emb_call_tree_descend (answer->tree, 0, 3, 75), ==, 7);
+  g_assert_cmpuint (emb_call_tree_descend (answer->tree, 0, 3, 95), ==, 5);
+}
+
+static void
+test_recursion_counts_once (void)
+{
+  g_autoptr (EmbModel) model = load_text (stacks);
+  g_autoptr (EmbAnswer) answer = ask (model, FALSE);
+  guint32 parse = answer->tree->nodes.at[5].function;
+  g_auto (EmbCosts) callers = emb_costs_of_callers (answer->tree, parse);
+  g_auto (EmbCosts) callees = emb_costs_of_callees (answer->tree, parse);
+
+  assert_costs (model, &answer->functions, "lex=75/75 idle=15/15 parse=10/60 main=0/85 emit=0/25");
+  assert_costs (model, &callers, "main=10/60 parse=0/20");
+  assert_costs (model, &callees, "lex=50/50 parse=0/20");
+}
+
+static void
+test_search (void)
+{
+  g_autoptr (EmbModel) model = load_text (stacks);
+  g_autoptr (EmbAnswer) answer = ask (model, TRUE);
+  const EmbCallTree *trees[] = { answer->tree, answer->flames };
+
+  for (guint i = 0; i < G_N_ELEMENTS (trees); i++)
+    {
+      EmbMatches matches = emb_call_tree_search (trees[i], "PARS");
+
+      g_assert_cmpuint (matches.total.period, ==, 60);
+      g_free (matches.is_match);
+    }
+}
+
+#define SWITCH(task, tid, time, next, next_tid)                                                              \
+  task "-" #tid " [000] d..2. " #time ": sched_switch: prev_comm=" task " prev_pid=" #tid                    \
+       " prev_prio=120 prev_state=S ==> next_comm=" next " next_pid=" #next_tid " next_prio=120\n"
+
+static void
+assert_slices (const EmbModel *model, const char *expected)
+{
+  const EmbCpu *cpu = &model->cpus.at[0];
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (gsize i = 0; i < cpu->task.len; i++)
+    g_string_append_printf (text, "%s:%u-%u ", model->tasks.at[cpu->task.at[i]].comm,
+                            (guint) (cpu->busy.start.at[i] / 1000000000),
+                            (guint) (emb_periods_get_end (&cpu->busy, i) / 1000000000));
+  g_assert_cmpstr (g_strchomp (text->str), ==, expected);
+}
+
+static void
+test_slices (void)
+{
+  g_autoptr (EmbModel) model = load_text (
+      "a-1 [000] ..... 1.0: tick: x=1\n" SWITCH ("a", 1, 2.0, "b", 2) SWITCH ("b", 2, 4.0, "swapper/0", 0)
+          SWITCH ("<idle>", 0, 7.0, "a", 1) "a-1 [000] ..... 8.0: tick: x=1\n"
+                                            "c-3 [001] ..... 9.0: tick: x=1\n");
+  EmbSelection selection = { 1500000000, 7250000000, EMB_ANY_TYPE };
+  g_auto (EmbTally) running = emb_tally_running (model, &selection);
+
+  assert_slices (model, "a:1-2 b:2-4 a:7-8");
+  g_assert_cmpuint (emb_periods_measure (&model->cpus.at[0].observed, 0, G_MAXUINT64), ==, 7000000000);
+  emb_tally_sort (&running);
+  g_assert_cmpuint (running.len, ==, 2);
+  g_assert_cmpuint (running.at[0].weight.period, ==, 2000000000);
+  g_assert_cmpuint (running.at[1].weight.period, ==, 750000000);
+}
+
+/* With one process traced, its switches away are all there is. */
+static void
+test_unobserved_is_not_running (void)
+{
+  g_autoptr (EmbModel) model = load_text (SWITCH ("a", 1, 2.0, "other", 9) SWITCH ("a", 1, 5.0, "other", 9)
+                                              SWITCH ("a", 1, 9.0, "other", 9));
+
+  assert_slices (model, "");
+}
+
+static void
+test_loss_is_a_gap (void)
+{
+  g_autoptr (EmbModel) model = load_text (SWITCH (
+      "b", 2, 1.0, "a",
+      1) "a-1 [000] ..... 2.0: tick: x=1\nCPU:0 [LOST 5 EVENTS]\na-1 [000] ..... 6.0: tick: x=1\n" SWITCH ("a",
+                                                                                                           1,
+                                                                                                           7.0,
+                                                                                                           "b",
+                                                                                                           2));
+
+  assert_slices (model, "a:1-2 a:6-7");
+  g_assert_cmpuint (emb_periods_measure (&model->cpus.at[0].lost, 0, G_MAXUINT64), ==, 4000000000);
+  g_assert_cmpuint (model->quality.counts[EMB_FLAW_LOST_EVENTS], ==, 5);
+}
+
+/* In a trace of the whole system, every moment between a CPU's first and last events is accounted for. */
+static void
+test_real_schedule (gconstpointer name)
+{
+  g_autoptr (EmbModel) model = load_model (data_path (name));
+  g_auto (EmbTally) running = emb_tally_running (model, &EMB_SELECTION_ALL);
+  guint64 busy_ns = 0, running_ns = 0;
+
+  g_assert_cmpuint (model->cpus.len, ==, 4);
+  for (gsize i = 0; i < model->cpus.len; i++)
+    {
+      const EmbCpu *cpu = &model->cpus.at[i];
+
+      g_assert_cmpuint (cpu->task.len, >, 5);
+      g_assert_cmpfloat (emb_column_last (&cpu->observed.sum), >,
+                         0.7
+                             * (double) (emb_periods_get_end (&cpu->observed, cpu->observed.start.len - 1)
+                                         - cpu->observed.start.at[0]));
+      busy_ns += emb_column_last (&cpu->busy.sum);
+    }
+  for (gsize i = 0; i < running.len; i++)
+    running_ns += running.at[i].weight.period;
+  g_assert_cmpuint (running_ns, ==, busy_ns);
+}
+
+static void
+test_thread_keeps_last_name (void)
+{
+  g_autoptr (EmbModel) model = load_model (data_path ("sched.dat"));
+  g_autoptr (EmbAnswer) answer = ask (model, FALSE);
+  guint n_workers = 0;
+
+  for (gsize i = 0; i < answer->tracks->tracks.len; i++)
+    n_workers += g_str_has_prefix (answer->tracks->tracks.at[i].label, "worker-");
+  g_assert_cmpuint (n_workers, ==, 3);
+}
+
+static void
+test_density_counts_every_sample (void)
+{
+  g_autoptr (EmbModel) model = load_model (data_path ("fp.data"));
+  g_autoptr (EmbAnswer) answer = ask (model, FALSE);
+  gsize n = 0;
+
+  for (gsize i = 0; i < answer->tracks->tracks.len; i++)
+    for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
+      n += emb_track_count (&answer->tracks->tracks.at[i], layer, 100, 1100);
+  g_assert_cmpuint (n, ==, 1000);
+}
+
+static void
+test_cancel (void)
+{
+  g_autoptr (EmbModel) model = load_text (stacks);
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+
+  g_cancellable_cancel (cancellable);
+  g_assert_null (
+      emb_answer_new (&(EmbQuestion){ .model = model, .selection = EMB_SELECTION_ALL }, NULL, cancellable));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/tree/both-ways", test_trees);
+  g_test_add_func ("/tree/recursion-counts-once", test_recursion_counts_once);
+  g_test_add_func ("/tree/search", test_search);
+  g_test_add_func ("/tree/cancel", test_cancel);
+  g_test_add_func ("/slices/from-switches", test_slices);
+  g_test_add_func ("/slices/unobserved-is-not-running", test_unobserved_is_not_running);
+  g_test_add_func ("/slices/loss-is-a-gap", test_loss_is_a_gap);
+  g_test_add_data_func ("/slices/trace", "sched.dat", test_real_schedule);
+  g_test_add_data_func ("/slices/text", "sched.txt.gz", test_real_schedule);
+  g_test_add_data_func ("/slices/tracepoints", "pipe-tracepoints.data", test_real_schedule);
+  g_test_add_data_func ("/slices/switch-records", "switch-events-system.data", test_real_schedule);
+  g_test_add_func ("/tracks/thread-keeps-last-name", test_thread_keeps_last_name);
+  g_test_add_func ("/tracks/density", test_density_counts_every_sample);
+  return g_test_run ();
+}

@@ -1,0 +1,175 @@
+#include <unistd.h>
+
+#include "base/emb-heap.h"
+#include "base/emb-map.h"
+#include "base/emb-text.h"
+#include "support.h"
+#include "symbols/emb-space.h"
+
+static void
+assert_text (char *actual, const char *expected)
+{
+  g_assert_cmpstr (actual, ==, expected);
+  g_free (actual);
+}
+
+static void
+test_shared_column_stays (void)
+{
+  EmbColumn32 column = { 0 }, shared;
+
+  emb_column_append (&column, 7);
+  emb_column_append (&column, 8);
+  emb_column_share (&shared, &column);
+  for (guint32 i = 0; i < 100000; i++)
+    emb_column_append (&column, i);
+  emb_column_append (&shared, 9);
+
+  g_assert_cmpmem (shared.at, shared.len * 4, ((guint32[]){ 7, 8, 9 }), 12);
+  g_assert_cmpuint (column.at[2], ==, 0);
+  g_assert_cmpuint (emb_column_last (&column), ==, 99999);
+  emb_column_clear (&column);
+  emb_column_clear (&shared);
+}
+
+static void
+test_map (void)
+{
+  g_auto (EmbMap) map = { 0 };
+
+  g_assert_cmpuint (emb_map_get (&map, 0), ==, 0);
+  for (guint32 i = 0; i < 50000; i++)
+    emb_map_set (&map, (guint64) i << 40, i + 1);
+  emb_map_set (&map, 0, 77);
+  g_assert_cmpuint (emb_map_get (&map, 0), ==, 77);
+  g_assert_cmpuint (emb_map_get (&map, 1), ==, 0);
+  for (guint32 i = 1; i < 50000; i++)
+    g_assert_cmpuint (emb_map_get (&map, (guint64) i << 40), ==, i + 1);
+}
+
+static void
+test_heap_is_stable (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  EmbHeapItem previous = { 0 };
+  EmbHeap heap = { 0 };
+  guint n = 0;
+
+  for (gsize run = 1; run <= 1000; run++)
+    emb_heap_push (&heap, (EmbHeapItem){ g_rand_int_range (random, 0, 20), run });
+  for (; heap.len > 0; emb_heap_pop (&heap), n++)
+    {
+      g_assert_true (emb_heap_item_precedes (previous, heap.at[0]));
+      previous = heap.at[0];
+    }
+  g_assert_cmpuint (n, ==, 1000);
+  emb_column_clear (&heap);
+}
+
+static void
+test_cursor_fails_for_good (void)
+{
+  EmbCursor cursor = emb_cursor ("\1\2\3\4\5", 5, TRUE);
+
+  g_assert_cmphex (emb_cursor_u16 (&cursor), ==, 0x0102);
+  g_assert_null (emb_cursor_take (&cursor, G_MAXUINT64 / 2 + 1, 2));
+  g_assert_cmpuint (emb_cursor_u8 (&cursor), ==, 0);
+  g_assert_true (cursor.failed);
+}
+
+static void
+test_store_outlives_its_file (void)
+{
+  const char *path = write_scratch ("0123456789", 10);
+  g_autoptr (EmbFile) file = emb_file_open (path, NULL);
+  g_autoptr (EmbStore) store = emb_store_new ();
+  guint64 address = emb_store_add_file (store, file);
+  g_autoptr (GBytes) bytes = emb_store_dup_bytes (store, emb_span (address + 6, 3));
+
+  g_assert_cmpmem (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), "678", 3);
+  g_assert_no_errno (truncate (path, 7));
+  g_assert_null (emb_store_dup_bytes (store, emb_span (address + 6, 3)));
+}
+
+static void
+test_store_spools (void)
+{
+  g_autoptr (EmbStore) store = emb_store_new ();
+  guint32 block[1000];
+  EmbSpan spans[700];
+
+  for (guint i = 0; i < G_N_ELEMENTS (spans); i++)
+    {
+      memset (block, (int) i, sizeof block);
+      g_assert_true (emb_store_keep (store, 0, block, sizeof block, &spans[i], NULL));
+    }
+  for (guint i = 0; i < G_N_ELEMENTS (spans); i++)
+    {
+      g_autoptr (GBytes) bytes = emb_store_dup_bytes (store, spans[i]);
+
+      memset (block, (int) i, sizeof block);
+      g_assert_cmpmem (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), block, sizeof block);
+    }
+}
+
+/* Compares with a plain array that has an entry for each address. */
+static void
+test_space_against_array (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (2);
+  EmbMapping expected[300] = { 0 };
+  EmbSpace *space = NULL, *forked = NULL;
+
+  for (guint32 binary = 1; binary < 400; binary++)
+    {
+      guint64 start = g_rand_int_range (random, 0, 250), end = start + g_rand_int_range (random, 1, 50);
+
+      emb_space_map (&space, (EmbMapping){ start, end, 1000, binary });
+      if (forked == NULL)
+        forked = emb_space_ref (space);
+      for (guint64 address = start; address < end; address++)
+        expected[address] = (EmbMapping){ .offset = 1000 + address - start, .binary = binary };
+
+      for (guint64 address = 0; address < G_N_ELEMENTS (expected); address++)
+        {
+          const EmbMapping *found = emb_space_find (space, address),
+                           *inherited = emb_space_find (forked, address);
+
+          g_assert_cmpuint (found != NULL ? found->binary : 0, ==, expected[address].binary);
+          g_assert_cmpuint (found != NULL ? address - found->start + found->offset : 0, ==,
+                            expected[address].offset);
+          g_assert_true (inherited == NULL || inherited->binary == 1);
+        }
+    }
+  emb_space_unref (space);
+  emb_space_unref (forked);
+}
+
+static void
+test_text (void)
+{
+  assert_text (emb_text_duration (999), "999 ns");
+  assert_text (emb_text_duration (999600), "1.00 ms");
+  assert_text (emb_text_duration (1.24e9), "1.24 s");
+  assert_text (emb_text_duration (7.2e12), "7200 s");
+  assert_text (emb_text_count (3.1e6), "3.10 M");
+  assert_text (emb_text_percent (1, 3), "33.3%");
+  assert_text (emb_text_percent (1, 0), "0.0%");
+  assert_text (emb_text_moment (1250000000, 50000000, 2000000000), "1.25 s");
+  assert_text (emb_text_printable ("a\033[1m\n\xff\xc2\x9b"), "a\\x1b[1m\\x0a�\\x9b");
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/column/shared-stays", test_shared_column_stays);
+  g_test_add_func ("/map/many-keys", test_map);
+  g_test_add_func ("/heap/stable", test_heap_is_stable);
+  g_test_add_func ("/cursor/fails-for-good", test_cursor_fails_for_good);
+  g_test_add_func ("/store/outlives-its-file", test_store_outlives_its_file);
+  g_test_add_func ("/store/spools", test_store_spools);
+  g_test_add_func ("/space/against-array", test_space_against_array);
+  g_test_add_func ("/text/numbers", test_text);
+  return g_test_run ();
+}

@@ -1,0 +1,469 @@
+#include <glib-unix.h>
+
+#include "app/emb-counter-list.h"
+#include "app/emb-flame-graph.h"
+#include "app/emb-inspector.h"
+#include "app/emb-timeline-view.h"
+#include "support.h"
+#include "window-driver.h"
+
+static EmbWindow *
+open_data (const char *name)
+{
+  return driver_open (data_path (name), &(EmbSymbolPaths){ .sysroot = (char *) data_path ("sysroot") });
+}
+
+static const EmbAnswer *
+get_answer (EmbWindow *window)
+{
+  driver_settle (window);
+  return emb_document_get_answer (emb_window_get_document (window));
+}
+
+static const char *
+get_zoom (EmbWindow *window)
+{
+  EmbFlames flames =
+      (driver_settle (window), emb_flame_graph_get_flames (find_widget (window, EMB_TYPE_FLAME_GRAPH)));
+
+  return flames.tree->nodes.at[flames.zoom].label;
+}
+
+/* Points at the widest flame with that name. */
+static void
+point_at_flame (EmbWindow *window, const char *name)
+{
+  EmbFlameGraph *graph = find_widget (window, EMB_TYPE_FLAME_GRAPH);
+  EmbFlames flames = emb_flame_graph_get_flames (graph);
+  cairo_rectangle_t widest = { 0 }, box;
+
+  for (guint32 i = 0; i < flames.tree->nodes.len; i++)
+    if (g_strcmp0 (flames.tree->nodes.at[i].label, name) == 0 && emb_flames_get_box (&flames, i, &box)
+        && box.width > widest.width)
+      widest = box;
+  g_assert_cmpfloat (widest.width, >, 4);
+  driver_point (graph, widest.x + widest.width / 2, widest.y + widest.height / 2);
+}
+
+static EmbAxis
+get_axis (EmbWindow *window)
+{
+  EmbTimeline timeline =
+      (driver_settle (window), emb_timeline_view_get_timeline (find_widget (window, EMB_TYPE_TIMELINE_VIEW)));
+
+  return emb_timeline_get_axis (&timeline, EMB_TIMELINE_TRACKS);
+}
+
+/* @share runs from 0 to 1 across the tracks; the labels lie before 0. */
+static void
+point_at_track (EmbWindow *window, gsize track, double share)
+{
+  EmbTimelineView *view = find_widget (window, EMB_TYPE_TIMELINE_VIEW);
+  EmbAxis axis = get_axis (window);
+  EmbTimeline timeline = emb_timeline_view_get_timeline (view);
+
+  driver_point (view, axis.left + share * axis.width, emb_timeline_get_track_top (&timeline, track) + 8);
+}
+
+/* Counts the pixels of about that colour in what @widget draws. */
+static guint
+count_pixels (gpointer widget, EmbColor color)
+{
+  g_autoptr (GdkPaintable) paintable = gtk_widget_paintable_new (widget);
+  int width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
+  GtkSnapshot *snapshot = gtk_snapshot_new ();
+  g_autoptr (GskRenderNode) node =
+      (gdk_paintable_snapshot (paintable, snapshot, width, height), gtk_snapshot_free_to_node (snapshot));
+  g_autoptr (GdkTexture) texture =
+      gsk_renderer_render_texture (gtk_native_get_renderer (gtk_widget_get_native (widget)), node,
+                                   &GRAPHENE_RECT_INIT (0, 0, width, height));
+  g_autofree guint32 *pixels = g_new (guint32, (gsize) width * height);
+  guint n = 0;
+
+  gdk_texture_download (texture, (guchar *) pixels, (gsize) width * 4);
+  for (int i = 0; i < width * height; i++)
+    n += fabsf ((float) (pixels[i] >> 16 & 255) - color.red * 255)
+             + fabsf ((float) (pixels[i] >> 8 & 255) - color.green * 255)
+             + fabsf ((float) (pixels[i] & 255) - color.blue * 255)
+         < 4;
+  return n;
+}
+
+static void
+test_flames_hover_and_zoom (void)
+{
+  EmbWindow *window = open_data ("fp.data");
+
+  g_assert_cmpstr (gtk_window_get_title (GTK_WINDOW (window)), ==, "fp.data");
+  g_assert_nonnull (find_label (window, "*1536 samples*1.54 s of cpu-clock*"));
+
+  point_at_flame (window, "plugin_hot");
+  wait_until (find_label (window, "plugin_hot*Total 106 ms (6.9%) in 106 samples*libplugin.so") != NULL);
+  point_at_flame (window, "round_of_work");
+  xdotool ("click 1");
+  g_assert_cmpstr (get_zoom (window), ==, "round_of_work");
+  g_assert_nonnull (find_label (find_widget (window, EMB_TYPE_INSPECTOR), "hot_30"));
+
+  xdotool ("key Up Right Right Left Return");
+  g_assert_cmpstr (get_zoom (window), ==, "hot_30");
+  xdotool ("key Escape");
+  g_assert_null (get_zoom (window));
+  driver_close (window);
+}
+
+static void
+test_flames_search_and_invert (void)
+{
+  EmbWindow *window = open_data ("fp.data");
+  EmbFlameGraph *graph = find_widget (window, EMB_TYPE_FLAME_GRAPH);
+  EmbColor match = emb_theme_get_color ((EmbTheme){ 0 }, EMB_INK_MATCH);
+
+  g_assert_cmpuint (count_pixels (graph, match), ==, 0);
+  xdotool ("key ctrl+f type HOT_60");
+  wait_until (find_label (window, "Matched 340 ms (22.1%)") != NULL);
+  driver_settle (window);
+  g_assert_cmpuint (count_pixels (graph, match), >, 1500);
+
+  driver_click (find_label (window, "Inverted"));
+  g_assert_true (get_answer (window)->flames->is_inverted);
+  g_assert_nonnull (find_label (window, "Matched 340 ms (22.1%)"));
+  point_at_flame (window, "hot_60");
+  wait_until (find_label (window, "hot_60*Total 335 ms (21.8%)*") != NULL);
+
+  driver_click (find_label (window, "Inverted"));
+  driver_click (find_label (window, "Merge Threads"));
+  driver_settle (window);
+  point_at_flame (window, "hot_60");
+  wait_until (find_label (window, "hot_60*Total 340 ms (22.1%)*") != NULL);
+  driver_close (window);
+}
+
+static void
+test_dark (void)
+{
+  EmbWindow *window = open_data ("fp.data");
+  EmbFlameGraph *graph = find_widget (window, EMB_TYPE_FLAME_GRAPH);
+  EmbColor dark = emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, EMB_INK_BACKGROUND);
+
+  g_assert_cmpuint (count_pixels (graph, dark), <, 1000);
+  adw_style_manager_set_color_scheme (adw_style_manager_get_default (), ADW_COLOR_SCHEME_FORCE_DARK);
+  driver_settle (window);
+  g_assert_cmpuint (count_pixels (graph, dark), >, 100000);
+  adw_style_manager_set_color_scheme (adw_style_manager_get_default (), ADW_COLOR_SCHEME_DEFAULT);
+  driver_close (window);
+}
+
+static void
+test_choice_of_event (void)
+{
+  EmbWindow *window = open_data ("group-read.data");
+
+  g_assert_cmpuint (get_answer (window)->total.period, ==, 884895357);
+  gtk_drop_down_set_selected (find_widget (window, GTK_TYPE_DROP_DOWN), 1);
+  g_assert_cmpuint (get_answer (window)->total.period, ==, 3902);
+  g_assert_nonnull (find_label (window, "*63 samples*3902 of page-faults"));
+  driver_close (window);
+}
+
+static void
+test_drag_selects (void)
+{
+  EmbWindow *window = open_data ("fp.data");
+  const EmbAnswer *answer;
+  guint64 n_inside = 0, n_while_dragging;
+  double length;
+
+  point_at_track (window, 0, 0.2);
+  xdotool ("mousedown 1");
+  point_at_track (window, 0, 0.3);
+  n_while_dragging = get_answer (window)->total.n_samples;
+  g_assert_cmpuint (n_while_dragging, >, 0);
+  point_at_track (window, 0, 0.5);
+  xdotool ("mouseup 1");
+
+  length = get_axis (window).length;
+  answer = get_answer (window);
+  for (gsize row = 0; row < answer->question.model->rows.time.len; row++)
+    {
+      double share =
+          (double) (answer->question.model->rows.time.at[row] - answer->question.model->start_ns) / length;
+
+      n_inside += share >= 0.2 && share < 0.5;
+    }
+  g_assert_cmpfloat_with_epsilon (answer->flames->nodes.at[0].total.n_samples, n_inside, 12);
+  g_assert_cmpuint (n_while_dragging, <, answer->total.n_samples);
+  n_inside = answer->total.n_samples;
+
+  /* The whole drag is one step of the history, and the chip takes it back. */
+  xdotool ("key alt+Left");
+  g_assert_cmpuint (get_answer (window)->total.n_samples, ==, 1536);
+  xdotool ("key alt+Right");
+  g_assert_cmpuint (get_answer (window)->total.n_samples, ==, n_inside);
+  driver_click (find_label (window, "*ms*–*ms"));
+  g_assert_cmpuint (get_answer (window)->total.n_samples, ==, 1536);
+
+  point_at_track (window, 0, -0.1);
+  xdotool ("click 1");
+  answer = get_answer (window);
+  g_assert_cmpuint (answer->total.n_samples, ==, answer->tracks->tracks.at[0].activity);
+  driver_close (window);
+}
+
+static void
+test_timeline (void)
+{
+  EmbWindow *window = open_data ("sched.dat");
+  const EmbModel *model = get_answer (window)->question.model;
+  const EmbCpu *cpu = &model->cpus.at[0];
+  EmbAxis whole = get_axis (window), zoomed;
+  const EmbSubject *subject = emb_document_get_subject (emb_window_get_document (window));
+  g_autofree char *hint = NULL;
+  gsize longest = 0;
+  double share;
+
+  g_assert_null (find_widget (window, EMB_TYPE_FLAME_GRAPH));
+  for (gsize i = 0; i < cpu->task.len; i++)
+    if (emb_periods_get_end (&cpu->busy, i) - cpu->busy.start.at[i]
+        > emb_periods_get_end (&cpu->busy, longest) - cpu->busy.start.at[longest])
+      longest = i;
+  share = ((double) (cpu->busy.start.at[longest] + emb_periods_get_end (&cpu->busy, longest)) / 2
+           - (double) model->start_ns)
+          / whole.length;
+  g_assert_cmpuint (
+      count_pixels (find_widget (window, EMB_TYPE_TIMELINE_VIEW),
+                    emb_theme_get_task_color ((EmbTheme){ 0 }, &model->tasks.at[cpu->task.at[longest]])),
+      >, 300);
+
+  point_at_track (window, 0, share);
+  hint = g_strdup_printf ("CPU 0 at *%s (%d) ran for *", model->tasks.at[cpu->task.at[longest]].comm,
+                          model->tasks.at[cpu->task.at[longest]].tid);
+  wait_until (find_label (window, hint) != NULL);
+  xdotool ("click 1");
+  wait_until (find_label (window, "Its Events") != NULL);
+  g_assert_cmpuint (subject->start_ns, ==, cpu->busy.start.at[longest]);
+  xdotool ("key period");
+  wait_until (subject->start_ns == cpu->busy.start.at[longest + 1]);
+
+  /* Zooming keeps the moment under the pointer where it is. */
+  xdotool ("keydown ctrl click --repeat 3 4 keyup ctrl key w");
+  zoomed = get_axis (window);
+  g_assert_cmpfloat (zoomed.length, <, whole.length / 3);
+  g_assert_cmpfloat_with_epsilon ((zoomed.start + share * zoomed.length) / whole.length, share, 0.003);
+  xdotool ("key d");
+  g_assert_cmpfloat (get_axis (window).start, >, zoomed.start);
+  xdotool ("keydown shift click --repeat 2 4 keyup shift");
+  g_assert_cmpfloat (get_axis (window).start, <, zoomed.start);
+  xdotool ("key f");
+  g_assert_cmpfloat (get_axis (window).length, ==, whole.length);
+  driver_close (window);
+}
+
+static GListModel *
+get_rows (EmbWindow *window)
+{
+  driver_settle (window);
+  return G_LIST_MODEL (gtk_column_view_get_model (find_widget (window, GTK_TYPE_COLUMN_VIEW)));
+}
+
+static void
+test_counters (void)
+{
+  EmbWindow *window = open_data ("stat-interval-per-cpu.data");
+  GListModel *rows;
+  double previous = 0;
+
+  g_assert_nonnull (find_label (window, "4.02 CPUs used"));
+  g_assert_cmpuint (get_answer (window)->tracks->tracks.len, ==, 3);
+  g_assert_null (find_label (window, "Thread"));
+
+  driver_click (find_label (window, "CPU"));
+  driver_settle (window);
+  driver_click (find_label (window, "Value"));
+  rows = get_rows (window);
+  g_assert_cmpuint (g_list_model_get_n_items (rows), ==, 12);
+  for (guint i = 0; i < 12; i++)
+    {
+      g_autoptr (EmbCounterItem) item = g_list_model_get_item (rows, i);
+
+      g_assert_cmpfloat (item->row->value, >=, previous);
+      previous = item->row->value;
+    }
+
+  /* A range inside the first interval takes that interval. */
+  driver_click (find_label (window, "Total"));
+  point_at_track (window, 1, 0.05);
+  xdotool ("mousedown 1");
+  point_at_track (window, 1, 0.1);
+  xdotool ("mouseup 1");
+  g_assert_cmpuint (get_answer (window)->counters.at[1].count, ==, 49 + 16 + 21 + 6);
+  driver_close (window);
+
+  window = open_data ("stat-plain.data");
+  g_assert_nonnull (find_label (window, "not supported"));
+  g_assert_null (find_widget (window, EMB_TYPE_TIMELINE_VIEW));
+  driver_close (window);
+}
+
+static void
+test_examples_and_recent (void)
+{
+  static const char *const examples[][2] = { { "Profile", "compare_text" },
+                                             { "Scheduler Trace", "Time on a CPU" },
+                                             { "Counters", "* CPUs used" } };
+  EmbWindow *window = open_data ("two-events.data");
+
+  for (guint i = 0; i < G_N_ELEMENTS (examples); i++)
+    {
+      gtk_widget_activate_action (GTK_WIDGET (window), "win.close-recording", NULL);
+      driver_settle (window);
+      driver_click (find_label (window, examples[i][0]));
+      wait_until (find_label (window, examples[i][1]) != NULL);
+      g_assert_cmpuint (get_answer (window)->notes->len, ==, 0);
+    }
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.close-recording", NULL);
+  wait_until (find_label (window, "two-events.data") != NULL);
+  g_assert_null (find_label (window, "indexer*"));
+  driver_settle (window);
+  driver_click (find_label (window, "two-events.data"));
+  wait_until (find_widget (window, EMB_TYPE_FLAME_GRAPH) != NULL);
+  driver_close (window);
+}
+
+static void
+test_error_and_empty (void)
+{
+  EmbWindow *window = open_data ("no-samples.data");
+
+  g_assert_nonnull (find_label (window, "Nothing Was Recorded"));
+  emb_window_open (window, "/nonexistent/<b>&.data");
+  wait_until (find_label (window, "Could Not Open “<b>&.data”") != NULL);
+  g_assert_nonnull (find_label (window, "No such file or directory*"));
+  driver_settle (window);
+  driver_click (find_label (window, "Back"));
+  wait_until (find_label (window, "Nothing Was Recorded") != NULL);
+
+  emb_window_open (window, data_path ("killed.data"));
+  wait_until (find_label (window, "Damaged") != NULL);
+  driver_settle (window);
+  driver_click (find_label (window, "Damaged"));
+  wait_until (find_label (window, "The recorder was killed*") != NULL);
+  xdotool ("key Escape");
+  driver_close (window);
+}
+
+static void
+test_names_stay_text (void)
+{
+  static const char stacks[] = "<b>x</b>&amp;\033[1m\xff 5\nother;one 1\n";
+  EmbWindow *window = driver_open (write_scratch (stacks, strlen (stacks)), NULL);
+
+  point_at_flame (window, "<b>x</b>&amp");
+  wait_until (find_label (window, "<b>x</b>&amp *Total 5*") != NULL);
+  g_assert_nonnull (find_label (window, "\\x1b[1m�"));
+  /* Long enough for the tooltip, whose markup would be a fatal warning. */
+  xdotool ("sleep 1");
+  driver_close (window);
+}
+
+static void
+test_cancel_and_stream (void)
+{
+  static const guint8 two_rounds[16] = { 68, 0, 0, 0, 0, 0, 8, 0, 68, 0, 0, 0, 0, 0, 8, 0 };
+  EmbWindow *window = driver_open (NULL, NULL);
+  g_autofree char *path = NULL;
+  g_autofree char *bytes = NULL;
+  int fds[2];
+  gsize size;
+
+  g_assert_true (g_unix_open_pipe (fds, FD_CLOEXEC, NULL));
+  path = g_strdup_printf ("/dev/fd/%d", fds[0]);
+  emb_window_open (window, path);
+  driver_settle (window);
+  g_assert_nonnull (find_widget (window, GTK_TYPE_PROGRESS_BAR));
+  driver_click (find_label (window, "Cancel"));
+  wait_until (find_label (window, "Examples") != NULL);
+
+  emb_window_open (window, path);
+  driver_settle (window);
+  g_assert_true (g_file_get_contents (data_path ("pipe.data"), &bytes, &size, NULL));
+  g_assert_cmpint (write (fds[1], bytes, size), ==, size);
+  g_assert_cmpint (write (fds[1], two_rounds, sizeof two_rounds), ==, sizeof two_rounds);
+  wait_until (find_label (window, "*248 samples*") != NULL);
+  g_assert_nonnull (find_label (window, "Receiving…"));
+  close (fds[1]);
+  wait_until (find_label (window, "Receiving…") == NULL);
+  close (fds[0]);
+  driver_close (window);
+}
+
+static GtkWidget *
+find_chooser (void)
+{
+  GListModel *windows = gtk_window_get_toplevels ();
+
+  for (guint i = 0; i < g_list_model_get_n_items (windows); i++)
+    {
+      g_autoptr (GtkWidget) window = g_list_model_get_item (windows, i);
+
+      if (GTK_IS_FILE_CHOOSER (window) && gtk_widget_get_mapped (window))
+        return window;
+    }
+  return NULL;
+}
+
+static void
+test_open_dialog (void)
+{
+  EmbWindow *window = driver_open (NULL, NULL);
+
+  xdotool ("key ctrl+o");
+  wait_until (find_chooser () != NULL);
+  xdotool ("sleep 0.5 windowfocus --sync %lu sleep 0.5 key ctrl+l sleep 0.5 type '%s'",
+           driver_get_id (find_chooser ()), data_path ("lost.data"));
+  while (find_chooser () != NULL)
+    xdotool ("sleep 0.5 key Return sleep 0.5");
+  wait_until (find_label (window, "*606 samples*") != NULL);
+  driver_close (window);
+}
+
+static void
+test_drop (void)
+{
+  EmbWindow *window = driver_open (NULL, NULL);
+  g_autoptr (GFile) file = g_file_new_for_path (data_path ("sched.dat"));
+  g_autofree char *uri = g_file_get_uri (file);
+  g_autoptr (GBytes) list = g_bytes_new (uri, strlen (uri));
+  g_autoptr (GdkContentProvider) content = gdk_content_provider_new_for_bytes ("text/uri-list", list);
+  GtkWidget *source =
+      g_object_new (GTK_TYPE_WINDOW, "decorated", FALSE, "default-width", 80, "default-height", 80, NULL);
+
+  gtk_widget_add_controller (source, g_object_new (GTK_TYPE_DRAG_SOURCE, "content", content, NULL));
+  gtk_window_present (GTK_WINDOW (source));
+  driver_settle (window);
+  xdotool (
+      "mousemove 20 20 sleep 0.2 mousedown 1 sleep 0.3 mousemove 60 60 sleep 0.3 mousemove 300 300 sleep 0.3 mousemove 310 310 sleep 0.5 mouseup 1");
+  wait_until (find_label (window, "*4476 events*") != NULL);
+  gtk_window_destroy (GTK_WINDOW (source));
+  driver_close (window);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  driver_start ();
+  g_test_add_func ("/window/flames/hover-and-zoom", test_flames_hover_and_zoom);
+  g_test_add_func ("/window/flames/search-and-invert", test_flames_search_and_invert);
+  g_test_add_func ("/window/flames/dark", test_dark);
+  g_test_add_func ("/window/flames/choice-of-event", test_choice_of_event);
+  g_test_add_func ("/window/flames/names-stay-text", test_names_stay_text);
+  g_test_add_func ("/window/timeline/drag-selects", test_drag_selects);
+  g_test_add_func ("/window/timeline/slices", test_timeline);
+  g_test_add_func ("/window/counters", test_counters);
+  g_test_add_func ("/window/open/examples-and-recent", test_examples_and_recent);
+  g_test_add_func ("/window/open/error-and-empty", test_error_and_empty);
+  g_test_add_func ("/window/open/cancel-and-stream", test_cancel_and_stream);
+  g_test_add_func ("/window/open/dialog", test_open_dialog);
+  g_test_add_func ("/window/open/drop", test_drop);
+  return g_test_run ();
+}

@@ -1,0 +1,37 @@
+/* Drives a real window with xdotool, and reads back what it shows. Runs under an X server of its own. */
+#pragma once
+
+#include "app/emb-window.h"
+
+#define WAIT_SECONDS 30
+
+/* Runs the main loop until @condition holds. */
+#define wait_until(condition)                                                                                \
+  do                                                                                                         \
+    {                                                                                                        \
+      gint64 deadline = g_get_monotonic_time () + WAIT_SECONDS * G_TIME_SPAN_SECOND;                         \
+      while (driver_waits (condition, deadline, G_STRLOC))                                                   \
+        continue;                                                                                            \
+    }                                                                                                        \
+  while (0)
+
+GtkApplication *driver_start (void);
+void driver_spin (void);
+
+/* Waits until the input so far has been handled, answered and drawn. */
+void driver_settle (EmbWindow *window);
+
+/* @path may be NULL. */
+EmbWindow *driver_open (const char *path, const EmbSymbolPaths *symbol_paths);
+
+/* Asserts that the window and its document are freed. */
+void driver_close (EmbWindow *window);
+
+void xdotool (const char *format, ...) G_GNUC_PRINTF (1, 2);
+gulong driver_get_id (gpointer widget);
+void driver_point (gpointer widget, double x, double y);
+void driver_click (gpointer widget);
+
+/* These find only what is on screen, and return NULL otherwise. */
+gpointer find_widget (gpointer root, GType type);
+GtkWidget *find_label (gpointer root, const char *pattern);
