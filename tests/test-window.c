@@ -199,7 +199,7 @@ test_drag_selects (void)
   g_assert_cmpuint (get_answer (window)->total.n_samples, ==, 1536);
   xdotool ("key alt+Right");
   g_assert_cmpuint (get_answer (window)->total.n_samples, ==, n_inside);
-  driver_click (find_label (window, "*ms*–*ms"));
+  driver_click (find_label (window, "*s*–*s"));
   g_assert_cmpuint (get_answer (window)->total.n_samples, ==, 1536);
 
   point_at_track (window, 0, -0.1);

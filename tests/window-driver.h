@@ -16,7 +16,9 @@
   while (0)
 
 GtkApplication *driver_start (void);
-void driver_spin (void);
+
+/* Unless @is_done, runs the main loop once. */
+gboolean driver_waits (gboolean is_done, gint64 deadline, const char *place);
 
 /* Waits until the input so far has been handled, answered and drawn. */
 void driver_settle (EmbWindow *window);
