@@ -32,7 +32,7 @@ EmbModel *
 load_model (const char *path)
 {
   g_autoptr (EmbSession) session =
-      emb_session_new (path, &(EmbSymbolPaths){ .sysroot = (char *) data_path ("sysroot") });
+      emb_session_new (path, &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot") });
   g_autoptr (GError) error = NULL;
 
   emb_session_load (session, NULL, &error);

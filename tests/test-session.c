@@ -124,7 +124,7 @@ static void
 test_order_and_names (void)
 {
   g_autoptr (EmbSession) session = emb_session_new (
-      data_path ("overwrite.data"), &(EmbSymbolPaths){ .sysroot = (char *) data_path ("sysroot") });
+      data_path ("overwrite.data"), &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot") });
   Heard heard = { 0 };
 
   g_signal_connect (session, "event::sample", G_CALLBACK (on_any_event), &heard);

@@ -10,7 +10,7 @@
 static EmbWindow *
 open_data (const char *name)
 {
-  return driver_open (data_path (name), &(EmbSymbolPaths){ .sysroot = (char *) data_path ("sysroot") });
+  return driver_open (data_path (name), &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot") });
 }
 
 static const EmbAnswer *

@@ -80,9 +80,9 @@ driver_get_id (gpointer widget)
 }
 
 EmbWindow *
-driver_open (const char *path, const EmbSymbolPaths *symbol_paths)
+driver_open (const char *path, const EmbSymbolOptions *symbol_options)
 {
-  EmbWindow *window = emb_window_new (application, symbol_paths);
+  EmbWindow *window = emb_window_new (application, symbol_options);
 
   gtk_window_present (GTK_WINDOW (window));
   driver_settle (window);

@@ -24,7 +24,7 @@ gboolean driver_waits (gboolean is_done, gint64 deadline, const char *place);
 void driver_settle (EmbWindow *window);
 
 /* @path may be NULL. */
-EmbWindow *driver_open (const char *path, const EmbSymbolPaths *symbol_paths);
+EmbWindow *driver_open (const char *path, const EmbSymbolOptions *symbol_options);
 
 /* Asserts that the window and its document are freed. */
 void driver_close (EmbWindow *window);

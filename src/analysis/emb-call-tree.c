@@ -240,6 +240,7 @@ emb_call_tree_follow (const EmbCallTree *self, const EmbCallTree *other, guint32
   guint32 depth = other->nodes.at[node].depth;
   g_autofree guint32 *calls = g_new (guint32, depth + 1);
   const EmbCallNode *nodes = self->nodes.at;
+  gboolean is_same_names = self->model->names.serial == other->model->names.serial;
   guint32 found = 0;
 
   for (guint32 i = depth; i > 0; i--, node = other->nodes.at[node].parent)
@@ -248,7 +249,8 @@ emb_call_tree_follow (const EmbCallTree *self, const EmbCallTree *other, guint32
     {
       const EmbCallNode *wanted = &other->nodes.at[calls[nodes[found].depth + 1]];
 
-      if (nodes[child].label == wanted->label && nodes[child].function == wanted->function)
+      if (is_same_names ? nodes[child].label == wanted->label && nodes[child].function == wanted->function
+                        : g_str_equal (nodes[child].label, wanted->label))
         found = child++;
       else
         child = nodes[child].end;

@@ -32,6 +32,12 @@ emb_describe_rows (const EmbEventType *type, guint64 n_rows)
 }
 
 char *
+emb_describe_line (const EmbLine *line)
+{
+  return line->file != NULL ? g_strdup_printf ("%s:%u", emb_path_get_name (line->file), line->line) : NULL;
+}
+
+char *
 emb_describe_task (const EmbTask *task)
 {
   return task->tid != EMB_NO_ID ? g_strdup_printf ("%s (%d)", emb_task_get_label (task), task->tid)

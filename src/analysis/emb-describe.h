@@ -12,6 +12,9 @@ char *emb_describe_share (const EmbEventType *type, guint64 period, guint64 whol
 /* "1,536 samples", or "events" for what was not sampled. */
 char *emb_describe_rows (const EmbEventType *type, guint64 n_rows);
 
+/* "parser.c:42", or NULL if unknown. */
+char *emb_describe_line (const EmbLine *line);
+
 /* "worker (1124)" */
 char *emb_describe_task (const EmbTask *task);
 

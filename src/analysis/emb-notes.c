@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-binaries.h"
 #include "base/emb-text.h"
 
 #define MAX_NAMED_BINARIES 4
@@ -126,10 +127,24 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
                      "%s stacks were too deep for the kernel; they are shown under [truncated].", n),
            count);
       break;
+    case EMB_FLAW_STACK_COPY_ENDED:
+      add (notes, EMB_NOTE_STACKS, _ ("Record with larger copies, up to “--call-graph dwarf,65528”."),
+           ngettext ("%s stack was deeper than its copy; it is shown under [truncated].",
+                     "%s stacks were deeper than their copies; they are shown under [truncated].", n),
+           count);
+      break;
+    case EMB_FLAW_NO_UNWIND_RULE:
+      add (notes, EMB_NOTE_STACKS,
+           _ ("Supply any binaries that are missing. Code without unwind tables needs frame pointers."),
+           ngettext ("%s stack could not be unwound to its root; it is shown under [truncated].",
+                     "%s stacks could not be unwound to their roots; they are shown under [truncated].", n),
+           count);
+      break;
     case EMB_FLAW_NOT_UNWOUND:
       add (notes, EMB_NOTE_STACKS, _ ("Build with -fno-omit-frame-pointer and record with “perf record -g”."),
-           ngettext ("%s sample lacks its user-space callers, because stack copies are not unwound.",
-                     "%s samples lack their user-space callers, because stack copies are not unwound.", n),
+           ngettext ("%s sample lacks its user-space callers: only x86-64 and aarch64 stacks are unwound.",
+                     "%s samples lack their user-space callers: only x86-64 and aarch64 stacks are unwound.",
+                     n),
            count);
       break;
     case EMB_FLAW_MIXED_CLOCKS:
@@ -141,80 +156,56 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
     }
 }
 
-static gint
-compare_by_samples (gconstpointer a, gconstpointer b, gpointer data)
+/* Whether the binary's state is worth a warning, and not just a line in the list of binaries. */
+static gboolean
+is_troubled (const EmbModel *model, const EmbBinaryUse *use)
 {
-  const guint64 *n_samples = data;
+  const EmbBinary *binary = &model->binaries.at[use->binary];
 
-  return EMB_COMPARE (n_samples[*(const guint32 *) b], n_samples[*(const guint32 *) a]);
+  if (binary->symbols == EMB_SYMBOLS_STRIPPED || binary->kind == EMB_BINARY_VDSO
+      || binary->kind == EMB_BINARY_ANONYMOUS)
+    return binary->symbols == EMB_SYMBOLS_AMBIGUOUS || use->n_unnamed * 100 > model->rows.time.len;
+  return binary->symbols >= EMB_SYMBOLS_AMBIGUOUS;
 }
 
-/* Lists the binaries with @status, those with the most samples first. Returns NULL if there are none. */
-static char *
-dup_binary_list (const EmbModel *model, guint64 *n_samples, EmbSymbolStatus status, gboolean in_kernel)
-{
-  EmbColumn32 ids = { 0 };
-  GString *list;
-
-  for (guint32 id = 1; id < model->binaries.len; id++)
-    {
-      const EmbBinary *binary = &model->binaries.at[id];
-
-      if (binary->symbols == status && emb_binary_is_kernel (binary) == in_kernel
-          && binary->kind != EMB_BINARY_ANONYMOUS)
-        emb_column_append (&ids, id);
-    }
-  if (ids.len == 0)
-    return NULL;
-
-  list = g_string_new (NULL);
-  emb_column_sort (&ids, compare_by_samples, n_samples);
-  for (gsize i = 0; i < MIN (ids.len, MAX_NAMED_BINARIES); i++)
-    {
-      const EmbBinary *binary = &model->binaries.at[ids.at[i]];
-      g_autofree char *share =
-          emb_text_percent ((double) n_samples[ids.at[i]], (double) model->rows.time.len);
-
-      g_string_append_printf (list, "%s%s", i > 0 ? ", " : "",
-                              binary->kind == EMB_BINARY_KERNEL ? _ ("the kernel")
-                                                                : emb_path_get_name (binary->path));
-      if (n_samples[ids.at[i]] > 0)
-        g_string_append_printf (list, i == 0 ? _ (" (%s of samples)") : " (%s)", share);
-    }
-  if (ids.len > MAX_NAMED_BINARIES)
-    {
-      guint n_more = ids.len - MAX_NAMED_BINARIES;
-
-      g_string_append_printf (list, ngettext (" and %u more", " and %u more", n_more), n_more);
-    }
-  emb_column_clear (&ids);
-  return g_string_free (list, FALSE);
-}
-
+/* Binaries with the same trouble share a note. */
 static void
 describe_binaries (GPtrArray *notes, const EmbModel *model)
 {
-  g_autofree guint64 *n_samples = g_new0 (guint64, model->binaries.len);
+  g_auto (EmbBinaryUses) uses = emb_binary_uses (model);
+  g_autofree guint8 *is_told = g_malloc0 (uses.len + 1);
 
-  for (gsize row = 0; row < model->rows.stack.len; row++)
-    n_samples[model->frames.at[model->stacks.at[model->rows.stack.at[row]].frame].binary]++;
-
-  for (gboolean in_kernel = FALSE; in_kernel <= TRUE; in_kernel++)
+  for (gsize first = 0; first < uses.len; first++)
     {
-      g_autofree char *missing = dup_binary_list (model, n_samples, EMB_SYMBOLS_MISSING, in_kernel);
-      g_autofree char *changed = dup_binary_list (model, n_samples, EMB_SYMBOLS_MISMATCH, in_kernel);
-      const char *remedy =
-          in_kernel
-              ? _ ("Pass a copy of the recorded machine’s /proc/kallsyms, read as root, with --kallsyms.")
-              : _ ("Put the files that ran in a folder, at their own paths, and pass it with --sysroot.");
+      const EmbBinary *binary = &model->binaries.at[uses.at[first].binary];
+      const char *problem = emb_binary_get_problem (binary), *remedy = emb_binary_get_remedy (binary);
+      g_autoptr (GString) list = NULL;
+      guint n = 0;
 
-      /* Translators: %s is a list of programs and libraries. */
-      if (missing != NULL)
-        add (notes, EMB_NOTE_STACKS, remedy,
-             _ ("No function names for %s: the files are not on this machine."), missing);
-      if (changed != NULL)
-        add (notes, EMB_NOTE_STACKS, remedy,
-             _ ("No function names for %s: the files here are not the ones that ran."), changed);
+      if (is_told[first] || problem == NULL || !is_troubled (model, &uses.at[first]))
+        continue;
+      list = g_string_new (NULL);
+      for (gsize i = first; i < uses.len; i++)
+        {
+          const EmbBinary *other = &model->binaries.at[uses.at[i].binary];
+          g_autofree char *share = NULL;
+
+          if (emb_binary_get_problem (other) != problem || emb_binary_get_remedy (other) != remedy
+              || !is_troubled (model, &uses.at[i]))
+            continue;
+          is_told[i] = TRUE;
+          if (n++ >= MAX_NAMED_BINARIES)
+            continue;
+          share = emb_text_percent ((double) uses.at[i].n_samples, (double) model->rows.time.len);
+          g_string_append_printf (list, "%s%s", n > 1 ? ", " : "", emb_binary_get_label (other));
+          if (uses.at[i].n_samples > 0)
+            g_string_append_printf (list, n == 1 ? _ (" (%s of samples)") : " (%s)", share);
+        }
+      if (n > MAX_NAMED_BINARIES)
+        g_string_append_printf (list, ngettext (" and %u more", " and %u more", n - MAX_NAMED_BINARIES),
+                                n - MAX_NAMED_BINARIES);
+      /* Translators: a list of programs and libraries, and what is wrong with their names. */
+      add (notes, EMB_NOTE_STACKS, remedy, _ ("%s: %s"), list->str, problem);
     }
 }
 

@@ -31,6 +31,22 @@ emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by)
   return groups;
 }
 
+static guint32
+get_group (const EmbModel *model, gsize row, EmbGroupBy group_by, const guint32 *task_groups)
+{
+  switch (group_by)
+    {
+    case EMB_GROUP_BY_CPU:
+      return model->rows.cpu.at[row];
+    case EMB_GROUP_BY_TYPE:
+      return model->rows.type.at[row];
+    case EMB_GROUP_BY_LINE:
+      return emb_model_get_line (model, emb_rows_get_stack (&model->rows, row)) - model->names.lines.at;
+    default:
+      return task_groups[model->rows.task.at[row]];
+    }
+}
+
 EmbTally
 emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by, gboolean with_paths,
            GCancellable *cancellable)
@@ -55,9 +71,7 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
           || !is_selected[rows->task.at[row]] || !emb_id_set_has (&selection->cpus, rows->cpu.at[row]))
         continue;
 
-      group = group_by == EMB_GROUP_BY_CPU    ? rows->cpu.at[row]
-              : group_by == EMB_GROUP_BY_TYPE ? rows->type.at[row]
-                                              : task_groups[rows->task.at[row]];
+      group = get_group (model, row, group_by, task_groups);
       path = with_paths ? model->names.path_of_stack.at[emb_rows_get_stack (rows, row)] : 0;
       number = first_of_path[path];
       if (number != 0 && tally.at[number - 1].group != group)

@@ -23,6 +23,7 @@ typedef enum
   EMB_GROUP_BY_THREAD, /* a group is the task that the thread became last */
   EMB_GROUP_BY_CPU,
   EMB_GROUP_BY_TYPE,
+  EMB_GROUP_BY_LINE,    /* of the leaf */
   EMB_GROUP_BY_NOTHING, /* the one group is the task "none" */
 } EmbGroupBy;
 

@@ -14,9 +14,9 @@ struct _EmbApplication
 G_DEFINE_FINAL_TYPE (EmbApplication, emb_application, ADW_TYPE_APPLICATION)
 
 static void
-open_window (GApplication *application, const char *path, const EmbSymbolPaths *symbol_paths)
+open_window (GApplication *application, const char *path, const EmbSymbolOptions *symbol_options)
 {
-  EmbWindow *window = emb_window_new (GTK_APPLICATION (application), symbol_paths);
+  EmbWindow *window = emb_window_new (GTK_APPLICATION (application), symbol_options);
 
   if (path != NULL)
     emb_window_open (window, path);
@@ -121,16 +121,16 @@ static int
 emb_application_command_line (GApplication *application, GApplicationCommandLine *command_line)
 {
   GVariantDict *options = g_application_command_line_get_options_dict (command_line);
-  g_auto (EmbSymbolPaths) symbol_paths = { 0 };
+  g_auto (EmbSymbolOptions) symbol_options = { 0 };
   g_autofree const char **files = NULL;
   const char *path;
 
   if (g_variant_dict_lookup (options, "sysroot", "^&ay", &path))
-    symbol_paths.sysroot = dup_absolute (command_line, path);
+    symbol_options.sysroot = dup_absolute (command_line, path);
   if (g_variant_dict_lookup (options, "kallsyms", "^&ay", &path))
-    symbol_paths.kallsyms = dup_absolute (command_line, path);
+    symbol_options.kallsyms = dup_absolute (command_line, path);
   if (!g_variant_dict_lookup (options, G_OPTION_REMAINING, "^a&ay", &files))
-    open_window (application, NULL, &symbol_paths);
+    open_window (application, NULL, &symbol_options);
 
   for (guint i = 0; files != NULL && files[i] != NULL; i++)
     {
@@ -138,7 +138,7 @@ emb_application_command_line (GApplication *application, GApplicationCommandLine
                                       ? g_filename_from_uri (files[i], NULL, NULL)
                                       : dup_absolute (command_line, files[i]);
 
-      open_window (application, g_str_equal (files[i], "-") ? "-" : absolute, &symbol_paths);
+      open_window (application, g_str_equal (files[i], "-") ? "-" : absolute, &symbol_options);
     }
   return EXIT_SUCCESS;
 }

@@ -17,14 +17,14 @@ unpack (const char *folder, const char *name, GError **error)
 }
 
 char *
-emb_examples_unpack (const char *name, EmbSymbolPaths *symbol_paths, GError **error)
+emb_examples_unpack (const char *name, EmbSymbolOptions *symbol_options, GError **error)
 {
   g_autofree char *folder = g_build_filename (g_get_user_cache_dir (), "emberline", "examples", NULL);
 
   if (!unpack (folder, name, error) || !unpack (folder, "kallsyms", error)
       || !unpack (folder, "sysroot/tmp/indexer", error))
     return NULL;
-  symbol_paths->sysroot = g_build_filename (folder, "sysroot", NULL);
-  symbol_paths->kallsyms = g_build_filename (folder, "kallsyms", NULL);
+  symbol_options->sysroot = g_build_filename (folder, "sysroot", NULL);
+  symbol_options->kallsyms = g_build_filename (folder, "kallsyms", NULL);
   return g_build_filename (folder, name, NULL);
 }

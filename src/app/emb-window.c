@@ -23,7 +23,7 @@ typedef struct
 struct _EmbWindow
 {
   AdwApplicationWindow parent_instance;
-  EmbSymbolPaths symbol_paths;
+  EmbSymbolOptions symbol_options;
   Recording shown;
   Recording coming;
   gboolean shows_inspector;
@@ -190,7 +190,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 
 /* An example has no folder to show, and is not listed as recent. */
 static void
-load (EmbWindow *self, const char *path, const EmbSymbolPaths *symbol_paths, gboolean is_example)
+load (EmbWindow *self, const char *path, const EmbSymbolOptions *symbol_options, gboolean is_example)
 {
   gboolean is_input = g_str_equal (path, "-");
   g_autofree char *folder = g_path_get_dirname (path);
@@ -198,7 +198,7 @@ load (EmbWindow *self, const char *path, const EmbSymbolPaths *symbol_paths, gbo
 
   recording_clear (&self->coming, self);
   self->coming = (Recording){
-    .session = emb_session_new (path, symbol_paths),
+    .session = emb_session_new (path, symbol_options),
     .cancellable = g_cancellable_new (),
     .is_loading = TRUE,
     .title = emb_text_printable (is_input ? _ ("Standard Input") : emb_path_get_name (path)),
@@ -218,7 +218,7 @@ load (EmbWindow *self, const char *path, const EmbSymbolPaths *symbol_paths, gbo
 void
 emb_window_open (EmbWindow *self, const char *path)
 {
-  load (self, path, &self->symbol_paths, FALSE);
+  load (self, path, &self->symbol_options, FALSE);
 }
 
 static void
@@ -241,7 +241,7 @@ on_drop (EmbWindow *self, const GValue *value)
     {
       EmbWindow *window = file == files ? self
                                         : emb_window_new (gtk_window_get_application (GTK_WINDOW (self)),
-                                                          &self->symbol_paths);
+                                                          &self->symbol_options);
 
       open_file (window, file->data);
       gtk_window_present (GTK_WINDOW (window));
@@ -285,12 +285,12 @@ open_path (GtkWidget *widget, const char *action, GVariant *path)
 static void
 open_example (GtkWidget *widget, const char *action, GVariant *name)
 {
-  g_auto (EmbSymbolPaths) symbol_paths = { 0 };
+  g_auto (EmbSymbolOptions) symbol_options = { 0 };
   g_autoptr (GError) error = NULL;
-  g_autofree char *path = emb_examples_unpack (g_variant_get_string (name, NULL), &symbol_paths, &error);
+  g_autofree char *path = emb_examples_unpack (g_variant_get_string (name, NULL), &symbol_options, &error);
 
   if (path != NULL)
-    load (EMB_WINDOW (widget), path, &symbol_paths, TRUE);
+    load (EMB_WINDOW (widget), path, &symbol_options, TRUE);
   else
     show_error (EMB_WINDOW (widget), g_variant_get_string (name, NULL), error->message);
 }
@@ -347,7 +347,7 @@ emb_window_dispose (GObject *object)
   EmbWindow *self = EMB_WINDOW (object);
 
   g_clear_object (&self->chooser);
-  emb_symbol_paths_clear (&self->symbol_paths);
+  emb_symbol_options_clear (&self->symbol_options);
   G_OBJECT_CLASS (emb_window_parent_class)->dispose (object);
 }
 
@@ -397,7 +397,7 @@ emb_window_init (EmbWindow *self)
 }
 
 EmbWindow *
-emb_window_new (GtkApplication *application, const EmbSymbolPaths *symbol_paths)
+emb_window_new (GtkApplication *application, const EmbSymbolOptions *symbol_options)
 {
   EmbWindow *self = g_object_new (EMB_TYPE_WINDOW, "application", application, NULL);
   g_autoptr (GdkMonitor) monitor =
@@ -405,8 +405,8 @@ emb_window_new (GtkApplication *application, const EmbSymbolPaths *symbol_paths)
   GdkRectangle screen;
   int width, height;
 
-  if (symbol_paths != NULL)
-    emb_symbol_paths_set (&self->symbol_paths, symbol_paths);
+  if (symbol_options != NULL)
+    emb_symbol_options_set (&self->symbol_options, symbol_options);
   if (monitor != NULL)
     {
       gdk_monitor_get_geometry (monitor, &screen);

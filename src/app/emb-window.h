@@ -4,13 +4,13 @@
 #include <adwaita.h>
 
 #include "app/emb-document.h"
-#include "symbols/emb-symbol-paths.h"
+#include "symbols/emb-symbol-options.h"
 
 #define EMB_TYPE_WINDOW (emb_window_get_type ())
 G_DECLARE_FINAL_TYPE (EmbWindow, emb_window, EMB, WINDOW, AdwApplicationWindow)
 
-/* @symbol_paths, which may be NULL, hold for every file that the window opens. */
-EmbWindow *emb_window_new (GtkApplication *application, const EmbSymbolPaths *symbol_paths);
+/* @symbol_options, which may be NULL, hold for every file that the window opens. */
+EmbWindow *emb_window_new (GtkApplication *application, const EmbSymbolOptions *symbol_options);
 
 /* @path is absolute, or "-". What the window shows stays until the new recording is ready. */
 void emb_window_open (EmbWindow *self, const char *path);

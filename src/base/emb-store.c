@@ -125,32 +125,30 @@ dup_from_chunk (EmbStore *self, const Extent *chunk, guint64 offset, gsize size)
   return offset + size <= chunk->size ? g_bytes_new_from_bytes (self->inflated, offset, size) : NULL;
 }
 
-static GBytes *
-dup_locked (EmbStore *self, guint64 address, gsize size)
-{
-  const Extent *extent;
-
-  if (address >= SPOOL_ADDRESS + get_spool_size (self))
-    return g_bytes_new (self->batch->data + (address - SPOOL_ADDRESS - get_spool_size (self)), size);
-  if (address >= SPOOL_ADDRESS)
-    return emb_file_dup_range (self->spool, address - SPOOL_ADDRESS, size);
-
-  extent = &self->extents.at[emb_column_upper_bound (&self->extents, address) - 1];
-  if (extent->codec != EMB_CODEC_NONE)
-    return dup_from_chunk (self, extent, address - extent->address, size);
-  return emb_file_dup_range (extent->file, address - extent->address, size);
-}
-
 GBytes *
 emb_store_dup_bytes (EmbStore *self, EmbSpan span)
 {
+  guint64 address = span >> EMB_SPAN_SIZE_BITS;
   gsize size = span & EMB_SPAN_MAX_SIZE;
   g_autoptr (GBytes) bytes = NULL;
+  Extent extent = { 0 };
 
   if (size == 0)
     return NULL;
+
   g_mutex_lock (&self->lock);
-  bytes = dup_locked (self, span >> EMB_SPAN_SIZE_BITS, size);
+  if (address >= SPOOL_ADDRESS + get_spool_size (self))
+    bytes = g_bytes_new (self->batch->data + (address - SPOOL_ADDRESS - get_spool_size (self)), size);
+  else if (address >= SPOOL_ADDRESS)
+    bytes = emb_file_dup_range (self->spool, address - SPOOL_ADDRESS, size);
+  else
+    extent = self->extents.at[emb_column_upper_bound (&self->extents, address) - 1];
+  if (extent.codec != EMB_CODEC_NONE)
+    bytes = dup_from_chunk (self, &extent, address - extent.address, size);
   g_mutex_unlock (&self->lock);
+
+  /* A plain file needs no lock, so all cores can read it at once. */
+  if (extent.file != NULL && extent.codec == EMB_CODEC_NONE)
+    bytes = emb_file_dup_range (extent.file, address - extent.address, size);
   return bytes != NULL && g_bytes_get_size (bytes) == size ? g_steal_pointer (&bytes) : NULL;
 }

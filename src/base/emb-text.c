@@ -3,6 +3,8 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
+#define LONG_NAME 56
+
 static const char *const time_units[] = { N_ ("ns"), N_ ("µs"), N_ ("ms"), N_ ("s") };
 
 static char *
@@ -81,6 +83,47 @@ emb_text_printable (const char *text)
         g_string_append_unichar (result, c);
     }
   return g_string_free (result, FALSE);
+}
+
+/* Puts an ellipsis in place of what stands between @open and @close, after a name. */
+static char *
+elide (const char *name, char open, char close)
+{
+  GString *result = g_string_new (NULL);
+  guint depth = 0;
+
+  for (const char *at = name; *at != '\0'; at++)
+    {
+      gsize operator_length = g_str_has_prefix (at, "operator")
+                                  ? 8 + (g_str_has_prefix (at + 8, "()") ? 2 : strspn (at + 8, "<>=-"))
+                              : g_str_has_prefix (at, "->") ? 2
+                                                            : 0;
+
+      if (operator_length > 0)
+        {
+          if (depth == 0)
+            g_string_append_len (result, at, (gssize) operator_length);
+          at += operator_length - 1;
+        }
+      else if (*at == open && at[1] != close && (depth > 0 || (at > name && strchr (" :<", at[-1]) == NULL)))
+        {
+          if (depth++ == 0)
+            g_string_append_printf (result, "%c…", open);
+        }
+      else if (*at == open && depth > 0)
+        at++;
+      else if (depth == 0 || (*at == close && --depth == 0))
+        g_string_append_c (result, *at);
+    }
+  return g_string_free (result, FALSE);
+}
+
+char *
+emb_text_shorten_name (const char *name)
+{
+  g_autofree char *shorter = strlen (name) > LONG_NAME ? elide (name, '<', '>') : g_strdup (name);
+
+  return strlen (shorter) > LONG_NAME ? elide (shorter, '(', ')') : g_steal_pointer (&shorter);
 }
 
 char *

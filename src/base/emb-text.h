@@ -21,6 +21,10 @@ char *emb_text_moment (guint64 ns, guint64 step_ns, guint64 scale_ns);
 /* Replaces control characters with escapes, so that the text is one line and means nothing to a terminal. */
 char *emb_text_printable (const char *text);
 
+/* A long C++ or Rust name without its template arguments and, if need be, its parameters. For display only.
+ */
+char *emb_text_shorten_name (const char *name);
+
 char *emb_text_hex (const guint8 *bytes, gsize size);
 
 /* The last part of @path, borrowed. Names in brackets, such as "[anon:a/b]", stay whole. */

@@ -2,11 +2,13 @@
 
 #include <glib/gi18n.h>
 
+#include "symbols/emb-debuginfod.h"
+
 typedef struct
 {
   char *format, *time, *pids, *tids, *cpus, *comm;
-  gboolean no_inline;
-  EmbSymbolPaths symbol_paths;
+  GStrv symbol_files;
+  EmbSymbolOptions symbol_options;
 } Arguments;
 
 static void
@@ -18,7 +20,8 @@ arguments_clear (Arguments *self)
   g_free (self->tids);
   g_free (self->cpus);
   g_free (self->comm);
-  emb_symbol_paths_clear (&self->symbol_paths);
+  g_strfreev (self->symbol_files);
+  emb_symbol_options_clear (&self->symbol_options);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Arguments, arguments_clear)
@@ -91,10 +94,10 @@ parse_time (EmbCli *self, const char *text, GError **error)
 }
 
 static gboolean
-check_arguments (EmbCli *self, const Arguments *arguments, GError **error)
+check_arguments (EmbCli *self, Arguments *arguments, GError **error)
 {
   static const char *const formats[] = { "table", "csv", "jsonl", NULL };
-  const EmbSymbolPaths *paths = &arguments->symbol_paths;
+  const EmbSymbolOptions *paths = &arguments->symbol_options;
   gint format = emb_cli_choose ("--format", arguments->format, formats, error);
 
   if (format < 0)
@@ -105,6 +108,15 @@ check_arguments (EmbCli *self, const Arguments *arguments, GError **error)
     return misuse (error, _ ("The sysroot “%s” is not a folder."), paths->sysroot);
   if (paths->kallsyms != NULL && !g_file_test (paths->kallsyms, G_FILE_TEST_IS_REGULAR))
     return misuse (error, _ ("The kallsyms table “%s” is not a file."), paths->kallsyms);
+  if (paths->uses_debuginfod && emb_debuginfod_get_servers () == NULL)
+    return misuse (error, _ ("--debuginfod needs servers in the variable DEBUGINFOD_URLS."));
+  for (GStrv file = arguments->symbol_files; file != NULL && *file != NULL; file++)
+    {
+      g_autoptr (GError) reason = NULL;
+
+      if (!emb_symbol_options_add (&arguments->symbol_options, *file, &reason))
+        return misuse (error, "%s: %s", *file, reason->message);
+    }
   return parse_time (self, arguments->time, error)
          && parse_ids ("--pid", arguments->pids, &self->selection.pids, error)
          && parse_ids ("--tid", arguments->tids, &self->selection.tids, error)
@@ -132,11 +144,15 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
     G_OPTION_ENTRY_NULL,
   };
   const GOptionEntry symbol_entries[] = {
-    { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_paths.sysroot,
+    { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_options.sysroot,
       N_ ("Look for programs and libraries below this folder first"), N_ ("FOLDER") },
-    { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_paths.kallsyms,
+    { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_options.kallsyms,
       N_ ("Take the kernel’s symbols from this file"), N_ ("FILE") },
-    { "no-inline", 0, 0, G_OPTION_ARG_NONE, &arguments.no_inline,
+    { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments.symbol_files,
+      N_ ("Use this binary, debug file or vmlinux for whatever it matches"), N_ ("FILE") },
+    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &arguments.symbol_options.uses_debuginfod,
+      N_ ("Download what is missing from the servers in DEBUGINFOD_URLS"), NULL },
+    { "no-inline", 0, 0, G_OPTION_ARG_NONE, &arguments.symbol_options.skips_inlines,
       N_ ("Count inlined code towards the function that holds it"), NULL },
     G_OPTION_ENTRY_NULL,
   };
@@ -159,7 +175,7 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
     return FALSE;
   if (argc != 2 && !(argc == 3 && g_str_equal (argv[1], "--")))
     return misuse (error, _ ("“%s” takes one file."), command->name);
-  self->session = emb_session_new (argv[argc - 1], &arguments.symbol_paths);
+  self->session = emb_session_new (argv[argc - 1], &arguments.symbol_options);
   return TRUE;
 }
 

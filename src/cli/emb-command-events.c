@@ -9,7 +9,7 @@
 #define COLUMNS \
   { "time_ns", NULL, TRUE }, { "cpu", NULL, TRUE }, { "pid", NULL, TRUE }, { "tid", NULL, TRUE }, \
   { .key = "comm" }, { .key = "event" }, { "period", NULL, TRUE }, { .key = "dso" }, { .key = "symbol" }, \
-  { .key = "fields" }, { .key = "text" }
+  { .key = "file" }, { "line", NULL, TRUE }, { .key = "fields" }, { .key = "text" }
 /* clang-format on */
 
 static const EmbTableColumn columns[] = { COLUMNS, { 0 } };
@@ -144,6 +144,8 @@ print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint
 {
   const EmbModel *model = event->model;
 
+  const EmbLine *line = emb_model_get_line (model, event->row.stack);
+
   emb_table_add_uint (self->table, event->time_ns, event->time_ns != EMB_NO_TIME);
   emb_table_add_uint (self->table, event->cpu, event->cpu != EMB_NO_CPU);
   emb_table_add_int (self->table, event->pid, event->pid != EMB_NO_ID);
@@ -153,6 +155,8 @@ print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint
   emb_table_add_uint (self->table, event->row.period, TRUE);
   emb_table_add_text (self->table, model->binaries.at[get_function (model, path)->binary].path);
   emb_table_add_text (self->table, get_function (model, path)->name);
+  emb_table_add_text (self->table, line->file);
+  emb_table_add_uint (self->table, line->line, line->file != NULL);
   emb_table_add_json (self->table, text != NULL && type->format->is_text
                                        ? format_worded_fields (self, text)
                                        : format_fields (self, type->format, event->row.payload));
@@ -180,7 +184,7 @@ print_for_people (Printer *self, const EmbEvent *event, const EmbEventType *type
   g_string_assign (self->text, text != NULL ? text : "");
   for (; path != 0 && (with_stack || self->text->len == 0); path = model->names.paths.at[path].parent)
     g_string_append_printf (self->text, "%s%s", self->text->len > 0 ? " <- " : "",
-                            get_function (model, path)->label);
+                            get_function (model, path)->short_label);
   emb_table_add_text (self->table, self->text->str);
 }
 

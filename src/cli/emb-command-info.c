@@ -2,27 +2,17 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-binaries.h"
 #include "analysis/emb-describe.h"
 #include "base/emb-text.h"
 
 static const EmbTableColumn columns[] = {
-  { .key = "format" },
-  { .key = "arch" },
-  { .key = "hostname" },
-  { .key = "kernel" },
-  { .key = "command" },
-  { .key = "clock" },
-  { "cpus", NULL, TRUE },
-  { "start_ns", NULL, TRUE },
-  { "duration_ns", NULL, TRUE },
-  { "samples", NULL, TRUE },
-  { "events", NULL, TRUE },
-  { "readings", NULL, TRUE },
-  { "lost", NULL, TRUE },
-  { .key = "damaged" },
-  { .key = "event_names" },
-  { .key = "warnings" },
-  { 0 },
+  { .key = "format" },       { .key = "arch" },          { .key = "hostname" },
+  { .key = "kernel" },       { .key = "command" },       { .key = "clock" },
+  { "cpus", NULL, TRUE },    { "start_ns", NULL, TRUE }, { "duration_ns", NULL, TRUE },
+  { "samples", NULL, TRUE }, { "events", NULL, TRUE },   { "readings", NULL, TRUE },
+  { "lost", NULL, TRUE },    { .key = "damaged" },       { .key = "event_names" },
+  { .key = "binaries" },     { .key = "warnings" },      { 0 },
 };
 
 static gboolean
@@ -44,6 +34,59 @@ print_fact (const char *label, const char *value)
 
   if (value != NULL)
     printf ("%s%*s %s\n", label, (int) MAX (10 - g_utf8_strlen (label, -1), 0), "", printable);
+}
+
+static void
+print_binaries (const EmbModel *model)
+{
+  g_auto (EmbBinaryUses) uses = emb_binary_uses (model);
+
+  for (gsize i = 0; i < uses.len; i++)
+    {
+      const EmbBinary *binary = &model->binaries.at[uses.at[i].binary];
+      g_autofree char *share =
+          emb_text_percent ((double) uses.at[i].n_samples, (double) model->rows.time.len);
+      g_autofree char *heading = g_strdup_printf ("%s: %s", binary->path, share);
+      g_autofree char *description = emb_binary_describe (binary);
+
+      print_fact (_ ("Binary"), heading);
+      print_fact ("", description);
+      print_fact ("", emb_binary_get_remedy (binary));
+    }
+}
+
+static char *
+dup_binaries_json (const EmbModel *model)
+{
+  static const char *const statuses[] = {
+    [EMB_SYMBOLS_WITH_LINES] = "lines",  [EMB_SYMBOLS_FOUND] = "names",
+    [EMB_SYMBOLS_STRIPPED] = "stripped", [EMB_SYMBOLS_AMBIGUOUS] = "ambiguous",
+    [EMB_SYMBOLS_MISSING] = "missing",   [EMB_SYMBOLS_MISMATCH] = "mismatch",
+  };
+  g_auto (EmbBinaryUses) uses = emb_binary_uses (model);
+  GString *json = g_string_new ("[");
+
+  for (gsize i = 0; i < uses.len; i++)
+    {
+      const EmbBinary *binary = &model->binaries.at[uses.at[i].binary];
+      const char *members[][2] = {
+        { "dso", binary->path },
+        { "build_id", binary->build_id },
+        { "symbols", statuses[binary->symbols] },
+        { "source", binary->symbol_source },
+        { "remedy", emb_binary_get_remedy (binary) },
+      };
+
+      g_string_append_printf (json, "%s{\"samples\":%" G_GUINT64_FORMAT, i > 0 ? "," : "",
+                              uses.at[i].n_samples);
+      for (guint j = 0; j < G_N_ELEMENTS (members); j++)
+        {
+          g_string_append_printf (json, ",\"%s\":", members[j][0]);
+          emb_json_append_string (json, members[j][1]);
+        }
+      g_string_append_c (json, '}');
+    }
+  return g_string_free (g_string_append_c (json, ']'), FALSE);
 }
 
 static void
@@ -74,6 +117,7 @@ print_for_people (const EmbModel *model, GPtrArray *notes)
       else if (is_listed (model, i))
         print_fact (_ ("Event"), text);
     }
+  print_binaries (model);
   for (guint i = 0; i < notes->len; i++)
     {
       const EmbNote *note = notes->pdata[i];
@@ -98,6 +142,7 @@ print_row (const EmbCli *cli, GPtrArray *notes)
   const char *texts[] = { model->info.format,         model->info.arch,    model->info.hostname,
                           model->info.kernel_release, model->info.command, model->info.clock };
   g_autoptr (EmbTable) table = emb_table_new (cli->format, columns, stdout);
+  g_autofree char *binaries = dup_binaries_json (model);
   g_autoptr (GString) names = g_string_new ("[");
   g_autoptr (GString) warnings = g_string_new ("[");
 
@@ -118,6 +163,7 @@ print_row (const EmbCli *cli, GPtrArray *notes)
   emb_table_add_uint (table, model->quality.counts[EMB_FLAW_LOST_EVENTS], TRUE);
   emb_table_add_json (table, emb_quality_is_damaged (&model->quality) ? "true" : "false");
   emb_table_add_json (table, g_string_append_c (names, ']')->str);
+  emb_table_add_json (table, binaries);
   emb_table_add_json (table, g_string_append_c (warnings, ']')->str);
 }
 

@@ -12,18 +12,17 @@ typedef enum
   BY_DSO,
   BY_COMM,
   BY_THREAD,
-  BY_CPU
+  BY_CPU,
+  BY_LINE
 } By;
 
-static const char *const by_names[] = { "symbol", "dso", "comm", "thread", "cpu", NULL };
+static const char *const by_names[] = { "symbol", "dso", "comm", "thread", "cpu", "line", NULL };
 static char *by_option;
 
 static const EmbTableColumn columns[] = {
-  { .key = "event" },        { .key = "symbol" },
-  { .key = "dso" },          { .key = "comm" },
-  { "tid", NULL, TRUE },     { "cpu", NULL, TRUE },
-  { "self", NULL, TRUE },    { "total", NULL, TRUE },
-  { "samples", NULL, TRUE }, { 0 },
+  { .key = "event" },     { .key = "symbol" },     { .key = "dso" },          { .key = "comm" },
+  { "tid", NULL, TRUE },  { "cpu", NULL, TRUE },   { .key = "file" },         { "line", NULL, TRUE },
+  { "self", NULL, TRUE }, { "total", NULL, TRUE }, { "samples", NULL, TRUE }, { 0 },
 };
 
 #define SELF_COLUMNS                                                                                         \
@@ -36,6 +35,7 @@ static const EmbTableColumn text_columns[][8] = {
   [BY_DSO] = { SELF_COLUMNS, TOTAL_COLUMNS, { .title = N_ ("Binary") } },
   [BY_COMM] = { SELF_COLUMNS, { .title = N_ ("Thread") } },
   [BY_THREAD] = { SELF_COLUMNS, { .title = N_ ("Thread") } },
+  [BY_LINE] = { SELF_COLUMNS, { .title = N_ ("Line") }, { .title = N_ ("Function") } },
   [BY_CPU] = { SELF_COLUMNS, { NULL, N_ ("CPU"), TRUE } },
 };
 
@@ -59,7 +59,8 @@ static void
 print_cost (Report *self, const EmbCost *cost)
 {
   const EmbModel *model = self->cli->model;
-  const EmbFunction *function = &model->names.functions.at[self->by == BY_SYMBOL ? cost->id : 0];
+  const EmbLine *line = &model->names.lines.at[self->by == BY_LINE ? cost->id : 0];
+  const EmbFunction *function = &model->names.functions.at[self->by == BY_SYMBOL ? cost->id : line->function];
   const char *dso = model->binaries.at[self->by == BY_DSO ? cost->id : function->binary].path;
   const EmbTask *task = &model->tasks.at[self->by == BY_COMM || self->by == BY_THREAD ? cost->id : 0];
   gboolean has_cpu = self->by == BY_CPU && cost->id != EMB_NO_CPU;
@@ -72,6 +73,8 @@ print_cost (Report *self, const EmbCost *cost)
       emb_table_add_text (self->table, task->comm);
       emb_table_add_int (self->table, task->tid, self->by == BY_THREAD && task->tid != EMB_NO_ID);
       emb_table_add_uint (self->table, cost->id, has_cpu);
+      emb_table_add_text (self->table, line->file);
+      emb_table_add_uint (self->table, line->line, line->file != NULL);
       emb_table_add_uint (self->table, cost->self.period, TRUE);
       emb_table_add_uint (self->table, cost->total.period, TRUE);
       emb_table_add_uint (self->table, cost->self.n_samples, TRUE);
@@ -85,8 +88,10 @@ print_cost (Report *self, const EmbCost *cost)
       add_period (self, cost->total.period);
       emb_table_add_text (self->table, dso != NULL && self->by == BY_SYMBOL ? emb_path_get_name (dso) : dso);
     }
-  if (self->by == BY_SYMBOL)
-    emb_table_add_text (self->table, function->label);
+  if (self->by == BY_LINE)
+    emb_table_take_text (self->table, emb_describe_line (line));
+  if (self->by == BY_SYMBOL || self->by == BY_LINE)
+    emb_table_add_text (self->table, function->short_label);
   else if (self->by == BY_COMM)
     emb_table_add_text (self->table, emb_task_get_label (task));
   else if (self->by == BY_THREAD)
@@ -98,11 +103,10 @@ print_cost (Report *self, const EmbCost *cost)
 static EmbCosts
 get_costs (Report *self)
 {
-  EmbGroupBy group_by = self->by == BY_THREAD ? EMB_GROUP_BY_THREAD
-                        : self->by == BY_CPU  ? EMB_GROUP_BY_CPU
-                                              : EMB_GROUP_BY_COMM;
+  static const EmbGroupBy groups[] = { EMB_GROUP_BY_NOTHING, EMB_GROUP_BY_NOTHING, EMB_GROUP_BY_COMM,
+                                       EMB_GROUP_BY_THREAD,  EMB_GROUP_BY_CPU,     EMB_GROUP_BY_LINE };
   g_auto (EmbTally) tally =
-      emb_tally (self->cli->model, &self->cli->selection, group_by, self->by <= BY_DSO, NULL);
+      emb_tally (self->cli->model, &self->cli->selection, groups[self->by], self->by <= BY_DSO, NULL);
   EmbCosts costs = { 0 };
 
   for (gsize i = 0; i < tally.len; i++)
@@ -157,7 +161,7 @@ run (EmbCli *cli, GError **error)
 
 static const GOptionEntry entries[] = {
   { "by", 0, 0, G_OPTION_ARG_STRING, &by_option,
-    N_ ("Add up by symbol (the default), dso, comm, thread or cpu"), N_ ("KEY") },
+    N_ ("Add up by symbol (the default), dso, comm, thread, cpu or line"), N_ ("KEY") },
   G_OPTION_ENTRY_NULL,
 };
 

@@ -10,7 +10,9 @@ static const gsize shared_in_model[] = {
   offsetof (EmbModel, stacks),
   offsetof (EmbModel, names.functions),
   offsetof (EmbModel, names.paths),
+  offsetof (EmbModel, names.lines),
   offsetof (EmbModel, names.path_of_stack),
+  offsetof (EmbModel, names.line_of_frame),
   offsetof (EmbModel, rows.time),
   offsetof (EmbModel, rows.type),
   offsetof (EmbModel, rows.cpu),
@@ -41,6 +43,27 @@ clear_columns (gpointer owner, const gsize *offsets, gsize n)
     emb_column_untyped_clear (G_STRUCT_MEMBER_P (owner, offsets[i]));
 }
 
+#define RESTART(column)                                                                                      \
+  do                                                                                                         \
+    {                                                                                                        \
+      emb_column_clear (column);                                                                             \
+      emb_column_pad (column, 1);                                                                            \
+    }                                                                                                        \
+  while (0)
+
+static void
+restart_names (EmbNames *names)
+{
+  static gint last_serial;
+
+  RESTART (&names->functions);
+  RESTART (&names->paths);
+  RESTART (&names->lines);
+  RESTART (&names->path_of_stack);
+  RESTART (&names->line_of_frame);
+  names->serial = g_atomic_int_add (&last_serial, 1);
+}
+
 EmbModel *
 emb_model_new (void)
 {
@@ -52,9 +75,7 @@ emb_model_new (void)
   emb_column_pad (&self->binaries, 1);
   emb_column_pad (&self->frames, 1);
   emb_column_pad (&self->stacks, 1);
-  emb_column_pad (&self->names.functions, 1);
-  emb_column_pad (&self->names.paths, 1);
-  emb_column_pad (&self->names.path_of_stack, 1);
+  restart_names (&self->names);
   return self;
 }
 
@@ -70,6 +91,7 @@ emb_model_snapshot (const EmbModel *self)
   copy->end_ns = self->end_ns;
   copy->n_samples = self->n_samples;
   copy->quality = self->quality;
+  copy->names.serial = self->names.serial;
 
   /* The small tables are copied, because their entries are amended as the reading goes on. */
   emb_column_extend (&copy->types, self->types.at, self->types.len);
@@ -88,6 +110,21 @@ emb_model_snapshot (const EmbModel *self)
       copy->cpus.at[i].observed.sum = (EmbColumn64){ 0 };
       emb_column_extend (&copy->cpus.at[i].observed.sum, cpu->observed.sum.at, cpu->observed.sum.len);
     }
+  return copy;
+}
+
+EmbModel *
+emb_model_copy_unnamed (const EmbModel *self)
+{
+  EmbModel *copy = emb_model_snapshot (self);
+
+  restart_names (&copy->names);
+  for (EmbBinary *binary = copy->binaries.at; binary < copy->binaries.at + copy->binaries.len; binary++)
+    if (binary->symbols != EMB_SYMBOLS_RECORDED)
+      {
+        binary->symbols = EMB_SYMBOLS_NOT_SOUGHT;
+        binary->symbol_source = NULL;
+      }
   return copy;
 }
 
@@ -148,6 +185,10 @@ emb_binary_kind_from_path (const char *path)
 {
   static const char *const not_files[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:", "[" };
 
+  if (g_str_has_prefix (path, "[vdso"))
+    return EMB_BINARY_VDSO;
+  if (g_str_has_prefix (emb_path_get_name (path), "jit-") && g_str_has_suffix (path, ".dump"))
+    return EMB_BINARY_JITDUMP;
   for (guint i = 0; i < G_N_ELEMENTS (not_files); i++)
     if (g_str_has_prefix (path, not_files[i]))
       return EMB_BINARY_ANONYMOUS;

@@ -46,7 +46,9 @@ typedef enum
   EMB_BINARY_UNKNOWN, /* addresses that no mapping covers */
   EMB_BINARY_PROGRAM,
   EMB_BINARY_LIBRARY,
-  EMB_BINARY_ANONYMOUS, /* code without a file: JIT output, the vDSO */
+  EMB_BINARY_VDSO,
+  EMB_BINARY_ANONYMOUS, /* code without a file, which a perf map may name; offsets are addresses */
+  EMB_BINARY_JITDUMP,
   EMB_BINARY_KERNEL,
   EMB_BINARY_MODULE,
   EMB_BINARY_KERNEL_OTHER, /* BPF programs, trampolines, guests */
@@ -55,8 +57,12 @@ typedef enum
 typedef enum
 {
   EMB_SYMBOLS_NOT_SOUGHT,
+  EMB_SYMBOLS_RECORDED,   /* the recording gives names in place of addresses */
+  EMB_SYMBOLS_WITH_LINES, /* and with inlined functions */
   EMB_SYMBOLS_FOUND,
-  EMB_SYMBOLS_RECORDED, /* the recording gives names in place of addresses */
+  EMB_SYMBOLS_STRIPPED,  /* only the exported names */
+  EMB_SYMBOLS_AMBIGUOUS, /* JIT code has reused addresses, and nothing tells when */
+
   EMB_SYMBOLS_MISSING,
   EMB_SYMBOLS_MISMATCH, /* a file was found, but not the one that ran */
 } EmbSymbolStatus;
@@ -69,6 +75,8 @@ typedef struct
   guint64 inode;        /* 0 if not recorded */
   const char *anchor;   /* the kernel symbol that was at `address` */
   guint64 address;      /* where the kernel's anchor or a module's code was; 0 if hidden */
+  guint64 code_offset;  /* the lowest offset in the file that was mapped as code */
+  gint32 pid;           /* whose anonymous code it is */
   EmbSymbolStatus symbols;
   const char *symbol_source;
 } EmbBinary;
@@ -88,8 +96,9 @@ typedef struct
 
 typedef struct
 {
-  const char *name;  /* NULL for all of a binary's code that has no name */
+  const char *name;  /* NULL for code that has no name */
   const char *label; /* the name, or a placeholder */
+  const char *short_label;
   guint32 binary;
 } EmbFunction;
 
@@ -100,12 +109,22 @@ typedef struct
   guint32 function;
 } EmbPath;
 
+typedef struct
+{
+  const char *file; /* NULL if unknown */
+  guint32 line;
+  guint32 function; /* the innermost, where code is inlined */
+} EmbLine;
+
 /* The layer above frames and stacks. The symbolizer fills it in. */
 typedef struct
 {
   EMB_COLUMN (EmbFunction) functions;
   EMB_COLUMN (EmbPath) paths;
+  EMB_COLUMN (EmbLine) lines;
   EmbColumn32 path_of_stack;
+  EmbColumn32 line_of_frame;
+  guint serial; /* indexes of functions, paths and lines hold between models that have the same */
 } EmbNames;
 
 /* Samples and trace events, in time order. The last three columns end with the last row that needs them. */
@@ -146,10 +165,12 @@ typedef struct
   const char *kernel_release;
   const char *command;
   const char *clock;
-  gboolean clock_is_ticks; /* times count something other than nanoseconds */
-  gboolean is_aggregated;  /* a row stands for as many samples as its period says */
-  gint64 modified_s;       /* of the file; 0 for a stream */
-  const char *kallsyms;    /* the symbol table that a trace.dat carries */
+  gboolean clock_is_ticks;   /* times count something other than nanoseconds */
+  gboolean is_aggregated;    /* a row stands for as many samples as its period says */
+  gboolean has_stack_copies; /* its stacks depend on which binaries were found */
+  const char *folder;        /* that the file is in, as a file name; NULL for a stream */
+  gint64 modified_s;         /* of the file; 0 for a stream */
+  const char *kallsyms;      /* the symbol table that a trace.dat carries */
 } EmbInfo;
 
 typedef struct
@@ -175,6 +196,9 @@ typedef struct
 
 EmbModel *emb_model_new (void);
 EmbModel *emb_model_snapshot (const EmbModel *self);
+/* A copy without names, for the symbolizer to start afresh on. */
+EmbModel *emb_model_copy_unnamed (const EmbModel *self);
+
 EmbModel *emb_model_ref (EmbModel *self);
 void emb_model_unref (EmbModel *self);
 
@@ -214,6 +238,12 @@ static inline guint32
 emb_rows_get_stack (const EmbRows *self, gsize row)
 {
   return row < self->stack.len ? self->stack.at[row] : 0;
+}
+
+static inline const EmbLine *
+emb_model_get_line (const EmbModel *self, guint32 stack)
+{
+  return &self->names.lines.at[self->names.line_of_frame.at[self->stacks.at[stack].frame]];
 }
 
 static inline guint64

@@ -2,6 +2,7 @@
 
 #define KNOWN_SIZE 112
 #define DEFAULT_MAX_STACK 127
+#define MONOTONIC_CLOCK 1
 
 enum
 {
@@ -10,6 +11,7 @@ enum
   FLAG_EXCLUDE_KERNEL = 5,
   FLAG_FREQ = 10,
   FLAG_SAMPLE_ID_ALL = 18,
+  FLAG_USE_CLOCKID = 25,
   FLAG_CONTEXT_SWITCH = 26,
 };
 
@@ -79,6 +81,8 @@ emb_perf_attr_parse (EmbCursor bytes)
     .excludes_kernel = get_flag (attr, FLAG_EXCLUDE_KERNEL, big),
     .uses_frequency = get_flag (attr, FLAG_FREQ, big),
     .has_trailers = get_flag (attr, FLAG_SAMPLE_ID_ALL, big),
+    .uses_monotonic_clock =
+        get_flag (attr, FLAG_USE_CLOCKID, big) && emb_load (attr + 92, 4, big) == MONOTONIC_CLOCK,
     .records_switches = get_flag (attr, FLAG_CONTEXT_SWITCH, big),
   };
 }

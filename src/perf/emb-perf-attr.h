@@ -20,6 +20,7 @@ typedef struct
   gboolean uses_frequency;
   gboolean has_trailers; /* sample_id_all */
   gboolean records_switches;
+  gboolean uses_monotonic_clock;
 } EmbPerfAttr;
 
 #define EMB_PERF_ATTR_MIN_SIZE 64

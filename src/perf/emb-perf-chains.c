@@ -28,13 +28,13 @@ emb_perf_context_get_mode (guint64 context)
 
 /* Makes a chain of the words from @start to the end, or takes them back if there is such a chain. */
 static guint32
-intern_tail (EmbPerfChains *self, gsize start, EmbPerfMode mode, gboolean is_truncated)
+intern_tail (EmbPerfChains *self, gsize start, EmbPerfMode mode, EmbChainEnd end)
 {
-  EmbPerfChain chain = { start, self->words.len - start, mode, is_truncated };
-  guint64 hash = mode << 1 | is_truncated;
+  EmbPerfChain chain = { start, self->words.len - start, mode, end };
+  guint64 hash = mode << 2 | end;
   guint32 id;
 
-  if (chain.n_words == 0)
+  if (chain.n_words == 0 && end == EMB_CHAIN_WHOLE)
     return 0;
   for (gsize i = start; i < self->words.len; i++)
     hash = ((hash << 23 | hash >> 41) ^ self->words.at[i]) * 0x9e3779b97f4a7c15U;
@@ -44,9 +44,10 @@ intern_tail (EmbPerfChains *self, gsize start, EmbPerfMode mode, gboolean is_tru
     {
       const EmbPerfChain *known = &self->chains.at[id];
 
-      if (known->n_words == chain.n_words && known->mode == chain.mode
-          && known->is_truncated == chain.is_truncated
-          && memcmp (&self->words.at[known->start], &self->words.at[start], (gsize) chain.n_words * 8) == 0)
+      if (known->n_words == chain.n_words && known->mode == chain.mode && known->end == chain.end
+          && (chain.n_words == 0
+              || memcmp (&self->words.at[known->start], &self->words.at[start], (gsize) chain.n_words * 8)
+                     == 0))
         {
           self->words.len = start;
           return id;
@@ -56,6 +57,12 @@ intern_tail (EmbPerfChains *self, gsize start, EmbPerfMode mode, gboolean is_tru
   emb_column_append (&self->chains, chain);
   emb_map_set (&self->ids, hash, self->chains.len - 1);
   return self->chains.len - 1;
+}
+
+static EmbChainEnd
+get_end (const EmbPerfAttr *attr, guint n_addresses)
+{
+  return n_addresses == attr->max_stack ? EMB_CHAIN_CUT_BY_KERNEL : EMB_CHAIN_WHOLE;
 }
 
 /* Returns how many of the words are addresses. */
@@ -134,7 +141,27 @@ emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfAttr *attr, EmbPerfSam
   n_addresses += append_words (self, callers);
   if ((attr->branch_sample_type & EMB_BRANCH_CALL_STACK) && sample->branches.left > 0)
     append_branches (self, start, sample->branches, *mode);
-  return intern_tail (self, start, *mode, n_addresses == attr->max_stack);
+  return intern_tail (self, start, *mode, get_end (attr, n_addresses));
+}
+
+guint32
+emb_perf_chains_add_unwound (EmbPerfChains *self, guint32 chain, EmbPerfMode mode, const guint64 *addresses,
+                             gsize n_addresses, gboolean is_truncated)
+{
+  gsize start = self->words.len, n_skipped = mode == EMB_PERF_MODE_USER;
+
+  for (guint32 i = 0; chain != 0 && mode != EMB_PERF_MODE_USER && i < self->chains.at[chain].n_words; i++)
+    {
+      guint64 word = self->words.at[self->chains.at[chain].start + i];
+
+      if (word >= EMB_PERF_FIRST_CONTEXT && emb_perf_context_get_mode (word) == EMB_PERF_MODE_USER)
+        break;
+      emb_column_append (&self->words, word);
+    }
+  if (mode != EMB_PERF_MODE_USER)
+    emb_column_append (&self->words, EMB_PERF_CONTEXT_USER);
+  emb_column_extend (&self->words, addresses + n_skipped, n_addresses - n_skipped);
+  return intern_tail (self, start, mode, is_truncated ? EMB_CHAIN_CUT_UNWINDING : EMB_CHAIN_WHOLE);
 }
 
 static guint64
@@ -151,7 +178,7 @@ emb_perf_chains_add_deferred (EmbPerfChains *self, const EmbPerfAttr *attr, gint
 
   emb_column_append (&self->words, EMB_PERF_CONTEXT_USER);
   emb_map_set (&self->deferred, get_deferred_key (tid, cookie),
-               intern_tail (self, start, EMB_PERF_MODE_USER, append_words (self, words) == attr->max_stack));
+               intern_tail (self, start, EMB_PERF_MODE_USER, get_end (attr, append_words (self, words))));
 }
 
 guint32

@@ -34,6 +34,25 @@ keep_raw (EmbPerf *self, const EmbPerfRecord *record, EmbCursor raw, EmbSpan *sp
   return emb_store_keep (self->builder->model->store, address, raw.at, raw.left, span, error);
 }
 
+static gboolean
+keep_user_state (EmbPerf *self, const EmbPerfRecord *record, const EmbPerfAttr *attr,
+                 const EmbPerfSample *sample, EmbSpan *span, GError **error)
+{
+  EmbInfo *info = &self->builder->model->info;
+  EmbCursor state = sample->registers;
+
+  if (state.left == 0 || (attr->sample_type & EMB_SAMPLE_STACK_USER) == 0)
+    return TRUE;
+  if (sample->is_32_bit || emb_architecture_find (info->arch, attr->user_registers) == NULL)
+    {
+      emb_builder_count_flaw (self->builder, EMB_FLAW_NOT_UNWOUND, 1);
+      return TRUE;
+    }
+  info->has_stack_copies = TRUE;
+  state.left += 8 + sample->user_stack.left;
+  return keep_raw (self, record, state, span, error);
+}
+
 /* Each member of a group becomes a sample of its own, with the leader's stack. */
 static void
 queue_members (EmbPerf *self, EmbPerfEntry entry, EmbPerfValues values)
@@ -103,8 +122,8 @@ decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError 
       if (attr->sample_type & EMB_SAMPLE_TIME)
         sample.origin.cpu = EMB_NO_CPU;
     }
-  if (sample.user_stack.left > 0)
-    emb_builder_count_flaw (self->builder, EMB_FLAW_NOT_UNWOUND, 1);
+  if (!keep_user_state (self, record, attr, &sample, &entry.user_state, error))
+    return FALSE;
   if (sample.raw.left > 0 && attr->type == EMB_PERF_TYPE_TRACEPOINT
       && !keep_raw (self, record, sample.raw, &entry.raw, error))
     return FALSE;

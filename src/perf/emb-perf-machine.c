@@ -78,11 +78,11 @@ intern_binary (EmbPerfMachine *self, EmbBinary binary)
     binary.inode = 0;
 
   key = emb_mix (emb_mix ((guintptr) binary.path) ^ (guintptr) binary.build_id) ^ binary.inode
-        ^ emb_mix (binary.address + binary.kind);
+        ^ emb_mix (binary.address + emb_pair (binary.pid, binary.kind));
   id = emb_map_get (&self->binary_ids, key);
   known = &self->builder->model->binaries.at[id];
   if (known->path != binary.path || known->build_id != binary.build_id || known->inode != binary.inode
-      || known->address != binary.address)
+      || known->address != binary.address || known->pid != binary.pid)
     {
       id = emb_builder_add_binary (self->builder, binary);
       emb_map_set (&self->binary_ids, key, id);
@@ -120,7 +120,7 @@ add_mapping (EmbPerfMachine *self, EmbSpace **space, guint64 start, guint64 size
   EmbMapping mapping = { start, start + MIN (size, G_MAXUINT64 - start), offset, binary };
 
   if (mapping.end > mapping.start)
-    self->n_mappings += emb_space_map (space, mapping);
+    emb_space_map (space, mapping, &self->n_mappings);
 }
 
 static void
@@ -148,6 +148,38 @@ map_kernel (EmbPerfMachine *self, const EmbPerfMmap *mmap)
   self->kernel_version++;
 }
 
+static void
+map_user (EmbPerfMachine *self, gint32 pid, const EmbPerfMmap *mmap)
+{
+  EmbBinary binary = { mmap->path, emb_binary_kind_from_path (mmap->path), mmap->build_id, mmap->inode,
+                       .code_offset = G_MAXUINT64 };
+  EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
+  gboolean is_anonymous = binary.kind == EMB_BINARY_ANONYMOUS;
+  guint32 id;
+  guint64 *code_offset;
+
+  /* A runtime that writes a jitdump maps its code over and over as it changes the permissions. */
+  if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, mmap->start) != NULL)
+    return;
+
+  binary.pid = is_anonymous ? pid : 0;
+  id = intern_binary (self, binary);
+  code_offset = &self->builder->model->binaries.at[id].code_offset;
+  if (!mmap->is_data)
+    *code_offset = MIN (*code_offset, mmap->offset);
+
+  if (binary.kind == EMB_BINARY_JITDUMP && process->jitdump != id)
+    {
+      emb_images_update (self->images);
+      process->jitdump = emb_image_get_loads (emb_images_get (self->images, id))->len > 0 ? id : 0;
+      process->n_jit_loads = 0;
+    }
+  else
+    add_mapping (self, &process->space, mmap->start, mmap->size, is_anonymous ? mmap->start : mmap->offset,
+                 id);
+  process->version = ++self->last_version;
+}
+
 gboolean
 emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap,
                       GError **error)
@@ -155,14 +187,7 @@ emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const 
   if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && pid == -1))
     map_kernel (self, mmap);
   else if (mode < EMB_PERF_MODE_HYPERVISOR)
-    {
-      guint32 binary = intern_binary (self, (EmbBinary){ mmap->path, emb_binary_kind_from_path (mmap->path),
-                                                         mmap->build_id, .inode = mmap->inode });
-      EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
-
-      add_mapping (self, &process->space, mmap->start, mmap->size, mmap->offset, binary);
-      process->version = ++self->last_version;
-    }
+    map_user (self, pid, mmap);
   return self->n_mappings <= EMB_MAX_MAPPINGS
          || emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u memory mappings."),
                       EMB_MAX_MAPPINGS);
@@ -176,14 +201,14 @@ emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, c
   self->kernel_version++;
 }
 
-static void
-replace_process (EmbPerfProcess *process, EmbPerfProcess state)
+void
+emb_perf_process_set (EmbPerfProcess *self, EmbPerfProcess state)
 {
   emb_space_ref (state.space);
   emb_space_ref (state.before_exec);
-  emb_space_unref (process->space);
-  emb_space_unref (process->before_exec);
-  *process = state;
+  emb_space_unref (self->space);
+  emb_space_unref (self->before_exec);
+  *self = state;
 }
 
 void
@@ -191,7 +216,8 @@ emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid)
 {
   EmbPerfProcess parent = *emb_perf_machine_get_process (self, parent_pid);
 
-  replace_process (emb_perf_machine_get_process (self, pid), parent);
+  parent.jitdump = 0;
+  emb_perf_process_set (emb_perf_machine_get_process (self, pid), parent);
 }
 
 void
@@ -199,14 +225,42 @@ emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid)
 {
   EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
 
-  replace_process (process, (EmbPerfProcess){ NULL, process->space, ++self->last_version });
+  emb_perf_process_set (process, (EmbPerfProcess){ NULL, process->space, ++self->last_version });
 }
 
-void
-emb_perf_machine_end_exec (EmbPerfMachine *self, EmbPerfProcess *process)
+/* Without times to go by, all code is loaded at once, and the latest wins. */
+static void
+load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns)
 {
-  if (G_UNLIKELY (process->before_exec != NULL))
-    replace_process (process, (EmbPerfProcess){ process->space, NULL, ++self->last_version });
+  const EmbJitLoads *loads = emb_image_get_loads (emb_images_get (self->images, process->jitdump));
+
+  for (; process->n_jit_loads < loads->len && loads->at[process->n_jit_loads].time_ns <= time_ns;
+       process->n_jit_loads++)
+    {
+      const EmbJitLoad *load = &loads->at[process->n_jit_loads];
+      const EmbMapping *before = emb_space_find (process->space, load->address);
+
+      if ((time_ns == EMB_NO_TIME || load->time_ns == 0) && before != NULL
+          && before->binary == process->jitdump)
+        self->builder->model->binaries.at[process->jitdump].symbols = EMB_SYMBOLS_AMBIGUOUS;
+      add_mapping (self, &process->space, load->address, load->size, load->offset, process->jitdump);
+      process->version = ++self->last_version;
+    }
+}
+
+const EmbPerfProcess *
+emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, guint64 time_ns)
+{
+  EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
+
+  if (G_UNLIKELY (process->before_exec != NULL && mode == EMB_PERF_MODE_USER))
+    {
+      g_clear_pointer (&process->before_exec, emb_space_unref);
+      process->version = ++self->last_version;
+    }
+  if (process->jitdump != 0)
+    load_jit_code (self, process, time_ns);
+  return process;
 }
 
 static guint32

@@ -3,6 +3,7 @@
 
 #include "model/emb-builder.h"
 #include "perf/emb-perf-format.h"
+#include "symbols/emb-images.h"
 #include "symbols/emb-space.h"
 
 typedef struct
@@ -10,6 +11,8 @@ typedef struct
   EmbSpace *space;
   EmbSpace *before_exec; /* the call to exec is still on the stack until the new program starts */
   guint32 version;       /* processes with equal versions resolve every address alike */
+  guint32 jitdump;       /* its binary; 0 if the process has none */
+  guint32 n_jit_loads;   /* that are in the space */
 } EmbPerfProcess;
 
 typedef struct
@@ -18,11 +21,14 @@ typedef struct
   const char *path; /* interned, as is the build ID */
   const char *build_id;
   guint64 inode;
+  gboolean is_data;
 } EmbPerfMmap;
 
 typedef struct
 {
   EmbBuilder *builder;
+  EmbImages *images;
+  gsize n_mappings;
   guint32 kernel_version; /* changes with the kernel's mappings */
 
   /*< private >*/
@@ -33,7 +39,6 @@ typedef struct
   EmbSpace *modules;
   guint32 kernel, guest;
   guint32 last_version;
-  gsize n_mappings;
 } EmbPerfMachine;
 
 void emb_perf_machine_clear (EmbPerfMachine *self);
@@ -53,8 +58,12 @@ void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 si
 void emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid);
 void emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid);
 
-/* The process was seen running in user space. */
-void emb_perf_machine_end_exec (EmbPerfMachine *self, EmbPerfProcess *process);
+/* The process as it was for a sample. @time_ns is on CLOCK_MONOTONIC, or else EMB_NO_TIME. */
+const EmbPerfProcess *emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode,
+                                                guint64 time_ns);
+
+/* A copy of a process keeps its address space as it is, until it is let go. */
+void emb_perf_process_set (EmbPerfProcess *self, EmbPerfProcess state);
 
 /* Returns the interned frame for an address. */
 guint32 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,

@@ -24,6 +24,7 @@ typedef struct
   guint64 period; /* or a running total */
   guint64 ip;
   EmbSpan raw;
+  EmbSpan user_state; /* the registers, the size of the stack copy, and its valid part */
   gint32 pid, tid;
   guint32 chain; /* or the index of a notice */
   guint32 slot;  /* 0 for a notice */

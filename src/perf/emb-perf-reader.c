@@ -23,6 +23,7 @@ typedef struct
 static void
 perf_clear (EmbPerf *self)
 {
+  emb_perf_batch_clear (&self->batch);
   emb_perf_events_clear (&self->events);
   emb_perf_chains_clear (&self->chains);
   emb_perf_queue_clear (&self->queue);
@@ -224,6 +225,7 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
 
   /* The oldest magic reads the same in both byte orders; the size of the header does not. */
   self->big_endian = emb_load (reader->at + 8, 8, TRUE) < emb_load (reader->at + 8, 8, FALSE);
+  self->batch.big_endian = self->big_endian;
   header_size = emb_load (reader->at + 8, 8, self->big_endian);
 
   if (header_size == PIPE_HEADER_SIZE)
@@ -243,13 +245,15 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
 }
 
 gboolean
-emb_perf_read (EmbBuilder *builder, EmbReader *reader, const char *folder, GError **error)
+emb_perf_read (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError **error)
 {
-  g_auto (EmbPerf) self = { builder, .events.builder = builder, .machine.builder = builder };
+  g_auto (EmbPerf) self = { builder, .events.builder = builder, .machine = { builder, images },
+                            .batch = { &self.events, images } };
 
   builder->model->info.format = "perf.data";
   emb_builder_name_task (builder, 0, 0, emb_pool_intern (builder->model->pool, "swapper"));
-  if (!read_any_layout (&self, reader, folder, error) || !emb_perf_replay (&self, EMB_NO_TIME, error))
+  if (!read_any_layout (&self, reader, builder->model->info.folder, error)
+      || !emb_perf_replay (&self, EMB_NO_TIME, error))
     return FALSE;
 
   emb_perf_stat_finish (&self.stat, &self.events);

@@ -2,6 +2,11 @@
 
 #define PROGRESS_STEP 8192
 
+/* A batch ends at this many entries, or when the address spaces that it holds on to have this many mappings.
+ */
+#define BATCH_SIZE 4096
+#define BATCH_MAPPINGS 1000000
+
 /* Marks an entry in the table of stacks. */
 #define IS_TRUNCATED (1U << 31)
 
@@ -20,7 +25,7 @@ add_frame (EmbPerf *self, guint32 frame)
     emb_column_append (&self->frames, frame);
 }
 
-/* Appends the chain's frames, leaf first. Returns whether the kernel cut it short. */
+/* Appends the chain's frames, leaf first. Returns whether it lacks its root. */
 static gboolean
 resolve_chain (EmbPerf *self, const EmbPerfProcess *process, gint32 tid, guint32 id)
 {
@@ -54,7 +59,9 @@ resolve_chain (EmbPerf *self, const EmbPerfProcess *process, gint32 tid, guint32
           is_return = TRUE;
         }
     }
-  return chain.is_truncated && self->frames.len > 0 && !is_unmapped (self, emb_column_last (&self->frames));
+  if (chain.end == EMB_CHAIN_CUT_BY_KERNEL)
+    return self->frames.len > 0 && !is_unmapped (self, emb_column_last (&self->frames));
+  return chain.end == EMB_CHAIN_CUT_UNWINDING;
 }
 
 static guint32
@@ -81,21 +88,16 @@ get_callers (EmbPerf *self, const EmbPerfProcess *process, const EmbPerfEntry *e
       if (stack != 0)
         emb_map_set (&self->stacks, key, stack);
     }
-  if (stack & IS_TRUNCATED)
+  if ((stack & IS_TRUNCATED) && self->chains.chains.at[entry->chain].end != EMB_CHAIN_CUT_UNWINDING)
     emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS, 1);
   return stack & ~IS_TRUNCATED;
 }
 
 static guint32
-get_stack (EmbPerf *self, const EmbPerfEntry *entry)
+get_stack (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
 {
-  EmbPerfProcess *process = emb_perf_machine_get_process (&self->machine, entry->pid);
-  guint32 callers = 0;
+  guint32 callers = entry->chain != 0 ? get_callers (self, process, entry) : 0;
 
-  if (entry->mode == EMB_PERF_MODE_USER)
-    emb_perf_machine_end_exec (&self->machine, process);
-  if (entry->chain != 0)
-    callers = get_callers (self, process, entry);
   if (!entry->has_ip)
     return callers;
   return emb_builder_intern_stack (
@@ -103,7 +105,8 @@ get_stack (EmbPerf *self, const EmbPerfEntry *entry)
 }
 
 static void
-replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
+deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process,
+                EmbUnwindResult unwinding)
 {
   const EmbSchedFields *sched = &emb_perf_events_get (&self->events, entry->slot)->sched;
   EmbEvent event = { EMB_EVENT_SAMPLE, .time_ns = entry->time_ns, .cpu = entry->cpu, .pid = entry->pid,
@@ -118,7 +121,11 @@ replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
     return;
 
   event.row.type = self->events.slots.at[entry->slot].event;
-  event.row.stack = get_stack (self, entry);
+  event.row.stack = get_stack (self, entry, process);
+  if (unwinding > EMB_UNWIND_ROOT)
+    emb_builder_count_flaw (
+        self->builder, unwinding == EMB_UNWIND_STUCK ? EMB_FLAW_NO_UNWIND_RULE : EMB_FLAW_STACK_COPY_ENDED,
+        1);
   event.row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
   event.row.span = entry->raw;
   if (entry->raw != 0 && (sched->is_switch || emb_builder_is_heard (self->builder, EMB_EVENT_SAMPLE)))
@@ -136,19 +143,7 @@ replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
 }
 
 static void
-replay_fork (EmbPerf *self, const EmbPerfNotice *notice)
-{
-  const EmbEvent *event = &notice->event;
-  guint32 parent = emb_builder_get_task (self->builder, event->parent.pid, event->parent.tid);
-
-  emb_builder_name_task (self->builder, event->pid, event->tid, self->builder->model->tasks.at[parent].comm);
-  /* For tasks that were already running, perf makes up a fork and then lists their own mappings. */
-  if (event->pid != event->parent.pid && (notice->misc & EMB_PERF_MISC_FORK_SYNTHETIC) == 0)
-    emb_perf_machine_fork (&self->machine, event->parent.pid, event->pid);
-}
-
-static void
-replay_switch (EmbPerf *self, const EmbEvent *event)
+follow_switch (EmbPerf *self, const EmbEvent *event)
 {
   gboolean is_cpu_wide = event->context_switch.other_tid != EMB_NO_ID;
   guint32 task = emb_builder_get_task (self->builder, event->pid, event->tid);
@@ -164,38 +159,99 @@ replay_switch (EmbPerf *self, const EmbEvent *event)
     emb_cpu_tracker_switch_in (&self->builder->tracker, event->cpu, event->time_ns, task);
 }
 
+static void
+deliver_notice (EmbPerf *self, EmbEvent *event)
+{
+  if (event->kind == EMB_EVENT_COMM)
+    emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
+  else if (event->kind == EMB_EVENT_SWITCH)
+    follow_switch (self, event);
+  else if (event->kind == EMB_EVENT_FORK)
+    {
+      guint32 parent = emb_builder_get_task (self->builder, event->parent.pid, event->parent.tid);
+
+      emb_builder_name_task (self->builder, event->pid, event->tid,
+                             self->builder->model->tasks.at[parent].comm);
+    }
+  emb_builder_deliver (self->builder, event);
+}
+
+static void
+deliver_batch (EmbPerf *self)
+{
+  if (self->batch.held.len > 0)
+    emb_perf_batch_unwind (&self->batch, &self->chains);
+  for (gsize i = 0; i < self->batch.held.len; i++)
+    {
+      EmbPerfHeld *held = &self->batch.held.at[i];
+
+      if (held->entry.slot == 0)
+        deliver_notice (self, &held->notice);
+      else
+        deliver_sample (self, &held->entry, &held->process, held->result);
+    }
+  emb_perf_batch_empty (&self->batch);
+}
+
+/* Address spaces change at once, while whatever is to be delivered waits behind any batch. */
 static gboolean
 replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
 {
   EmbEvent *event = &notice->event;
+  EmbPerfMode mode = notice->misc & EMB_PERF_MISC_MODE;
+
+  /* A batch holds on to user address spaces only. */
+  if (event->kind == EMB_EVENT_MMAP && mode != EMB_PERF_MODE_USER)
+    deliver_batch (self);
 
   if (notice->type == EMB_PERF_KSYMBOL)
     {
       emb_perf_machine_name_code (&self->machine, event->mmap.start, event->mmap.size, event->mmap.path);
       return TRUE;
     }
-
   if (event->kind == EMB_EVENT_MMAP)
     {
-      EmbPerfMmap mmap = { event->mmap.start, event->mmap.size, event->mmap.offset,
-                           event->mmap.path,  notice->build_id, notice->inode };
+      EmbPerfMmap mmap = { event->mmap.start,
+                           event->mmap.size,
+                           event->mmap.offset,
+                           event->mmap.path,
+                           notice->build_id,
+                           notice->inode,
+                           (notice->misc & EMB_PERF_MISC_MMAP_DATA) != 0 };
 
-      if (!emb_perf_machine_map (&self->machine, notice->misc & EMB_PERF_MISC_MODE, event->pid, &mmap, error))
+      if (!emb_perf_machine_map (&self->machine, mode, event->pid, &mmap, error))
         return FALSE;
     }
-  else if (event->kind == EMB_EVENT_COMM)
-    {
-      emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
-      if (event->comm.is_exec)
-        emb_perf_machine_exec (&self->machine, event->pid);
-    }
-  else if (event->kind == EMB_EVENT_FORK)
-    replay_fork (self, notice);
-  else if (event->kind == EMB_EVENT_SWITCH)
-    replay_switch (self, event);
+  else if (event->kind == EMB_EVENT_COMM && event->comm.is_exec)
+    emb_perf_machine_exec (&self->machine, event->pid);
+  /* For tasks that were already running, perf makes up a fork and then lists their own mappings. */
+  else if (event->kind == EMB_EVENT_FORK && event->pid != event->parent.pid
+           && (notice->misc & EMB_PERF_MISC_FORK_SYNTHETIC) == 0)
+    emb_perf_machine_fork (&self->machine, event->parent.pid, event->pid);
 
-  emb_builder_deliver (self->builder, event);
+  if (self->batch.held.len > 0)
+    emb_column_append (&self->batch.held, (EmbPerfHeld){ .notice = *event });
+  else
+    deliver_notice (self, event);
   return TRUE;
+}
+
+static void
+replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
+{
+  gboolean has_jit_times = emb_perf_events_get (&self->events, entry->slot)->attr.uses_monotonic_clock;
+  const EmbPerfProcess *process = emb_perf_machine_observe (&self->machine, entry->pid, entry->mode,
+                                                            has_jit_times ? entry->time_ns : EMB_NO_TIME);
+
+  if (entry->user_state == 0 && self->batch.held.len == 0)
+    {
+      deliver_sample (self, entry, process, EMB_UNWIND_OK);
+      return;
+    }
+  if (self->batch.held.len == 0)
+    self->n_mappings_before_batch = self->machine.n_mappings;
+  emb_column_append (&self->batch.held, (EmbPerfHeld){ .entry = *entry });
+  emb_perf_process_set (&emb_column_last (&self->batch.held).process, *process);
 }
 
 static gboolean
@@ -209,6 +265,10 @@ replay_entry (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction,
           self->builder,
           self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
     return FALSE;
+  if (self->batch.held.len >= BATCH_SIZE
+      || (self->batch.held.len > 0
+          && self->machine.n_mappings > self->n_mappings_before_batch + BATCH_MAPPINGS))
+    deliver_batch (self);
   if (notice != NULL)
     return replay_notice (self, notice, error);
   if (entry->may_be_swapped && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
@@ -228,5 +288,8 @@ gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
   self->builder->n_pending = 0;
-  return emb_perf_queue_release (&self->queue, limit_ns, replay_entry, self, error);
+  if (!emb_perf_queue_release (&self->queue, limit_ns, replay_entry, self, error))
+    return FALSE;
+  deliver_batch (self);
+  return TRUE;
 }

@@ -79,7 +79,10 @@ static void
 read_user_state (EmbPerfSample *self, const EmbPerfAttr *attr, EmbCursor *body)
 {
   /* An ABI of 0 stands for a kernel thread, which has neither registers nor a stack to give. */
-  if ((attr->sample_type & EMB_SAMPLE_REGS_USER) && emb_cursor_u64 (body) != 0)
+  guint64 abi = attr->sample_type & EMB_SAMPLE_REGS_USER ? emb_cursor_u64 (body) : 0;
+
+  self->is_32_bit = abi == 1;
+  if (abi != 0)
     self->registers = take_words (body, __builtin_popcountll (attr->user_registers), 1);
   if (attr->sample_type & EMB_SAMPLE_STACK_USER)
     {

@@ -27,6 +27,7 @@ typedef struct
   EmbCursor chain;
   EmbCursor raw;
   EmbCursor branches; /* from, to and flags of each */
+  gboolean is_32_bit;
   EmbCursor registers;
   EmbCursor user_stack;
 } EmbPerfSample;

@@ -4,8 +4,7 @@
 #pragma once
 
 #include "base/emb-reader.h"
-#include "perf/emb-perf-chains.h"
-#include "perf/emb-perf-queue.h"
+#include "perf/emb-perf-batch.h"
 #include "perf/emb-perf-stat.h"
 
 typedef struct
@@ -34,6 +33,8 @@ typedef struct
   guint64 n_lost_samples;
 
   /* Replay */
+  EmbPerfBatch batch;
+  gsize n_mappings_before_batch;
   EmbMap stacks; /* by the version of a process, and a chain */
   guint32 stacks_kernel_version;
   EmbColumn32 frames;

@@ -75,8 +75,10 @@ paint_node (const EmbFlames *self, const EmbPen *pen, guint32 index, const cairo
   fill_box (pen, is_faded ? emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.55F) : color, box);
   if (box->width >= MIN_LABEL_WIDTH)
     emb_pen_write (pen, emb_pen_get (pen, is_faded ? EMB_INK_DIM_TEXT : EMB_INK_TEXT),
-                   index > 0 ? node->label : _ ("All samples"), box->x + LABEL_PADDING,
-                   box->y + box->height / 2, box->width - 2 * LABEL_PADDING);
+                   node->function != 0 ? self->tree->model->names.functions.at[node->function].short_label
+                   : index > 0         ? node->label
+                                       : _ ("All samples"),
+                   box->x + LABEL_PADDING, box->y + box->height / 2, box->width - 2 * LABEL_PADDING);
 }
 
 void

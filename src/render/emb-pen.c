@@ -73,9 +73,8 @@ emb_function_get_ink (const EmbModel *model, guint32 function)
     return EMB_INK_NEUTRAL;
   if (emb_binary_is_kernel (binary))
     return EMB_INK_KERNEL;
-  return binary->kind == EMB_BINARY_LIBRARY || (binary->path != NULL && binary->path[0] == '[')
-             ? EMB_INK_LIBRARY
-             : EMB_INK_PROGRAM;
+  return binary->kind == EMB_BINARY_LIBRARY || binary->kind == EMB_BINARY_VDSO ? EMB_INK_LIBRARY
+                                                                               : EMB_INK_PROGRAM;
 }
 
 EmbColor

@@ -1,5 +1,8 @@
 #include "session/emb-session.h"
 
+#include <glib/gi18n.h>
+
+#include "base/emb-text.h"
 #include "session/emb-source.h"
 #include "symbols/emb-symbolizer.h"
 
@@ -12,7 +15,7 @@ struct _EmbSession
 {
   GObject parent_instance;
   char *path;
-  EmbSymbolPaths symbol_paths;
+  EmbSymbolOptions symbol_options;
   GMainContext *context; /* NULL unless loading in the background */
 
   /* These belong to the loading thread. */
@@ -22,6 +25,7 @@ struct _EmbSession
   GMutex lock;
   EmbModel *model;
   double progress;
+  char *activity;
   gboolean is_change_pending;
 };
 
@@ -54,8 +58,9 @@ emb_session_finalize (GObject *object)
 
   g_clear_pointer (&self->model, emb_model_unref);
   g_clear_pointer (&self->context, g_main_context_unref);
-  emb_symbol_paths_clear (&self->symbol_paths);
+  emb_symbol_options_clear (&self->symbol_options);
   g_free (self->path);
+  g_free (self->activity);
   g_mutex_clear (&self->lock);
   G_OBJECT_CLASS (emb_session_parent_class)->finalize (object);
 }
@@ -82,13 +87,13 @@ emb_session_init (EmbSession *self)
 }
 
 EmbSession *
-emb_session_new (const char *path, const EmbSymbolPaths *symbol_paths)
+emb_session_new (const char *path, const EmbSymbolOptions *symbol_options)
 {
   EmbSession *self = g_object_new (EMB_TYPE_SESSION, NULL);
 
   self->path = g_strdup (path);
-  if (symbol_paths != NULL)
-    emb_symbol_paths_set (&self->symbol_paths, symbol_paths);
+  if (symbol_options != NULL)
+    emb_symbol_options_set (&self->symbol_options, symbol_options);
   return self;
 }
 
@@ -110,11 +115,13 @@ emit_changed (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* Takes @model, if there is one. */
+/* Takes @activity and @model, either of which may be NULL. */
 static void
-publish (EmbSession *self, double progress, EmbModel *model)
+publish (EmbSession *self, double progress, char *activity, EmbModel *model)
 {
   g_mutex_lock (&self->lock);
+  g_free (self->activity);
+  self->activity = activity;
   self->progress = progress;
   if (model != NULL)
     {
@@ -132,10 +139,20 @@ publish (EmbSession *self, double progress, EmbModel *model)
   g_mutex_unlock (&self->lock);
 }
 
-static gboolean
-update_names (EmbSession *self)
+static void
+on_download (const char *name, guint64 done, guint64 size, gpointer data)
 {
-  return emb_symbolizer_update (self->symbolizer, self->builder->listener.cancellable);
+  g_autofree char *printable = emb_text_printable (name);
+
+  publish (data, size > 0 ? (double) done / (double) size : -1,
+           g_strdup_printf (_ ("Downloading symbols for %s…"), printable), NULL);
+}
+
+static EmbImages
+make_images (EmbSession *self, const EmbModel *model, GCancellable *cancellable)
+{
+  return (EmbImages){ model,
+                      .finder = { &self->symbol_options, &model->info, cancellable, on_download, self } };
 }
 
 static void
@@ -143,14 +160,14 @@ on_event (const EmbEvent *event, gpointer data)
 {
   EmbSession *self = data;
 
-  if (update_names (self))
+  if (emb_symbolizer_update (self->symbolizer))
     g_signal_emit (self, signals[SIGNAL_EVENT], details[event->kind], event);
 }
 
 static void
 on_progress (double fraction, gpointer data)
 {
-  publish (data, MIN (fraction, 1) * READING_SHARE, NULL);
+  publish (data, MIN (fraction, 1) * READING_SHARE, NULL, NULL);
 }
 
 static void
@@ -160,8 +177,32 @@ on_pause (gpointer data)
   const EmbModel *model = self->builder->model, *shown = self->model;
   gsize n_shown = shown != NULL ? shown->rows.time.len + shown->counters.readings.len : 0;
 
-  if (model->rows.time.len + model->counters.readings.len > n_shown && update_names (self))
-    publish (self, -1, emb_builder_snapshot (self->builder));
+  if (model->rows.time.len + model->counters.readings.len > n_shown
+      && emb_symbolizer_update (self->symbolizer))
+    publish (self, -1, NULL, emb_builder_snapshot (self->builder));
+}
+
+static gboolean
+read_source (EmbSession *self, const EmbListener *listener, GError **error)
+{
+  g_autoptr (EmbBuilder) builder = emb_builder_new (listener);
+  g_auto (EmbImages) images = make_images (self, builder->model, listener->cancellable);
+  g_autoptr (EmbSymbolizer) symbolizer = emb_symbolizer_new (builder->model, &images);
+  g_autoptr (GError) reason = NULL;
+  gboolean ok;
+
+  self->builder = builder;
+  self->symbolizer = symbolizer;
+  ok = emb_source_read (builder, &images, self->path, &reason) && emb_symbolizer_update (symbolizer)
+       && !g_cancellable_is_cancelled (listener->cancellable);
+  self->builder = NULL;
+  self->symbolizer = NULL;
+
+  if (ok)
+    publish (self, 1, NULL, emb_builder_snapshot (builder));
+  else if (!g_cancellable_set_error_if_cancelled (listener->cancellable, error))
+    g_propagate_error (error, g_steal_pointer (&reason));
+  return ok;
 }
 
 gboolean
@@ -169,27 +210,38 @@ emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
 {
   EmbListener listener = { 0,    on_event,   on_progress, self->context != NULL ? on_pause : NULL,
                            self, cancellable };
-  g_autoptr (GError) reason = NULL;
-  gboolean ok;
 
   g_return_val_if_fail (self->model == NULL, FALSE);
 
   for (EmbEventKind kind = 0; kind < EMB_N_EVENT_KINDS; kind++)
     if (g_signal_has_handler_pending (self, signals[SIGNAL_EVENT], details[kind], TRUE))
       listener.kinds |= 1U << kind;
+  return read_source (self, &listener, error);
+}
 
-  self->builder = emb_builder_new (&listener);
-  self->symbolizer = emb_symbolizer_new (self->builder->model, &self->symbol_paths);
-  ok = emb_source_read (self->builder, self->path, &reason) && update_names (self)
-       && !g_cancellable_is_cancelled (cancellable);
-  if (ok)
-    publish (self, 1, emb_builder_snapshot (self->builder));
-  else if (!g_cancellable_set_error_if_cancelled (cancellable, error))
-    g_propagate_error (error, g_steal_pointer (&reason));
+static gboolean
+can_read_again (EmbSession *self, const EmbInfo *info)
+{
+  g_autofree char *first_part =
+      g_build_filename (self->path, g_file_test (self->path, G_FILE_TEST_IS_DIR) ? "data" : NULL, NULL);
+  g_autoptr (EmbFile) file = info->folder != NULL ? emb_file_open (first_part, NULL) : NULL;
 
-  g_clear_pointer (&self->symbolizer, emb_symbolizer_free);
-  g_clear_pointer (&self->builder, emb_builder_free);
-  return ok;
+  return file != NULL && file->modified_s == info->modified_s;
+}
+
+static gboolean
+find_symbols (EmbSession *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (EmbModel) model = emb_model_copy_unnamed (self->model);
+  g_auto (EmbImages) images = make_images (self, model, cancellable);
+  g_autoptr (EmbSymbolizer) symbolizer = emb_symbolizer_new (model, &images);
+
+  if (model->info.has_stack_copies && can_read_again (self, &model->info))
+    return read_source (
+        self, &(EmbListener){ .progress = on_progress, .data = self, .cancellable = cancellable }, error);
+  if (emb_symbolizer_update (symbolizer))
+    publish (self, 1, NULL, emb_model_ref (model));
+  return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }
 
 static void
@@ -197,7 +249,7 @@ load_in_thread (GTask *task, gpointer source, gpointer unused, GCancellable *can
 {
   GError *error = NULL;
 
-  if (emb_session_load (source, cancellable, &error))
+  if ((EMB_SESSION (source)->model == NULL ? emb_session_load : find_symbols) (source, cancellable, &error))
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error (task, error);
@@ -209,8 +261,37 @@ emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReady
 {
   g_autoptr (GTask) task = g_task_new (self, cancellable, callback, data);
 
-  self->context = g_main_context_ref_thread_default ();
+  if (self->context == NULL)
+    self->context = g_main_context_ref_thread_default ();
   g_task_run_in_thread (task, load_in_thread);
+}
+
+void
+emb_session_find_symbols_async (EmbSession *self, const EmbSymbolOptions *symbol_options,
+                                GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data)
+{
+  g_return_if_fail (self->model != NULL);
+
+  emb_symbol_options_set (&self->symbol_options, symbol_options);
+  publish (self, -1, NULL, NULL);
+  emb_session_load_async (self, cancellable, callback, data);
+}
+
+const EmbSymbolOptions *
+emb_session_get_symbol_options (EmbSession *self)
+{
+  return &self->symbol_options;
+}
+
+char *
+emb_session_dup_activity (EmbSession *self)
+{
+  char *activity;
+
+  g_mutex_lock (&self->lock);
+  activity = g_strdup (self->activity);
+  g_mutex_unlock (&self->lock);
+  return activity;
 }
 
 gboolean

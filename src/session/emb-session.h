@@ -12,14 +12,14 @@
 #pragma once
 
 #include "model/emb-event.h"
-#include "symbols/emb-symbol-paths.h"
+#include "symbols/emb-symbol-options.h"
 
 #define EMB_TYPE_SESSION (emb_session_get_type ())
 G_DECLARE_FINAL_TYPE (EmbSession, emb_session, EMB, SESSION, GObject)
 
-/* @path may be a file, a pipe, the folder of a recording, or "-" for standard input. @symbol_paths may be
+/* @path may be a file, a pipe, the folder of a recording, or "-" for standard input. @symbol_options may be
  * NULL. */
-EmbSession *emb_session_new (const char *path, const EmbSymbolPaths *symbol_paths);
+EmbSession *emb_session_new (const char *path, const EmbSymbolOptions *symbol_options);
 
 const char *emb_session_get_path (EmbSession *self);
 
@@ -30,6 +30,17 @@ gboolean emb_session_load (EmbSession *self, GCancellable *cancellable, GError *
 void emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReadyCallback callback,
                              gpointer data);
 gboolean emb_session_load_finish (EmbSession *self, GAsyncResult *result, GError **error);
+
+/* Once loaded, looks for names again with other options, and yields a new model. Where stacks were unwound, a
+ * file that has not changed is read again for them, without `event` signals. One runs at a time. Finish with
+ * emb_session_load_finish(). */
+void emb_session_find_symbols_async (EmbSession *self, const EmbSymbolOptions *symbol_options,
+                                     GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data);
+
+const EmbSymbolOptions *emb_session_get_symbol_options (EmbSession *self);
+
+/* What is being downloaded, in words, or NULL. */
+char *emb_session_dup_activity (EmbSession *self);
 
 /* From 0 to 1, or negative while the end is not in sight. */
 double emb_session_get_progress (EmbSession *self);

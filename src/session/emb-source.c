@@ -63,10 +63,10 @@ open_stream (EmbBuilder *builder, int fd, gboolean owns_fd, GError **error)
   return emb_reader_new_for_stream (stream, builder->listener.cancellable);
 }
 
-/* Also sets @folder to where further parts of the recording would be. */
 static EmbReader *
-open_path (EmbBuilder *builder, const char *path, char **folder, GError **error)
+open_path (EmbBuilder *builder, const char *path, GError **error)
 {
+  EmbModel *model = builder->model;
   g_autofree char *first_part = NULL;
   struct stat status = { 0 };
 
@@ -77,11 +77,11 @@ open_path (EmbBuilder *builder, const char *path, char **folder, GError **error)
     return open_stream (builder, open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), TRUE, error);
   if (!S_ISDIR (status.st_mode))
     {
-      *folder = g_path_get_dirname (path);
+      model->info.folder = emb_pool_keep (model->pool, g_path_get_dirname (path), g_free);
       return open_file (builder, path, error);
     }
 
-  *folder = g_strdup (path);
+  model->info.folder = emb_pool_keep (model->pool, g_strdup (path), g_free);
   first_part = g_build_filename (path, "data", NULL);
   if (stat (first_part, &status) == 0 || errno == EACCES)
     return open_file (builder, first_part, error);
@@ -125,13 +125,13 @@ refuse_unknown (EmbReader *reader, GError **error)
 }
 
 static gboolean
-read_content (EmbBuilder *builder, EmbReader *reader, const char *folder, GError **error)
+read_content (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError **error)
 {
   EmbTextKind kind;
 
   emb_reader_want (reader, MAGIC_SIZE);
   if (reader->left >= 8 && emb_perf_recognize (reader->at))
-    return emb_perf_read (builder, reader, folder, error);
+    return emb_perf_read (builder, images, reader, error);
   if (starts_with (reader, EMB_TRACE_MAGIC))
     {
       g_autoptr (EmbFile) file = emb_reader_dup_file (reader, builder->listener.cancellable, error);
@@ -144,10 +144,9 @@ read_content (EmbBuilder *builder, EmbReader *reader, const char *folder, GError
 }
 
 gboolean
-emb_source_read (EmbBuilder *builder, const char *path, GError **error)
+emb_source_read (EmbBuilder *builder, EmbImages *images, const char *path, GError **error)
 {
-  g_autofree char *folder = NULL;
-  g_autoptr (EmbReader) reader = open_path (builder, path, &folder, error);
+  g_autoptr (EmbReader) reader = open_path (builder, path, error);
   g_autoptr (EmbReader) inflated = NULL;
 
   if (reader == NULL)
@@ -158,7 +157,7 @@ emb_source_read (EmbBuilder *builder, const char *path, GError **error)
       inflated = emb_reader_new_for_gzip (reader);
       builder->n_gzip_bytes = &reader->position;
     }
-  if (!read_content (builder, inflated != NULL ? inflated : reader, folder, error))
+  if (!read_content (builder, images, inflated != NULL ? inflated : reader, error))
     return FALSE;
 
   if (reader->error != NULL)

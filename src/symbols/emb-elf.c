@@ -1,6 +1,9 @@
 #include "symbols/emb-elf.h"
 
+#include <lzma.h>
+
 #include "base/emb-cursor.h"
+#include "base/emb-limits.h"
 #include "base/emb-text.h"
 
 #define MAX_NOTES_SIZE 65536
@@ -36,42 +39,164 @@ emb_build_id_matches (const char *actual, const char *recorded)
 }
 
 static char *
+read_notes (EmbElf *self, guint64 offset, guint64 size)
+{
+  g_autoptr (GBytes) notes = emb_file_dup_range (self->file, offset, MIN (size, MAX_NOTES_SIZE));
+
+  return emb_build_id_from_notes (g_bytes_get_data (notes, NULL), g_bytes_get_size (notes),
+                                  emb_elf_is_big_endian (self));
+}
+
+static char *
 read_build_id (EmbElf *self)
 {
-  const char *ident = elf_getident (self->elf, NULL);
+
   char *id = NULL;
 
+  GElf_Shdr section_header;
+  GElf_Phdr segment;
+
   for (Elf_Scn *section = NULL; id == NULL && (section = elf_nextscn (self->elf, section)) != NULL;)
-    {
-      GElf_Shdr header;
-
-      if (gelf_getshdr (section, &header) != NULL && header.sh_type == SHT_NOTE)
-        {
-          g_autoptr (GBytes) notes =
-              emb_file_dup_range (self->file, header.sh_offset, MIN (header.sh_size, MAX_NOTES_SIZE));
-
-          id = emb_build_id_from_notes (g_bytes_get_data (notes, NULL), g_bytes_get_size (notes),
-                                        ident[EI_DATA] == ELFDATA2MSB);
-        }
-    }
+    if (gelf_getshdr (section, &section_header) != NULL && section_header.sh_type == SHT_NOTE)
+      id = read_notes (self, section_header.sh_offset, section_header.sh_size);
+  for (int i = 0; id == NULL && gelf_getphdr (self->elf, i, &segment) != NULL; i++)
+    if (segment.p_type == PT_NOTE)
+      id = read_notes (self, segment.p_offset, segment.p_filesz);
   return id;
+}
+
+/* Takes @file, which may be NULL. */
+static EmbElf *
+begin (EmbFile *file, const char *path)
+{
+  g_autoptr (EmbElf) self = g_new0 (EmbElf, 1);
+
+  self->file = file;
+  if (file == NULL)
+    return NULL;
+  elf_version (EV_CURRENT);
+  self->elf = elf_begin (file->fd, ELF_C_READ, NULL);
+  if (gelf_getehdr (self->elf, &self->header) == NULL)
+    return NULL;
+  self->path = g_strdup (path);
+  self->build_id = read_build_id (self);
+  return g_steal_pointer (&self);
 }
 
 EmbElf *
 emb_elf_open (const char *path)
 {
-  g_autoptr (EmbElf) self = g_new0 (EmbElf, 1);
+  return begin (emb_file_open (path, NULL), path);
+}
 
-  self->file = emb_file_open (path, NULL);
-  if (self->file == NULL)
+EmbElf *
+emb_elf_open_bytes (gconstpointer data, gsize size, const char *name)
+{
+  g_autoptr (EmbFile) spool = emb_file_new_spool (NULL);
+
+  return spool != NULL && emb_file_append (spool, data, size, NULL) ? begin (g_steal_pointer (&spool), name)
+                                                                    : NULL;
+}
+
+void
+emb_elf_release (EmbElf *self)
+{
+  elf_cntl (self->elf, ELF_C_FDDONE);
+  g_clear_pointer (&self->file, emb_file_unref);
+}
+
+Elf_Scn *
+emb_elf_find_section (EmbElf *self, const char *name, GElf_Shdr *header)
+{
+  GElf_Shdr unused;
+  gsize names = 0;
+
+  header = header != NULL ? header : &unused;
+  elf_getshdrstrndx (self->elf, &names);
+  for (Elf_Scn *section = NULL; (section = elf_nextscn (self->elf, section)) != NULL;)
+    if (gelf_getshdr (section, header) != NULL && header->sh_type != SHT_NOBITS
+        && g_strcmp0 (elf_strptr (self->elf, names, header->sh_name), name) == 0)
+      return section;
+  return NULL;
+}
+
+GBytes *
+emb_elf_dup_section (EmbElf *self, const char *name, guint64 *address)
+{
+  GElf_Shdr header;
+
+  if (emb_elf_find_section (self, name, &header) == NULL)
     return NULL;
-  elf_version (EV_CURRENT);
-  self->elf = elf_begin (self->file->fd, ELF_C_READ, NULL);
-  if (self->elf == NULL || elf_kind (self->elf) != ELF_K_ELF)
-    return NULL;
-  self->path = g_strdup (path);
-  self->build_id = read_build_id (self);
-  return g_steal_pointer (&self);
+  if (address != NULL)
+    *address = header.sh_addr;
+  return emb_file_dup_range (self->file, header.sh_offset, header.sh_size);
+}
+
+gboolean
+emb_elf_has_debug_info (EmbElf *self)
+{
+  return emb_elf_find_section (self, ".debug_info", NULL) != NULL
+         || emb_elf_find_section (self, ".zdebug_info", NULL) != NULL;
+}
+
+EmbElf *
+emb_elf_open_mini_debug_info (EmbElf *self)
+{
+  g_autoptr (GBytes) packed = emb_elf_dup_section (self, ".gnu_debugdata", NULL);
+
+  for (gsize room = 4 * EMB_MIB; packed != NULL && room <= EMB_MAX_SECTION_SIZE; room *= 4)
+    {
+      g_autofree guint8 *plain = g_malloc (room);
+      guint64 memory_limit = EMB_MAX_SECTION_SIZE;
+      gsize n_read = 0, size = 0;
+      lzma_ret result = lzma_stream_buffer_decode (&memory_limit, 0, NULL, g_bytes_get_data (packed, NULL),
+                                                   &n_read, g_bytes_get_size (packed), plain, &size, room);
+
+      if (result != LZMA_BUF_ERROR)
+        return result == LZMA_OK ? emb_elf_open_bytes (plain, size, self->path) : NULL;
+    }
+  return NULL;
+}
+
+void
+emb_elf_read_function_starts (EmbElf *self, EmbColumn64 *starts)
+{
+  /* Version 1, with the encodings that every linker writes: all values have four bytes. */
+  static const guint8 usual_header[] = { 1, 0x1b, 0x03, 0x3b };
+  guint64 address = 0;
+  g_autoptr (GBytes) bytes = emb_elf_dup_section (self, ".eh_frame_hdr", &address);
+  EmbCursor index = emb_cursor_for_bytes (bytes, emb_elf_is_big_endian (self));
+  const guint8 *header = emb_cursor_take (&index, 3, 4);
+
+  if (header == NULL || memcmp (header, usual_header, sizeof usual_header) != 0)
+    return;
+  for (; index.left >= 8; emb_cursor_skip (&index, 4))
+    emb_column_append (starts, address + emb_cursor_i32 (&index));
+}
+
+void
+emb_elf_infer_segments (EmbElf *self, guint64 code_offset, EmbSegments *segments)
+{
+  GElf_Phdr header;
+
+  for (int i = 0; gelf_getphdr (self->elf, i, &header) != NULL; i++)
+    {
+      if (header.p_type != PT_LOAD || (header.p_flags & PF_X) == 0)
+        continue;
+
+      /* The mapping began at a page, and an address and its offset differ by a multiple of the alignment. */
+      for (guint64 page_size = 4096; page_size <= 65536; page_size *= 4)
+        {
+          guint64 address = header.p_vaddr & ~(page_size - 1);
+
+          if ((address - code_offset) % CLAMP (header.p_align, 1, 65536) == 0)
+            {
+              emb_column_append (
+                  segments, (EmbSegment){ code_offset, header.p_vaddr + header.p_memsz - address, address });
+              return;
+            }
+        }
+    }
 }
 
 void
@@ -107,13 +232,13 @@ emb_segments_get_address (const EmbSegments *self, guint64 offset, guint64 *addr
 }
 
 static void
-read_table (EmbElf *self, Elf_Scn *table, const GElf_Shdr *header, EmbSymtab *symtab)
+read_table (EmbElf *self, Elf_Scn *table, const GElf_Shdr *header, EmbSymtab *symtab, const char *anchor,
+            guint64 *anchor_address)
 {
   Elf_Data *data = elf_getdata (table, NULL);
-  GElf_Ehdr file_header = { 0 };
+
   GElf_Sym entry;
 
-  gelf_getehdr (self->elf, &file_header);
   for (int i = 0; data != NULL && gelf_getsym (data, i, &entry) != NULL; i++)
     {
       int type = GELF_ST_TYPE (entry.st_info);
@@ -121,6 +246,9 @@ read_table (EmbElf *self, Elf_Scn *table, const GElf_Shdr *header, EmbSymtab *sy
                            .binding = GELF_ST_BIND (entry.st_info),
                            .is_open_ended = entry.st_size == 0 };
       GElf_Shdr home;
+
+      if (anchor != NULL && g_strcmp0 (elf_strptr (self->elf, header->sh_link, entry.st_name), anchor) == 0)
+        *anchor_address = entry.st_value;
 
       if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || entry.st_shndx == SHN_UNDEF
           || gelf_getshdr (elf_getscn (self->elf, entry.st_shndx), &home) == NULL
@@ -137,28 +265,26 @@ read_table (EmbElf *self, Elf_Scn *table, const GElf_Shdr *header, EmbSymtab *sy
           || (type == STT_NOTYPE && strchr ("$.", symbol.name[0]) != NULL))
         continue;
 
-      if (file_header.e_machine == EM_ARM)
+      /* mold names its stubs, in a way of its own. */
+      if (strstr (symbol.name, "$plt") != NULL)
+        continue;
+
+      if (self->header.e_machine == EM_ARM)
         symbol.start &= ~(guint64) 1; /* the Thumb bit */
       symbol.end = symbol.is_open_ended ? home.sh_addr + home.sh_size : symbol.start + entry.st_size;
       emb_symtab_add (symtab, symbol);
     }
 }
 
-gboolean
-emb_elf_read_symbols (EmbElf *self, EmbSymtab *symtab)
+guint64
+emb_elf_read_symbols (EmbElf *self, EmbSymtab *symtab, const char *anchor)
 {
-  gboolean has_symtab = FALSE;
+  guint64 anchor_address = 0;
+  GElf_Shdr header;
 
   for (Elf_Scn *section = NULL; (section = elf_nextscn (self->elf, section)) != NULL;)
-    {
-      GElf_Shdr header;
-
-      if (gelf_getshdr (section, &header) != NULL
-          && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-        {
-          read_table (self, section, &header, symtab);
-          has_symtab |= header.sh_type == SHT_SYMTAB;
-        }
-    }
-  return has_symtab;
+    if (gelf_getshdr (section, &header) != NULL
+        && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+      read_table (self, section, &header, symtab, anchor, &anchor_address);
+  return anchor_address;
 }

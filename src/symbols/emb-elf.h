@@ -18,13 +18,21 @@ typedef EMB_COLUMN (EmbSegment) EmbSegments;
 typedef struct
 {
   char *path;
-  EmbFile *file;
+  EmbFile *file; /* NULL once released */
+  GElf_Ehdr header;
   Elf *elf;
   char *build_id; /* in hex; NULL if it has none */
 } EmbElf;
 
 /* Returns NULL unless @path is a regular ELF file. */
 EmbElf *emb_elf_open (const char *path);
+/* @name stands in for a path. */
+EmbElf *emb_elf_open_bytes (gconstpointer data, gsize size, const char *name);
+
+/* Closes the descriptor, of which there are too few to keep one for each binary. What libelf has read stays.
+ */
+void emb_elf_release (EmbElf *self);
+
 void emb_elf_free (EmbElf *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbElf, emb_elf_free)
@@ -35,11 +43,37 @@ gboolean emb_build_id_matches (const char *actual, const char *recorded);
 /* Finds the build ID in the bytes of ELF notes. */
 char *emb_build_id_from_notes (gconstpointer notes, gsize size, gboolean big_endian);
 
+/* Returns NULL unless there is such a section, with bytes in this file. @header may be NULL. */
+Elf_Scn *emb_elf_find_section (EmbElf *self, const char *name, GElf_Shdr *header);
+
+/* The section's bytes as stored, or NULL. */
+GBytes *emb_elf_dup_section (EmbElf *self, const char *name, guint64 *address);
+
+gboolean emb_elf_has_debug_info (EmbElf *self);
+
+/* The symbols that some distributions keep compressed inside a stripped binary, or NULL. */
+EmbElf *emb_elf_open_mini_debug_info (EmbElf *self);
+
+static inline gboolean
+emb_elf_is_big_endian (const EmbElf *self)
+{
+  return self->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+/* Adds a symbol "NAME@plt" for each stub that jumps to another binary. */
+void emb_elf_read_stubs (EmbElf *self, EmbSymtab *symtab);
+
+/* Where the functions begin by the index of .eh_frame, in order. */
+void emb_elf_read_function_starts (EmbElf *self, EmbColumn64 *starts);
+
 /* The loadable segments that have bytes in the file. */
 void emb_elf_read_segments (EmbElf *self, EmbSegments *segments);
 
-/* Adds the functions of .symtab and .dynsym. Returns whether there was a .symtab. */
-gboolean emb_elf_read_symbols (EmbElf *self, EmbSymtab *symtab);
+/* A debug file keeps no offsets. This supplies one for its code, from the offset at which that was mapped. */
+void emb_elf_infer_segments (EmbElf *self, guint64 code_offset, EmbSegments *segments);
+
+/* Adds the functions of .symtab and .dynsym. Returns the address of @anchor, which may be NULL, or 0. */
+guint64 emb_elf_read_symbols (EmbElf *self, EmbSymtab *symtab, const char *anchor);
 
 /* Turns an offset in the file into the address that its symbols use. */
 gboolean emb_segments_get_address (const EmbSegments *self, guint64 offset, guint64 *address);

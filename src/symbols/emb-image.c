@@ -1,122 +1,253 @@
 #include "symbols/emb-image.h"
 
-#include <sys/utsname.h>
+#include "base/emb-map.h"
+#include "base/emb-text.h"
 
-#include "symbols/emb-elf.h"
+#define JUMP_SIZE 5
 
 struct EmbImage
 {
+  EmbBinaryKind kind;
+  EmbSymbolStatus status;
+  char *source;
+  EmbFiles files;
   EmbSegments segments;
   EmbSymtab symtab;
+  EmbColumn64 function_starts;
+  EmbJitLoads loads;
+
+  /* libdw changes its state even when it only looks something up. */
+  GMutex lock;
+  EmbDwarf *dwarf;
+  Dwarf_CFI *cfi;
+  EmbMap rule_numbers; /* by offset */
+  GPtrArray *rules;
 };
 
-/* Without a build ID, all that can be checked is that the file was not replaced or changed since. */
+/* On x86-64, the vDSO's exported functions may only jump to their nameless bodies. */
+static void
+name_jump_targets (EmbImage *self)
+{
+  for (gsize i = 0, n = self->symtab.symbols.len; i < n && self->files.code->header.e_machine == EM_X86_64;
+       i++)
+    {
+      EmbSymbol symbol = self->symtab.symbols.at[i];
+      guint8 code[JUMP_SIZE] = { 0 };
+      gsize next;
+
+      emb_file_read (self->files.code->file, symbol.end - JUMP_SIZE, code, sizeof code);
+      if (symbol.end - symbol.start > 2 * JUMP_SIZE || code[0] != 0xe9)
+        continue;
+      symbol.start = symbol.end + (gint32) emb_load (code + 1, 4, FALSE);
+      next = emb_column_upper_bound (&self->function_starts, symbol.start);
+      symbol.end = next < self->function_starts.len ? self->function_starts.at[next] : symbol.start;
+      emb_symtab_add (&self->symtab, symbol);
+    }
+}
+
+static void
+read_code (EmbImage *self, EmbElf *code)
+{
+  g_autoptr (EmbElf) mini = self->files.debug == NULL ? emb_elf_open_mini_debug_info (code) : NULL;
+
+  emb_elf_read_segments (code, &self->segments);
+  emb_elf_read_symbols (code, &self->symtab, NULL);
+  emb_elf_read_stubs (code, &self->symtab);
+  emb_elf_read_function_starts (code, &self->function_starts);
+  if (self->kind == EMB_BINARY_VDSO)
+    name_jump_targets (self);
+  if (mini != NULL)
+    emb_elf_read_symbols (mini, &self->symtab, NULL);
+  if (mini == NULL && self->files.debug == NULL && self->kind != EMB_BINARY_VDSO
+      && emb_elf_find_section (code, ".symtab", NULL) == NULL)
+    self->status = EMB_SYMBOLS_STRIPPED;
+  self->cfi = dwarf_getcfi_elf (code->elf);
+}
+
+static void
+load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
+{
+  EmbElf *richest;
+
+  self->files = emb_finder_find (finder, binary);
+  richest = self->files.debug != NULL ? self->files.debug : self->files.code;
+  self->status = richest != NULL            ? EMB_SYMBOLS_FOUND
+                 : self->files.saw_mismatch ? EMB_SYMBOLS_MISMATCH
+                                            : EMB_SYMBOLS_MISSING;
+  if (richest == NULL)
+    return;
+
+  self->source = g_strdup (richest->path);
+  if (self->files.code != NULL)
+    read_code (self, self->files.code);
+  else
+    emb_elf_infer_segments (richest, binary->code_offset, &self->segments);
+  if (self->files.debug != NULL)
+    emb_elf_read_symbols (richest, &self->symtab, NULL);
+  self->dwarf = emb_dwarf_open (richest, finder);
+  if (self->dwarf != NULL)
+    self->status = EMB_SYMBOLS_WITH_LINES;
+
+  emb_elf_release (richest);
+  if (self->files.code != NULL)
+    emb_elf_release (self->files.code);
+}
+
+/* A file at the recorded path is only this process's if it was made here, and before the recording ended. */
 static gboolean
-looks_unchanged (const EmbModel *model, const EmbBinary *binary, const EmbFile *file)
+may_be_own (const EmbFinder *finder, const char *path)
 {
-  struct utsname host;
+  g_autoptr (GFile) file = g_file_new_for_path (path);
+  g_autoptr (GFileInfo) info =
+      g_file_query_info (file, G_FILE_ATTRIBUTE_TIME_CREATED, G_FILE_QUERY_INFO_NONE, NULL, NULL);
 
-  if (binary->inode != 0 && binary->inode != file->inode)
-    return FALSE;
-  if (binary->inode == 0 && (uname (&host) != 0 || g_strcmp0 (model->info.hostname, host.nodename) != 0))
-    return FALSE;
-  return model->info.modified_s == 0 || file->modified_s <= model->info.modified_s;
+  return info != NULL && emb_finder_is_at_home (finder)
+         && (finder->info->modified_s == 0
+             || (gint64) g_file_info_get_attribute_uint64 (info, G_FILE_ATTRIBUTE_TIME_CREATED)
+                    <= finder->info->modified_s);
 }
 
-static EmbElf *
-try_path (const EmbModel *model, EmbBinary *binary, const char *path, gboolean is_trusted)
+static void
+load_jit (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
 {
-  g_autoptr (EmbElf) elf = emb_elf_open (path);
+  g_autofree char *recorded = self->kind == EMB_BINARY_JITDUMP
+                                  ? g_strdup (binary->path)
+                                  : g_strdup_printf ("/tmp/perf-%d.map", binary->pid);
+  const char *places[][2] = {
+    { finder->options->sysroot, recorded },
+    { finder->options->sysroot, emb_path_get_name (recorded) },
+    { may_be_own (finder, recorded) ? "/" : NULL, recorded },
+    { finder->info->folder, emb_path_get_name (recorded) },
+  };
 
-  if (elf == NULL)
-    return NULL;
-  if (binary->build_id != NULL ? emb_build_id_matches (elf->build_id, binary->build_id)
-                               : is_trusted || looks_unchanged (model, binary, elf->file))
-    return g_steal_pointer (&elf);
-  binary->symbols = EMB_SYMBOLS_MISMATCH;
-  return NULL;
+  for (guint i = 0; i < G_N_ELEMENTS (places) && self->source == NULL; i++)
+    {
+      g_autofree char *path =
+          places[i][0] != NULL ? g_build_filename (places[i][0], places[i][1], NULL) : NULL;
+      g_autoptr (EmbFile) file =
+          path != NULL && (i == 2 || !g_str_equal (path, recorded)) ? emb_file_open (path, NULL) : NULL;
+
+      if (file == NULL
+          || (self->kind == EMB_BINARY_JITDUMP && !emb_jitdump_read (file, &self->symtab, &self->loads)))
+        continue;
+      self->status = self->kind == EMB_BINARY_ANONYMOUS && emb_perf_map_read (file, &self->symtab)
+                         ? EMB_SYMBOLS_AMBIGUOUS
+                         : EMB_SYMBOLS_FOUND;
+      self->source = g_steal_pointer (&path);
+    }
 }
 
-static EmbElf *
-find_binary (const EmbModel *model, EmbBinary *binary, const EmbSymbolPaths *paths)
+static gboolean
+is_jit (const EmbImage *self)
 {
-  EmbElf *elf = NULL;
-
-  if (paths->sysroot != NULL && binary->path[0] == '/')
-    {
-      g_autofree char *path = g_build_filename (paths->sysroot, binary->path, NULL);
-
-      elf = try_path (model, binary, path, TRUE);
-    }
-  if (elf == NULL && binary->path[0] == '/')
-    elf = try_path (model, binary, binary->path, FALSE);
-  if (elf == NULL && binary->build_id != NULL)
-    {
-      g_autofree char *entry = emb_build_id_dup_cache_path (binary->build_id);
-      g_autofree char *path = g_build_filename (entry, binary->path[0] == '[' ? "vdso" : "elf", NULL);
-
-      elf = try_path (model, binary, g_file_test (entry, G_FILE_TEST_IS_DIR) ? path : entry, FALSE);
-    }
-  return elf;
-}
-
-static EmbElf *
-find_debug_file (const char *build_id, const EmbSymbolPaths *paths)
-{
-  const char *roots[] = { paths->sysroot, "" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (roots) && build_id != NULL; i++)
-    {
-      g_autofree char *path = roots[i] != NULL ? g_strdup_printf ("%s/usr/lib/debug/.build-id/%.2s/%s.debug",
-                                                                  roots[i], build_id, build_id + 2)
-                                               : NULL;
-      g_autoptr (EmbElf) elf = path != NULL ? emb_elf_open (path) : NULL;
-
-      if (elf != NULL && g_strcmp0 (elf->build_id, build_id) == 0)
-        return g_steal_pointer (&elf);
-    }
-  return NULL;
+  return self->kind == EMB_BINARY_ANONYMOUS || self->kind == EMB_BINARY_JITDUMP;
 }
 
 EmbImage *
-emb_image_load (EmbModel *model, EmbBinary *binary, const EmbSymbolPaths *paths)
+emb_image_load (const EmbFinder *finder, const EmbBinary *binary)
 {
   EmbImage *self = g_new0 (EmbImage, 1);
-  g_autoptr (EmbElf) elf = NULL;
-  g_autoptr (EmbElf) debug = NULL;
 
-  binary->symbols = EMB_SYMBOLS_MISSING;
-  elf = find_binary (model, binary, paths);
-  if (elf == NULL)
-    return self;
-
-  emb_elf_read_segments (elf, &self->segments);
-  if (!emb_elf_read_symbols (elf, &self->symtab))
-    debug = find_debug_file (elf->build_id, paths);
-  if (debug != NULL)
-    emb_elf_read_symbols (debug, &self->symtab);
+  self->kind = binary->kind;
+  self->status = EMB_SYMBOLS_MISSING;
+  self->rules = g_ptr_array_new_with_free_func (g_free);
+  g_mutex_init (&self->lock);
+  (is_jit (self) ? load_jit : load_elf) (self, finder, binary);
   emb_symtab_finish (&self->symtab);
-
-  binary->symbols = EMB_SYMBOLS_FOUND;
-  binary->symbol_source = emb_pool_intern (model->pool, debug != NULL ? debug->path : elf->path);
   return self;
 }
 
 void
 emb_image_free (EmbImage *self)
 {
+  g_ptr_array_unref (self->rules);
+  emb_map_clear (&self->rule_numbers);
+  g_clear_pointer (&self->cfi, dwarf_cfi_end);
+  g_clear_pointer (&self->dwarf, emb_dwarf_free);
+  emb_files_clear (&self->files);
   emb_column_clear (&self->segments);
+  emb_column_clear (&self->function_starts);
+  emb_column_clear (&self->loads);
   emb_symtab_clear (&self->symtab);
+  g_mutex_clear (&self->lock);
+  g_free (self->source);
   g_free (self);
 }
 
-const char *
-emb_image_find_name (const EmbImage *self, guint64 offset)
+EmbSymbolStatus
+emb_image_get_status (const EmbImage *self, const char **source)
 {
-  const EmbSymbol *symbol = NULL;
-  guint64 address;
+  *source = self->source;
+  return self->status;
+}
 
-  if (emb_segments_get_address (&self->segments, offset, &address))
-    symbol = emb_symtab_find (&self->symtab, address);
-  return symbol != NULL ? symbol->name : NULL;
+const EmbJitLoads *
+emb_image_get_loads (const EmbImage *self)
+{
+  return &self->loads;
+}
+
+gboolean
+emb_image_has_rules (const EmbImage *self)
+{
+  return self->cfi != NULL;
+}
+
+const EmbUnwindRule *
+emb_image_find_rule (EmbImage *self, guint64 offset)
+{
+  EmbUnwindRule *rule;
+  guint64 address;
+  guint32 number;
+
+  if (!emb_segments_get_address (&self->segments, offset, &address))
+    return NULL;
+
+  g_mutex_lock (&self->lock);
+  number = emb_map_get (&self->rule_numbers, offset);
+  rule = number != 0 ? self->rules->pdata[number - 1] : emb_unwind_rule_new (self->cfi, address);
+  if (number == 0)
+    {
+      if (rule == NULL && self->dwarf != NULL)
+        rule = emb_unwind_rule_new (emb_dwarf_get_cfi (self->dwarf), address);
+      g_ptr_array_add (self->rules, rule);
+      emb_map_set (&self->rule_numbers, offset, self->rules->len);
+    }
+  g_mutex_unlock (&self->lock);
+  return rule;
+}
+
+EmbPlace
+emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines)
+{
+  EmbPlace place = { 0 };
+  const EmbSymbol *symbol;
+  guint64 address = offset;
+  gsize n_starts;
+
+  if (!is_jit (self) && !emb_segments_get_address (&self->segments, offset, &address))
+    return place;
+
+  symbol = emb_symtab_find (&self->symtab, address);
+  n_starts = emb_column_upper_bound (&self->function_starts, address);
+  if (symbol != NULL)
+    place.symbol = symbol->name;
+  else if (n_starts > 0 && emb_image_find_rule (self, offset) != NULL)
+    place.start = self->function_starts.at[n_starts - 1];
+
+  if (self->dwarf != NULL)
+    {
+      g_mutex_lock (&self->lock);
+      place.source = emb_dwarf_find (self->dwarf, address, with_inlines);
+      g_mutex_unlock (&self->lock);
+    }
+  return place;
+}
+
+gboolean
+emb_image_is_signal_return (const EmbImage *self, guint64 offset)
+{
+  const EmbSymbol *symbol = self->kind == EMB_BINARY_VDSO ? emb_symtab_find (&self->symtab, offset) : NULL;
+
+  return symbol != NULL && g_str_equal (symbol->name, "__kernel_rt_sigreturn");
 }

@@ -1,14 +1,33 @@
-/* The symbols of one program or library, from files that are known to be the one that ran. */
+/* All that is known about the code of one program, library or JIT, from files that match it. */
 #pragma once
 
-#include "model/emb-model.h"
-#include "symbols/emb-symbol-paths.h"
+#include "symbols/emb-dwarf.h"
+#include "symbols/emb-jit.h"
+#include "symbols/emb-unwind-rule.h"
 
 typedef struct EmbImage EmbImage;
 
-/* Looks for the binary's files, and notes the outcome in @binary. */
-EmbImage *emb_image_load (EmbModel *model, EmbBinary *binary, const EmbSymbolPaths *paths);
+/* The texts live as long as the image. */
+typedef struct
+{
+  const char *symbol; /* raw; NULL if there is none */
+  guint64 start;      /* the address of a function that has no symbol; 0 if that is unknown too */
+  EmbSourcePlace source;
+} EmbPlace;
+
+EmbImage *emb_image_load (const EmbFinder *finder, const EmbBinary *binary);
 void emb_image_free (EmbImage *self);
 
-/* The raw name of the function at @offset in the file, or NULL. */
-const char *emb_image_find_name (const EmbImage *self, guint64 offset);
+/* Also gives the file that the names come from, or NULL. */
+EmbSymbolStatus emb_image_get_status (const EmbImage *self, const char **source);
+
+/* Empty unless the image is a jitdump. */
+const EmbJitLoads *emb_image_get_loads (const EmbImage *self);
+
+/* These take offsets as frames have them, and are safe on any thread. */
+EmbPlace emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines);
+const EmbUnwindRule *emb_image_find_rule (EmbImage *self, guint64 offset);
+gboolean emb_image_has_rules (const EmbImage *self);
+
+/* Whether this is where aarch64 returns from a signal handler, for which its vDSO has no rule. */
+gboolean emb_image_is_signal_return (const EmbImage *self, guint64 offset);

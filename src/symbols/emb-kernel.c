@@ -66,9 +66,30 @@ try_running_kernel (EmbKernel *self, EmbModel *model, EmbBinary *kernel)
 }
 
 static gboolean
-find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbSymbolPaths *paths)
+try_vmlinux (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder *finder)
 {
-  if (paths->kallsyms != NULL && try_file (self, model, kernel, paths->kallsyms, TRUE))
+  EmbFiles files = emb_finder_find (finder, kernel);
+  EmbElf *elf = files.debug != NULL ? files.debug : files.code;
+  guint64 anchor = elf != NULL ? emb_elf_read_symbols (elf, &self->symtab, kernel->anchor) : 0;
+
+  self->slide = anchor - kernel->address;
+  if (anchor != 0)
+    self->source = emb_pool_intern (model->pool, elf->path);
+  else
+    emb_symtab_clear (&self->symtab);
+  if (files.saw_mismatch)
+    kernel->symbols = EMB_SYMBOLS_MISMATCH;
+  emb_symtab_finish (&self->symtab);
+  emb_files_clear (&files);
+  return anchor != 0;
+}
+
+static gboolean
+find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder *finder)
+{
+  g_autoptr (GPtrArray) cached = NULL;
+
+  if (finder->options->kallsyms != NULL && try_file (self, model, kernel, finder->options->kallsyms, TRUE))
     return TRUE;
 
   if (model->info.kallsyms != NULL)
@@ -80,19 +101,18 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbSymbol
     }
   if (try_running_kernel (self, model, kernel))
     return TRUE;
+  if (kernel->address == 0)
+    return FALSE;
 
-  if (kernel->build_id != NULL && kernel->address != 0)
-    {
-      g_autofree char *entry = emb_build_id_dup_cache_path (kernel->build_id);
-      g_autofree char *path = g_build_filename (entry, "kallsyms", NULL);
-
-      return try_file (self, model, kernel, path, TRUE);
-    }
-  return FALSE;
+  cached = kernel->build_id != NULL ? emb_finder_list_cached (finder, kernel->build_id, "kallsyms") : NULL;
+  for (guint i = 0; cached != NULL && i < cached->len; i++)
+    if (try_file (self, model, kernel, cached->pdata[i], TRUE))
+      return TRUE;
+  return try_vmlinux (self, model, kernel, finder);
 }
 
 EmbKernel *
-emb_kernel_load (EmbModel *model, const EmbSymbolPaths *paths)
+emb_kernel_load (EmbModel *model, const EmbFinder *finder)
 {
   EmbKernel *self = g_new0 (EmbKernel, 1);
 
@@ -103,7 +123,7 @@ emb_kernel_load (EmbModel *model, const EmbSymbolPaths *paths)
       if (kernel->kind == EMB_BINARY_KERNEL)
         {
           kernel->symbols = EMB_SYMBOLS_MISSING;
-          if (find_table (self, model, kernel, paths))
+          if (find_table (self, model, kernel, finder))
             {
               kernel->symbols = EMB_SYMBOLS_FOUND;
               kernel->symbol_source = self->source;

@@ -1,13 +1,12 @@
-/* The kernel's symbols, from a kallsyms table that is known to fit the recording. */
+/* The kernel's symbols, from a kallsyms table or a vmlinux that is known to fit the recording. */
 #pragma once
 
-#include "model/emb-model.h"
-#include "symbols/emb-symbol-paths.h"
+#include "symbols/emb-finder.h"
 
 typedef struct EmbKernel EmbKernel;
 
 /* Looks for a table, and notes the outcome in the model's entry for the kernel. */
-EmbKernel *emb_kernel_load (EmbModel *model, const EmbSymbolPaths *paths);
+EmbKernel *emb_kernel_load (EmbModel *model, const EmbFinder *finder);
 void emb_kernel_free (EmbKernel *self);
 
 /* Notes in @module whether the table holds for it. */

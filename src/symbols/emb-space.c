@@ -5,6 +5,7 @@
 struct EmbSpace
 {
   gatomicrefcount ref_count;
+  gsize *n_mappings;
   EMB_COLUMN (EmbMapping) mappings; /* sorted, and not overlapping */
 };
 
@@ -21,31 +22,33 @@ emb_space_unref (EmbSpace *self)
 {
   if (self != NULL && g_atomic_ref_count_dec (&self->ref_count))
     {
+      *self->n_mappings -= self->mappings.len;
       emb_column_clear (&self->mappings);
       g_free (self);
     }
 }
 
-static gsize
-make_writable (EmbSpace **self)
+static EmbSpace *
+make_writable (EmbSpace *shared, gsize *n_mappings)
 {
-  EmbSpace *shared = *self;
+  EmbSpace *self;
 
   if (shared != NULL && g_atomic_ref_count_compare (&shared->ref_count, 1))
-    return 0;
-  *self = g_new0 (EmbSpace, 1);
-  g_atomic_ref_count_init (&(*self)->ref_count);
+    return shared;
+  self = g_new0 (EmbSpace, 1);
+  g_atomic_ref_count_init (&self->ref_count);
+  self->n_mappings = n_mappings;
   if (shared != NULL)
-    emb_column_extend (&(*self)->mappings, shared->mappings.at, shared->mappings.len);
+    emb_column_extend (&self->mappings, shared->mappings.at, shared->mappings.len);
+  *n_mappings += self->mappings.len;
   emb_space_unref (shared);
-  return (*self)->mappings.len;
+  return self;
 }
 
-gsize
-emb_space_map (EmbSpace **self, EmbMapping mapping)
+void
+emb_space_map (EmbSpace **self, EmbMapping mapping, gsize *n_mappings)
 {
-  gsize n_copied = make_writable (self);
-  EmbSpace *space = *self;
+  EmbSpace *space = *self = make_writable (*self, n_mappings);
   gsize len = space->mappings.len, n_parts = 0;
   gsize first = emb_column_upper_bound (&space->mappings, mapping.start);
   gsize last = emb_column_lower_bound (&space->mappings, mapping.end);
@@ -74,7 +77,16 @@ emb_space_map (EmbSpace **self, EmbMapping mapping)
   memmove (&space->mappings.at[first + n_parts], &space->mappings.at[last], (len - last) * sizeof mapping);
   memcpy (&space->mappings.at[first], parts, n_parts * sizeof mapping);
   space->mappings.len = first + n_parts + (len - last);
-  return n_copied + (space->mappings.len > len ? space->mappings.len - len : 0);
+  *n_mappings += space->mappings.len - len;
+}
+
+const EmbMapping *
+emb_space_find_next (const EmbSpace *self, guint64 address)
+{
+  const EmbMapping *found = emb_space_find (self, address);
+  gsize n = self != NULL ? emb_column_upper_bound (&self->mappings, address) : 0;
+
+  return found == NULL && self != NULL && n < self->mappings.len ? &self->mappings.at[n] : found;
 }
 
 const EmbMapping *

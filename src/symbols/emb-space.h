@@ -17,8 +17,11 @@ typedef struct EmbSpace EmbSpace;
 EmbSpace *emb_space_ref (EmbSpace *self);
 void emb_space_unref (EmbSpace *self);
 
-/* Puts @mapping in place of whatever it overlaps, in a copy if others hold the space. Returns how many
- * mappings that added to memory. */
-gsize emb_space_map (EmbSpace **self, EmbMapping mapping);
+/* Puts @mapping in place of whatever it overlaps, in a copy if others hold the space. @n_mappings, which must
+ * outlive the space, is kept at the number of mappings in all spaces that share it. */
+void emb_space_map (EmbSpace **self, EmbMapping mapping, gsize *n_mappings);
+
+/* The first mapping that ends after @address. */
+const EmbMapping *emb_space_find_next (const EmbSpace *self, guint64 address);
 
 const EmbMapping *emb_space_find (const EmbSpace *self, guint64 address);

@@ -3,36 +3,46 @@
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
 
-#include "base/emb-map.h"
+#include "base/emb-parallel.h"
 #include "base/emb-text.h"
-#include "symbols/emb-image.h"
 #include "symbols/emb-kernel.h"
+
+#define STUB_SUFFIX "@plt"
 
 typedef struct
 {
-  EmbImage *image;
   EmbMap by_symbol; /* functions, by the pointer to a raw name */
-  EmbMap by_name;   /* and to an interned, demangled one */
+  EmbMap by_label;  /* and to an interned, demangled one */
+  EmbColumn32 new_frames;
 } Binary;
 
 struct EmbSymbolizer
 {
   EmbModel *model;
-  const EmbSymbolPaths *paths;
+  EmbImages *images;
   EmbKernel *kernel;
   EMB_COLUMN (Binary) binaries;
-  EmbColumn32 function_of_frame;
   EmbMap path_ids;
+  EmbMap line_ids;
+  EmbMap files; /* by the pointer to a raw name, a line that has the interned one */
+
+  /* Each frame's functions, outermost first: more than one where code is inlined. */
+  EmbColumn32 functions;
+  EmbColumn32 functions_end; /* by frame */
+
+  /* While frames are being looked up. */
+  EmbColumn32 busy_binaries;
+  EMB_COLUMN (EmbPlace) places;
 };
 
 EmbSymbolizer *
-emb_symbolizer_new (EmbModel *model, const EmbSymbolPaths *paths)
+emb_symbolizer_new (EmbModel *model, EmbImages *images)
 {
   EmbSymbolizer *self = g_new0 (EmbSymbolizer, 1);
 
   self->model = model;
-  self->paths = paths;
-  emb_column_pad (&self->function_of_frame, 1);
+  self->images = images;
+  emb_column_pad (&self->functions_end, 1);
   return self;
 }
 
@@ -41,84 +51,184 @@ emb_symbolizer_free (EmbSymbolizer *self)
 {
   for (gsize i = 0; i < self->binaries.len; i++)
     {
-      g_clear_pointer (&self->binaries.at[i].image, emb_image_free);
       emb_map_clear (&self->binaries.at[i].by_symbol);
-      emb_map_clear (&self->binaries.at[i].by_name);
+      emb_map_clear (&self->binaries.at[i].by_label);
+      emb_column_clear (&self->binaries.at[i].new_frames);
     }
   g_clear_pointer (&self->kernel, emb_kernel_free);
   emb_column_clear (&self->binaries);
-  emb_column_clear (&self->function_of_frame);
+  emb_column_clear (&self->functions);
+  emb_column_clear (&self->functions_end);
+  emb_column_clear (&self->busy_binaries);
+  emb_column_clear (&self->places);
   emb_map_clear (&self->path_ids);
+  emb_map_clear (&self->line_ids);
+  emb_map_clear (&self->files);
   g_free (self);
 }
 
 static const char *
-find_symbol (EmbSymbolizer *self, const EmbFrame *frame)
+find_in_kernel (EmbSymbolizer *self, EmbBinary *binary, guint64 address)
 {
-  EmbBinary *binary = &self->model->binaries.at[frame->binary];
-  Binary *state = &self->binaries.at[frame->binary];
+  if (self->kernel == NULL)
+    self->kernel = emb_kernel_load (self->model, &self->images->finder);
+  if (binary->kind == EMB_BINARY_MODULE && binary->symbols == EMB_SYMBOLS_NOT_SOUGHT)
+    emb_kernel_check_module (self->kernel, binary);
+  return emb_kernel_find_name (self->kernel, binary, address);
+}
 
-  if (frame->name != NULL || binary->symbols == EMB_SYMBOLS_RECORDED || binary->kind == EMB_BINARY_UNKNOWN
-      || binary->kind == EMB_BINARY_KERNEL_OTHER)
-    return frame->name;
+static void
+find_in_image (guint index, guint worker, gpointer data)
+{
+  EmbSymbolizer *self = data;
+  const EmbFinder *finder = &self->images->finder;
+  guint32 binary = self->busy_binaries.at[index];
+  const EmbColumn32 *frames = &self->binaries.at[binary].new_frames;
 
-  if (emb_binary_is_kernel (binary))
+  for (gsize i = 0; i < frames->len && !g_cancellable_is_cancelled (finder->cancellable); i++)
+    self->places.at[frames->at[i] - self->functions_end.len] =
+        emb_image_find_place (emb_images_get (self->images, binary),
+                              self->model->frames.at[frames->at[i]].offset, !finder->options->skips_inlines);
+}
+
+/* Fills `places` for the new frames. Binaries are read side by side. */
+static gboolean
+find_places (EmbSymbolizer *self)
+{
+  EmbModel *model = self->model;
+
+  emb_images_update (self->images);
+  emb_column_pad (&self->binaries, model->binaries.len);
+  self->places.len = self->busy_binaries.len = 0;
+
+  for (guint32 id = self->functions_end.len; id < model->frames.len; id++)
     {
-      if (self->kernel == NULL)
-        self->kernel = emb_kernel_load (self->model, self->paths);
-      if (binary->kind == EMB_BINARY_MODULE && binary->symbols == EMB_SYMBOLS_NOT_SOUGHT)
-        emb_kernel_check_module (self->kernel, binary);
-      return emb_kernel_find_name (self->kernel, binary, frame->offset);
+      const EmbFrame *frame = &model->frames.at[id];
+      EmbBinary *binary = &model->binaries.at[frame->binary];
+      EmbColumn32 *new_frames = &self->binaries.at[frame->binary].new_frames;
+
+      emb_column_append (&self->places, (EmbPlace){ .symbol = frame->name });
+      if (frame->name != NULL || binary->symbols == EMB_SYMBOLS_RECORDED || binary->kind == EMB_BINARY_UNKNOWN
+          || binary->kind == EMB_BINARY_KERNEL_OTHER)
+        continue;
+      if (emb_binary_is_kernel (binary))
+        emb_column_last (&self->places).symbol = find_in_kernel (self, binary, frame->offset);
+      else
+        {
+          if (new_frames->len == 0)
+            emb_column_append (&self->busy_binaries, frame->binary);
+          emb_column_append (new_frames, id);
+        }
     }
-  if (state->image == NULL)
-    state->image = emb_image_load (self->model, binary, self->paths);
-  return emb_image_find_name (state->image, frame->offset);
+
+  emb_parallel_for (self->busy_binaries.len, find_in_image, self);
+  if (g_cancellable_is_cancelled (self->images->finder.cancellable))
+    return FALSE;
+
+  for (gsize i = 0; i < self->busy_binaries.len; i++)
+    {
+      guint32 id = self->busy_binaries.at[i];
+      EmbBinary *binary = &model->binaries.at[id];
+      const char *source;
+      EmbSymbolStatus status = emb_image_get_status (emb_images_get (self->images, id), &source);
+
+      /* Only the reader can tell whether a jitdump's times are of any use. */
+      if (binary->symbols != EMB_SYMBOLS_AMBIGUOUS)
+        binary->symbols = status;
+      binary->symbol_source = source != NULL ? emb_pool_intern (model->pool, source) : NULL;
+      self->binaries.at[id].new_frames.len = 0;
+    }
+  return TRUE;
 }
 
-static const char *
-intern_demangled (EmbPool *pool, const char *symbol)
+static char *
+demangle (const char *symbol)
 {
-  /* A version suffix is no part of the name, and stops the demangler. */
-  const char *version = strstr (symbol, "@@");
-  g_autofree char *bare = g_strndup (symbol, version != NULL ? (gsize) (version - symbol) : strlen (symbol));
-  char *demangled = cplus_demangle (bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
-  const char *name = emb_pool_intern (pool, demangled != NULL ? demangled : bare);
+  /* A version is no part of a name. It stops the demangler, and so does a stub's suffix. */
+  const char *suffix = g_str_has_suffix (symbol, STUB_SUFFIX) ? STUB_SUFFIX : "";
+  const char *version = strstr (symbol, "@@") != NULL ? strstr (symbol, "@@") : strstr (symbol, "@GLIBC");
+  g_autofree char *bare =
+      g_strndup (symbol, version != NULL ? (gsize) (version - symbol) : strlen (symbol) - strlen (suffix));
+  g_autofree char *demangled = cplus_demangle (bare, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
 
-  free (demangled);
-  return name;
+  return g_strconcat (demangled != NULL ? demangled : bare, suffix, NULL);
 }
 
-static const char *
-intern_placeholder (EmbModel *model, const EmbBinary *binary)
+static char *
+dup_placeholder (const EmbBinary *binary, guint64 start)
 {
   const char *name = binary->path != NULL ? emb_path_get_name (binary->path) : "unknown";
-  g_autofree char *label = name[0] == '[' ? g_strdup (name) : g_strdup_printf ("[%s]", name);
 
-  return emb_pool_intern (model->pool, label);
+  if (start != 0)
+    return g_strdup_printf ("%s+0x%" G_GINT64_MODIFIER "x", name, start);
+  return name[0] == '[' ? g_strdup (name) : g_strdup_printf ("[%s]", name);
 }
 
 static guint32
-intern_function (EmbSymbolizer *self, guint32 binary, const char *symbol)
+intern_function (EmbSymbolizer *self, guint32 binary, const char *symbol, guint64 start)
 {
   EmbModel *model = self->model;
   Binary *state = &self->binaries.at[binary];
-  guint32 id = emb_map_get (&state->by_symbol, (guintptr) symbol);
-  const char *name;
+  guint32 id = start == 0 ? emb_map_get (&state->by_symbol, (guintptr) symbol) : 0;
+  g_autofree char *text = NULL;
+  const char *label;
 
   if (id != 0)
     return id;
-  name = symbol != NULL ? intern_demangled (model->pool, symbol) : NULL;
-  id = emb_map_get (&state->by_name, (guintptr) name);
+  text = symbol != NULL ? demangle (symbol) : dup_placeholder (&model->binaries.at[binary], start);
+  label = emb_pool_intern (model->pool, text);
+  id = emb_map_get (&state->by_label, (guintptr) label);
   if (id == 0)
     {
+      g_autofree char *shorter = emb_text_shorten_name (label);
+
       id = model->names.functions.len;
-      emb_column_append (
-          &model->names.functions,
-          (EmbFunction){ name, name != NULL ? name : intern_placeholder (model, &model->binaries.at[binary]),
-                         binary });
-      emb_map_set (&state->by_name, (guintptr) name, id);
+      emb_column_append (&model->names.functions,
+                         (EmbFunction){ symbol != NULL ? label : NULL, label,
+                                        emb_pool_intern (model->pool, shorter), binary });
+      emb_map_set (&state->by_label, (guintptr) label, id);
     }
-  emb_map_set (&state->by_symbol, (guintptr) symbol, id);
+  if (start == 0)
+    emb_map_set (&state->by_symbol, (guintptr) symbol, id);
+  return id;
+}
+
+static void
+add_inlines (EmbSymbolizer *self, guint32 binary, const EmbInline *call)
+{
+  if (call == NULL)
+    return;
+  add_inlines (self, binary, call->caller);
+  if (call->name != NULL)
+    emb_column_append (&self->functions, intern_function (self, binary, call->name, 0));
+}
+
+static guint32
+intern_line (EmbSymbolizer *self, const EmbSourcePlace *source, guint32 function)
+{
+  EmbNames *names = &self->model->names;
+  EmbLine line = { names->lines.at[emb_map_get (&self->files, (guintptr) source->file)].file, source->line,
+                   function };
+  guint64 key;
+  guint32 id;
+
+  if (source->file != NULL && line.file == NULL)
+    {
+      g_autofree char *path = source->folder != NULL && source->folder[0] == '/'
+                                  ? g_canonicalize_filename (source->file, source->folder)
+                                  : g_strdup (source->file);
+
+      line.file = emb_pool_intern (self->model->pool, path);
+    }
+  key = emb_mix ((guintptr) line.file) ^ emb_pair (line.line, function);
+  id = emb_map_get (&self->line_ids, key);
+  if (id == 0 || names->lines.at[id].file != line.file)
+    {
+      id = names->lines.len;
+      emb_column_append (&names->lines, line);
+      emb_map_set (&self->line_ids, key, id);
+    }
+  emb_map_set (&self->files, (guintptr) source->file, id);
   return id;
 }
 
@@ -138,27 +248,33 @@ intern_path (EmbSymbolizer *self, guint32 parent, guint32 function)
 }
 
 gboolean
-emb_symbolizer_update (EmbSymbolizer *self, GCancellable *cancellable)
+emb_symbolizer_update (EmbSymbolizer *self)
 {
   EmbModel *model = self->model;
   EmbColumn32 *path_of_stack = &model->names.path_of_stack;
 
-  emb_column_pad (&self->binaries, model->binaries.len);
-  while (self->function_of_frame.len < model->frames.len)
-    {
-      const EmbFrame *frame = &model->frames.at[self->function_of_frame.len];
+  if (self->functions_end.len < model->frames.len && !find_places (self))
+    return FALSE;
 
-      if (g_cancellable_is_cancelled (cancellable))
-        return FALSE;
-      emb_column_append (&self->function_of_frame,
-                         intern_function (self, frame->binary, find_symbol (self, frame)));
+  for (const EmbPlace *place = self->places.at; self->functions_end.len < model->frames.len; place++)
+    {
+      guint32 binary = model->frames.at[self->functions_end.len].binary;
+
+      emb_column_append (&self->functions, intern_function (self, binary, place->symbol, place->start));
+      add_inlines (self, binary, place->source.inlined);
+      emb_column_append (&self->functions_end, self->functions.len);
+      emb_column_append (&model->names.line_of_frame,
+                         intern_line (self, &place->source, emb_column_last (&self->functions)));
     }
+
   while (path_of_stack->len < model->stacks.len)
     {
       EmbStack stack = model->stacks.at[path_of_stack->len];
+      guint32 path = path_of_stack->at[stack.parent];
 
-      emb_column_append (path_of_stack, intern_path (self, path_of_stack->at[stack.parent],
-                                                     self->function_of_frame.at[stack.frame]));
+      for (guint32 i = self->functions_end.at[stack.frame - 1]; i < self->functions_end.at[stack.frame]; i++)
+        path = intern_path (self, path, self->functions.at[i]);
+      emb_column_append (path_of_stack, path);
     }
   return TRUE;
 }

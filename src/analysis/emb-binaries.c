@@ -1,0 +1,98 @@
+#include "analysis/emb-binaries.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-text.h"
+
+static gint
+compare_busiest_first (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return emb_compare_keys (b, a, NULL);
+}
+
+EmbBinaryUses
+emb_binary_uses (const EmbModel *model)
+{
+  EmbBinaryUses uses = { 0 };
+  gsize n_kept = 0;
+
+  emb_column_pad (&uses, model->binaries.len);
+  for (gsize row = 0; row < model->rows.stack.len; row++)
+    {
+      const EmbFunction *function =
+          &model->names.functions.at[emb_model_get_line (model, model->rows.stack.at[row])->function];
+
+      uses.at[function->binary].n_samples++;
+      uses.at[function->binary].n_unnamed += function->name == NULL;
+    }
+  for (guint32 id = 0; id < model->binaries.len; id++)
+    if (model->binaries.at[id].symbols > EMB_SYMBOLS_RECORDED)
+      {
+        uses.at[n_kept] = uses.at[id];
+        uses.at[n_kept++].binary = id;
+      }
+  uses.len = n_kept;
+  emb_column_sort (&uses, compare_busiest_first, NULL);
+  return uses;
+}
+
+const char *
+emb_binary_get_label (const EmbBinary *self)
+{
+  if (self->kind == EMB_BINARY_KERNEL)
+    return _ ("Kernel");
+  return self->kind == EMB_BINARY_ANONYMOUS ? _ ("Code without a file") : emb_path_get_name (self->path);
+}
+
+const char *
+emb_binary_get_problem (const EmbBinary *self)
+{
+  switch (self->symbols)
+    {
+    case EMB_SYMBOLS_STRIPPED:
+      return _ ("Stripped, so only exported functions have names.");
+    case EMB_SYMBOLS_AMBIGUOUS:
+      return _ ("Some names are ambiguous: addresses were reused, and the latest name is shown.");
+    case EMB_SYMBOLS_MISMATCH:
+      return _ ("No function names: what is on this machine is not what ran.");
+    case EMB_SYMBOLS_MISSING:
+      return self->kind == EMB_BINARY_ANONYMOUS ? _ ("No function names: there is no perf map or jitdump.")
+                                                : _ ("No function names: not found on this machine.");
+    default:
+      return NULL;
+    }
+}
+
+const char *
+emb_binary_get_remedy (const EmbBinary *self)
+{
+  gboolean is_jit = self->kind == EMB_BINARY_ANONYMOUS || self->kind == EMB_BINARY_JITDUMP;
+
+  if (self->symbols == EMB_SYMBOLS_AMBIGUOUS)
+    return _ ("Have the runtime write a jitdump (node --perf-prof), and record with “perf record -k mono”.");
+  if (self->symbols == EMB_SYMBOLS_STRIPPED)
+    return _ ("Install or locate its debug file, or download it (--debuginfod).");
+  if (self->symbols == EMB_SYMBOLS_FOUND && self->kind <= EMB_BINARY_LIBRARY)
+    return _ ("For lines and inlined functions, build with -g or install its debug file.");
+  if (emb_binary_get_problem (self) == NULL)
+    return NULL;
+  if (is_jit)
+    return _ (
+        "Have the runtime name its code (node --perf-basic-prof), and keep that file beside the recording.");
+  if (emb_binary_is_kernel (self))
+    return _ (
+        "Locate a copy of the recorded machine’s /proc/kallsyms, read as root (--kallsyms), or its vmlinux (--symbols).");
+  return _ (
+      "Locate the file that ran (--symbols), or a folder with the recorded machine’s files (--sysroot).");
+}
+
+char *
+emb_binary_describe (const EmbBinary *self)
+{
+  if (emb_binary_get_problem (self) != NULL)
+    return g_strdup (emb_binary_get_problem (self));
+  /* Translators: %s is a file. */
+  return g_strdup_printf (self->symbols == EMB_SYMBOLS_WITH_LINES ? _ ("Names and lines from %s")
+                                                                  : _ ("Names from %s"),
+                          self->symbol_source);
+}

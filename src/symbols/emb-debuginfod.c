@@ -1,0 +1,51 @@
+#include "symbols/emb-debuginfod.h"
+
+#include <elfutils/debuginfod.h>
+#include <unistd.h>
+
+typedef struct
+{
+  const EmbFinder *finder;
+  const char *name;
+} Transfer;
+
+const char *
+emb_debuginfod_get_servers (void)
+{
+  const char *servers = g_getenv (DEBUGINFOD_URLS_ENV_VAR);
+
+  return servers != NULL && servers[strspn (servers, " ")] != '\0' ? servers : NULL;
+}
+
+static int
+on_progress (debuginfod_client *client, long done, long size)
+{
+  const Transfer *transfer = debuginfod_get_user_data (client);
+  const EmbFinder *finder = transfer->finder;
+
+  if (finder->on_download != NULL)
+    finder->on_download (transfer->name, MAX (done, 0), MAX (size, 0), finder->data);
+  return g_cancellable_is_cancelled (finder->cancellable);
+}
+
+char *
+emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id, const char *name)
+{
+  Transfer transfer = { finder, name };
+  debuginfod_client *client = g_cancellable_is_cancelled (finder->cancellable) ? NULL : debuginfod_begin ();
+  char *path = NULL;
+  int fd;
+
+  if (client == NULL)
+    return NULL;
+  debuginfod_set_user_data (client, &transfer);
+  debuginfod_set_progressfn (client, on_progress);
+  /* A length of 0 says that the ID is in hex. */
+  fd = (kind == EMB_DOWNLOAD_DEBUG_INFO ? debuginfod_find_debuginfo : debuginfod_find_executable) (
+      client, (const guchar *) build_id, 0, &path);
+  debuginfod_end (client);
+  if (fd < 0)
+    return NULL;
+  close (fd);
+  return path;
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "symbols/emb-finder.h"
+
+typedef enum
+{
+  EMB_DOWNLOAD_DEBUG_INFO,
+  EMB_DOWNLOAD_EXECUTABLE
+} EmbDownload;
+
+/* The servers in DEBUGINFOD_URLS, or NULL if there are none. */
+const char *emb_debuginfod_get_servers (void);
+
+/* Returns the path of the file in libdebuginfod's cache, or NULL. @name is for the progress report. */
+char *emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id,
+                            const char *name);

@@ -1,0 +1,25 @@
+/* The image of each of a model's binaries, loaded when first needed. The unwinder and the symbolizer share
+ * it. */
+#pragma once
+
+#include "base/emb-map.h"
+#include "symbols/emb-image.h"
+
+typedef struct
+{
+  const EmbModel *model;
+  EmbFinder finder;
+
+  /*< private >*/
+  EMB_COLUMN (EmbImage *) images;
+} EmbImages;
+
+/* Makes room for the binaries that the model has gained. No other thread may be using @self. */
+void emb_images_update (EmbImages *self);
+
+/* Safe on any thread, while the model stands still. */
+EmbImage *emb_images_get (EmbImages *self, guint32 binary);
+
+void emb_images_clear (EmbImages *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbImages, emb_images_clear)

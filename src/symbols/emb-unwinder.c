@@ -1,0 +1,183 @@
+#include "symbols/emb-unwinder.h"
+
+#include "base/emb-limits.h"
+
+#define PC EMB_N_REGISTERS
+#define UNUSED (-1)
+#define N_PERF_REGISTERS 33
+
+/* Where the kernel leaves the interrupted registers on aarch64, counting from its signal frame. */
+#define ARM_SAVED_REGISTERS 312
+
+struct EmbArchitecture
+{
+  guint sp, fp;
+  guint64 address_mask; /* aarch64 signs return addresses in their top bits */
+  gint8 from_perf[N_PERF_REGISTERS];
+};
+
+static const EmbArchitecture x86_64 = {
+  7,
+  6,
+  G_MAXUINT64,
+  { 0, 3,  2,  1,  4,  5,  6,  7,      PC,     UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, 8,
+    9, 10, 11, 12, 13, 14, 15, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED, UNUSED },
+};
+
+static const EmbArchitecture aarch64 = {
+  31,
+  29,
+  ((guint64) 1 << 48) - 1,
+  { 0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
+    17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, PC },
+};
+
+const EmbArchitecture *
+emb_architecture_find (const char *name, guint64 register_mask)
+{
+  if (name != NULL ? g_str_equal (name, "x86_64") : (register_mask & 0x1ffffffffU) == 0xff0fff)
+    return &x86_64;
+  if (name != NULL ? g_str_equal (name, "aarch64") || g_str_equal (name, "arm64")
+                   : (register_mask & 0x1ffffffffU) == 0x1ffffffffU)
+    return &aarch64;
+  return NULL;
+}
+
+void
+emb_unwinder_clear (EmbUnwinder *self)
+{
+  emb_column_clear (&self->addresses);
+  emb_column_clear (&self->rules);
+  emb_map_clear (&self->rule_numbers);
+}
+
+static const EmbMapping *
+find_mapping (const EmbUserState *state, guint64 address)
+{
+  const EmbMapping *mapping = emb_space_find (state->spaces[0], address);
+
+  return mapping != NULL ? mapping : emb_space_find (state->spaces[1], address);
+}
+
+/* The unwinder's own cache spares it the binary's lock. */
+static const EmbUnwindRule *
+find_rule (EmbUnwinder *self, EmbImages *images, const EmbMapping *mapping, guint64 address)
+{
+  EmbKnownRule wanted = { mapping->binary, .offset = address - mapping->start + mapping->offset };
+  guint64 key = wanted.offset ^ emb_mix (wanted.binary);
+  guint32 number = emb_map_get (&self->rule_numbers, key);
+
+  if (number != 0 && self->rules.at[number - 1].binary == wanted.binary)
+    return self->rules.at[number - 1].rule;
+  wanted.rule = emb_image_find_rule (emb_images_get (images, wanted.binary), wanted.offset);
+  emb_column_append (&self->rules, wanted);
+  emb_map_set (&self->rule_numbers, key, self->rules.len);
+  return wanted.rule;
+}
+
+static EmbUnwindResult
+follow_frame_pointer (const EmbArchitecture *architecture, const EmbStackCopy *stack, EmbRegisters *registers,
+                      guint64 *pc)
+{
+  guint64 *fp = &registers->values[architecture->fp], *sp = &registers->values[architecture->sp];
+  EmbUnwindResult result;
+
+  if ((registers->known >> architecture->fp & 1) == 0 || *fp < *sp || *fp % 8 != 0 || *fp - *sp > 8 * EMB_MIB)
+    return EMB_UNWIND_STUCK;
+  *sp = *fp + 16;
+  result = emb_stack_copy_read (stack, *fp + 8, pc);
+  return result == EMB_UNWIND_OK ? emb_stack_copy_read (stack, *fp, fp) : result;
+}
+
+static EmbUnwindResult
+leave_arm_signal_frame (const EmbStackCopy *stack, EmbRegisters *registers, guint64 *pc)
+{
+  guint64 saved = registers->values[aarch64.sp] + ARM_SAVED_REGISTERS;
+
+  for (gsize i = 0; i < EMB_N_REGISTERS; i++)
+    emb_stack_copy_read (stack, saved + 8 * i, &registers->values[i]);
+  registers->known = G_MAXUINT32;
+  return emb_stack_copy_read (stack, saved + (gsize) 8 * PC, pc);
+}
+
+static gboolean
+read_registers (const EmbArchitecture *architecture, const EmbUserState *state, EmbRegisters *registers,
+                guint64 *pc)
+{
+  EmbCursor values = state->registers;
+
+  for (guint i = 0; i < N_PERF_REGISTERS; i++)
+    if (state->register_mask >> i & 1)
+      {
+        guint64 value = emb_cursor_u64 (&values);
+        int number = (int) architecture->from_perf[i];
+
+        if (number == PC)
+          *pc = value;
+        else if (number != UNUSED)
+          {
+            registers->values[number] = value;
+            registers->known |= 1U << number;
+          }
+      }
+  return *pc != 0 && (registers->known >> architecture->sp & 1) != 0;
+}
+
+EmbUnwindResult
+emb_unwinder_run (EmbUnwinder *self, EmbImages *images, const EmbArchitecture *architecture,
+                  const EmbUserState *state)
+{
+  EmbRegisters registers = { 0 };
+  EmbStackCopy stack = { .bytes = state->stack };
+  gboolean is_return = FALSE, is_sp_exact = TRUE;
+  guint64 pc = 0;
+
+  if (!read_registers (architecture, state, &registers, &pc))
+    return EMB_UNWIND_STUCK;
+  stack.address = registers.values[architecture->sp];
+
+  for (guint depth = 0; depth < EMB_MAX_STACK_DEPTH; depth++)
+    {
+      const EmbMapping *mapping = find_mapping (state, pc - is_return);
+      guint64 callee_sp = registers.values[architecture->sp], callee_pc = pc;
+      gboolean is_arm_signal = architecture == &aarch64 && mapping != NULL
+                               && emb_image_is_signal_return (emb_images_get (images, mapping->binary),
+                                                              pc - mapping->start + mapping->offset);
+      const EmbUnwindRule *rule =
+          mapping != NULL && is_sp_exact ? find_rule (self, images, mapping, pc - is_return) : NULL;
+      gboolean is_signal = is_arm_signal || (rule != NULL && emb_unwind_rule_is_signal_frame (rule));
+      EmbUnwindResult result;
+
+      if (mapping == NULL && depth > 0)
+        return EMB_UNWIND_STUCK;
+      /* Nothing called a signal trampoline, or the code that the signal interrupted. */
+      emb_column_append (&self->addresses, pc + (depth > 0 && (!is_return || is_signal)));
+
+      if (is_arm_signal)
+        result = leave_arm_signal_frame (&stack, &registers, &pc);
+      else if (rule != NULL)
+        result = emb_unwind_rule_apply (rule, &stack, architecture->sp, &registers, &pc);
+      /* The loader's entry point has no rule, and starts with a frame pointer of 0. */
+      else if (mapping != NULL && registers.values[architecture->fp] == 0
+               && emb_image_has_rules (emb_images_get (images, mapping->binary)))
+        result = EMB_UNWIND_ROOT;
+      else
+        {
+          result = follow_frame_pointer (architecture, &stack, &registers, &pc);
+          /* On aarch64 the frame pointer may point anywhere in the frame. */
+          is_sp_exact = architecture != &aarch64;
+        }
+
+      pc &= architecture->address_mask;
+      if (result != EMB_UNWIND_OK || pc == 0)
+        return result != EMB_UNWIND_OK        ? result
+               : rule != NULL || !is_sp_exact ? EMB_UNWIND_ROOT
+                                              : EMB_UNWIND_STUCK;
+      if (!is_signal
+          && (registers.values[architecture->sp] < callee_sp
+              || (registers.values[architecture->sp] == callee_sp && (depth > 0 && pc == callee_pc))))
+        return EMB_UNWIND_STUCK;
+      is_return = !is_signal;
+    }
+  return EMB_UNWIND_STUCK;
+}
