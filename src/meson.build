@@ -134,6 +134,7 @@ app_sources = files(
     'app/emb-header-tools.c',
     'app/emb-inspector.c',
     'app/emb-recording-page.c',
+    'app/emb-symbol-actions.c',
     'app/emb-timeline-view.c',
     'app/emb-welcome-page.c',
     'app/emb-widgets.c',

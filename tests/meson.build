@@ -20,7 +20,7 @@ foreach name : ['analysis', 'base', 'damage', 'printer', 'session']
   test(name, program, env: test_env, protocol: 'tap', timeout: 300)
 endforeach
 
-foreach name : ['cli', 'limits', 'oracles', 'perf', 'stat', 'symbols', 'text', 'trace']
+foreach name : ['cli', 'limits', 'oracles', 'perf', 'stacks', 'stat', 'symbols', 'text', 'trace']
   test(name, find_program('run-python'), args: 'test_' + name, env: test_env, depends: cli, protocol: 'tap', timeout: 400)
 endforeach
 

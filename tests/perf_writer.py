@@ -27,11 +27,11 @@ class Perf:
         self.data += self.pack("IHH", kind, misc, 8 + len(body)) + body
         return self
 
-    def attr(self, ids, kind=1, config=0, extra=0, read_format=0, flags=(), branches=0, size=128, name=None):
+    def attr(self, ids, kind=1, config=0, extra=0, read_format=0, flags=(), branches=0, size=128, name=None, clock=0):
         bits = bytearray(8)
         for flag in (SAMPLE_ID_ALL, *flags):
             bits[flag // 8] |= 1 << flag % 8 if self.order == "<" else 0x80 >> flag % 8
-        attr = self.pack("IIQQQQ", kind, size, config, 0, USUAL | extra, read_format) + bits + bytes(24) + self.words(branches)
+        attr = self.pack("IIQQQQ", kind, size, config, 0, USUAL | extra, read_format) + bits + bytes(24) + self.words(branches, 0) + self.pack("Ii", 0, clock)
         self.record(64, attr.ljust(size, b"\0")[:size] + self.words(*ids))
         return self.record(78, self.words(2, ids[0]) + padded(name)) if name else self
 
@@ -41,8 +41,8 @@ class Perf:
     def comm(self, name, pid=1, tid=None, time=0, is_exec=False):
         return self.notice(3, self.pack("ii", pid, tid or pid) + padded(name), time, 0x2000 * is_exec, pid, tid)
 
-    def mmap(self, path, start, size, offset=0, pid=1, time=0, build_id=None, inode=0):
-        identity = bytes([len(build_id), 0, 0, 0]) + build_id.ljust(20, b"\0") if build_id else self.words(0, inode, 0)
+    def mmap(self, path, start, size, offset=0, pid=1, time=0, build_id=None, inode=0, generation=0):
+        identity = bytes([len(build_id), 0, 0, 0]) + build_id.ljust(20, b"\0") if build_id else self.words(0, inode, generation)
         body = self.pack("iiQQQ", pid, pid, start, size, offset) + identity + bytes(8) + padded(str(path))
         return self.notice(10, body, time, (1 if pid == -1 else 2) | (0x4000 if build_id else 0), pid)
 

@@ -31,8 +31,8 @@ write_scratch (gconstpointer data, gsize size)
 EmbModel *
 load_model (const char *path)
 {
-  g_autoptr (EmbSession) session =
-      emb_session_new (path, &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot") });
+  g_autoptr (EmbSession) session = emb_session_new (
+      path, &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot"), .skips_inlines = TRUE });
   g_autoptr (GError) error = NULL;
 
   emb_session_load (session, NULL, &error);

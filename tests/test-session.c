@@ -124,7 +124,8 @@ static void
 test_order_and_names (void)
 {
   g_autoptr (EmbSession) session = emb_session_new (
-      data_path ("overwrite.data"), &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot") });
+      data_path ("overwrite.data"),
+      &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot"), .skips_inlines = TRUE });
   Heard heard = { 0 };
 
   g_signal_connect (session, "event::sample", G_CALLBACK (on_any_event), &heard);

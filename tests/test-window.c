@@ -5,12 +5,14 @@
 #include "app/emb-inspector.h"
 #include "app/emb-timeline-view.h"
 #include "support.h"
+#include "symbols/emb-elf.h"
 #include "window-driver.h"
 
 static EmbWindow *
 open_data (const char *name)
 {
-  return driver_open (data_path (name), &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot") });
+  return driver_open (data_path (name), &(EmbSymbolOptions){ .sysroot = (char *) data_path ("sysroot"),
+                                                             .skips_inlines = TRUE });
 }
 
 static const EmbAnswer *
@@ -397,7 +399,7 @@ test_cancel_and_stream (void)
 }
 
 static GtkWidget *
-find_chooser (void)
+find_toplevel (GType type)
 {
   GListModel *windows = gtk_window_get_toplevels ();
 
@@ -405,10 +407,19 @@ find_chooser (void)
     {
       g_autoptr (GtkWidget) window = g_list_model_get_item (windows, i);
 
-      if (GTK_IS_FILE_CHOOSER (window) && gtk_widget_get_mapped (window))
+      if (G_TYPE_CHECK_INSTANCE_TYPE (window, type) && gtk_widget_get_mapped (window))
         return window;
     }
   return NULL;
+}
+
+static void
+choose (const char *path)
+{
+  wait_until (find_toplevel (GTK_TYPE_FILE_CHOOSER) != NULL);
+  xdotool ("sleep 0.5 windowfocus --sync %lu sleep 0.5 key ctrl+l sleep 0.5 type '%s'",
+           driver_get_id (find_toplevel (GTK_TYPE_FILE_CHOOSER)), path);
+  wait_until ((xdotool ("sleep 0.5 key Return sleep 0.5"), find_toplevel (GTK_TYPE_FILE_CHOOSER) == NULL));
 }
 
 static void
@@ -417,12 +428,98 @@ test_open_dialog (void)
   EmbWindow *window = driver_open (NULL, NULL);
 
   xdotool ("key ctrl+o");
-  wait_until (find_chooser () != NULL);
-  xdotool ("sleep 0.5 windowfocus --sync %lu sleep 0.5 key ctrl+l sleep 0.5 type '%s'",
-           driver_get_id (find_chooser ()), data_path ("lost.data"));
-  while (find_chooser () != NULL)
-    xdotool ("sleep 0.5 key Return sleep 0.5");
+  choose (data_path ("lost.data"));
   wait_until (find_label (window, "*606 samples*") != NULL);
+  driver_close (window);
+}
+
+static void
+test_locate (void)
+{
+  EmbWindow *window = driver_open (data_path ("fp.data"), NULL);
+  const EmbAnswer *answer;
+
+  point_at_flame (window, "worker-0");
+  xdotool ("click 1");
+  driver_click (find_label (window, "* Warnings"));
+  wait_until (find_label (window, "No function names: not found on this machine.") != NULL);
+  xdotool ("key Escape");
+
+  gtk_widget_activate_action (GTK_WIDGET (window), "symbols.locate-file", NULL);
+  choose (data_path ("sysroot/opt/demo/bin/demo"));
+  wait_until (find_label (window, "mix") != NULL);
+
+  /* The view stays where it was, now with names, inlined functions and lines. */
+  g_assert_cmpstr (get_zoom (window), ==, "worker-0");
+  answer = get_answer (window);
+  g_assert_cmpuint (answer->total.n_samples, ==, 1536);
+  driver_click (find_label (window, "mix"));
+  wait_until (find_label (window, "demo.c:*") != NULL);
+  driver_close (window);
+}
+
+/* Plays a debuginfod server that has the demo program, and can be made to stall. */
+static gboolean
+serve (GThreadedSocketService *service, GSocketConnection *connection, GObject *unused, gpointer counts)
+{
+  GOutputStream *out = g_io_stream_get_output_stream (G_IO_STREAM (connection));
+  GInputStream *in = g_io_stream_get_input_stream (G_IO_STREAM (connection));
+  g_autoptr (EmbElf) demo = emb_elf_open (data_path ("sysroot/opt/demo/bin/demo"));
+  g_autoptr (GBytes) bytes = emb_file_dup_range (demo->file, 0, demo->file->size);
+  gboolean stalls = g_atomic_int_get (&((gint *) counts)[1]), is_known;
+  char request[4096] = { 0 };
+
+  g_input_stream_read (in, request, sizeof request - 1, NULL, NULL);
+  g_atomic_int_inc ((gint *) counts);
+  is_known = strstr (request, demo->build_id) != NULL;
+  g_output_stream_printf (out, NULL, NULL, NULL, "HTTP/1.0 %d X\r\nContent-Length: %zu\r\n\r\n",
+                          is_known ? 200 : 404, is_known ? g_bytes_get_size (bytes) : 0);
+  if (is_known)
+    g_output_stream_write_all (out, g_bytes_get_data (bytes, NULL),
+                               g_bytes_get_size (bytes) / (stalls ? 2 : 1), NULL, NULL, NULL);
+  if (is_known && stalls)
+    g_input_stream_read (in, request, 1, NULL, NULL);
+  return TRUE;
+}
+
+static void
+test_download (void)
+{
+  static gint counts[2] = { 0, TRUE }; /* requests, and whether to stall */
+  g_autoptr (GSocketService) server = g_threaded_socket_service_new (8);
+  g_autoptr (GSocketAddress) any_port = g_inet_socket_address_new_from_string ("127.0.0.1", 0);
+  g_autoptr (GSocketAddress) address = NULL;
+  g_autofree char *url = NULL;
+  g_autofree char *cache = g_build_filename (g_get_user_cache_dir (), "downloads", NULL);
+  EmbWindow *window;
+
+  g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (server), any_port, G_SOCKET_TYPE_STREAM,
+                                                G_SOCKET_PROTOCOL_TCP, NULL, &address, NULL));
+  g_signal_connect (server, "run", G_CALLBACK (serve), counts);
+  url = g_strdup_printf ("http://127.0.0.1:%u",
+                         g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (address)));
+  g_setenv ("DEBUGINFOD_URLS", url, TRUE);
+  g_setenv ("DEBUGINFOD_CACHE_PATH", cache, TRUE);
+  g_setenv ("no_proxy", "127.0.0.1", TRUE);
+
+  window = driver_open (data_path ("fp.data"), NULL);
+  gtk_widget_activate_action (GTK_WIDGET (window), "symbols.download", NULL);
+  wait_until (find_toplevel (ADW_TYPE_MESSAGE_DIALOG) != NULL);
+  driver_settle (window);
+  g_assert_cmpint (g_atomic_int_get (counts), ==, 0);
+  driver_click (find_label (find_toplevel (ADW_TYPE_MESSAGE_DIALOG), "Download"));
+
+  wait_until (find_label (window, "Downloading symbols for demo…*50.0%") != NULL);
+  driver_settle (window);
+  driver_click (find_label (window, "Cancel"));
+  wait_until (find_label (window, "Cancel") == NULL);
+  g_assert_null (find_label (window, "mix"));
+
+  g_atomic_int_set (&counts[1], FALSE);
+  gtk_widget_activate_action (GTK_WIDGET (window), "symbols.download", NULL);
+  wait_until (find_label (window, "mix") != NULL);
+  g_socket_service_stop (server);
+  g_setenv ("DEBUGINFOD_URLS", "", TRUE);
   driver_close (window);
 }
 
@@ -465,5 +562,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/open/cancel-and-stream", test_cancel_and_stream);
   g_test_add_func ("/window/open/dialog", test_open_dialog);
   g_test_add_func ("/window/open/drop", test_drop);
+  g_test_add_func ("/window/symbols/locate", test_locate);
+  g_test_add_func ("/window/symbols/download", test_download);
   return g_test_run ();
 }

@@ -9,7 +9,7 @@ FP = [DATA / "fp.data", f"--sysroot={DATA / 'sysroot'}"]
 
 def test_report_and_folded_add_up():
     total = sum(pick(rows("events", *FP), "period"))
-    for by in ("symbol", "dso", "comm", "thread", "cpu"):
+    for by in ("symbol", "dso", "comm", "thread", "cpu", "line"):
         table = rows("report", *FP, f"--by={by}")
         equal((sum(pick(table, "self")), sum(pick(table, "samples"))), (total, 1536))
         equal(pick(table, "self"), sorted(pick(table, "self"), reverse=True))
@@ -40,6 +40,11 @@ def test_events_are_kept_apart():
 def test_filter_on_what_was_not_recorded():
     assert "--sample-cpu" in run("report", *FP, "--cpu=0", status=1).stderr
     assert "--tid" in run("events", DATA / "sched.dat", "--pid=1", status=1).stderr
+
+
+def test_filter_that_passes_nothing():
+    for command in ("report", "folded", "events"):
+        assert "passes the filters" in run(command, *FP, "--event=cpu-clock", "--comm=absent").stderr
 
 
 def test_names_stay_text():

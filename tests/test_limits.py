@@ -7,11 +7,11 @@ from perf_writer import *
 from trace_writer import Trace
 
 
-def refused(path):
+def refused(path, memory=1 << 30):
     program = os.environ.get("EMBERLINE_PLAIN_CLI")
     if not program:
         raise unittest.SkipTest("EMBERLINE_PLAIN_CLI is not set")
-    return refusal(path, program=program, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 30,) * 2))
+    return refusal(path, program=program, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (memory, memory)))
 
 
 def compressed(records, repeats):
@@ -64,6 +64,7 @@ def test_mappings_multiplied_by_forks():
     for pid in range(2, 10000):
         perf.fork(pid, 1, time=1).mmap("/a", 0, 4096, pid=pid, time=1)
     assert "memory mappings" in refused(perf.save())
+    assert "not enough memory" in refused("perf.data", 300 << 20)
 
 
 def test_kinds_of_event():

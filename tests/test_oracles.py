@@ -61,16 +61,21 @@ def test_trace_in_every_form():
         equal([(*row[:3], row[3].split(":")[-1], row[4]) for row in pick(rows("events", path), "time_ns", "cpu", "tid", "event", "text")], expected)
 
 
-def agree(verb, *paths):
+def test_other_fields_of_perf_script():
+    path = DATA / "two-events.data"
+    for fields, keys in (("comm,tid,period,event,ip,sym,dso", ("tid", "comm", "event", "period")),
+                         ("comm,time,period,event,ip,sym,dso", ("time_ns", "comm", "event", "period"))):
+        text = save(tool("perf", "script", "--force", "--ns", "-F", fields, "-i", path))
+        equal(pick(rows("events", text), *keys), pick(rows("events", path), *keys))
+    equal(info(save(tool("perf", "script", "--force", "--show-lost-events", "-i", DATA / "lost.data")))["lost"], 1193)
+
+    record("record", "-e", "cpu-clock,page-faults", "-d", "-g")
+    for options in ([], ["-G"]):
+        plain = rows("events", save(tool("perf", "script", *options)), "--stack")
+        equal(rows("events", save(tool("perf", "script", *options, "-F", "+addr")), "--stack"), plain)
+
+
+def test_shared_corpus():
     if not (SHARED / "tools/agree").exists():
         raise unittest.SkipTest("there is no shared corpus")
-    assert tool("python3", SHARED / "tools/agree", verb, CLI, *paths).endswith(" 0 failed\n")
-
-
-def test_shared_corpus_counts():
-    agree("check-counts", SHARED / "corpus")
-
-
-def test_shared_corpus_names():
-    stored = [path for path in SHARED.glob("corpus/own/perf/*.expected.json") if "dwarf" not in path.name and '"symbols"' in path.read_text()]
-    agree("check", *(str(path).removesuffix(".expected.json") for path in stored))
+    assert tool("python3", SHARED / "tools/agree", "check", CLI, SHARED / "corpus").endswith(" 0 failed\n")

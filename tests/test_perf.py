@@ -53,7 +53,7 @@ def test_unknown_ids_records_and_aux_data_are_counted():
     perf.data += b"\xff" * 24
     summary = info(perf.sample(2, id=2).save())
     equal((summary["samples"], summary["damaged"]), (1, False))
-    equal([text.split(" was ")[0] for text in summary["warnings"] if "function" not in text],
+    equal([text.split(" was ")[0] for text in summary["warnings"] if "No function names" not in text],
           ["1 record with an unknown event id", "1 record of an unknown type", "Hardware trace data (24 bytes)"])
 
 
@@ -100,6 +100,19 @@ def test_off_cpu_waits_in_raw_data():
 
 def test_folder_layout():
     equal((info(DATA / "threads.data")["samples"], info(DATA / "threads.data/data")["samples"]), (430, 430))
+
+
+def test_folder_with_a_part_missing():
+    shutil.copytree(DATA / "threads.data", "folder")
+    os.remove("folder/data.1")
+    assert info("folder")["damaged"] and info(shutil.copy("folder/data", "alone"))["damaged"]
+
+
+def test_zeroed_tracepoint_formats():
+    data = bytearray((DATA / "pipe-tracepoints.data").read_bytes())
+    start = data.index(b"name: sched_switch") + 100
+    data[start:start + 512] = bytes(512)
+    equal(pick([info(save(data))], "samples", "damaged"), [(594, True)])
 
 
 def test_killed_recorder():

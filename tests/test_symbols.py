@@ -1,3 +1,4 @@
+import fcntl
 import re
 import time
 
@@ -17,12 +18,12 @@ def build(name="app", *flags, salt=1):
     return Path(name).resolve()
 
 
-def record(program, names, path=None, with_id=True, inode=0):
+def record(program, names, path=None, with_id=True, **identity):
     """A sample in each function, as if the program's text had been mapped by the kernel."""
     addresses = {name: int(address, 16) for address, name in re.findall(r"(\w+) \w (.*)", tool("nm", "-C", program))}
     offset, address = (int(n, 16) for n in re.search(r"LOAD +(\w+) (\w+) \w+ \w+ \w+ R E", tool("readelf", "-lW", program)).groups())
     build_id = bytes.fromhex(re.search(r"Build ID: (\w+)", tool("readelf", "-n", program))[1])
-    perf = Perf().attr([1]).mmap(path or program, BASE, 0x100000, offset & ~4095, build_id=build_id if with_id else None, inode=inode)
+    perf = Perf().attr([1]).mmap(path or program, BASE, 0x100000, offset & ~4095, build_id=build_id if with_id else None, **identity)
     for number, name in enumerate(names, 1):
         perf.sample(number, BASE + offset % 4096 + addresses[name] - address + 1)
     return perf.save(), build_id.hex()
@@ -44,7 +45,7 @@ def test_rebuilt_program_is_never_used():
     original = program.read_bytes()
     build(salt=2)
     equal(symbols(path), [None])
-    assert "not the ones that ran" in info(path)["warnings"][0]
+    assert "not what ran" in info(path)["warnings"][0]
 
     cache = Path(".debug/.build-id", build_id[:2], build_id[2:])
     cache.mkdir(parents=True)
@@ -61,6 +62,17 @@ def test_without_a_build_id():
 
     path, _ = record(program, ["hidden"], path="/app", with_id=False, inode=1)
     equal((symbols(path), symbols(path, "--sysroot=.")), ([None], ["hidden"]))
+
+
+def test_reused_inode():
+    program = build()
+    try:
+        with open(program) as file:
+            generation, = struct.unpack("I4x", fcntl.ioctl(file, 0x80087601, bytes(8)))
+    except OSError:
+        raise unittest.SkipTest("the file system has no inode generations")
+    for recorded, expected in ((generation, "hidden"), (generation ^ 1, None)):
+        equal(symbols(record(program, ["hidden"], with_id=False, inode=program.stat().st_ino, generation=recorded)[0]), [expected])
 
 
 def test_stripped_program_and_its_debug_file():

@@ -83,6 +83,19 @@ def test_lines_that_are_not_understood_are_reported():
     assert "1 line could not be understood: line 2." in done.stderr
 
 
+def test_stacks_are_never_dropped_in_silence():
+    equal(folded(save("#1 worker;a 5\nmain;b 2\n")), {"#1 worker;a": 5, "main;b": 2})
+    assert "line 1." in run("folded", save("main;a 1,500\nmain;b 20\n")).stderr
+    assert "taken for a heading" in run("folded", save("GC Thread#0 7\n\nmain;b 20\n")).stderr
+    assert "sum is below" in refusal(save(f"a;b {2**63 - 1}\na;c 5\n"))
+    assert "7 events that the header announces" in run("events", save("# entries-in-buffer/entries-written: 8/8\na-1 [000] 1.0: e: x\n")).stderr
+
+
+def test_one_line_calls_of_trace_cmd():
+    table = rows("events", save("a-1 [000] 1.000000: funcgraph_entry:      + 12.5 us   |    leaf();\n"))
+    equal(pick(table, "time_ns", "event"), [(1000000000, "funcgraph_entry"), (1000012500, "funcgraph_exit")])
+
+
 def test_cut_gzip_keeps_whole_lines():
     data = gzip.compress("".join(f"main;f{i * 7919 % 10007} 1000\n" for i in range(5000)).encode())
     path = save(data[:len(data) // 2])

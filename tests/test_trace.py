@@ -81,6 +81,17 @@ def test_lost_cpu_table():
         assert any("table of CPUs is lost" in text for text in info(cut)["warnings"])
 
 
+def test_zeroed_metadata_keeps_events_and_invents_no_names():
+    t = Trace()
+    data = t.v6(t.page(1, t.tick(0), t.stack(KERNEL_STACK, 0x2010)))
+    cut_name = save(data.replace(b"2000 T outer\n3000", b"2000 T ou" + bytes(8)))
+    equal((folded(cut_name), info(cut_name)["damaged"]), ({"my task;[kernel.kallsyms]": 1}, True))
+
+    start = data.index(b"name: tick") - 20
+    no_format = save(data[:start] + bytes(200) + data[start + 200:])
+    equal((pick(rows("events", no_format), "time_ns", "tid", "event"), info(no_format)["damaged"]), ([(1, 7, "unknown:event-1")], True))
+
+
 def test_wording_is_the_kernels():
     def wordings(path):
         return sorted((row["cpu"], row["tid"], row["event"].split(":")[-1], row["text"]) for row in rows("events", path))

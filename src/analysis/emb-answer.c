@@ -30,6 +30,15 @@ add_trees (EmbAnswer *self, GCancellable *cancellable)
   self->flames = question->is_inverted ? emb_call_tree_new (question->model, &tally, TRUE, cancellable)
                                        : emb_call_tree_ref (self->tree);
   self->functions = emb_costs_by_function (self->tree);
+  for (gsize i = 0; i < self->binaries.len; i++)
+    if (question->model->binaries.at[self->binaries.at[i].binary].symbols == EMB_SYMBOLS_WITH_LINES
+        && self->binaries.at[i].n_samples > 0)
+      {
+        self->lines =
+            emb_tally (question->model, &question->selection, EMB_GROUP_BY_LINE, FALSE, cancellable);
+        emb_tally_sort (&self->lines);
+        break;
+      }
   self->total = self->tree->nodes.at[0].total;
   return self->flames != NULL;
 }
@@ -57,6 +66,10 @@ emb_answer_new (const EmbQuestion *question, const EmbAnswer *previous, GCancell
 
   self->question = emb_question_copy (question);
   self->notes = is_same_model ? g_ptr_array_ref (previous->notes) : emb_notes_new (model);
+  if (is_same_model)
+    emb_column_share (&self->binaries, &previous->binaries);
+  else
+    self->binaries = emb_binary_uses (model);
   self->tracks = is_same_model && previous->tracks->type == type ? emb_tracks_ref (previous->tracks)
                                                                  : emb_tracks_new (model, type);
   self->counters = emb_counter_table (model, &question->selection, question->split);
@@ -84,6 +97,8 @@ clear (gpointer data)
   g_clear_pointer (&self->tree, emb_call_tree_unref);
   g_clear_pointer (&self->flames, emb_call_tree_unref);
   emb_costs_clear (&self->functions);
+  emb_binary_uses_clear (&self->binaries);
+  emb_tally_clear (&self->lines);
   emb_tally_clear (&self->types);
   emb_tally_clear (&self->running);
   emb_counter_table_clear (&self->counters);

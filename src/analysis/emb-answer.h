@@ -1,6 +1,7 @@
 /* All that the window shows for one selection, worked out in one go on any thread. */
 #pragma once
 
+#include "analysis/emb-binaries.h"
 #include "analysis/emb-costs.h"
 #include "analysis/emb-tracks.h"
 
@@ -17,6 +18,7 @@ typedef struct
 {
   EmbQuestion question;
   GPtrArray *notes;
+  EmbBinaryUses binaries;
   EmbTracks *tracks;
   EmbWeight total; /* of the selected rows */
 
@@ -24,6 +26,7 @@ typedef struct
   EmbCallTree *tree;   /* top-down */
   EmbCallTree *flames; /* that, or the inverted one */
   EmbCosts functions;
+  EmbTally lines; /* heaviest first */
 
   /* Without them */
   EmbTally types;   /* rows by event */

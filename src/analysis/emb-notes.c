@@ -52,7 +52,7 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
     case EMB_FLAW_CUT_SHORT:
       if (n > 1)
         add (notes, EMB_NOTE_DAMAGE, copy_again,
-             _ ("The file is cut short: at least %s is missing from its end."), size);
+             _ ("The file is cut short: it lacks at least %s at its end."), size);
       else
         add (notes, EMB_NOTE_DAMAGE, copy_again, _ ("The file is cut short: its end is missing."));
       break;
@@ -62,7 +62,7 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
       break;
     case EMB_FLAW_GREW:
       add (notes, EMB_NOTE_DAMAGE, _ ("Open it again once it is complete."),
-           _ ("The file is still being written: the %s added while it was read is not shown."), size);
+           _ ("The file is still being written: what was added while it was read (%s) is not shown."), size);
       break;
     case EMB_FLAW_UNREAD_LINES:
       add (notes, EMB_NOTE_DAMAGE, _ ("Check that the text was saved whole, with nothing else mixed in."),
@@ -76,7 +76,21 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
       break;
     case EMB_FLAW_DAMAGED_METADATA:
       add (notes, EMB_NOTE_DAMAGE, copy_again,
-           _ ("Some metadata is damaged or missing, so names or whole CPUs may be missing too."));
+           _ ("Some metadata is damaged or missing, so names, fields or whole CPUs may be missing too."));
+      break;
+    case EMB_FLAW_MISSING_PARTS:
+      add (notes, EMB_NOTE_DAMAGE, _ ("Copy the whole folder."),
+           _ ("Some of the files data.0, data.1 and so on, which hold the samples, are missing."));
+      break;
+    case EMB_FLAW_ABSENT_LINES:
+      add (notes, EMB_NOTE_GAP, _ ("Unless the text was trimmed on purpose, it has been cut short."),
+           ngettext ("%s event that the header announces is not in the text.",
+                     "%s events that the header announces are not in the text.", n),
+           count);
+      break;
+    case EMB_FLAW_DOUBTFUL_HEADING:
+      add (notes, EMB_NOTE_REMARK, _ ("If it is a stack, remove the blank line below it."),
+           _ ("The first line ends in a number, but was taken for a heading."));
       break;
     case EMB_FLAW_GUESSED_CPUS:
       add (
@@ -206,6 +220,7 @@ describe_binaries (GPtrArray *notes, const EmbModel *model)
                                 n - MAX_NAMED_BINARIES);
       /* Translators: a list of programs and libraries, and what is wrong with their names. */
       add (notes, EMB_NOTE_STACKS, remedy, _ ("%s: %s"), list->str, problem);
+      ((EmbNote *) notes->pdata[notes->len - 1])->is_about_binaries = TRUE;
     }
 }
 

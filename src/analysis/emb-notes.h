@@ -16,6 +16,7 @@ typedef struct
   EmbNoteKind kind;
   char *problem;
   char *remedy;
+  gboolean is_about_binaries; /* it sums up what the list of binaries says one by one */
 } EmbNote;
 
 /* Returns EmbNotes, the gravest first. */

@@ -64,6 +64,9 @@ on_answered (GObject *source, GAsyncResult *result, gpointer unused)
     {
       previous = self->answer;
       self->answer = answer;
+      /* With new names, the subject's number would mean another function. */
+      if (previous != NULL && previous->question.model->names.serial != answer->question.model->names.serial)
+        self->subject = (EmbSubject){ 0 };
     }
   if (self->is_outdated)
     ask (self, FALSE);

@@ -12,13 +12,14 @@
 #define EMB_TYPE_DOCUMENT (emb_document_get_type ())
 G_DECLARE_FINAL_TYPE (EmbDocument, emb_document, EMB, DOCUMENT, GObject)
 
-/* A function, or a slice, or with neither the selection as a whole. */
+/* A function, or a stretch of one track, or with neither the selection as a whole. */
 typedef struct
 {
   guint32 function;
   guint32 task;
-  gint32 cpu; /* of the slice; -1 if it was picked on its thread's track */
+  gint32 cpu; /* -1 if the stretch was picked on its thread's track */
   guint64 start_ns, end_ns;
+  gboolean is_slice; /* the task ran for just that stretch */
 } EmbSubject;
 
 EmbDocument *emb_document_new (EmbModel *model);

@@ -6,6 +6,9 @@
 #include "app/emb-widgets.h"
 #include "base/emb-text.h"
 
+#define NOTE_WIDTH 48
+#define MAX_BINARIES 100
+
 struct _EmbHeaderTools
 {
   GtkBox parent_instance;
@@ -16,6 +19,7 @@ struct _EmbHeaderTools
   GtkImage *quality_icon;
   GtkLabel *quality_label;
   GtkBox *note_list;
+  GtkWidget *symbol_buttons;
   EmbColumn32 types; /* of the drop-down's items */
   GPtrArray *notes;  /* as shown */
   gboolean is_updating;
@@ -68,17 +72,57 @@ update_events (EmbHeaderTools *self)
 }
 
 static void
-add_note (EmbHeaderTools *self, const char *problem, const char *remedy)
+add_note (EmbHeaderTools *self, GtkWidget *first, const char *details, const char *remedy)
 {
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 3);
-  GtkWidget *labels[] = { emb_paragraph_new (problem, NULL), emb_paragraph_new (remedy, "dim-label") };
+  const char *texts[] = { details, remedy };
 
-  for (guint i = 0; i < G_N_ELEMENTS (labels); i++)
+  if (first != NULL)
+    gtk_box_append (GTK_BOX (box), first);
+  for (guint i = 0; i < G_N_ELEMENTS (texts) && texts[i] != NULL; i++)
     {
-      g_object_set (labels[i], "width-chars", 44, "max-width-chars", 44, NULL);
-      gtk_box_append (GTK_BOX (box), labels[i]);
+      GtkWidget *label = emb_paragraph_new (texts[i], i > 0 ? "dim-label" : NULL);
+
+      g_object_set (label, "width-chars", NOTE_WIDTH, "max-width-chars", NOTE_WIDTH, NULL);
+      gtk_box_append (GTK_BOX (box), label);
     }
+  if (first != NULL)
+    gtk_widget_add_css_class (box, "binary");
   gtk_box_append (self->note_list, box);
+}
+
+static void
+add_binaries (EmbHeaderTools *self, const EmbAnswer *answer)
+{
+  const EmbModel *model = answer->question.model;
+  guint n_more = answer->binaries.len - MIN (answer->binaries.len, MAX_BINARIES);
+  g_autofree char *more = g_strdup_printf (
+      ngettext ("“emberline-cli info” lists %u more.", "“emberline-cli info” lists %u more.", n_more),
+      n_more);
+
+  gtk_widget_set_visible (self->symbol_buttons, answer->binaries.len > 0);
+  if (answer->binaries.len > 0)
+    gtk_box_append (self->note_list, emb_label_new (_ ("Binaries"), "heading"));
+  for (gsize i = 0; i < answer->binaries.len - n_more; i++)
+    {
+      const EmbBinary *binary = &model->binaries.at[answer->binaries.at[i].binary];
+      g_autofree char *description = emb_binary_describe (binary);
+      g_autofree char *share =
+          emb_text_percent ((double) answer->binaries.at[i].n_samples, (double) model->rows.time.len);
+      GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6),
+                *name = emb_label_new (emb_binary_get_label (binary), "name");
+      GtkWidget *icon = gtk_image_new_from_icon_name (
+          emb_binary_get_problem (binary) != NULL ? "dialog-warning-symbolic" : "object-select-symbolic");
+
+      g_object_set (name, "hexpand", TRUE, "max-width-chars", NOTE_WIDTH / 2, NULL);
+      gtk_widget_add_css_class (icon, emb_binary_get_problem (binary) != NULL ? "warning" : "success");
+      gtk_box_append (GTK_BOX (row), icon);
+      gtk_box_append (GTK_BOX (row), name);
+      gtk_box_append (GTK_BOX (row), emb_label_new (share, "numeric"));
+      add_note (self, row, description, emb_binary_get_remedy (binary));
+    }
+  if (n_more > 0)
+    add_note (self, NULL, more, NULL);
 }
 
 static void
@@ -110,9 +154,16 @@ update_quality (EmbHeaderTools *self)
 
   emb_box_clear (self->note_list);
   if (gravest == NULL)
-    add_note (self, _ ("No problems were found."), _ ("The file is whole, and reports no lost events."));
+    add_note (self, NULL, _ ("No problems were found."),
+              _ ("The file is whole, and reports no lost events."));
   for (guint i = 0; i < notes->len; i++)
-    add_note (self, ((EmbNote *) notes->pdata[i])->problem, ((EmbNote *) notes->pdata[i])->remedy);
+    {
+      const EmbNote *note = notes->pdata[i];
+
+      if (!note->is_about_binaries)
+        add_note (self, NULL, note->problem, note->remedy);
+    }
+  add_binaries (self, emb_document_get_answer (self->document));
 }
 
 static void
@@ -146,7 +197,9 @@ emb_header_tools_class_init (EmbHeaderToolsClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, quality_icon);
   gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, quality_label);
   gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, note_list);
+  gtk_widget_class_bind_template_child (widget_class, EmbHeaderTools, symbol_buttons);
   gtk_widget_class_bind_template_callback (widget_class, on_event_chosen);
+  gtk_widget_class_bind_template_callback (widget_class, gtk_menu_button_popdown);
 }
 
 static void

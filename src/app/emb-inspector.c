@@ -7,6 +7,7 @@
 #include "base/emb-text.h"
 
 #define MAX_RANKED 10
+#define MAX_LINES 5
 #define MAX_EVENTS 20
 #define MAX_SCANNED_ROWS 1000000
 
@@ -94,9 +95,30 @@ add_functions (EmbInspector *self, const EmbAnswer *answer, const char *heading,
       if (i == 0)
         add_heading (self, heading);
       add_ranked (self, emb_swatch_new (emb_function_get_ink (model, cost->id)),
-                  model->names.functions.at[cost->id].label,
+                  model->names.functions.at[cost->id].short_label,
                   emb_text_percent ((double) period, (double) answer->total.period), "inspector.function",
                   cost->id);
+    }
+}
+
+static void
+add_lines (EmbInspector *self, const EmbAnswer *answer, guint32 function)
+{
+  guint n_shown = 0;
+
+  for (gsize i = 0; i < answer->lines.len && n_shown < MAX_LINES; i++)
+    {
+      const EmbLine *line = &answer->question.model->names.lines.at[answer->lines.at[i].group];
+      g_autofree char *place = line->function == function ? emb_describe_line (line) : NULL;
+
+      if (place == NULL)
+        continue;
+      if (n_shown++ == 0)
+        add_heading (self, _ ("Hottest Lines"));
+      add_ranked (
+          self, NULL, place,
+          emb_text_percent ((double) answer->lines.at[i].weight.period, (double) answer->total.period), NULL,
+          0);
     }
 }
 
@@ -136,9 +158,11 @@ show_function (EmbInspector *self, const EmbAnswer *answer, guint32 id)
       cost = answer->functions.at[i];
 
   add_title (self, function->label, model->binaries.at[function->binary].path);
+  add_heading (self, _ ("In All Its Stacks"));
   add_fact (self, _ ("Total"), emb_describe_share (type, cost.total.period, answer->total.period));
   add_fact (self, _ ("Self"), emb_describe_share (type, cost.self.period, answer->total.period));
   add_fact (self, _ ("Seen in"), emb_describe_rows (type, cost.total.n_samples));
+  add_lines (self, answer, id);
   add_functions (self, answer, _ ("Called By"), &callers, FALSE);
   add_functions (self, answer, _ ("Calls"), &callees, FALSE);
 }
@@ -165,19 +189,23 @@ static void
 show_slice (EmbInspector *self, const EmbModel *model, const EmbSubject *slice)
 {
   const EmbTask *task = &model->tasks.at[slice->task];
-  g_autofree char *title = emb_describe_task (task);
+  g_autofree char *title =
+      slice->task != 0 ? emb_describe_task (task) : g_strdup_printf (_ ("CPU %d"), slice->cpu);
   gsize first = emb_column_lower_bound (&model->rows.time, slice->start_ns),
         end = emb_column_upper_bound (&model->rows.time, slice->end_ns);
   guint n_shown = 0;
 
   add_title (self, title, NULL);
-  add_fact (self, _ ("Ran for"), emb_text_duration ((double) (slice->end_ns - slice->start_ns)));
+  add_fact (self, _ ("Ran for"),
+            slice->is_slice ? emb_text_duration ((double) (slice->end_ns - slice->start_ns)) : NULL);
   add_fact (self, _ ("From"), emb_text_moment (slice->start_ns - model->start_ns, 1000, G_MAXUINT64));
-  add_fact (self, _ ("On CPU"), slice->cpu >= 0 ? g_strdup_printf ("%d", slice->cpu) : NULL);
+  add_fact (self, _ ("On CPU"),
+            slice->is_slice && slice->cpu >= 0 ? g_strdup_printf ("%d", slice->cpu) : NULL);
 
   for (gsize row = first; row < MIN (end, first + MAX_SCANNED_ROWS) && n_shown <= MAX_EVENTS; row++)
     {
-      if (model->tasks.at[model->rows.task.at[row]].tid != task->tid)
+      if (slice->task != 0 ? model->tasks.at[model->rows.task.at[row]].tid != task->tid
+                           : model->rows.cpu.at[row] != slice->cpu)
         continue;
       if (n_shown == 0)
         add_heading (self, _ ("Its Events"));
@@ -237,7 +265,7 @@ update (EmbInspector *self)
   emb_box_clear (GTK_BOX (self));
   if (subject->function != 0)
     show_function (self, answer, subject->function);
-  else if (subject->task != 0)
+  else if (subject->end_ns != 0)
     show_slice (self, answer->question.model, subject);
   else
     show_summary (self, answer);

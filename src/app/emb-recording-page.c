@@ -11,6 +11,7 @@
 #include "base/emb-text.h"
 
 #define BAR_HEIGHT 38
+#define MIN_TIMELINE_HEIGHT 120
 #define BUTTON_ZOOM_STEP 2
 
 struct _EmbRecordingPage
@@ -26,6 +27,9 @@ struct _EmbRecordingPage
   GtkLabel *hint;
   GtkLabel *totals;
   GtkWidget *live;
+  GtkLabel *activity;
+  int height;
+  int fitted_position;
   GtkWidget *view; /* NULL if the timeline is all there is */
 };
 
@@ -65,7 +69,7 @@ update_totals (EmbRecordingPage *self)
                                 length));
   if (answer->question.model->rows.time.len > 0)
     add_total (totals, emb_describe_rows (type, answer->total.n_samples));
-  if (type != NULL && type->is_sampled)
+  if (type != NULL && type->is_sampled && answer->total.period != answer->total.n_samples)
     {
       g_autofree char *period = emb_describe_period (type, answer->total.period);
       g_autofree char *name = emb_text_printable (type->name);
@@ -98,9 +102,28 @@ view_new (EmbDocument *document)
       NULL);
 }
 
+/* The timeline grows with a stream's tracks, until the user moves the divider. */
+static void
+fit_timeline (EmbRecordingPage *self)
+{
+  const EmbEventType *type = emb_answer_get_type (emb_document_get_answer (self->document));
+  EmbTimeline timeline = emb_timeline_view_get_timeline (self->timeline);
+  int position = (int) MIN (emb_timeline_get_natural_height (&timeline) + BAR_HEIGHT,
+                            self->height * (type != NULL && type->is_sampled ? 0.4 : 0.5));
+
+  if (position > self->fitted_position
+      && (self->fitted_position == 0
+          || gtk_paned_get_position (self->paned) <= MAX (self->fitted_position, MIN_TIMELINE_HEIGHT)))
+    {
+      gtk_paned_set_position (self->paned, position);
+      self->fitted_position = position;
+    }
+}
+
 static void
 on_answer_changed (EmbRecordingPage *self)
 {
+  fit_timeline (self);
   gtk_widget_set_visible (self->timeline_pane,
                           emb_document_get_answer (self->document)->tracks->tracks.len > 0);
   update_totals (self);
@@ -166,6 +189,7 @@ emb_recording_page_class_init (EmbRecordingPageClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, hint);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, totals);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, live);
+  gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, activity);
   gtk_widget_class_install_action (widget_class, "page.back", NULL, go);
   gtk_widget_class_install_action (widget_class, "page.forward", NULL, go);
   gtk_widget_class_install_action (widget_class, "page.zoom-in", NULL, zoom);
@@ -183,20 +207,13 @@ EmbRecordingPage *
 emb_recording_page_new (EmbDocument *document, int height)
 {
   EmbRecordingPage *self = g_object_new (EMB_TYPE_RECORDING_PAGE, NULL);
-  const EmbEventType *type = emb_answer_get_type (emb_document_get_answer (document));
-  double share = type != NULL && type->is_sampled ? 0.37 : 0.5;
-  EmbTimeline timeline;
-
+  self->height = height;
   self->document = g_object_ref (document);
   self->view = view_new (document);
   gtk_paned_set_end_child (self->paned, self->view);
   adw_bin_set_child (self->chips, emb_chips_new (document));
   gtk_scrolled_window_set_child (self->inspector, emb_inspector_new (document));
   emb_canvas_set_document (EMB_CANVAS (self->timeline), document);
-
-  timeline = emb_timeline_view_get_timeline (self->timeline);
-  gtk_paned_set_position (
-      self->paned, (int) MIN (emb_timeline_get_natural_height (&timeline) + BAR_HEIGHT, height * share));
 
   g_signal_connect_object (document, "hint", G_CALLBACK (on_hint), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "answer-changed", G_CALLBACK (on_answer_changed), self,
@@ -238,7 +255,8 @@ emb_recording_page_get_inspector (EmbRecordingPage *self)
 }
 
 void
-emb_recording_page_set_live (EmbRecordingPage *self, gboolean is_live)
+emb_recording_page_set_activity (EmbRecordingPage *self, const char *activity)
 {
-  gtk_widget_set_visible (self->live, is_live);
+  gtk_label_set_text (self->activity, activity != NULL ? activity : "");
+  gtk_widget_set_visible (self->live, activity != NULL);
 }

@@ -17,5 +17,5 @@ void emb_recording_page_connect_search (EmbRecordingPage *self, GtkSearchEntry *
 
 GtkWidget *emb_recording_page_get_inspector (EmbRecordingPage *self);
 
-/* Whether more of the recording is still to come. */
-void emb_recording_page_set_live (EmbRecordingPage *self, gboolean is_live);
+/* What goes on in the background, or NULL. */
+void emb_recording_page_set_activity (EmbRecordingPage *self, const char *activity);

@@ -148,7 +148,7 @@ inspect_slice (EmbTimelineView *self, const EmbTrack *track, gsize index)
 
   emb_document_inspect (get_document (self),
                         (EmbSubject){ 0, emb_track_get_task (track, get_model (self), index), track->cpu,
-                                      periods->start.at[index], emb_periods_get_end (periods, index) });
+                                      periods->start.at[index], emb_periods_get_end (periods, index), TRUE });
 }
 
 static void
@@ -184,6 +184,16 @@ click (EmbTimelineView *self, double x, double y)
           return;
         }
     }
+  else if (track != NULL && track->kind == EMB_TRACK_DENSITY && get_model (self)->rows.payload.len > 0)
+    {
+      guint64 time_ns = emb_axis_get_time (&axis, x);
+
+      emb_document_inspect (get_document (self),
+                            (EmbSubject){ 0, track->task, track->cpu,
+                                          time_ns - (time_ns - axis.origin_ns) % emb_axis_get_bin_ns (&axis),
+                                          .end_ns = get_model (self)->end_ns });
+      return;
+    }
   clear (self);
 }
 
@@ -193,7 +203,7 @@ find_subject_track (EmbTimelineView *self)
   const EmbTracks *tracks = emb_canvas_get_answer (EMB_CANVAS (self))->tracks;
   const EmbSubject *subject = emb_document_get_subject (get_document (self));
 
-  for (gsize i = 0; i < tracks->tracks.len && subject->task != 0; i++)
+  for (gsize i = 0; i < tracks->tracks.len && subject->is_slice; i++)
     {
       const EmbTrack *track = &tracks->tracks.at[i];
 

@@ -5,6 +5,7 @@
 #include "app/emb-examples.h"
 #include "app/emb-header-tools.h"
 #include "app/emb-recording-page.h"
+#include "app/emb-symbol-actions.h"
 #include "app/emb-welcome-page.h"
 #include "base/emb-text.h"
 #include "session/emb-session.h"
@@ -26,6 +27,7 @@ struct _EmbWindow
   EmbSymbolOptions symbol_options;
   Recording shown;
   Recording coming;
+  EmbSymbolActions *symbol_actions; /* for what is shown, once it has loaded */
   gboolean shows_inspector;
   GtkFileChooserNative *chooser;
 
@@ -104,9 +106,42 @@ show_error (EmbWindow *self, const char *name, const char *cause)
 static void
 close_shown (EmbWindow *self)
 {
-  adw_bin_set_child (self->recording, NULL);
-  adw_bin_set_child (self->tools, NULL);
+  if (self->symbol_actions != NULL)
+    {
+      g_signal_handlers_disconnect_by_data (self->symbol_actions, self);
+      emb_symbol_actions_stop (self->symbol_actions);
+      gtk_widget_insert_action_group (GTK_WIDGET (self), "symbols", NULL);
+      g_clear_object (&self->symbol_actions);
+    }
   recording_clear (&self->shown, self);
+}
+
+static char *
+describe_search (EmbSession *session)
+{
+  g_autofree char *activity = emb_session_dup_activity (session);
+  g_autofree char *percent = emb_text_percent (emb_session_get_progress (session), 1);
+
+  return g_strjoin (" ", activity != NULL ? activity : _ ("Looking for names…"),
+                    emb_session_get_progress (session) >= 0 ? percent : NULL, NULL);
+}
+
+static void
+update_activity (EmbWindow *self)
+{
+  g_autofree char *activity = NULL;
+
+  if (!self->shown.is_loading && self->symbol_actions == NULL)
+    {
+      self->symbol_actions = emb_symbol_actions_new (GTK_WINDOW (self), self->shown.session);
+      g_signal_connect_swapped (self->symbol_actions, "busy-changed", G_CALLBACK (update_activity), self);
+      gtk_widget_insert_action_group (GTK_WIDGET (self), "symbols", G_ACTION_GROUP (self->symbol_actions));
+    }
+  if (self->shown.is_loading)
+    activity = g_strdup (_ ("Receiving…"));
+  else if (emb_symbol_actions_is_busy (self->symbol_actions))
+    activity = describe_search (self->shown.session);
+  emb_recording_page_set_activity (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), activity);
 }
 
 static void
@@ -126,11 +161,12 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
   page = emb_recording_page_new (document, height - HEADER_HEIGHT);
   tools = emb_header_tools_new (document);
   emb_recording_page_connect_search (page, emb_header_tools_get_search (EMB_HEADER_TOOLS (tools)));
-  emb_recording_page_set_live (page, self->shown.is_loading);
+
   g_object_bind_property (self, "shows-inspector", emb_recording_page_get_inspector (page), "visible",
                           G_BINDING_SYNC_CREATE);
   adw_bin_set_child (self->recording, GTK_WIDGET (page));
   adw_bin_set_child (self->tools, tools);
+  update_activity (self);
   show_page (self, "recording", &self->shown);
 }
 
@@ -149,9 +185,11 @@ on_session_changed (EmbWindow *self, EmbSession *session)
   g_autoptr (EmbModel) model = emb_session_dup_model (session);
   double progress = emb_session_get_progress (session);
 
-  if (recording == &self->coming && progress < 0)
+  if (recording == &self->shown)
+    update_activity (self);
+  else if (progress < 0)
     gtk_progress_bar_pulse (self->progress);
-  else if (recording == &self->coming)
+  else
     gtk_progress_bar_set_fraction (self->progress, progress);
 
   if (model != NULL && recording->document != NULL)
@@ -176,7 +214,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
     return;
   recording->is_loading = FALSE;
   if (recording == &self->shown)
-    emb_recording_page_set_live (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), FALSE);
+    update_activity (self);
   if (!ok)
     {
       if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
@@ -304,6 +342,8 @@ activate_go_back (GtkWidget *widget, const char *action, GVariant *unused)
 static void
 close_recording (GtkWidget *widget, const char *action, GVariant *unused)
 {
+  adw_bin_set_child (EMB_WINDOW (widget)->recording, NULL);
+  adw_bin_set_child (EMB_WINDOW (widget)->tools, NULL);
   close_shown (EMB_WINDOW (widget));
   go_back (EMB_WINDOW (widget));
 }
@@ -337,7 +377,7 @@ emb_window_unrealize (GtkWidget *widget)
   EmbWindow *self = EMB_WINDOW (widget);
 
   recording_clear (&self->coming, self);
-  recording_clear (&self->shown, self);
+  close_shown (self);
   GTK_WIDGET_CLASS (emb_window_parent_class)->unrealize (widget);
 }
 

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,6 +105,15 @@ emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size)
   size = MIN (size, EMB_MAX_SECTION_SIZE);
   buffer = g_malloc (size);
   return g_bytes_new_take (buffer, emb_file_read (self, offset, buffer, size));
+}
+
+guint32
+emb_file_get_generation (const EmbFile *self)
+{
+  /* The request is declared with a long, but file systems write an int. */
+  guint32 generation[2] = { 0 };
+
+  return ioctl (self->fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0;
 }
 
 guint64

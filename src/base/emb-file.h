@@ -29,6 +29,9 @@ gsize emb_file_read (EmbFile *self, guint64 offset, gpointer buffer, gsize size)
 /* Returns as much of the range as there is, up to EMB_MAX_SECTION_SIZE. */
 GBytes *emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size);
 
+/* The generation of its inode, or 0 if the file system does not say. */
+guint32 emb_file_get_generation (const EmbFile *self);
+
 /* How many bytes have been added since it was opened. */
 guint64 emb_file_get_growth (EmbFile *self);
 

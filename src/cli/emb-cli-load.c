@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-tally.h"
 #include "base/emb-text.h"
 
 #define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
@@ -50,9 +51,10 @@ emb_cli_wants_event (const EmbCli *self, const char *name)
   const char *colon = strchr (name, ':');
   gsize length = self->event != NULL ? strlen (self->event) : 0;
 
-  /* A tracepoint may go without its system, and any event without the terms in "cpu-clock/freq=499/". */
+  /* A tracepoint may go without its system, and any event without its terms or modifiers. */
   return self->event == NULL || (colon != NULL && g_str_equal (colon + 1, self->event))
-         || (strncmp (name, self->event, length) == 0 && (name[length] == '\0' || name[length] == '/'));
+         || (strncmp (name, self->event, length) == 0
+             && (name[length] == '\0' || name[length] == '/' || name[length] == ':'));
 }
 
 static gboolean
@@ -134,6 +136,7 @@ find_type (const EmbCli *self)
 gboolean
 emb_cli_load_samples (EmbCli *self, GError **error)
 {
+  g_auto (EmbTally) selected = { 0 };
   if (!emb_cli_load (self, error))
     return FALSE;
   if (self->model->rows.time.len == 0 && self->model->counters.counters.len > 0)
@@ -141,7 +144,9 @@ emb_cli_load_samples (EmbCli *self, GError **error)
 
   self->selection.type = self->event != NULL ? find_type (self) : emb_model_get_default_type (self->model);
   emb_cli_warn (self, EMB_NOTE_REMARK);
-  if (self->model->rows.time.len == 0)
-    emb_cli_say (_ ("warning: The recording has no samples."));
+  selected = emb_tally (self->model, &self->selection, EMB_GROUP_BY_NOTHING, FALSE, NULL);
+  if (selected.len == 0)
+    emb_cli_say ("%s", self->model->rows.time.len == 0 ? _ ("warning: The recording has no samples.")
+                                                       : _ ("warning: No sample passes the filters."));
   return TRUE;
 }

@@ -222,6 +222,8 @@ run (EmbCli *cli, GError **error)
   g_signal_connect (cli->session, "event::sample", G_CALLBACK (on_event), &printer);
   g_signal_connect (cli->session, "event::trace", G_CALLBACK (on_event), &printer);
   ok = emb_cli_load (cli, error);
+  if (ok && printer.table == NULL && cli->model->rows.time.len > 0)
+    emb_cli_say (_ ("warning: No event passes the filters."));
   if (ok)
     open_table (&printer);
   g_clear_pointer (&printer.table, emb_table_finish);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/emb-locale.h"
 #include "cli/emb-cli.h"
@@ -19,6 +20,19 @@ print_usage (FILE *out)
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     fprintf (out, "  %-8s %s\n", commands[i]->name, _ (commands[i]->summary));
   fputs (_ ("\n“emberline-cli COMMAND --help” lists a command’s options.\n"), out);
+}
+
+/* GLib aborts when memory runs out. Under a limit that the user has set, that is a failure like any other. */
+static void
+on_fatal_error (const char *domain, GLogLevelFlags level, const char *message, gpointer sentence)
+{
+  if (strstr (message, "failed to allocate") == NULL)
+    g_log_default_handler (domain, level, message, NULL);
+  else
+    {
+      fprintf (stderr, "%s: %s\n", g_get_prgname (), (const char *) sentence);
+      _exit (EXIT_FAILURE);
+    }
 }
 
 static int
@@ -47,6 +61,8 @@ main (int argc, char **argv)
 
   g_set_prgname ("emberline-cli");
   emb_locale_init ();
+  g_log_set_handler ("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION, on_fatal_error,
+                     _ ("There is not enough memory for this recording."));
   /* A reader that has seen enough ends us quietly, even if our parent ignores the signal. */
   signal (SIGPIPE, SIG_DFL);
 

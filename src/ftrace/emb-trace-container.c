@@ -214,14 +214,29 @@ read_v6_table (EmbTraceContainer *self, guint64 offset)
     }
 }
 
+/* Past damaged metadata, the way is found again by the tag that follows the number of CPUs. */
+static EmbCursor
+find_v6_cpu_count (EmbCursor preamble)
+{
+  const guint8 *tag = memmem (preamble.at, preamble.left, "options  ", TAG_SIZE);
+
+  if (tag == NULL)
+    tag = memmem (preamble.at, preamble.left, "flyrecord", TAG_SIZE);
+  emb_cursor_skip (&preamble, tag != NULL ? (guint64) (tag - preamble.at - 4) : G_MAXUINT64);
+  return preamble;
+}
+
 /* Reads up to the options, which it returns. */
 static EmbCursor
 read_v6_preamble (EmbTraceContainer *self, EmbCursor *cursor)
 {
-  EmbCursor options = { 0 };
+  EmbCursor options = { 0 }, start;
 
   emb_trace_meta_read_start (self->meta, cursor);
+  start = *cursor;
   emb_trace_meta_read_all_blocks (self->meta, cursor);
+  if (self->meta->is_damaged)
+    *cursor = find_v6_cpu_count (start);
   self->n_cpus = emb_cursor_u32 (cursor);
   if (take_tag (cursor, "options  "))
     {
@@ -534,6 +549,8 @@ emb_trace_container_open (EmbTraceContainer *self, EmbBuilder *builder, EmbFile 
     return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording claims %u CPUs; the limit is %d."),
                      self->n_cpus, EMB_MAX_CPUS);
 
+  if (self->meta->is_damaged)
+    count_damage (self);
   check_buffers (self);
   if (self->buffers.len == 0 && self->is_latency_text)
     return emb_fail (

@@ -63,24 +63,61 @@ convert_event (EmbPool *pool, struct tep_event *event)
   return format;
 }
 
+static GRegex *
+get_field_regex (void)
+{
+  static GRegex *regex;
+
+  if (g_once_init_enter (&regex))
+    g_once_init_leave (
+        &regex,
+        g_regex_new (
+            "^[ \t]*field(?: special)?:((?:[A-Za-z_]\\w*+(?:\\[\\])?[ *]++){1,8})([A-Za-z_]\\w*+)(?:(\\[\\d{1,6}\\])|(\\[)[^;\n]{0,80}\\])?"
+            ";[ \t]*offset:(\\d{1,7});[ \t]*size:(\\d{1,7});(?:[ \t]*signed:([01]);)?$",
+            G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL));
+  return regex;
+}
+
+/* libtraceevent crashes on malformed text, so it gets only a fair copy of the lines that declare fields, and
+ * never a file's `print fmt`. Returns NULL if the event has no name. */
+static char *
+dup_fair_copy (const char *text)
+{
+  const char *name = g_str_has_prefix (text, "name: ") ? text + strlen ("name: ") : "";
+  int name_length = (int) strspn (name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
+  g_autoptr (GString) common = g_string_new (NULL);
+  g_autoptr (GString) own = g_string_new (NULL);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  for (g_regex_match (get_field_regex (), text, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    {
+      g_auto (GStrv) parts = g_match_info_fetch_all (match);
+
+      g_string_append_printf (g_str_has_prefix (parts[2], "common_") && own->len == 0 ? common : own,
+                              "\tfield:%s%s%s;\toffset:%s;\tsize:%s;\tsigned:%s;\n", parts[1], parts[2],
+                              parts[4][0] != '\0' ? "[]" : parts[3], parts[5], parts[6],
+                              parts[7] != NULL ? parts[7] : "0");
+    }
+  return name_length > 0 && name[0] != '-'
+             ? g_strdup_printf ("name: %.*s\nID: 1\nformat:\n%s\n%s\nprint fmt: \"\"\n", name_length, name,
+                                common->str, own->str)
+             : NULL;
+}
+
 const EmbFormat *
 emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint long_size,
                         EmbKernelTables *tables)
 {
-  g_autofree char *fields = emb_cursor_dup_text (text);
-  g_autofree char *harmless = NULL;
-  char *print_fmt = strstr (fields, "print fmt:");
+  g_autofree char *whole = emb_cursor_dup_text (text);
+  g_autofree char *harmless = text.left <= MAX_TEXT_SIZE ? dup_fair_copy (whole) : NULL;
+  const char *print_fmt = strstr (whole, "print fmt:");
   struct tep_handle *tep;
   struct tep_event *event = NULL;
   EmbFormat *format = NULL;
 
-  /* libtraceevent crashes on some malformed `print fmt` texts, so it never sees a file's. */
-  if (print_fmt != NULL)
-    *print_fmt = '\0';
-  if (text.left > MAX_TEXT_SIZE)
+  if (harmless == NULL)
     return NULL;
-  harmless = g_strconcat (fields, "print fmt: \"\"\n", NULL);
-
   tep = tep_alloc ();
   tep_set_file_bigendian (tep, text.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
   tep_set_long_size (tep, (int) long_size);

@@ -58,13 +58,27 @@ read_number (EmbCursor text)
   return g_ascii_strtoull (digits, NULL, 10);
 }
 
+/* None of the texts has a NUL in it, unless a block of the file was zeroed. */
+static EmbCursor
+read_text (EmbTraceMeta *self, EmbCursor *cursor, gsize length_size)
+{
+  EmbCursor text = emb_cursor_blob (cursor, length_size);
+
+  if (text.left > 1 && memchr (text.at, '\0', text.left - 1) != NULL)
+    {
+      self->is_damaged = TRUE;
+      text.left = 0;
+    }
+  return text;
+}
+
 static void
 read_headers (EmbTraceMeta *self, EmbCursor *cursor)
 {
   EmbCursor page;
 
-  emb_cursor_cstring (cursor);
-  page = emb_cursor_blob (cursor, 8);
+  self->is_damaged |= !g_str_equal (emb_cursor_cstring (cursor), "header_page");
+  page = read_text (self, cursor, 8);
   emb_cursor_cstring (cursor);
   emb_cursor_blob (cursor, 8);
 
@@ -78,7 +92,7 @@ read_formats (EmbTraceMeta *self, const char *system, EmbCursor *cursor)
 {
   for (guint32 n = emb_cursor_u32 (cursor); n > 0 && !cursor->failed; n--)
     {
-      EmbCursor text = emb_cursor_blob (cursor, 8);
+      EmbCursor text = read_text (self, cursor, 8);
       EmbCursor id = text;
 
       if (find_label (&id, "\nID:"))
@@ -86,6 +100,8 @@ read_formats (EmbTraceMeta *self, const char *system, EmbCursor *cursor)
           emb_column_append (&self->formats, (EmbFormatText){ .system = system, .text = text });
           emb_map_set (&self->format_numbers, read_number (id), self->formats.len);
         }
+      else
+        self->is_damaged = TRUE;
     }
 }
 
@@ -105,13 +121,13 @@ emb_trace_meta_read_block (EmbTraceMeta *self, EmbTraceBlock block, EmbCursor *c
         read_formats (self, emb_cursor_cstring (cursor), cursor);
       break;
     case EMB_TRACE_BLOCK_KALLSYMS:
-      self->kallsyms = emb_cursor_blob (cursor, 4);
+      self->kallsyms = read_text (self, cursor, 4);
       break;
     case EMB_TRACE_BLOCK_PRINTK:
-      self->printk = emb_cursor_blob (cursor, 4);
+      self->printk = read_text (self, cursor, 4);
       break;
     case EMB_TRACE_BLOCK_CMDLINES:
-      self->cmdlines = emb_cursor_blob (cursor, 8);
+      self->cmdlines = read_text (self, cursor, 8);
       break;
     }
 }

@@ -35,6 +35,7 @@ typedef struct
   EmbCursor kallsyms;
   EmbCursor printk;
   EmbCursor cmdlines;
+  gboolean is_damaged; /* some text was not what it should be, and was left out */
 
   /*< private >*/
   EmbPool *pool;

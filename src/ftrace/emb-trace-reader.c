@@ -81,6 +81,23 @@ decoder_new (const EmbFormat *format)
   return decoder;
 }
 
+/* With its format destroyed, an event still has its time, and its task where all events have that. */
+static const EmbFormat *
+find_format (Reader *self, guint16 id)
+{
+  const EmbFormat *format = emb_trace_meta_get_format (self->container.meta, id);
+  EmbModel *model = self->builder->model;
+  g_autofree char *name = NULL;
+  EmbFormat bare = { "unknown", .big_endian = self->container.meta->big_endian,
+                     .pid = { .offset = 4, .size = 4, .item_size = 4, .is_signed = TRUE } };
+
+  if (format != NULL || id == 0 || model->quality.counts[EMB_FLAW_DAMAGED_METADATA] == 0)
+    return format;
+  name = g_strdup_printf ("event-%u", id);
+  bare.name = emb_pool_intern (model->pool, name);
+  return emb_pool_keep (model->pool, g_memdup2 (&bare, sizeof bare), g_free);
+}
+
 /* Returns NULL for a record that cannot be understood. */
 static Decoder *
 get_decoder (Reader *self, EmbCursor payload, gint32 *tid)
@@ -93,7 +110,7 @@ get_decoder (Reader *self, EmbCursor payload, gint32 *tid)
   if (G_UNLIKELY (id >= self->decoders.len))
     emb_column_pad (&self->decoders, (gsize) id + 1);
   if (G_UNLIKELY (self->decoders.at[id] == NULL))
-    self->decoders.at[id] = decoder_new (emb_trace_meta_get_format (self->container.meta, id));
+    self->decoders.at[id] = decoder_new (find_format (self, id));
 
   decoder = self->decoders.at[id];
   if (decoder->format == NULL || !emb_field_get_number (&decoder->format->pid, payload, &pid))

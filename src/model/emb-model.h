@@ -73,6 +73,7 @@ typedef struct
   EmbBinaryKind kind;
   const char *build_id; /* in hex; NULL if not recorded */
   guint64 inode;        /* 0 if not recorded */
+  guint32 generation;   /* of the inode, which tells its reuses apart; 0 if not recorded */
   const char *anchor;   /* the kernel symbol that was at `address` */
   guint64 address;      /* where the kernel's anchor or a module's code was; 0 if hidden */
   guint64 code_offset;  /* the lowest offset in the file that was mapped as code */

@@ -13,11 +13,14 @@ typedef enum
   EMB_FLAW_UNREAD_LINES,
   EMB_FLAW_DAMAGED_RECORDS,
   EMB_FLAW_DAMAGED_METADATA,
+  EMB_FLAW_MISSING_PARTS,
   EMB_FLAW_GUESSED_CPUS,
 
   /* Shortcomings of a sound file */
   EMB_FLAW_LOST_EVENTS,
   EMB_FLAW_LOST_UNCOUNTED, /* places where an unknown number of events was lost */
+  EMB_FLAW_ABSENT_LINES,   /* events that a text's header announces, and the text lacks */
+  EMB_FLAW_DOUBTFUL_HEADING,
   EMB_FLAW_UNKNOWN_IDS,
   EMB_FLAW_UNKNOWN_READINGS,
   EMB_FLAW_UNKNOWN_RECORDS,

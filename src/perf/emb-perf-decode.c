@@ -166,7 +166,10 @@ read_mmap (EmbPerf *self, EmbPerfNotice *notice, EmbCursor *body)
           notice->build_id = hex[0] != '\0' ? emb_pool_intern (pool, hex) : NULL;
         }
       else if (file != NULL)
-        notice->inode = emb_load (file + 8, 8, body->big_endian);
+        {
+          notice->inode = emb_load (file + 8, 8, body->big_endian);
+          notice->generation = emb_load (file + 16, 8, body->big_endian);
+        }
     }
   event->mmap.path = emb_pool_intern_slice (pool, *body);
 }

@@ -98,7 +98,7 @@ emb_perf_events_set_tracing_data (EmbPerfEvents *self, GBytes *data)
   emb_trace_meta_read_all_blocks (self->tracing, &cursor);
   for (guint i = 0; i < self->events.len; i++)
     bind_format (self, i);
-  return !cursor.failed;
+  return !cursor.failed && !self->tracing->is_damaged;
 }
 
 static guint

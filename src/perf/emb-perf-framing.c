@@ -9,6 +9,7 @@
 #define HEADER_SIZE EMB_PERF_RECORD_HEADER_SIZE
 #define INFLATED_SIZE ((gsize) 256 * 1024)
 #define PROGRESS_BYTES ((guint64) 1024 * 1024)
+#define ROUND_MARGIN_NS 50000000
 #define STREAM_UPDATE_US (100 * G_TIME_SPAN_MILLISECOND)
 
 /* How many records in a row must look right before reading goes on after damage. */
@@ -35,6 +36,9 @@ typedef struct
   gboolean is_zstd_broken;
   guint64 n_inflated_bytes;
 
+  /* For a stream */
+  gint64 round_began_us;   /* 0 between rounds */
+  guint64 round_length_ns; /* how long the last one took to arrive */
   guint64 released_ns;
   gint64 next_update_us;
 } Framer;
@@ -203,6 +207,18 @@ read_tracing_data (Framer *self, Header header, EmbCursor body)
 }
 
 static void
+time_round (Framer *self, Header header)
+{
+  if (self->round_began_us == 0)
+    self->round_began_us = g_get_monotonic_time ();
+  if (header.type == EMB_PERF_FINISHED_ROUND)
+    {
+      self->round_length_ns = (g_get_monotonic_time () - self->round_began_us) * 1000 + ROUND_MARGIN_NS;
+      self->round_began_us = 0;
+    }
+}
+
+static void
 take_record (Framer *self, Header header)
 {
   EmbReader *reader = self->reader;
@@ -214,6 +230,8 @@ take_record (Framer *self, Header header)
   };
   guint64 size;
 
+  if (reader->file == NULL)
+    time_round (self, header);
   emb_reader_consume (reader, header.size);
   switch (header.type)
     {
@@ -252,21 +270,32 @@ runs_into_zeros (Framer *self, Header header)
          && header.type != EMB_PERF_AUXTRACE && header.type != EMB_PERF_HEADER_TRACING_DATA;
 }
 
-/* Shows what has arrived of a stream so far. */
+/* Shows what has arrived of a stream, up to @limit_ns. */
 static void
-update_listener (gpointer data)
+update_listener (Framer *self, guint64 limit_ns)
 {
-  Framer *self = data;
   EmbPerf *perf = self->perf;
   const EmbListener *listener = &perf->builder->listener;
 
   if (listener->pause == NULL || self->error != NULL)
     return;
-  if (perf->settled_ns > self->released_ns && !emb_perf_replay (perf, perf->settled_ns, &self->error))
+  if (limit_ns > self->released_ns && !emb_perf_replay (perf, limit_ns, &self->error))
     return;
-  self->released_ns = perf->settled_ns;
+  self->released_ns = MAX (self->released_ns, limit_ns);
   self->next_update_us = g_get_monotonic_time () + STREAM_UPDATE_US;
   listener->pause (listener->data);
+}
+
+/* The next round may be many seconds away. It can only bring records older than this round's if they were
+ * written while this one was being sent. */
+static void
+on_idle (gpointer data)
+{
+  Framer *self = data;
+  const EmbPerf *perf = self->perf;
+
+  update_listener (self,
+                   MAX (perf->settled_ns, perf->round_ns - MIN (perf->round_ns, self->round_length_ns)));
 }
 
 gboolean
@@ -279,7 +308,7 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
   const guint64 *flaws = perf->builder->model->quality.counts;
   guint64 next_progress = 0;
 
-  reader->on_idle = update_listener;
+  reader->on_idle = on_idle;
   reader->idle_data = &self;
   while (self.error == NULL && emb_reader_want (reader, HEADER_SIZE))
     {
@@ -299,7 +328,7 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
           next_progress = reader->position + PROGRESS_BYTES;
           if (report_progress (&self) && reader->file == NULL
               && g_get_monotonic_time () >= self.next_update_us)
-            update_listener (&self);
+            update_listener (&self, perf->settled_ns);
         }
     }
   reader->on_idle = NULL;

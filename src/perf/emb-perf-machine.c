@@ -75,14 +75,15 @@ intern_binary (EmbPerfMachine *self, EmbBinary binary)
   if (binary.build_id == NULL && self->build_ids != NULL)
     binary.build_id = g_hash_table_lookup (self->build_ids, binary.path);
   if (binary.build_id != NULL)
-    binary.inode = 0;
+    binary.inode = binary.generation = 0;
 
   key = emb_mix (emb_mix ((guintptr) binary.path) ^ (guintptr) binary.build_id) ^ binary.inode
-        ^ emb_mix (binary.address + emb_pair (binary.pid, binary.kind));
+        ^ emb_pair (binary.generation, 0) ^ emb_mix (binary.address + emb_pair (binary.pid, binary.kind));
   id = emb_map_get (&self->binary_ids, key);
   known = &self->builder->model->binaries.at[id];
   if (known->path != binary.path || known->build_id != binary.build_id || known->inode != binary.inode
-      || known->address != binary.address || known->pid != binary.pid)
+      || known->generation != binary.generation || known->address != binary.address
+      || known->pid != binary.pid)
     {
       id = emb_builder_add_binary (self->builder, binary);
       emb_map_set (&self->binary_ids, key, id);
@@ -151,8 +152,9 @@ map_kernel (EmbPerfMachine *self, const EmbPerfMmap *mmap)
 static void
 map_user (EmbPerfMachine *self, gint32 pid, const EmbPerfMmap *mmap)
 {
-  EmbBinary binary = { mmap->path, emb_binary_kind_from_path (mmap->path), mmap->build_id, mmap->inode,
-                       .code_offset = G_MAXUINT64 };
+  EmbBinary binary = { mmap->path,       emb_binary_kind_from_path (mmap->path),
+                       mmap->build_id,   mmap->inode,
+                       mmap->generation, .code_offset = G_MAXUINT64 };
   EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
   gboolean is_anonymous = binary.kind == EMB_BINARY_ANONYMOUS;
   guint32 id;

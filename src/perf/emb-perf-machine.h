@@ -21,6 +21,7 @@ typedef struct
   const char *path; /* interned, as is the build ID */
   const char *build_id;
   guint64 inode;
+  guint32 generation;
   gboolean is_data;
 } EmbPerfMmap;
 

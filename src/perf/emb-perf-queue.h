@@ -16,6 +16,7 @@ typedef struct
   EmbEvent event;
   const char *build_id; /* of a mapping */
   guint64 inode;
+  guint32 generation;
 } EmbPerfNotice;
 
 typedef struct

@@ -141,8 +141,9 @@ read_range (EmbPerf *self, EmbFile *file, Section range, GError **error)
 
 /* Opens data.0, data.1 and so on. */
 static GPtrArray *
-open_parts (const char *folder, GError **error)
+open_parts (EmbPerf *self, const char *folder, GError **error)
 {
+  guint64 highest = 0;
   g_autoptr (GPtrArray) parts = g_ptr_array_new_with_free_func ((GDestroyNotify) emb_file_unref);
   g_autoptr (GDir) dir = NULL;
 
@@ -168,7 +169,9 @@ open_parts (const char *folder, GError **error)
             return NULL;
           }
         g_ptr_array_add (parts, part);
+        highest = MAX (highest, g_ascii_strtoull (name + strlen ("data."), NULL, 10));
       }
+  emb_builder_count_flaw (self->builder, EMB_FLAW_MISSING_PARTS, highest >= parts->len);
   return g_steal_pointer (&parts);
 }
 
@@ -199,7 +202,7 @@ read_file_layout (EmbPerf *self, EmbFile *file, guint64 header_size, const char 
   else
     read_features (self, file, header, data.offset + data.size);
 
-  parts = has_feature (header, FEATURE_DIR_FORMAT) ? open_parts (folder, error) : g_ptr_array_new ();
+  parts = has_feature (header, FEATURE_DIR_FORMAT) ? open_parts (self, folder, error) : g_ptr_array_new ();
   if (parts == NULL)
     return FALSE;
   self->total_size = file->size;

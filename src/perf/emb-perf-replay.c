@@ -211,13 +211,10 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
     }
   if (event->kind == EMB_EVENT_MMAP)
     {
-      EmbPerfMmap mmap = { event->mmap.start,
-                           event->mmap.size,
-                           event->mmap.offset,
-                           event->mmap.path,
-                           notice->build_id,
-                           notice->inode,
-                           (notice->misc & EMB_PERF_MISC_MMAP_DATA) != 0 };
+      EmbPerfMmap mmap = { event->mmap.start,  event->mmap.size,
+                           event->mmap.offset, event->mmap.path,
+                           notice->build_id,   notice->inode,
+                           notice->generation, (notice->misc & EMB_PERF_MISC_MMAP_DATA) != 0 };
 
       if (!emb_perf_machine_map (&self->machine, mode, event->pid, &mmap, error))
         return FALSE;

@@ -2,7 +2,7 @@
 
 #define BIN_WIDTH 4
 #define MIN_SLICE_WIDTH 2
-#define MIN_BAR_HEIGHT 2
+#define MIN_BAR_HEIGHT 3
 #define MIN_LABEL_WIDTH 28
 #define MIN_LABEL_HEIGHT 13
 #define HATCH_SIZE 6

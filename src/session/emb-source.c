@@ -19,10 +19,13 @@
 static void
 explain_refusal (const char *path, GError **error)
 {
-  g_autofree char *quoted = g_shell_quote (path);
+  g_autofree char *folder = g_path_get_dirname (path);
   struct stat status;
+  /* A recording that is a folder hides its files too. */
+  const char *locked = stat (path, &status) != 0 && g_str_has_suffix (path, "/data") ? folder : path;
+  g_autofree char *quoted = g_shell_quote (locked);
 
-  if (stat (path, &status) == 0 && status.st_uid == 0)
+  if (stat (locked, &status) == 0 && status.st_uid == 0)
     {
       g_clear_error (error);
       g_set_error (
@@ -53,12 +56,15 @@ static EmbReader *
 open_stream (EmbBuilder *builder, int fd, gboolean owns_fd, GError **error)
 {
   g_autoptr (GInputStream) stream = NULL;
+  struct stat status;
 
   if (fd < 0)
     {
       g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (errno), g_strerror (errno));
       return NULL;
     }
+  if (fstat (fd, &status) == 0 && S_ISREG (status.st_mode))
+    builder->model->info.modified_s = status.st_mtime;
   stream = g_unix_input_stream_new (fd, owns_fd);
   return emb_reader_new_for_stream (stream, builder->listener.cancellable);
 }

@@ -56,6 +56,10 @@ looks_unchanged (const Search *self, const EmbFile *file)
 {
   const EmbInfo *info = self->finder->info;
 
+  guint32 generation = self->binary->generation != 0 ? emb_file_get_generation (file) : 0;
+
+  if (generation != 0 && generation != self->binary->generation)
+    return FALSE;
   if (self->binary->inode != 0 ? self->binary->inode != file->inode : info->hostname == NULL)
     return FALSE;
   return (self->binary->inode != 0 || emb_finder_is_at_home (self->finder))

@@ -245,6 +245,17 @@ emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines)
 }
 
 gboolean
+emb_image_is_stub (const EmbImage *self, guint64 offset)
+{
+  guint64 address;
+  const EmbSymbol *symbol = emb_segments_get_address (&self->segments, offset, &address)
+                                ? emb_symtab_find (&self->symtab, address)
+                                : NULL;
+
+  return symbol != NULL && g_str_has_suffix (symbol->name, "@plt");
+}
+
+gboolean
 emb_image_is_signal_return (const EmbImage *self, guint64 offset)
 {
   const EmbSymbol *symbol = self->kind == EMB_BINARY_VDSO ? emb_symtab_find (&self->symtab, offset) : NULL;

@@ -29,5 +29,8 @@ EmbPlace emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inl
 const EmbUnwindRule *emb_image_find_rule (EmbImage *self, guint64 offset);
 gboolean emb_image_has_rules (const EmbImage *self);
 
+/* Whether this is a PLT stub, for which some linkers write no rule. */
+gboolean emb_image_is_stub (const EmbImage *self, guint64 offset);
+
 /* Whether this is where aarch64 returns from a signal handler, for which its vDSO has no rule. */
 gboolean emb_image_is_signal_return (const EmbImage *self, guint64 offset);

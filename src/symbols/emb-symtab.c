@@ -25,6 +25,9 @@ is_better_alias (const EmbSymbol *a, const EmbSymbol *b)
     return a->name != NULL;
   if (a->is_open_ended != b->is_open_ended)
     return b->is_open_ended;
+  /* glibc's debug files add an internal alias for most public names. */
+  if (g_str_has_prefix (a->name, "__GI_") != g_str_has_prefix (b->name, "__GI_"))
+    return g_str_has_prefix (b->name, "__GI_");
   if ((a->binding == STB_WEAK) != (b->binding == STB_WEAK))
     return b->binding == STB_WEAK;
   if ((a->binding == STB_GLOBAL) != (b->binding == STB_GLOBAL))

@@ -5,6 +5,8 @@
 #define PC EMB_N_REGISTERS
 #define UNUSED (-1)
 #define N_PERF_REGISTERS 33
+#define X86_RETURN_ADDRESS 16
+#define ARM_LINK_REGISTER 30
 
 /* Where the kernel leaves the interrupted registers on aarch64, counting from its signal frame. */
 #define ARM_SAVED_REGISTERS 312
@@ -100,6 +102,20 @@ leave_arm_signal_frame (const EmbStackCopy *stack, EmbRegisters *registers, guin
   return emb_stack_copy_read (stack, saved + (gsize) 8 * PC, pc);
 }
 
+/* A stub has no frame: the return address is where the call put it. */
+static EmbUnwindResult
+leave_stub (const EmbArchitecture *architecture, const EmbStackCopy *stack, EmbRegisters *registers,
+            guint64 *pc)
+{
+  if (architecture == &aarch64)
+    {
+      *pc = registers->values[ARM_LINK_REGISTER];
+      return EMB_UNWIND_OK;
+    }
+  registers->values[architecture->sp] += 8;
+  return emb_stack_copy_read (stack, registers->values[architecture->sp] - 8, pc);
+}
+
 static gboolean
 read_registers (const EmbArchitecture *architecture, const EmbUserState *state, EmbRegisters *registers,
                 guint64 *pc)
@@ -120,6 +136,12 @@ read_registers (const EmbArchitecture *architecture, const EmbUserState *state, 
             registers->known |= 1U << number;
           }
       }
+  /* The rules of PLT stubs compute with the pc, under the number of the return address. */
+  if (architecture == &x86_64)
+    {
+      registers->values[X86_RETURN_ADDRESS] = *pc;
+      registers->known |= 1U << X86_RETURN_ADDRESS;
+    }
   return *pc != 0 && (registers->known >> architecture->sp & 1) != 0;
 }
 
@@ -140,9 +162,10 @@ emb_unwinder_run (EmbUnwinder *self, EmbImages *images, const EmbArchitecture *a
     {
       const EmbMapping *mapping = find_mapping (state, pc - is_return);
       guint64 callee_sp = registers.values[architecture->sp], callee_pc = pc;
-      gboolean is_arm_signal = architecture == &aarch64 && mapping != NULL
-                               && emb_image_is_signal_return (emb_images_get (images, mapping->binary),
-                                                              pc - mapping->start + mapping->offset);
+      const EmbImage *image = mapping != NULL ? emb_images_get (images, mapping->binary) : NULL;
+      guint64 offset = mapping != NULL ? pc - mapping->start + mapping->offset : 0;
+      gboolean is_arm_signal =
+          architecture == &aarch64 && image != NULL && emb_image_is_signal_return (image, offset);
       const EmbUnwindRule *rule =
           mapping != NULL && is_sp_exact ? find_rule (self, images, mapping, pc - is_return) : NULL;
       gboolean is_signal = is_arm_signal || (rule != NULL && emb_unwind_rule_is_signal_frame (rule));
@@ -157,9 +180,10 @@ emb_unwinder_run (EmbUnwinder *self, EmbImages *images, const EmbArchitecture *a
         result = leave_arm_signal_frame (&stack, &registers, &pc);
       else if (rule != NULL)
         result = emb_unwind_rule_apply (rule, &stack, architecture->sp, &registers, &pc);
+      else if (!is_return && image != NULL && emb_image_is_stub (image, offset))
+        result = leave_stub (architecture, &stack, &registers, &pc);
       /* The loader's entry point has no rule, and starts with a frame pointer of 0. */
-      else if (mapping != NULL && registers.values[architecture->fp] == 0
-               && emb_image_has_rules (emb_images_get (images, mapping->binary)))
+      else if (image != NULL && registers.values[architecture->fp] == 0 && emb_image_has_rules (image))
         result = EMB_UNWIND_ROOT;
       else
         {

@@ -23,7 +23,7 @@ find_weight (const char *line)
 static gboolean
 recognize (const char *line)
 {
-  return line[0] != '#' && find_weight (line) != NULL;
+  return !emb_text_is_comment (line) && find_weight (line) != NULL;
 }
 
 static gboolean
@@ -36,14 +36,14 @@ parse (EmbTextParser *self, char *line)
   if (weight == NULL)
     return FALSE;
   event.period = g_ascii_strtoull (weight, &fraction, 10);
-  if (fraction[strspn (fraction, ".0")] != '\0' || event.period > G_MAXINT64)
+  if (fraction[strspn (fraction, ".0")] != '\0' || event.period > G_MAXINT64 - self->total_weight)
     {
       /* A date or a version ends a heading, not a stack. */
       if (strchr (line, ';') == NULL)
         return FALSE;
       g_set_error (
           &self->error, EMB_ERROR, EMB_ERROR_UNKNOWN_FORMAT,
-          _ ("Line %lu has the weight %.30s; scale the weights of folded stacks to whole numbers below 2⁶³."),
+          _ ("Line %lu has the weight %.30s; scale the weights of folded stacks to whole numbers whose sum is below 2⁶³."),
           (gulong) self->line_number, weight);
       return TRUE;
     }
@@ -52,6 +52,7 @@ parse (EmbTextParser *self, char *line)
   g_strstrip (line);
   /* A heading may end in a number too. It has several words and no calls, and a blank line sets it apart. */
   self->may_be_heading = self->events.len == 0 && strchr (line, ';') == NULL && strchr (line, ' ') != NULL;
+  self->total_weight += event.period;
   self->n_two_weights += find_weight (line) != NULL;
   self->builder->model->info.is_aggregated = TRUE;
   self->stack_owner =
@@ -80,7 +81,10 @@ static void
 parse_blank (EmbTextParser *self)
 {
   if (self->may_be_heading)
-    self->events.len = 0;
+    {
+      self->events.len = self->n_two_weights = 0;
+      emb_builder_count_flaw (self->builder, EMB_FLAW_DOUBTFUL_HEADING, 1);
+    }
   self->may_be_heading = FALSE;
 }
 
@@ -94,4 +98,4 @@ finish (EmbTextParser *self)
         _ ("Each line has two weights, as for a differential flame graph; open one of the two profiles instead."));
 }
 
-const EmbTextSyntax emb_folded_syntax = { "folded", recognize, parse, parse_blank, finish };
+const EmbTextSyntax emb_folded_syntax = { "folded", recognize, parse, ";", parse_blank, finish };

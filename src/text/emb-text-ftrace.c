@@ -158,8 +158,19 @@ parse_message (EmbTextParser *self, EmbTextEvent event, const char *rest)
 }
 
 static void
+add_exit (EmbTextParser *self, EmbTextEvent entry, guint64 duration_ns, const char *text)
+{
+  if (duration_ns != EMB_NO_TIME && entry.time_ns != EMB_NO_TIME)
+    entry.time_ns += duration_ns;
+  add_event (self, entry, intern (self, "funcgraph_exit"), text);
+}
+
+static void
 parse_event (EmbTextParser *self, const GMatchInfo *match)
 {
+  static GRegex *call;
+  g_autoptr (GMatchInfo) call_match = NULL;
+  const char *rest = emb_match_get (match, REST, NULL);
   gsize length = 0;
   const char *time = emb_match_get (match, TIME, &length);
   gboolean is_ticks = memchr (time, '.', length) == NULL;
@@ -172,7 +183,14 @@ parse_event (EmbTextParser *self, const GMatchInfo *match)
       self->builder->model->info.clock = "counter";
     }
   event.task = get_task (self, match, COMM, TID, (gint32) emb_match_get_number (match, PID, EMB_NO_ID));
-  parse_message (self, event, emb_match_get (match, REST, NULL));
+  self->n_event_lines++;
+  parse_message (self, event, rest);
+
+  /* trace-cmd makes one line of a call with nothing inside it, as the kernel does. */
+  if (g_str_has_prefix (rest, "funcgraph_entry:") && g_str_has_suffix (rest, ");")
+      && emb_text_match (&call, "funcgraph_entry:[\\s+!#*@$]*+(\\d++\\.?\\d*+) us\\s*+\\|\\s*+(.*)", rest,
+                         &call_match))
+    add_exit (self, event, emb_match_get_time (call_match, 1, 1000), emb_match_get (call_match, 2, NULL));
 }
 
 static void
@@ -200,10 +218,8 @@ parse_graph (EmbTextParser *self, const GMatchInfo *match, char *line)
   if (rest[0] != '}')
     add_event (self, event, intern (self, "funcgraph_entry"), rest);
   /* A call with nothing inside it is one line for both its entry and its exit. */
-  if (rest[0] != '}' && duration_ns != EMB_NO_TIME && event.time_ns != EMB_NO_TIME)
-    event.time_ns += duration_ns;
   if (rest[0] == '}' || strstr (rest, ");") != NULL)
-    add_event (self, event, intern (self, "funcgraph_exit"), rest);
+    add_exit (self, event, rest[0] == '}' ? 0 : duration_ns, rest);
 }
 
 static gboolean
@@ -221,8 +237,12 @@ parse_notice (EmbTextParser *self, const char *line)
                                          .cpu = emb_match_get_cpu (match, 1), .kind = EMB_EVENT_LOST },
                          NULL, (EmbEventType){ 0 }, NULL);
   else if (emb_text_match (&overrun, "# entries-in-buffer/entries-written: (\\d++)/(\\d++)", line, &match))
-    emb_builder_count_flaw (self->builder, EMB_FLAW_LOST_EVENTS,
-                            MAX (emb_match_get_number (match, 2, 0) - emb_match_get_number (match, 1, 0), 0));
+    {
+      self->n_announced += emb_match_get_number (match, 1, 0);
+      emb_builder_count_flaw (
+          self->builder, EMB_FLAW_LOST_EVENTS,
+          MAX (emb_match_get_number (match, 2, 0) - emb_match_get_number (match, 1, 0), 0));
+    }
   else if (emb_text_match (&graph_switch, "\\s*+(\\d++)\\).{1,40}? =>(.{1,40})-(\\d++)$", line, &match)
            && emb_match_get_cpu (match, 1) != EMB_NO_CPU)
     {
@@ -252,4 +272,11 @@ parse (EmbTextParser *self, char *line)
   return TRUE;
 }
 
-const EmbTextSyntax emb_ftrace_syntax = { "ftrace text", recognize, parse };
+static void
+finish (EmbTextParser *self)
+{
+  if (self->n_event_lines > 0 && self->n_announced > self->n_event_lines)
+    emb_builder_count_flaw (self->builder, EMB_FLAW_ABSENT_LINES, self->n_announced - self->n_event_lines);
+}
+
+const EmbTextSyntax emb_ftrace_syntax = { "ftrace text", recognize, parse, .finish = finish };

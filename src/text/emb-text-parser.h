@@ -39,15 +39,18 @@ typedef struct
   /* For the parser of folded stacks. */
   gboolean may_be_heading;
   gsize n_two_weights;
+  guint64 total_weight;
 
   /* For the perf script parser: how many of the last frames wait to learn their binary. */
   gsize n_inlined;
+  gboolean has_leaf_in_header;
 
   /* For the ftrace parser. The columns go by CPU. */
   EmbColumn64 last_events; /* by number, from 1 */
   EmbColumn32 graph_tasks;
   gboolean is_in_marker;
   gboolean is_user_stack;
+  guint64 n_announced, n_event_lines;
 
   /*< private >*/
   EmbMap type_numbers;
@@ -64,12 +67,18 @@ typedef struct
   /* Takes a line that is not blank, and may change it. Returns whether it was understood. */
   gboolean (*parse) (EmbTextParser *parser, char *line);
 
+  /* A line with this in it is no heading. May be NULL. */
+  const char *mark;
+
   /* These may be NULL. */
   void (*parse_blank) (EmbTextParser *parser);
   void (*finish) (EmbTextParser *parser);
 } EmbTextSyntax;
 
 extern const EmbTextSyntax emb_folded_syntax, emb_perf_script_syntax, emb_ftrace_syntax;
+
+/* A thread's name may begin with "#" too. */
+gboolean emb_text_is_comment (const char *line);
 
 void emb_text_parser_clear (EmbTextParser *self);
 

@@ -4,7 +4,9 @@
 #include "base/emb-text.h"
 
 #define INLINED G_MAXUINT32
-#define TASK "\\s*+(.{0,64}?)\\s++(?:(-?\\d++)/)?(-?\\d++)\\s++(?:\\[(-?\\d++)\\]\\s++)?"
+#define LOST_NOTICE "PERF_RECORD_LOST lost "
+#define IDS "(?:(-?\\d++)/)?(-?\\d++)"
+#define CPU_NUMBER "(?:\\[(-?\\d++)\\]\\s++)?"
 
 enum
 {
@@ -23,16 +25,19 @@ match_sample (const char *line, GMatchInfo **match)
 {
   static GRegex *with_time, *without_time;
 
-  /* Only the time says for sure where a name with digits ends. Without one, the last number is the tid. */
+  /* A name may end in a number. Without a time between them, only perf's ten columns tell a period from a
+   * tid. */
   return line[0] != '\t' && line[0] != '#'
          && (emb_text_match (
                  &with_time,
-                 TASK
-                 "(?:[A-Za-z]{1,4}\\s++)?(\\d++\\.\\d++):\\s*+(?:(\\d++)(?:\\s++|$))?(?:(\\S+):(?:\\s++|$))?(.*)",
+                 "\\s*+(.{0,64}?)(?:(?:^|\\s++)" IDS ")?\\s++" CPU_NUMBER
+                 "(?:[KUHGgMES]{1,4}\\s++)?(\\d++\\.\\d++):\\s*+(?:(\\d++)(?:\\s++|$))?(?:(\\S+):(?:\\s++|$))?(.*)",
                  line, match)
-             || emb_text_match (&without_time,
-                                TASK "(\\b\\B)?(\\b\\B)?([A-Za-z]\\S+):(?:\\s++(?=[0-9a-f]+ .*\\)$)|$)(.*)",
-                                line, match));
+             || emb_text_match (
+                 &without_time,
+                 "\\s*+(.{0,64}?)\\s++" IDS "\\s++" CPU_NUMBER
+                 "(\\b\\B)?(?:(\\d++)(?<= {10}\\d| {9}\\d{2}| {8}\\d{3}| {7}\\d{4}| {6}\\d{5}| {5}\\d{6}| {4}\\d{7}|\\d{8})\\s++)?([A-Za-z]\\S+):(?:\\s++(?=[0-9a-f]+ .*\\)$)|$)(.*)",
+                 line, match));
 }
 
 static gboolean
@@ -119,6 +124,20 @@ is_tracepoint (const char *name)
          && strchr (name, '/') == NULL;
 }
 
+/* Other fields, such as a data address, may precede the leaf, whose own address takes sixteen columns. */
+static const char *
+find_leaf (const char *rest)
+{
+  static GRegex *regex;
+  g_autoptr (GMatchInfo) match = NULL;
+
+  return rest[0] != '\0'
+                 && emb_text_match (&regex, ".*\\S(?=[ 0-9a-f]{17}(?: |$)) ++([0-9a-f]++(?: |$))", rest,
+                                    &match)
+             ? emb_match_get (match, 1, NULL)
+             : rest;
+}
+
 static void
 parse_sample (EmbTextParser *self, const GMatchInfo *match)
 {
@@ -127,7 +146,7 @@ parse_sample (EmbTextParser *self, const GMatchInfo *match)
   const char *comm = emb_text_parser_intern (self, text, length), *rest = emb_match_get (match, REST, NULL),
              *name;
   gint32 pid = (gint32) emb_match_get_number (match, PID, EMB_NO_ID),
-         tid = (gint32) emb_match_get_number (match, TID, 0);
+         tid = (gint32) emb_match_get_number (match, TID, EMB_NO_ID);
   EmbTextEvent event = {
     .time_ns = emb_match_get_time (match, TIME, 1000000000),
     .period = emb_match_get_number (match, PERIOD, 1),
@@ -139,6 +158,12 @@ parse_sample (EmbTextParser *self, const GMatchInfo *match)
   text = emb_match_get (match, EVENT, &length);
   name = text != NULL ? emb_text_parser_intern (self, text, length)
                       : emb_text_parser_intern (self, "samples", strlen ("samples"));
+  if (text == NULL && g_str_has_prefix (rest, LOST_NOTICE))
+    {
+      event.kind = EMB_EVENT_LOST;
+      event.period = g_ascii_strtoull (rest + strlen (LOST_NOTICE), NULL, 10);
+      emb_text_parser_add (self, event, NULL, type, NULL);
+    }
   if (g_str_has_prefix (text != NULL ? name : rest, "PERF_RECORD_"))
     return;
 
@@ -152,8 +177,7 @@ parse_sample (EmbTextParser *self, const GMatchInfo *match)
       self->builder, pid, tid, comm[0] == ':' && g_ascii_strtoll (comm + 1, NULL, 10) == tid ? NULL : comm);
   self->stack_owner = emb_text_parser_add (self, event, name, type, type.is_sampled ? NULL : rest);
   self->n_inlined = 0;
-  if (type.is_sampled)
-    parse_frame (self, rest);
+  self->has_leaf_in_header = type.is_sampled && parse_frame (self, find_leaf (rest));
 }
 
 static gboolean
@@ -187,6 +211,11 @@ parse (EmbTextParser *self, char *line)
       parse_sample (self, match);
       return TRUE;
     }
+  /* Where a stack follows, whatever ended the sample's own line was not its leaf. */
+  if (self->has_leaf_in_header && line[0] == '\t')
+    self->frames.len = self->n_inlined = 0;
+  self->has_leaf_in_header = FALSE;
+
   /* Source lines are indented among the frames, and name a file or a binary. */
   return self->stack_owner != 0 && g_ascii_isspace (line[0])
          && (parse_frame (self, line + strspn (line, " \t")) || strpbrk (line, ":[") != NULL);

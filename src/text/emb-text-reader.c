@@ -42,10 +42,10 @@ peek_line (EmbReader *reader, gsize offset, GString *line, gsize *indent)
   return end - offset;
 }
 
-static gboolean
-is_comment (const char *line)
+gboolean
+emb_text_is_comment (const char *line)
 {
-  return line[0] == '#';
+  return line[0] == '#' && (g_ascii_isspace (line[1]) || strchr (line, ';') == NULL);
 }
 
 EmbTextKind
@@ -64,7 +64,7 @@ emb_text_recognize (EmbReader *reader)
 
       if (strlen (line->str) < line->len && n_lines == 0)
         return EMB_TEXT_UNKNOWN;
-      if (line->len == 0 || is_comment (line->str))
+      if (line->len == 0 || emb_text_is_comment (line->str))
         continue;
       while (kind < EMB_N_TEXT_KINDS && !syntaxes[kind]->recognize (line->str))
         kind++;
@@ -89,7 +89,7 @@ parse_line (EmbTextParser *self, const EmbTextSyntax *syntax, GString *line)
 {
   EmbQuality *quality = &self->builder->model->quality;
   gboolean has_zeros = strlen (line->str) < line->len;
-  gboolean is_remark = is_comment (line->str);
+  gboolean is_remark = emb_text_is_comment (line->str);
 
   self->line = line->str;
   if (line->len == 0 && syntax->parse_blank != NULL)
@@ -98,7 +98,9 @@ parse_line (EmbTextParser *self, const EmbTextSyntax *syntax, GString *line)
     return;
 
   /* Whatever stands above the first event is a heading. */
-  if (has_zeros || (self->events.len > 0 && !is_remark))
+  if (has_zeros
+      || (!is_remark
+          && (self->events.len > 0 || (syntax->mark != NULL && strstr (line->str, syntax->mark) != NULL))))
     {
       if (quality->counts[EMB_FLAW_UNREAD_LINES]++ == 0)
         quality->first_unread_line = self->line_number;
