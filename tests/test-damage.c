@@ -210,9 +210,9 @@ test_seeds (gconstpointer target)
       g_assert_true (g_file_get_contents (path, &bytes, &size, NULL));
       for (guint trial = 0; trial < N_TRIALS; trial++)
         {
-          (g_str_equal (target, "format")     ? fuzz_format
-           : g_str_equal (target, "kallsyms") ? fuzz_kallsyms
-                                              : fuzz_recording) ((guint8 *) bytes, size);
+          (g_str_equal (target, "format")    ? fuzz_format
+           : g_str_equal (target, "symbols") ? fuzz_symbols
+                                             : fuzz_recording) ((guint8 *) bytes, size);
           bytes[g_rand_int_range (random, 0, (gint32) size)] = (char) g_rand_int (random);
         }
     }
@@ -222,7 +222,7 @@ test_seeds (gconstpointer target)
 int
 main (int argc, char **argv)
 {
-  static const char *const targets[] = { "perf", "trace", "text", "format", "kallsyms" };
+  static const char *const targets[] = { "perf", "trace", "text", "format", "symbols" };
 
   g_test_init (&argc, &argv, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (subjects); i++)

@@ -19,7 +19,7 @@ def compare_with_perf_script():
     assert len(expected) > 50
     equal(sorted(pick(table, "time_ns", "tid", "comm", "event", "period")),
           sorted((int(s + ns), int(tid), comm, event, int(period)) for comm, tid, s, ns, period, event, _, _ in expected))
-    equal(Counter(row["symbol"] for row in table if row["symbol"] and row["dso"].endswith("/indexer")),
+    equal(Counter(row["symbol"] for row in table if re.fullmatch(r"\w+", row["symbol"] or "") and row["dso"].endswith("/indexer")),
           Counter(symbol for *_, symbol, dso in expected if dso.endswith("/indexer") and re.fullmatch(r"\w+", symbol)))
 
 

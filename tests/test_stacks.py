@@ -18,7 +18,7 @@ def build(*flags, compiler="gcc"):
 
 
 def record(*command, options=("--no-buildid-cache",), copy=8192):
-    tool("perf", "record", "-e", "cpu-clock:u", "-F", "2999", f"--call-graph=dwarf,{copy}", *options, "--", *(command or ["./app"]))
+    tool("perf", "record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "2999", f"--call-graph=dwarf,{copy}", *options, "--", *(command or ["./app"]))
 
 
 def hottest(*options):
@@ -238,9 +238,9 @@ def test_debuginfod():
 
 
 def test_vmlinux_only_when_it_matches():
-    save("void _text(void) {}\nvoid schedule(void) {}\n", "kernel.c")
-    tool("gcc", "-nostdlib", "-static", "-e_text", "-Wl,--build-id=0xabcd", "-falign-functions=256", "-O2", "-fno-ipa-icf", "kernel.c", "-o", "vmlinux")
-    for build_id, expected in ((b"\xab\xcd", "schedule"), (b"\xab\xce", None)):
+    save("_text: .skip 256\nschedule: .skip 16\n", "kernel.s")
+    tool("gcc", "-nostdlib", "-static", "-e0", "-Wl,--build-id=0x0123abcd", "kernel.s", "-o", "vmlinux")
+    for build_id, expected in ((b"\x01\x23\xab\xcd", "schedule"), (b"\x01\x23\xab\xce", None)):
         text = 0xffffffff9a000000
         path = Perf().attr([1]).mmap("[kernel.kallsyms]_text", text, 0x100000, text, pid=-1, build_id=build_id).sample(1, text + 256, mode=1).save()
         equal(pick(rows("events", path, "--symbols=vmlinux"), "symbol"), [expected])

@@ -230,11 +230,16 @@ find_v6_cpu_count (EmbCursor preamble)
 static EmbCursor
 read_v6_preamble (EmbTraceContainer *self, EmbCursor *cursor)
 {
-  EmbCursor options = { 0 }, start;
+  EmbCursor options = { 0 }, start, tag;
 
   emb_trace_meta_read_start (self->meta, cursor);
   start = *cursor;
   emb_trace_meta_read_all_blocks (self->meta, cursor);
+  tag = *cursor;
+  emb_cursor_skip (&tag, 4);
+  if (tag.left >= TAG_SIZE && !take_tag (&tag, "options  ") && !take_tag (&tag, "flyrecord")
+      && !take_tag (&tag, "latency  "))
+    self->meta->is_damaged = TRUE;
   if (self->meta->is_damaged)
     *cursor = find_v6_cpu_count (start);
   self->n_cpus = emb_cursor_u32 (cursor);

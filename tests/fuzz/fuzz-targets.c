@@ -7,6 +7,8 @@
 #include "analysis/emb-describe.h"
 #include "ftrace/emb-trace-format.h"
 #include "session/emb-session.h"
+#include "symbols/emb-elf.h"
+#include "symbols/emb-jit.h"
 #include "symbols/emb-kallsyms.h"
 
 #define MAX_DESCRIBED 200
@@ -76,14 +78,32 @@ fuzz_format (const guint8 *data, gsize size)
     describe (format, payload);
 }
 
+/* Tries the bytes as a kallsyms table, a perf map, a jitdump, and the parts of an ELF file that we parse. */
 void
-fuzz_kallsyms (const guint8 *data, gsize size)
+fuzz_symbols (const guint8 *data, gsize size)
 {
   g_autofree char *text = emb_cursor_dup_text (emb_cursor (data, size, FALSE));
+  g_autoptr (EmbFile) file = emb_file_new_spool (NULL);
+  g_autoptr (EmbElf) elf = emb_elf_open_bytes (data, size, "input");
+  EmbColumn64 starts = { 0 };
+  EmbJitLoads loads = { 0 };
   EmbSymtab symtab = { 0 };
 
+  g_assert_true (size == 0 || emb_file_append (file, data, size, NULL));
   emb_kallsyms_parse (&symtab, text, "_text");
+  emb_perf_map_read (file, &symtab);
+  emb_jitdump_read (file, &symtab, &loads);
+  if (elf != NULL)
+    {
+      emb_elf_read_symbols (elf, &symtab, "_text");
+      emb_elf_read_stubs (elf, &symtab);
+      emb_elf_read_function_starts (elf, &starts);
+    }
+
+  emb_symtab_finish (&symtab);
   for (gsize i = 1; i < symtab.symbols.len; i++)
     g_assert_cmpuint (symtab.symbols.at[i - 1].start, <, symtab.symbols.at[i].start);
+  emb_column_clear (&starts);
+  emb_column_clear (&loads);
   emb_symtab_clear (&symtab);
 }

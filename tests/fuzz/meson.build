@@ -6,7 +6,7 @@ if get_option('fuzzers')
     'trace': 'recording',
     'text': 'recording',
     'format': 'format',
-    'kallsyms': 'kallsyms',
+    'symbols': 'symbols',
   }
     executable(
       'fuzz-' + name,
