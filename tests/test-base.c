@@ -119,13 +119,12 @@ test_space_against_array (void)
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
   EmbMapping expected[300] = { 0 };
   EmbSpace *space = NULL, *forked = NULL;
-  gsize n_mappings = 0;
 
   for (guint32 binary = 1; binary < 400; binary++)
     {
       guint64 start = g_rand_int_range (random, 0, 250), end = start + g_rand_int_range (random, 1, 50);
 
-      emb_space_map (&space, (EmbMapping){ start, end, 1000, binary }, &n_mappings);
+      emb_space_map (&space, (EmbMapping){ start, end, 1000, binary });
       if (forked == NULL)
         forked = emb_space_ref (space);
       for (guint64 address = start; address < end; address++)
@@ -143,7 +142,7 @@ test_space_against_array (void)
         }
     }
   emb_space_unref (space);
-  g_assert_cmpuint (n_mappings, ==, 1);
+
   emb_space_unref (forked);
 }
 
@@ -157,12 +156,12 @@ test_text (void)
   assert_text (emb_text_count (3.1e6), "3.10 M");
   assert_text (emb_text_percent (1, 3), "33.3%");
   assert_text (emb_text_percent (1, 0), "0.0%");
+  assert_text (emb_text_percent (1, 1e6), "<0.01%");
   assert_text (emb_text_moment (1250000000, 50000000, 2000000000), "1.25 s");
   assert_text (emb_text_shorten_name ("std::function<void (int&)>::operator()(int&) const"),
                "std::function<void (int&)>::operator()(int&) const");
   assert_text (emb_text_shorten_name (
-                   "std::map<std::pair<int, long>, std::less<>, void (*)(int)>::operator<<(Key<int> const&)"),
-               "std::map<…>::operator<<(Key<…> const&)");
+                   "std::map<std::pair<int, long>, std::less<>, void (*)(int)>::operator<<(Key<int> const&)");
   assert_text (emb_text_shorten_name ("<alloc::vec::Vec<core::option::Option<u8>> as core::ops::Drop>::drop"),
                "<alloc::vec::Vec<…> as core::ops::Drop>::drop");
   assert_text (emb_text_shorten_name (

@@ -7,11 +7,15 @@ from perf_writer import *
 from trace_writer import Trace
 
 
-def refused(path, memory=1 << 30):
+def confined(memory=1 << 30):
     program = os.environ.get("EMBERLINE_PLAIN_CLI")
     if not program:
         raise unittest.SkipTest("EMBERLINE_PLAIN_CLI is not set")
-    return refusal(path, program=program, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (memory, memory)))
+    return {"program": program, "preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (memory, memory))}
+
+
+def refused(path, *memory):
+    return refusal(path, **confined(*memory))
 
 
 def compressed(records, repeats):
@@ -57,14 +61,18 @@ def test_cpus():
     assert "the limit is 16384" in refused(save(t.v7_zlib({0: t.page(1, t.tick(0))})))
 
 
-def test_mappings_multiplied_by_forks():
+def test_forks_do_not_multiply_mappings():
     perf = Perf().attr([1])
-    for n in range(1, 10000):
+    for n in range(30000, 0, -1):
         perf.mmap("/a", n << 12, 4096)
-    for pid in range(2, 10000):
-        perf.fork(pid, 1, time=1).mmap("/a", 0, 4096, pid=pid, time=1)
-    assert "memory mappings" in refused(perf.save())
-    assert "not enough memory" in refused("perf.data", 300 << 20)
+    for pid in range(2, 30000):
+        perf.fork(pid, 1, time=1).mmap("/b", 0, 4096, pid=pid, time=1)
+    equal(pick(rows("events", perf.sample(2, 0x5000, pid=29999).save(), **confined()), "dso"), ["/a"])
+
+
+def test_running_out_of_memory():
+    lines = "".join(f"a;b {n * 2654435761 % 1000}\n" for n in range(500000)).encode()
+    assert "not enough memory" in refused(save(gzip.compress(lines, 1) * 40), 250 << 20)
 
 
 def test_kinds_of_event():

@@ -77,23 +77,23 @@ is_round_selected (const EmbCounters *counters, gsize round, const EmbSelection 
              && emb_counters_get_round_start (counters, round) < selection->end_ns);
 }
 
-static EmbMetric
-get_ratio_metric (const EmbCounter *counter, const EmbCounter *base)
+/* For each role: the role to divide it by, and what that makes. */
+static const struct
 {
-  if (counter->excluded_modes != base->excluded_modes || !base->is_supported)
-    return EMB_METRIC_NONE;
-  if (counter->role == EMB_ROLE_CYCLES && base->role == EMB_ROLE_CLOCK && counter->pmu == 0)
-    return EMB_METRIC_GHZ;
-  if (counter->pmu != base->pmu)
-    return EMB_METRIC_NONE;
-  if (counter->role == EMB_ROLE_INSTRUCTIONS && base->role == EMB_ROLE_CYCLES)
-    return EMB_METRIC_INSTRUCTIONS_PER_CYCLE;
-  if (counter->role == EMB_ROLE_STALLED_CYCLES && base->role == EMB_ROLE_CYCLES)
-    return EMB_METRIC_STALL_RATE;
-  if (counter->role == EMB_ROLE_MISSES && base->role == EMB_ROLE_ACCESSES
-      && counter->subject == base->subject)
-    return EMB_METRIC_MISS_RATE;
-  return EMB_METRIC_NONE;
+  EmbCounterRole base;
+  EmbMetric metric;
+} ratios[] = {
+  [EMB_ROLE_CYCLES] = { EMB_ROLE_CLOCK, EMB_METRIC_GHZ },
+  [EMB_ROLE_INSTRUCTIONS] = { EMB_ROLE_CYCLES, EMB_METRIC_INSTRUCTIONS_PER_CYCLE },
+  [EMB_ROLE_STALLED_CYCLES] = { EMB_ROLE_CYCLES, EMB_METRIC_STALL_RATE },
+  [EMB_ROLE_MISSES] = { EMB_ROLE_ACCESSES, EMB_METRIC_MISS_RATE },
+};
+
+/* Equal for counters that watch the same things, if they had this role. */
+static guint64
+get_scope (const EmbCounter *counter, EmbCounterRole role)
+{
+  return emb_pair (counter->pmu, counter->subject << 8 | counter->excluded_modes << 4 | role);
 }
 
 /* For each counter, the one to divide it by, or itself. */
@@ -102,13 +102,16 @@ dup_bases (const EmbCounters *counters)
 {
   const EmbCounter *all = counters->counters.at;
   guint32 *bases = g_new (guint32, counters->counters.len);
+  g_auto (EmbMap) numbers = { 0 };
 
+  for (guint32 number = counters->counters.len; number > 0; number--)
+    if (all[number - 1].is_supported && all[number - 1].role != EMB_ROLE_OTHER)
+      emb_map_set (&numbers, get_scope (&all[number - 1], all[number - 1].role), number);
   for (guint32 i = 0; i < counters->counters.len; i++)
     {
-      bases[i] = i;
-      for (guint32 j = 0; j < counters->counters.len && bases[i] == i && all[i].role != EMB_ROLE_OTHER; j++)
-        if (get_ratio_metric (&all[i], &all[j]) != EMB_METRIC_NONE)
-          bases[i] = j;
+      guint32 number = emb_map_get (&numbers, get_scope (&all[i], ratios[all[i].role].base));
+
+      bases[i] = number != 0 ? number - 1 : i;
     }
   return bases;
 }
@@ -137,7 +140,7 @@ derive (EmbCounterTable *table, const EmbMap *numbers, const EmbCounters *counte
 
       if (base != 0 && base != i + 1 && table->at[base - 1].count > 0)
         {
-          row->metric = get_ratio_metric (counter, &counters->counters.at[bases[row->counter]]);
+          row->metric = ratios[counter->role].metric;
           row->metric_value = (double) row->count / (double) table->at[base - 1].count;
         }
       else if (elapsed_ns > 0 && counter->role == EMB_ROLE_CLOCK)

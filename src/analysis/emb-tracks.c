@@ -118,6 +118,7 @@ add_row_tracks (EmbTracks *self)
 
   for (gsize i = 0; i < self->tracks.len; i++)
     {
+      self->n_cpu_tracks += self->tracks.at[i].activity > 0 && self->tracks.at[i].cpu >= 0;
       if (self->tracks.at[i].activity > 0)
         self->tracks.at[n_kept++] = self->tracks.at[i];
       else

@@ -38,6 +38,7 @@ typedef struct
   EmbModel *model;
   gint type;                    /* whose density is shown */
   EMB_COLUMN (EmbTrack) tracks; /* CPUs by number, then threads by activity; or counters */
+  gsize n_cpu_tracks;
   gboolean has_slices;
 
   /*< private >*/

@@ -150,7 +150,10 @@ describe_node (EmbFlameGraph *self, guint32 index)
   const EmbEventType *type = emb_answer_get_type (answer);
   const EmbCallNode *node = &answer->flames->nodes.at[index];
   const char *path = model->binaries.at[model->names.functions.at[node->function].binary].path;
-  g_autofree char *name = emb_text_printable (index > 0 ? node->label : _ ("All samples"));
+  g_autofree char *name =
+      emb_text_printable (node->function != 0 ? model->names.functions.at[node->function].short_label
+                          : index > 0         ? node->label
+                                              : _ ("All samples"));
   g_autofree char *total = emb_describe_share (type, node->total.period, answer->total.period);
   g_autofree char *own = emb_describe_share (type, node->self.period, answer->total.period);
   g_autofree char *rows = emb_describe_rows (type, node->total.n_samples);

@@ -157,7 +157,15 @@ show_function (EmbInspector *self, const EmbAnswer *answer, guint32 id)
     if (answer->functions.at[i].id == id)
       cost = answer->functions.at[i];
 
-  add_title (self, function->label, model->binaries.at[function->binary].path);
+  add_title (self, function->short_label, model->binaries.at[function->binary].path);
+  if (function->short_label != function->label)
+    {
+      GtkWidget *whole = emb_paragraph_new (function->label, "aside");
+
+      g_object_set (whole, "lines", 4, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",
+                    gtk_label_get_text (GTK_LABEL (whole)), NULL);
+      add (self, whole);
+    }
   add_heading (self, _ ("In All Its Stacks"));
   add_fact (self, _ ("Total"), emb_describe_share (type, cost.total.period, answer->total.period));
   add_fact (self, _ ("Self"), emb_describe_share (type, cost.self.period, answer->total.period));

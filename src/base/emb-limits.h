@@ -8,7 +8,7 @@
 #define EMB_MAX_EVENT_IDS 16000000U
 #define EMB_MAX_ROWS 2000000000U
 #define EMB_MAX_STACK_DEPTH 8192
-#define EMB_MAX_MAPPINGS 16000000U /* in all address spaces together */
+
 #define EMB_MAX_SECTION_SIZE (256 * EMB_MIB)
 #define EMB_MAX_CHUNK_SIZE (128 * EMB_MIB)
 #define EMB_MAX_LINE_SIZE (4 * EMB_MIB)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define LONG_NAME 56
+#define SHORT_ARGUMENTS 12
 
 static const char *const time_units[] = { N_ ("ns"), N_ ("µs"), N_ ("ms"), N_ ("s") };
 
@@ -49,6 +50,9 @@ emb_text_percent (double part, double whole)
 {
   double percent = whole > 0 ? 100 * part / whole : 0;
 
+  /* Translators: a percentage too small to show. */
+  if (percent > 0 && percent < 0.005)
+    return g_strdup_printf (_ ("<%.2f%%"), 0.01);
   /* Translators: a percentage. */
   return g_strdup_printf (_ ("%.*f%%"), percent > 0 && percent < 0.1 ? 2 : percent >= 99.95 ? 0 : 1, percent);
 }
@@ -85,11 +89,12 @@ emb_text_printable (const char *text)
   return g_string_free (result, FALSE);
 }
 
-/* Puts an ellipsis in place of what stands between @open and @close, after a name. */
+/* Puts an ellipsis in place of what stands between @open and @close, after a name, unless it is short. */
 static char *
 elide (const char *name, char open, char close)
 {
   GString *result = g_string_new (NULL);
+  const char *opened_at = NULL;
   guint depth = 0;
 
   for (const char *at = name; *at != '\0'; at++)
@@ -105,17 +110,22 @@ elide (const char *name, char open, char close)
             g_string_append_len (result, at, (gssize) operator_length);
           at += operator_length - 1;
         }
-      else if (*at == open && at[1] != close && (depth > 0 || (at > name && strchr (" :<", at[-1]) == NULL)))
+      else if (*at == open && (depth > 0 || (at > name && strchr (" :<", at[-1]) == NULL)))
         {
           if (depth++ == 0)
-            g_string_append_printf (result, "%c…", open);
+            opened_at = at;
         }
-      else if (*at == open && depth > 0)
-        at++;
-      else if (depth == 0 || (*at == close && --depth == 0))
+      else if (depth == 0)
         g_string_append_c (result, *at);
+      else if (*at == close && --depth == 0)
+        {
+          if (at - opened_at <= SHORT_ARGUMENTS)
+            g_string_append_len (result, opened_at, at - opened_at + 1);
+          else
+            g_string_append_printf (result, "%c…%c", open, close);
+        }
     }
-  return g_string_free (result, FALSE);
+  return g_string_free (g_string_append (result, depth > 0 ? opened_at : ""), FALSE);
 }
 
 char *

@@ -246,7 +246,13 @@ emb_trace_stream_next (EmbTraceStream *self, EmbTraceRecord *record, GError **er
         }
       self->next_page = self->pages_size = 0;
       if (self->position >= self->end)
-        return FALSE;
+        {
+          /* No record follows to tell of this loss. */
+          emb_builder_count_flaw (self->container->builder,
+                                  self->gap.n_lost > 0 ? EMB_FLAW_LOST_EVENTS : EMB_FLAW_LOST_UNCOUNTED,
+                                  MAX (self->gap.n_lost, (guint64) self->gap.follows_loss));
+          return FALSE;
+        }
       if (self->buffer.codec == EMB_CODEC_NONE)
         read_pages (self);
       else if (!read_chunk (self, error))

@@ -1,9 +1,5 @@
 #include "perf/emb-perf-machine.h"
 
-#include <glib/gi18n.h>
-
-#include "base/emb-error.h"
-#include "base/emb-limits.h"
 #include "base/emb-text.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -115,13 +111,12 @@ emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
 }
 
 static void
-add_mapping (EmbPerfMachine *self, EmbSpace **space, guint64 start, guint64 size, guint64 offset,
-             guint32 binary)
+add_mapping (EmbSpace **space, guint64 start, guint64 size, guint64 offset, guint32 binary)
 {
   EmbMapping mapping = { start, start + MIN (size, G_MAXUINT64 - start), offset, binary };
 
   if (mapping.end > mapping.start)
-    emb_space_map (space, mapping, &self->n_mappings);
+    emb_space_map (space, mapping);
 }
 
 static void
@@ -143,7 +138,7 @@ map_kernel (EmbPerfMachine *self, const EmbPerfMmap *mmap)
         kernel->build_id = mmap->build_id;
       return;
     }
-  add_mapping (self, &self->modules, mmap->start, mmap->size, mmap->start,
+  add_mapping (&self->modules, mmap->start, mmap->size, mmap->start,
                intern_binary (self, (EmbBinary){ mmap->path, EMB_BINARY_MODULE, mmap->build_id,
                                                  .address = mmap->start }));
   self->kernel_version++;
@@ -177,28 +172,23 @@ map_user (EmbPerfMachine *self, gint32 pid, const EmbPerfMmap *mmap)
       process->n_jit_loads = 0;
     }
   else
-    add_mapping (self, &process->space, mmap->start, mmap->size, is_anonymous ? mmap->start : mmap->offset,
-                 id);
+    add_mapping (&process->space, mmap->start, mmap->size, is_anonymous ? mmap->start : mmap->offset, id);
   process->version = ++self->last_version;
 }
 
-gboolean
-emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap,
-                      GError **error)
+void
+emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap)
 {
   if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && pid == -1))
     map_kernel (self, mmap);
   else if (mode < EMB_PERF_MODE_HYPERVISOR)
     map_user (self, pid, mmap);
-  return self->n_mappings <= EMB_MAX_MAPPINGS
-         || emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u memory mappings."),
-                      EMB_MAX_MAPPINGS);
 }
 
 void
 emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name)
 {
-  add_mapping (self, &self->modules, start, size, start,
+  add_mapping (&self->modules, start, size, start,
                name != NULL ? intern_binary (self, (EmbBinary){ name, .kind = EMB_BINARY_KERNEL_OTHER }) : 0);
   self->kernel_version++;
 }
@@ -245,7 +235,7 @@ load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns)
       if ((time_ns == EMB_NO_TIME || load->time_ns == 0) && before != NULL
           && before->binary == process->jitdump)
         self->builder->model->binaries.at[process->jitdump].symbols = EMB_SYMBOLS_AMBIGUOUS;
-      add_mapping (self, &process->space, load->address, load->size, load->offset, process->jitdump);
+      add_mapping (&process->space, load->address, load->size, load->offset, process->jitdump);
       process->version = ++self->last_version;
     }
 }

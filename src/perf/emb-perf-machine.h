@@ -29,7 +29,7 @@ typedef struct
 {
   EmbBuilder *builder;
   EmbImages *images;
-  gsize n_mappings;
+
   guint32 kernel_version; /* changes with the kernel's mappings */
 
   /*< private >*/
@@ -50,8 +50,7 @@ void emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCurso
 /* The result is valid until the next call. */
 EmbPerfProcess *emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid);
 
-gboolean emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap,
-                               GError **error);
+void emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap);
 
 /* Names code that the kernel made, such as a BPF program. A NULL @name says that it is gone. */
 void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name);

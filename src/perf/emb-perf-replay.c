@@ -2,10 +2,7 @@
 
 #define PROGRESS_STEP 8192
 
-/* A batch ends at this many entries, or when the address spaces that it holds on to have this many mappings.
- */
 #define BATCH_SIZE 4096
-#define BATCH_MAPPINGS 1000000
 
 /* Marks an entry in the table of stacks. */
 #define IS_TRUNCATED (1U << 31)
@@ -194,8 +191,8 @@ deliver_batch (EmbPerf *self)
 }
 
 /* Address spaces change at once, while whatever is to be delivered waits behind any batch. */
-static gboolean
-replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
+static void
+replay_notice (EmbPerf *self, EmbPerfNotice *notice)
 {
   EmbEvent *event = &notice->event;
   EmbPerfMode mode = notice->misc & EMB_PERF_MISC_MODE;
@@ -207,7 +204,7 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
   if (notice->type == EMB_PERF_KSYMBOL)
     {
       emb_perf_machine_name_code (&self->machine, event->mmap.start, event->mmap.size, event->mmap.path);
-      return TRUE;
+      return;
     }
   if (event->kind == EMB_EVENT_MMAP)
     {
@@ -216,8 +213,7 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
                            notice->build_id,   notice->inode,
                            notice->generation, (notice->misc & EMB_PERF_MISC_MMAP_DATA) != 0 };
 
-      if (!emb_perf_machine_map (&self->machine, mode, event->pid, &mmap, error))
-        return FALSE;
+      emb_perf_machine_map (&self->machine, mode, event->pid, &mmap);
     }
   else if (event->kind == EMB_EVENT_COMM && event->comm.is_exec)
     emb_perf_machine_exec (&self->machine, event->pid);
@@ -230,7 +226,6 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice, GError **error)
     emb_column_append (&self->batch.held, (EmbPerfHeld){ .notice = *event });
   else
     deliver_notice (self, event);
-  return TRUE;
 }
 
 static void
@@ -245,8 +240,7 @@ replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
       deliver_sample (self, entry, process, EMB_UNWIND_OK);
       return;
     }
-  if (self->batch.held.len == 0)
-    self->n_mappings_before_batch = self->machine.n_mappings;
+
   emb_column_append (&self->batch.held, (EmbPerfHeld){ .entry = *entry });
   emb_perf_process_set (&emb_column_last (&self->batch.held).process, *process);
 }
@@ -262,13 +256,11 @@ replay_entry (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction,
           self->builder,
           self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
     return FALSE;
-  if (self->batch.held.len >= BATCH_SIZE
-      || (self->batch.held.len > 0
-          && self->machine.n_mappings > self->n_mappings_before_batch + BATCH_MAPPINGS))
+  if (self->batch.held.len >= BATCH_SIZE)
     deliver_batch (self);
   if (notice != NULL)
-    return replay_notice (self, notice, error);
-  if (entry->may_be_swapped && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
+    replay_notice (self, notice);
+  else if (entry->may_be_swapped && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
     {
       EmbPerfEntry swapped = *entry;
 

@@ -34,7 +34,7 @@ typedef struct
 
   /* Replay */
   EmbPerfBatch batch;
-  gsize n_mappings_before_batch;
+
   EmbMap stacks; /* by the version of a process, and a chain */
   guint32 stacks_kernel_version;
   EmbColumn32 frames;

@@ -15,16 +15,6 @@ get_label_width (const EmbTimeline *self)
   return round (MIN (self->line_height * 11, self->width / 3));
 }
 
-static gsize
-count_cpu_tracks (const EmbTimeline *self)
-{
-  gsize n = 0;
-
-  while (n < self->tracks->tracks.len && self->tracks->tracks.at[n].cpu >= 0)
-    n++;
-  return n;
-}
-
 double
 emb_timeline_get_top (const EmbTimeline *self, EmbTimelinePart part)
 {
@@ -72,7 +62,7 @@ get_cpu_height (const EmbTimeline *self, gsize n_cpus)
 double
 emb_timeline_get_track_top (const EmbTimeline *self, gsize index)
 {
-  gsize n_cpus = count_cpu_tracks (self);
+  gsize n_cpus = self->tracks->n_cpu_tracks;
   double top = emb_timeline_get_top (self, EMB_TIMELINE_TRACKS) + 2 - self->scroll
                + (double) MIN (index, n_cpus) * get_cpu_height (self, n_cpus);
 
@@ -84,7 +74,7 @@ emb_timeline_get_track_top (const EmbTimeline *self, gsize index)
 double
 emb_timeline_get_track_height (const EmbTimeline *self, gsize index)
 {
-  return self->tracks->tracks.at[index].cpu >= 0 ? get_cpu_height (self, count_cpu_tracks (self))
+  return self->tracks->tracks.at[index].cpu >= 0 ? get_cpu_height (self, self->tracks->n_cpu_tracks)
                                                  : get_usual_height (self);
 }
 
@@ -143,7 +133,7 @@ get_overview_value (const EmbTimeline *self, const EmbBins *bins, gsize i)
           value += emb_interval_get_rate (&track->intervals[round], model) / track->peak;
       return value;
     }
-  if (!self->tracks->has_slices && count_cpu_tracks (self) == 0)
+  if (!self->tracks->has_slices && self->tracks->n_cpu_tracks == 0)
     return (double) (bins->edges[i + 1] - bins->edges[i]);
   for (gsize t = 0; t < self->tracks->tracks.len && self->tracks->tracks.at[t].cpu >= 0; t++)
     {
@@ -292,7 +282,7 @@ paint_tracks (const EmbTimeline *self, const EmbPen *pen, const EmbAxis *axis)
   g_auto (EmbBins) bins = emb_bins_new (axis, self->tracks->model);
   gsize first = find_track (self, emb_timeline_get_top (self, EMB_TIMELINE_TRACKS));
   gsize end = MIN (find_track (self, self->height) + 1, self->tracks->tracks.len),
-        n_cpus = count_cpu_tracks (self), peak = 0;
+        n_cpus = self->tracks->n_cpu_tracks, peak = 0;
   double free_from = -G_MAXDOUBLE;
 
   /* One scale for all that are in sight and for the busiest thread, so that heights compare. */

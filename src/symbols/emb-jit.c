@@ -26,7 +26,6 @@ emb_perf_map_read (EmbFile *file, EmbSymtab *symtab)
   gboolean is_ambiguous = FALSE;
   EmbSpace *space = NULL; /* with an index into the names for a binary */
   char *rest = text;
-  gsize n_mappings = 0;
 
   for (char *line; (line = strsep (&rest, "\n")) != NULL;)
     {
@@ -38,7 +37,7 @@ emb_perf_map_read (EmbFile *file, EmbSymtab *symtab)
       before = emb_space_find_next (space, start);
       is_ambiguous |= before != NULL && before->start < end
                       && !g_str_equal (names->pdata[before->binary], g_strstrip (line));
-      emb_space_map (&space, (EmbMapping){ start, end, 0, names->len }, &n_mappings);
+      emb_space_map (&space, (EmbMapping){ start, end, 0, names->len });
       g_ptr_array_add (names, g_strstrip (line));
     }
 

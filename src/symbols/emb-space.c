@@ -1,98 +1,133 @@
 #include "symbols/emb-space.h"
 
-#include <string.h>
-
+/* A node of a treap: in order by address, and a heap by a random priority, which keeps it shallow. */
 struct EmbSpace
 {
-  gatomicrefcount ref_count;
-  gsize *n_mappings;
-  EMB_COLUMN (EmbMapping) mappings; /* sorted, and not overlapping */
+  EmbMapping mapping;
+  EmbSpace *below, *above;
+  guint32 priority;
+  guint32 ref_count;
 };
 
 EmbSpace *
 emb_space_ref (EmbSpace *self)
 {
   if (self != NULL)
-    g_atomic_ref_count_inc (&self->ref_count);
+    self->ref_count++;
   return self;
 }
 
 void
 emb_space_unref (EmbSpace *self)
 {
-  if (self != NULL && g_atomic_ref_count_dec (&self->ref_count))
+  if (self != NULL && --self->ref_count == 0)
     {
-      *self->n_mappings -= self->mappings.len;
-      emb_column_clear (&self->mappings);
+      emb_space_unref (self->below);
+      emb_space_unref (self->above);
       g_free (self);
     }
 }
 
+/* This and the functions below take the references that they are given. */
 static EmbSpace *
-make_writable (EmbSpace *shared, gsize *n_mappings)
+make_writable (EmbSpace *shared)
 {
   EmbSpace *self;
 
-  if (shared != NULL && g_atomic_ref_count_compare (&shared->ref_count, 1))
+  if (shared->ref_count == 1)
     return shared;
-  self = g_new0 (EmbSpace, 1);
-  g_atomic_ref_count_init (&self->ref_count);
-  self->n_mappings = n_mappings;
-  if (shared != NULL)
-    emb_column_extend (&self->mappings, shared->mappings.at, shared->mappings.len);
-  *n_mappings += self->mappings.len;
-  emb_space_unref (shared);
+  shared->ref_count--;
+  self = g_new (EmbSpace, 1);
+  *self = (EmbSpace){ shared->mapping, emb_space_ref (shared->below), emb_space_ref (shared->above),
+                      shared->priority, 1 };
   return self;
 }
 
-void
-emb_space_map (EmbSpace **self, EmbMapping mapping, gsize *n_mappings)
+/* Parts the mappings that start before @address from the rest. */
+static void
+split (EmbSpace *self, guint64 address, EmbSpace **below, EmbSpace **above)
 {
-  EmbSpace *space = *self = make_writable (*self, n_mappings);
-  gsize len = space->mappings.len, n_parts = 0;
-  gsize first = emb_column_upper_bound (&space->mappings, mapping.start);
-  gsize last = emb_column_lower_bound (&space->mappings, mapping.end);
-  EmbMapping parts[3];
+  while (self != NULL)
+    {
+      self = make_writable (self);
+      if (self->mapping.start < address)
+        {
+          *below = self;
+          below = &self->above;
+          self = self->above;
+        }
+      else
+        {
+          *above = self;
+          above = &self->below;
+          self = self->below;
+        }
+    }
+  *below = *above = NULL;
+}
+
+static EmbSpace *
+join (EmbSpace *below, EmbSpace *above)
+{
+  if (below == NULL || above == NULL)
+    return below != NULL ? below : above;
+  if (below->priority > above->priority)
+    {
+      below = make_writable (below);
+      below->above = join (below->above, above);
+      return below;
+    }
+  above = make_writable (above);
+  above->below = join (below, above->below);
+  return above;
+}
+
+static EmbSpace *
+append (EmbSpace *self, EmbMapping mapping)
+{
+  EmbSpace node = { mapping, .priority = g_random_int (), .ref_count = 1 };
+
+  return mapping.start < mapping.end ? join (self, g_memdup2 (&node, sizeof node)) : self;
+}
+
+void
+emb_space_map (EmbSpace **self, EmbMapping mapping)
+{
+  const EmbMapping *first = emb_space_find (*self, mapping.start),
+                   *last = emb_space_find (*self, mapping.end - 1);
+  EmbMapping left = first != NULL ? *first : mapping, right = last != NULL ? *last : mapping;
+  EmbSpace *below, *covered, *above;
 
   g_assert (mapping.start < mapping.end);
-  if (first > 0 && space->mappings.at[first - 1].end > mapping.start)
-    first--;
+  split (*self, left.start, &below, &above);
+  split (above, mapping.end, &covered, &above);
+  emb_space_unref (covered);
 
-  /* The mappings from `first` up to `last` overlap the new one. What sticks out on either side stays. */
-  if (first < last && space->mappings.at[first].start < mapping.start)
-    {
-      parts[n_parts] = space->mappings.at[first];
-      parts[n_parts++].end = mapping.start;
-    }
-  parts[n_parts++] = mapping;
-  if (first < last && space->mappings.at[last - 1].end > mapping.end)
-    {
-      EmbMapping right = space->mappings.at[last - 1];
-
-      parts[n_parts++] =
-          (EmbMapping){ mapping.end, right.end, right.offset + (mapping.end - right.start), right.binary };
-    }
-
-  emb_column_pad (&space->mappings, len + 2);
-  memmove (&space->mappings.at[first + n_parts], &space->mappings.at[last], (len - last) * sizeof mapping);
-  memcpy (&space->mappings.at[first], parts, n_parts * sizeof mapping);
-  space->mappings.len = first + n_parts + (len - last);
-  *n_mappings += space->mappings.len - len;
+  /* What sticks out on either side stays. */
+  left.end = mapping.start;
+  right.offset += mapping.end - right.start;
+  right.start = mapping.end;
+  *self = join (append (append (append (below, left), mapping), right), above);
 }
 
 const EmbMapping *
 emb_space_find_next (const EmbSpace *self, guint64 address)
 {
-  const EmbMapping *found = emb_space_find (self, address);
-  gsize n = self != NULL ? emb_column_upper_bound (&self->mappings, address) : 0;
+  const EmbMapping *found = NULL;
 
-  return found == NULL && self != NULL && n < self->mappings.len ? &self->mappings.at[n] : found;
+  while (self != NULL && (found == NULL || found->start > address))
+    {
+      if (self->mapping.end > address)
+        found = &self->mapping;
+      self = self->mapping.end > address ? self->below : self->above;
+    }
+  return found;
 }
 
 const EmbMapping *
 emb_space_find (const EmbSpace *self, guint64 address)
 {
-  gsize n = self != NULL ? emb_column_upper_bound (&self->mappings, address) : 0;
+  const EmbMapping *found = emb_space_find_next (self, address);
 
-  return n > 0 && address < self->mappings.at[n - 1].end ? &self->mappings.at[n - 1] : NULL;
+  return found != NULL && found->start <= address ? found : NULL;
 }

@@ -1,7 +1,11 @@
-/* An address space: which binary is mapped where. Forked processes share one until either maps something. */
+/* An address space: which binary is mapped where.
+ *
+ * It is a search tree whose versions share their nodes, so a fork or a sample keeps the space of its moment
+ * for free, and a JIT's million mappings cost a logarithm each. Any thread may look things up; only one may
+ * map, take references or drop them. */
 #pragma once
 
-#include "base/emb-column.h"
+#include <glib.h>
 
 typedef struct
 {
@@ -13,15 +17,14 @@ typedef struct
 
 typedef struct EmbSpace EmbSpace;
 
-/* NULL serves as an empty space everywhere. */
+/* NULL is the empty space. */
 EmbSpace *emb_space_ref (EmbSpace *self);
 void emb_space_unref (EmbSpace *self);
 
-/* Puts @mapping in place of whatever it overlaps, in a copy if others hold the space. @n_mappings, which must
- * outlive the space, is kept at the number of mappings in all spaces that share it. */
-void emb_space_map (EmbSpace **self, EmbMapping mapping, gsize *n_mappings);
+/* Puts @mapping in place of whatever it overlaps. Those who hold the space keep it as it was. */
+void emb_space_map (EmbSpace **self, EmbMapping mapping);
+
+const EmbMapping *emb_space_find (const EmbSpace *self, guint64 address);
 
 /* The first mapping that ends after @address. */
 const EmbMapping *emb_space_find_next (const EmbSpace *self, guint64 address);
-
-const EmbMapping *emb_space_find (const EmbSpace *self, guint64 address);
