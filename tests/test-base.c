@@ -161,7 +161,8 @@ test_text (void)
   assert_text (emb_text_shorten_name ("std::function<void (int&)>::operator()(int&) const"),
                "std::function<void (int&)>::operator()(int&) const");
   assert_text (emb_text_shorten_name (
-                   "std::map<std::pair<int, long>, std::less<>, void (*)(int)>::operator<<(Key<int> const&)");
+                   "std::map<std::pair<int, long>, std::less<>, void (*)(int)>::operator<<(Key<int> const&)"),
+               "std::map<…>::operator<<(Key<int> const&)");
   assert_text (emb_text_shorten_name ("<alloc::vec::Vec<core::option::Option<u8>> as core::ops::Drop>::drop"),
                "<alloc::vec::Vec<…> as core::ops::Drop>::drop");
   assert_text (emb_text_shorten_name (
