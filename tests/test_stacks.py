@@ -82,6 +82,59 @@ def test_cxx_names_stay_distinct():
     assert any(";main;std::function<void (int&)>::operator()(int&) const;" in stack for stack in folded("perf.data"))
 
 
+def test_inlined_local_functions_stay_distinct():
+    save("""
+        volatile int sink;
+        namespace { struct A { void run() { for (int i = 0; i < 50000000; i++) sink = i; } };
+                    struct B { void run() { for (int i = 0; i < 50000000; i++) sink = -i; } }; }
+        int main() {
+          auto first = [] { for (int i = 0; i < 50000000; i++) sink = 1; };
+          auto second = [] { for (int i = 0; i < 50000000; i++) sink = 2; };
+          A().run(); B().run(); first(); second();
+        }""", "app.cc")
+    tool("g++", "-O2", "-g", "app.cc", "-o", "app")
+    record()
+    equal(sorted(pick(rows("report", "perf.data")[:4], "symbol")), ["(anonymous namespace)::A::run", "(anonymous namespace)::B::run",
+          "main::{unnamed at line 6}::operator()", "main::{unnamed at line 7}::operator()"])
+
+
+def test_program_replaced_while_recording():
+    build()
+    shutil.copy("app", "first")
+    build("-Dleaf=other_leaf")
+    record("sh", "-c", "mv app second; ln first app; ./app; mv second app; ./app")
+    table = [row for row in rows("events", "perf.data", "--no-inline") if row["dso"].endswith("/app")]
+    equal({row["symbol"] for row in table if row["pid"] == table[0]["pid"]}, {None})
+    assert "other_leaf" in {row["symbol"] for row in table if row["pid"] == table[-1]["pid"]}
+
+
+def test_given_file_does_not_displace_the_one_that_ran():
+    build("-Dleaf=other_leaf")
+    os.mkdir("elsewhere")
+    os.rename("app", "elsewhere/app")
+    build()
+    record(options=["-z", "--no-buildid-cache"])
+    assert_whole(INLINED, "--symbols=elsewhere/app")
+    os.rename("app", "elsewhere/app")
+    assert_whole(INLINED, "--sysroot=elsewhere")
+
+
+def test_only_part_of_the_debug_sections():
+    build("-fno-asynchronous-unwind-tables")
+    record()
+    tool("objcopy", "--strip-all", "--keep-section=.debug_*", "app", "no-symbols")
+    tool("objcopy", "--strip-debug", "--keep-section=.debug_frame", "app")
+    assert_whole("main;middle;leaf")
+    os.rename("no-symbols", "app")
+    assert hottest().endswith(INLINED)
+
+
+def test_code_without_rules_or_frame_pointers_has_no_false_root():
+    build("-fno-asynchronous-unwind-tables", "-g0")
+    record()
+    equal(hottest(), "app;[truncated];leaf")
+
+
 def test_through_a_signal_frame():
     build()
     record("./app", "signal", copy=32768)
@@ -95,8 +148,8 @@ def test_fork_without_exec():
 
 
 def test_stubs_and_vdso():
-    for linker in ("bfd", "lld", "mold"):
-        build(f"-fuse-ld={linker}")
+    for linker in ("-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-static"):
+        build(linker)
         record("./app", "stubs")
         table = rows("events", "perf.data", "--stack")
         in_stub = [row for row in table if row["symbol"] == "strlen@plt"]
@@ -126,12 +179,13 @@ def test_debug_frame_and_frame_pointers_stand_in_for_eh_frame():
 
 
 def test_fully_stripped():
-    build()
-    record()
-    address = re.search(r"0*(\w+) t leaf", tool("nm", "app"))[1]
-    tool("strip", "app")
-    assert hottest().endswith(f";app+0x{address}") and "truncated" not in hottest(), hottest()
-    equal((status(), rows("report", "perf.data")[0]["symbol"]), ("stripped", None))
+    for flags in ([], ["-static"]):
+        build(*flags)
+        record()
+        address = re.search(r"0*(\w+) t leaf", tool("nm", "app"))[1]
+        tool("strip", "app")
+        assert hottest().endswith(f";app+0x{address}") and "truncated" not in hottest(), hottest()
+        equal((status(), rows("report", "perf.data")[0]["symbol"]), ("stripped", None))
 
 
 def split_off(debug="app.debug"):
@@ -255,6 +309,14 @@ def test_perf_map():
     save("10000 20 old\n10000 8 new\n", "perf-77.map")
     equal(rows("events", path)[0]["symbol"], "new")
     assert "ambiguous" in run("report", path).stderr
+
+
+def test_forked_child_has_its_own_perf_map():
+    save("10000 20 inherited\n10040 10 of_parent\n", "perf-77.map")
+    save("10040 10 of_child\n", "perf-78.map")
+    perf = Perf().attr([1]).mmap("//anon", 0x10000, 0x1000, pid=77).fork(78, 77, time=1)
+    path = perf.sample(2, 0x10044, pid=77).sample(3, 0x10044, pid=78).sample(4, 0x10004, pid=78).save()
+    equal(pick(rows("events", path), "symbol"), ["of_parent", "of_child", "inherited"])
 
 
 def test_jitdump_goes_by_time():

@@ -103,6 +103,12 @@ def test_kallsyms_is_relocated_and_modules_are_checked():
     equal(symbols(kernel_recording(), f"--kallsyms={table}"), ["schedule", None, "snd_open", None, "bpf_prog_1_filter"])
 
 
+def test_kallsyms_of_another_build_is_refused():
+    for end, expected in (("82000000", "schedule"), ("82000040", None)):
+        table = save(f"ffffffff81000000 T _text\nffffffff81001000 t schedule\nffffffff{end} T _etext\n", "kallsyms")
+        equal(symbols(kernel_recording(), f"--kallsyms={table}")[0], expected)
+
+
 def test_this_machines_kernel_is_not_taken_for_another():
     equal(symbols(kernel_recording())[:4], [None] * 4)
 

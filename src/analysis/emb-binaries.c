@@ -19,11 +19,11 @@ emb_binary_uses (const EmbModel *model)
   emb_column_pad (&uses, model->binaries.len);
   for (gsize row = 0; row < model->rows.stack.len; row++)
     {
-      const EmbFunction *function =
-          &model->names.functions.at[emb_model_get_line (model, model->rows.stack.at[row])->function];
+      guint32 stack = model->rows.stack.at[row];
+      EmbBinaryUse *use = &uses.at[model->frames.at[model->stacks.at[stack].frame].binary];
 
-      uses.at[function->binary].n_samples++;
-      uses.at[function->binary].n_unnamed += function->name == NULL;
+      use->n_samples++;
+      use->n_unnamed += model->names.functions.at[emb_model_get_line (model, stack)->function].name == NULL;
     }
   for (guint32 id = 0; id < model->binaries.len; id++)
     if (model->binaries.at[id].symbols > EMB_SYMBOLS_RECORDED)
@@ -73,7 +73,9 @@ emb_binary_get_remedy (const EmbBinary *self)
   if (self->symbols == EMB_SYMBOLS_STRIPPED)
     return _ ("Install or locate its debug file, or download it (--debuginfod).");
   if (self->symbols == EMB_SYMBOLS_FOUND && self->kind <= EMB_BINARY_LIBRARY)
-    return _ ("For lines and inlined functions, build with -g or install its debug file.");
+    return _ ("For lines and inlined functions, build with -g or install all its debug files.");
+  if (self->is_unobtainable && self->kind != EMB_BINARY_VDSO)
+    return _ ("It was replaced while recording. Record with “--buildid-mmap”, and keep each build.");
   if (emb_binary_get_problem (self) == NULL)
     return NULL;
   if (is_jit)

@@ -142,10 +142,12 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
            count);
       break;
     case EMB_FLAW_STACK_COPY_ENDED:
-      add (notes, EMB_NOTE_STACKS, _ ("Record with larger copies, up to “--call-graph dwarf,65528”."),
-           ngettext ("%s stack was deeper than its copy; it is shown under [truncated].",
-                     "%s stacks were deeper than their copies; they are shown under [truncated].", n),
-           count);
+      add (
+          notes, EMB_NOTE_STACKS,
+          _ ("Record with larger copies, up to “--call-graph dwarf,65528”. Callers on another stack, as with sigaltstack(), are never copied."),
+          ngettext ("%s stack was deeper than its copy; it is shown under [truncated].",
+                    "%s stacks were deeper than their copies; they are shown under [truncated].", n),
+          count);
       break;
     case EMB_FLAW_NO_UNWIND_RULE:
       add (notes, EMB_NOTE_STACKS,

@@ -71,13 +71,16 @@ typedef struct
 {
   const char *path; /* as recorded; NULL if unknown */
   EmbBinaryKind kind;
-  const char *build_id; /* in hex; NULL if not recorded */
-  guint64 inode;        /* 0 if not recorded */
-  guint32 generation;   /* of the inode, which tells its reuses apart; 0 if not recorded */
-  const char *anchor;   /* the kernel symbol that was at `address` */
-  guint64 address;      /* where the kernel's anchor or a module's code was; 0 if hidden */
-  guint64 code_offset;  /* the lowest offset in the file that was mapped as code */
-  gint32 pid;           /* whose anonymous code it is */
+  const char *build_id;     /* in hex; NULL if not recorded */
+  guint64 inode;            /* 0 if not recorded */
+  guint32 generation;       /* of the inode, which tells its reuses apart; 0 if not recorded */
+  const char *anchor;       /* the kernel symbol that was at `address` */
+  guint64 address;          /* where the kernel's anchor or a module's code was; 0 if hidden */
+  guint64 code_offset;      /* the lowest offset in the file that was mapped as code */
+  guint64 end;              /* of the kernel's mapping; 0 if unknown */
+  gint32 pid;               /* whose anonymous code it is */
+  gint32 mapped_by;         /* that process, or the ancestor that it inherited the memory from */
+  gboolean is_unobtainable; /* whatever goes by its path or build ID is known to be something else */
   EmbSymbolStatus symbols;
   const char *symbol_source;
 } EmbBinary;
@@ -166,12 +169,12 @@ typedef struct
   const char *kernel_release;
   const char *command;
   const char *clock;
-  gboolean clock_is_ticks;   /* times count something other than nanoseconds */
-  gboolean is_aggregated;    /* a row stands for as many samples as its period says */
-  gboolean has_stack_copies; /* its stacks depend on which binaries were found */
-  const char *folder;        /* that the file is in, as a file name; NULL for a stream */
-  gint64 modified_s;         /* of the file; 0 for a stream */
-  const char *kallsyms;      /* the symbol table that a trace.dat carries */
+  gboolean clock_is_ticks;      /* times count something other than nanoseconds */
+  gboolean is_aggregated;       /* a row stands for as many samples as its period says */
+  gboolean depends_on_binaries; /* its stacks do, and not only their names */
+  const char *folder;           /* that the file is in, as a file name; NULL for a stream */
+  gint64 modified_s;            /* of the file; 0 for a stream */
+  const char *kallsyms;         /* the symbol table that a trace.dat carries */
 } EmbInfo;
 
 typedef struct

@@ -48,7 +48,7 @@ keep_user_state (EmbPerf *self, const EmbPerfRecord *record, const EmbPerfAttr *
       emb_builder_count_flaw (self->builder, EMB_FLAW_NOT_UNWOUND, 1);
       return TRUE;
     }
-  info->has_stack_copies = TRUE;
+  info->depends_on_binaries = TRUE;
   state.left += 8 + sample->user_stack.left;
   return keep_raw (self, record, state, span, error);
 }
@@ -163,15 +163,17 @@ read_mmap (EmbPerf *self, EmbPerfNotice *notice, EmbCursor *body)
         {
           g_autofree char *hex = emb_text_hex (file + 4, MIN (file[0], 20));
 
-          notice->build_id = hex[0] != '\0' ? emb_pool_intern (pool, hex) : NULL;
+          notice->file.build_id = hex[0] != '\0' ? emb_pool_intern (pool, hex) : NULL;
         }
       else if (file != NULL)
         {
-          notice->inode = emb_load (file + 8, 8, body->big_endian);
-          notice->generation = emb_load (file + 16, 8, body->big_endian);
+          notice->file.device = emb_load (file, 8, body->big_endian);
+          notice->file.inode = emb_load (file + 8, 8, body->big_endian);
+          notice->file.generation = emb_load (file + 16, 8, body->big_endian);
         }
     }
   event->mmap.path = emb_pool_intern_slice (pool, *body);
+  emb_perf_machine_foresee (&self->machine, event, &notice->file);
 }
 
 static void

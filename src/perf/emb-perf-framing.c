@@ -314,11 +314,9 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
     {
       Header header = parse_header (&self, reader->at);
 
-      if (!is_possible (header))
-        skip_damage (&self);
-      else if (!emb_reader_want (reader, header.size))
+      if (is_possible (header) && !emb_reader_want (reader, header.size))
         break;
-      else if (runs_into_zeros (&self, header))
+      if (!is_possible (header) || runs_into_zeros (&self, header))
         skip_damage (&self);
       else if (self.error == NULL)
         take_record (&self, header);

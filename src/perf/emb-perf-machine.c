@@ -16,6 +16,8 @@ emb_perf_machine_clear (EmbPerfMachine *self)
   emb_column_clear (&self->processes);
   emb_map_clear (&self->process_numbers);
   emb_map_clear (&self->binary_ids);
+  emb_map_clear (&self->sighting_numbers);
+  emb_column_clear (&self->last_sightings);
   g_clear_pointer (&self->build_ids, g_hash_table_unref);
   g_clear_pointer (&self->modules, emb_space_unref);
 }
@@ -68,18 +70,19 @@ intern_binary (EmbPerfMachine *self, EmbBinary binary)
   guint32 id;
   const EmbBinary *known;
 
-  if (binary.build_id == NULL && self->build_ids != NULL)
+  if (binary.build_id == NULL && self->build_ids != NULL && !binary.is_unobtainable)
     binary.build_id = g_hash_table_lookup (self->build_ids, binary.path);
   if (binary.build_id != NULL)
     binary.inode = binary.generation = 0;
 
   key = emb_mix (emb_mix ((guintptr) binary.path) ^ (guintptr) binary.build_id) ^ binary.inode
-        ^ emb_pair (binary.generation, 0) ^ emb_mix (binary.address + emb_pair (binary.pid, binary.kind));
+        ^ emb_pair (binary.generation, 0)
+        ^ emb_mix (binary.address + emb_pair (binary.pid, binary.kind << 1 | binary.is_unobtainable));
   id = emb_map_get (&self->binary_ids, key);
   known = &self->builder->model->binaries.at[id];
   if (known->path != binary.path || known->build_id != binary.build_id || known->inode != binary.inode
       || known->generation != binary.generation || known->address != binary.address
-      || known->pid != binary.pid)
+      || known->pid != binary.pid || known->is_unobtainable != binary.is_unobtainable)
     {
       id = emb_builder_add_binary (self->builder, binary);
       emb_map_set (&self->binary_ids, key, id);
@@ -103,7 +106,7 @@ emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
 
   if (number == 0)
     {
-      emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
+      emb_column_append (&self->processes, (EmbPerfProcess){ .pid = pid });
       number = self->processes.len;
       emb_map_set (&self->process_numbers, (guint32) pid, number);
     }
@@ -120,69 +123,114 @@ add_mapping (EmbSpace **space, guint64 start, guint64 size, guint64 offset, guin
 }
 
 static void
-map_kernel (EmbPerfMachine *self, const EmbPerfMmap *mmap)
+map_kernel (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file)
 {
-  if (is_kernel_path (mmap->path))
+  const char *path = event->mmap.path;
+
+  if (is_kernel_path (path))
     {
       /* The name ends with that of a symbol, and the offset is its address. */
       guint32 id = get_kernel (self);
       EmbBinary *kernel = &self->builder->model->binaries.at[id];
-      const char *bracket = strchr (mmap->path, ']');
+      const char *bracket = strchr (path, ']');
 
       if (bracket != NULL && bracket[1] != '\0')
         {
           kernel->anchor = intern (self, bracket + 1);
-          kernel->address = mmap->offset;
+          kernel->address = event->mmap.offset;
+          kernel->end = event->mmap.start + event->mmap.size;
         }
-      if (mmap->build_id != NULL)
-        kernel->build_id = mmap->build_id;
+      if (file->build_id != NULL)
+        kernel->build_id = file->build_id;
       return;
     }
-  add_mapping (&self->modules, mmap->start, mmap->size, mmap->start,
-               intern_binary (self, (EmbBinary){ mmap->path, EMB_BINARY_MODULE, mmap->build_id,
-                                                 .address = mmap->start }));
+  add_mapping (&self->modules, event->mmap.start, event->mmap.size, event->mmap.start,
+               intern_binary (self, (EmbBinary){ path, EMB_BINARY_MODULE, file->build_id,
+                                                 .address = event->mmap.start }));
   self->kernel_version++;
 }
 
-static void
-map_user (EmbPerfMachine *self, gint32 pid, const EmbPerfMmap *mmap)
+static EmbPerfSighting *
+get_last_sighting (EmbPerfMachine *self, const char *path, const EmbPerfFileId *id)
 {
-  EmbBinary binary = { mmap->path,       emb_binary_kind_from_path (mmap->path),
-                       mmap->build_id,   mmap->inode,
-                       mmap->generation, .code_offset = G_MAXUINT64 };
-  EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
+  guint64 key = emb_mix ((guintptr) path) ^ id->device;
+
+  if (emb_map_get (&self->sighting_numbers, key) == 0)
+    {
+      emb_column_append (&self->last_sightings, (EmbPerfSighting){ 0, *id });
+      emb_map_set (&self->sighting_numbers, key, self->last_sightings.len);
+    }
+  return &self->last_sightings.at[emb_map_get (&self->sighting_numbers, key) - 1];
+}
+
+void
+emb_perf_machine_foresee (EmbPerfMachine *self, const EmbEvent *mmap, const EmbPerfFileId *id)
+{
+  EmbPerfSighting *last = get_last_sighting (self, mmap->mmap.path, id);
+
+  if (mmap->time_ns >= last->time_ns)
+    *last = (EmbPerfSighting){ mmap->time_ns, *id };
+}
+
+static gboolean
+is_unobtainable (EmbPerfMachine *self, EmbBinaryKind kind, const EmbEvent *event, const EmbPerfFileId *id)
+{
+  const EmbPerfFileId *last = &get_last_sighting (self, event->mmap.path, id)->id;
+  const char *arch = self->builder->model->info.arch;
+
+  /* A 32-bit process on a 64-bit machine has another vDSO, under the same name. */
+  if (kind == EMB_BINARY_VDSO)
+    return id->build_id == NULL && event->mmap.start <= G_MAXUINT32 && arch != NULL
+           && strstr (arch, "64") != NULL;
+  return kind <= EMB_BINARY_LIBRARY
+         && (id->inode != last->inode
+             || (id->generation != last->generation && id->generation != 0 && last->generation != 0));
+}
+
+static void
+map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file, gboolean is_data)
+{
+  EmbBinary binary = { event->mmap.path, emb_binary_kind_from_path (event->mmap.path),
+                       file->build_id,   file->inode,
+                       file->generation, .code_offset = G_MAXUINT64 };
+  EmbPerfProcess *process = emb_perf_machine_get_process (self, event->pid);
   gboolean is_anonymous = binary.kind == EMB_BINARY_ANONYMOUS;
   guint32 id;
   guint64 *code_offset;
 
   /* A runtime that writes a jitdump maps its code over and over as it changes the permissions. */
-  if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, mmap->start) != NULL)
+  if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, event->mmap.start) != NULL)
     return;
 
-  binary.pid = is_anonymous ? pid : 0;
+  binary.pid = binary.mapped_by = is_anonymous ? event->pid : 0;
+  binary.is_unobtainable = is_unobtainable (self, binary.kind, event, file);
   id = intern_binary (self, binary);
   code_offset = &self->builder->model->binaries.at[id].code_offset;
-  if (!mmap->is_data)
-    *code_offset = MIN (*code_offset, mmap->offset);
+  if (!is_data)
+    *code_offset = MIN (*code_offset, event->mmap.offset);
 
   if (binary.kind == EMB_BINARY_JITDUMP && process->jitdump != id)
     {
+      self->builder->model->info.depends_on_binaries = TRUE;
       emb_images_update (self->images);
       process->jitdump = emb_image_get_loads (emb_images_get (self->images, id))->len > 0 ? id : 0;
       process->n_jit_loads = 0;
     }
   else
-    add_mapping (&process->space, mmap->start, mmap->size, is_anonymous ? mmap->start : mmap->offset, id);
+    add_mapping (&process->space, event->mmap.start, event->mmap.size,
+                 is_anonymous ? event->mmap.start : event->mmap.offset, id);
   process->version = ++self->last_version;
 }
 
 void
-emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap)
+emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap, const EmbPerfFileId *id)
 {
-  if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && pid == -1))
-    map_kernel (self, mmap);
+  EmbPerfMode mode = misc & EMB_PERF_MISC_MODE;
+
+  if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && mmap->pid == -1))
+    map_kernel (self, mmap, id);
   else if (mode < EMB_PERF_MODE_HYPERVISOR)
-    map_user (self, pid, mmap);
+    map_user (self, mmap, id, (misc & EMB_PERF_MISC_MMAP_DATA) != 0);
 }
 
 void
@@ -208,6 +256,8 @@ emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid)
 {
   EmbPerfProcess parent = *emb_perf_machine_get_process (self, parent_pid);
 
+  parent.pid = pid;
+  parent.version = ++self->last_version;
   parent.jitdump = 0;
   emb_perf_process_set (emb_perf_machine_get_process (self, pid), parent);
 }
@@ -217,7 +267,7 @@ emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid)
 {
   EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
 
-  emb_perf_process_set (process, (EmbPerfProcess){ NULL, process->space, ++self->last_version });
+  emb_perf_process_set (process, (EmbPerfProcess){ NULL, process->space, pid, ++self->last_version });
 }
 
 /* Without times to go by, all code is loaded at once, and the latest wins. */
@@ -267,6 +317,18 @@ resolve_in_kernel (EmbPerfMachine *self, guint64 address)
   return emb_builder_intern_frame (self->builder, id, address);
 }
 
+/* Anonymous memory that a child inherits becomes its own, with a perf map of its own. */
+static guint32
+get_own_binary (EmbPerfMachine *self, const EmbPerfProcess *process, guint32 id)
+{
+  const EmbBinary *binary = &self->builder->model->binaries.at[id];
+
+  if (binary->kind != EMB_BINARY_ANONYMOUS || binary->pid == process->pid)
+    return id;
+  return intern_binary (
+      self, (EmbBinary){ binary->path, binary->kind, .pid = process->pid, .mapped_by = binary->mapped_by });
+}
+
 guint32
 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
                           guint64 address)
@@ -290,6 +352,6 @@ emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, E
    * all. */
   if (mapping == NULL)
     return emb_builder_intern_frame (self->builder, 0, 0);
-  return emb_builder_intern_frame (self->builder, mapping->binary,
+  return emb_builder_intern_frame (self->builder, get_own_binary (self, process, mapping->binary),
                                    address - mapping->start + mapping->offset);
 }

@@ -10,20 +10,25 @@ typedef struct
 {
   EmbSpace *space;
   EmbSpace *before_exec; /* the call to exec is still on the stack until the new program starts */
-  guint32 version;       /* processes with equal versions resolve every address alike */
-  guint32 jitdump;       /* its binary; 0 if the process has none */
-  guint32 n_jit_loads;   /* that are in the space */
+  gint32 pid;
+  guint32 version;     /* processes with equal versions resolve every address alike */
+  guint32 jitdump;     /* its binary; 0 if the process has none */
+  guint32 n_jit_loads; /* that are in the space */
 } EmbPerfProcess;
+
+/* What a mapping record says of its file, besides the path. */
+typedef struct
+{
+  const char *build_id; /* interned */
+  guint64 device, inode;
+  guint32 generation;
+} EmbPerfFileId;
 
 typedef struct
 {
-  guint64 start, size, offset;
-  const char *path; /* interned, as is the build ID */
-  const char *build_id;
-  guint64 inode;
-  guint32 generation;
-  gboolean is_data;
-} EmbPerfMmap;
+  guint64 time_ns;
+  EmbPerfFileId id;
+} EmbPerfSighting;
 
 typedef struct
 {
@@ -36,6 +41,8 @@ typedef struct
   EMB_COLUMN (EmbPerfProcess) processes;
   EmbMap process_numbers;
   EmbMap binary_ids;
+  EmbMap sighting_numbers; /* by path and device */
+  EMB_COLUMN (EmbPerfSighting) last_sightings;
   GHashTable *build_ids; /* by interned path */
   EmbSpace *modules;
   guint32 kernel, guest;
@@ -50,7 +57,11 @@ void emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCurso
 /* The result is valid until the next call. */
 EmbPerfProcess *emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid);
 
-void emb_perf_machine_map (EmbPerfMachine *self, EmbPerfMode mode, gint32 pid, const EmbPerfMmap *mmap);
+/* To be told of each mapping ahead of the replay. perf takes its build IDs at the end, so they hold only for
+ * the last file that had a path. */
+void emb_perf_machine_foresee (EmbPerfMachine *self, const EmbEvent *mmap, const EmbPerfFileId *id);
+
+void emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap, const EmbPerfFileId *id);
 
 /* Names code that the kernel made, such as a BPF program. A NULL @name says that it is gone. */
 void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name);

@@ -14,9 +14,7 @@ typedef struct
   guint32 type; /* EmbPerfRecordType */
   guint16 misc;
   EmbEvent event;
-  const char *build_id; /* of a mapping */
-  guint64 inode;
-  guint32 generation;
+  EmbPerfFileId file; /* of a mapping */
 } EmbPerfNotice;
 
 typedef struct

@@ -207,14 +207,7 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice)
       return;
     }
   if (event->kind == EMB_EVENT_MMAP)
-    {
-      EmbPerfMmap mmap = { event->mmap.start,  event->mmap.size,
-                           event->mmap.offset, event->mmap.path,
-                           notice->build_id,   notice->inode,
-                           notice->generation, (notice->misc & EMB_PERF_MISC_MMAP_DATA) != 0 };
-
-      emb_perf_machine_map (&self->machine, mode, event->pid, &mmap);
-    }
+    emb_perf_machine_map (&self->machine, notice->misc, event, &notice->file);
   else if (event->kind == EMB_EVENT_COMM && event->comm.is_exec)
     emb_perf_machine_exec (&self->machine, event->pid);
   /* For tasks that were already running, perf makes up a fork and then lists their own mappings. */

@@ -236,7 +236,7 @@ find_symbols (EmbSession *self, GCancellable *cancellable, GError **error)
   g_auto (EmbImages) images = make_images (self, model, cancellable);
   g_autoptr (EmbSymbolizer) symbolizer = emb_symbolizer_new (model, &images);
 
-  if (model->info.has_stack_copies && can_read_again (self, &model->info))
+  if (model->info.depends_on_binaries && can_read_again (self, &model->info))
     return read_source (
         self, &(EmbListener){ .progress = on_progress, .data = self, .cancellable = cancellable }, error);
   if (emb_symbolizer_update (symbolizer))

@@ -17,6 +17,15 @@ emb_debuginfod_get_servers (void)
   return servers != NULL && servers[strspn (servers, " ")] != '\0' ? servers : NULL;
 }
 
+char *
+emb_debuginfod_dup_cache_folder (void)
+{
+  const char *folder = g_getenv (DEBUGINFOD_CACHE_PATH_ENV_VAR);
+
+  return folder != NULL ? g_strdup (folder)
+                        : g_build_filename (g_get_user_cache_dir (), "debuginfod_client", NULL);
+}
+
 static int
 on_progress (debuginfod_client *client, long done, long size)
 {

@@ -11,6 +11,8 @@ typedef enum
 /* The servers in DEBUGINFOD_URLS, or NULL if there are none. */
 const char *emb_debuginfod_get_servers (void);
 
+char *emb_debuginfod_dup_cache_folder (void);
+
 /* Returns the path of the file in libdebuginfod's cache, or NULL. @name is for the progress report. */
 char *emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id,
                             const char *name);

@@ -6,6 +6,7 @@
 #include "base/emb-text.h"
 
 #define MAX_NESTING 512
+#define MAX_LINKS 8
 
 typedef struct
 {
@@ -38,6 +39,7 @@ struct EmbDwarf
   Dwarf *shared;
   EMB_COLUMN (Unit) units;
   Ranges ranges;
+  GHashTable *qualified_names; /* by the address of a declaration */
 };
 
 static void
@@ -103,7 +105,8 @@ emb_dwarf_open (EmbElf *elf, const EmbFinder *finder)
   EmbDwarf *self = g_new0 (EmbDwarf, 1);
   Unit unit = { 0 };
 
-  self->dwarf = emb_elf_has_debug_info (elf) ? dwarf_begin_elf (elf->elf, DWARF_C_READ, NULL) : NULL;
+  self->qualified_names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->dwarf = dwarf_begin_elf (elf->elf, DWARF_C_READ, NULL);
   if (self->dwarf != NULL && attach_shared (self, elf, finder))
     for (Dwarf_CU *cu = NULL;
          dwarf_get_units (self->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0 && unit.die.cu != NULL;)
@@ -113,7 +116,7 @@ emb_dwarf_open (EmbElf *elf, const EmbFinder *finder)
       }
 
   link_ranges (&self->ranges);
-  if (self->ranges.len == 0)
+  if (self->dwarf == NULL)
     g_clear_pointer (&self, emb_dwarf_free);
   return self;
 }
@@ -128,10 +131,28 @@ emb_dwarf_free (EmbDwarf *self)
     }
   emb_column_clear (&self->units);
   emb_column_clear (&self->ranges);
+  g_hash_table_unref (self->qualified_names);
   dwarf_end (self->dwarf);
   dwarf_end (self->shared);
   g_clear_pointer (&self->shared_file, emb_elf_free);
   g_free (self);
+}
+
+static void index_children (Unit *unit, Dwarf_Die *parent, guint32 caller, guint nesting);
+
+static void
+index_call (Unit *unit, Dwarf_Die *die, guint32 caller, guint nesting)
+{
+  gboolean is_inlined = dwarf_tag (die) == DW_TAG_inlined_subroutine;
+  gsize n_ranges = unit->ranges.len;
+
+  add_ranges (&unit->ranges, die, unit->calls.len);
+  if (is_inlined || unit->ranges.len > n_ranges)
+    {
+      emb_column_append (&unit->calls, (Call){ { .is_inlined = is_inlined }, *die, is_inlined ? caller : 0 });
+      caller = unit->calls.len;
+    }
+  index_children (unit, die, caller, nesting + 1);
 }
 
 static void
@@ -143,17 +164,15 @@ index_children (Unit *unit, Dwarf_Die *parent, guint32 caller, guint nesting)
        status = dwarf_siblingof (&die, &die))
     switch (dwarf_tag (&die))
       {
+      case DW_TAG_subprogram:
       case DW_TAG_inlined_subroutine:
-        add_ranges (&unit->ranges, &die, unit->calls.len);
-        emb_column_append (&unit->calls, (Call){ .die = die, .caller = caller });
-        index_children (unit, &die, unit->calls.len, nesting + 1);
+        index_call (unit, &die, caller, nesting);
         break;
       case DW_TAG_lexical_block:
       case DW_TAG_try_block:
       case DW_TAG_catch_block:
         index_children (unit, &die, caller, nesting + 1);
         break;
-      case DW_TAG_subprogram:
       case DW_TAG_namespace:
       case DW_TAG_module:
       case DW_TAG_class_type:
@@ -173,19 +192,89 @@ get_text (Dwarf_Die *die, guint name)
   return dwarf_formstring (dwarf_attr_integrate (die, name, &attribute));
 }
 
+static void
+append_scope (GString *name, Dwarf_Die *scope)
+{
+  const char *own = get_text (scope, DW_AT_name);
+  int tag = dwarf_tag (scope), line = 0;
+  Dwarf_Die member;
+
+  if (tag == DW_TAG_lexical_block)
+    return;
+  if (own != NULL && own[0] != '<')
+    g_string_append_printf (name, "%s::", own);
+  else if (tag == DW_TAG_namespace)
+    g_string_append (name, "(anonymous namespace)::");
+  else
+    {
+      /* The type of a lambda has neither a name nor, from gcc, always a line. Its members have. */
+      for (int status = dwarf_decl_line (scope, &line) != 0 ? dwarf_child (scope, &member) : 1;
+           status == 0 && dwarf_decl_line (&member, &line) != 0;)
+        status = dwarf_siblingof (&member, &member);
+      g_string_append_printf (name, "{unnamed at line %d}::", line);
+    }
+}
+
+/* DIEs lie in the order of the tree, so the way down to one leads through the last child that does not follow
+ * it. */
+static char *
+qualify (Dwarf_Die *declaration)
+{
+  GString *name = g_string_new (NULL);
+  Dwarf_Die scope, next;
+
+  if (dwarf_diecu (declaration, &scope, NULL, NULL) != NULL)
+    for (guint nesting = 0; nesting < MAX_NESTING && dwarf_child (&scope, &scope) == 0; nesting++)
+      {
+        while (dwarf_siblingof (&scope, &next) == 0 && next.addr <= declaration->addr)
+          scope = next;
+        if (scope.addr >= declaration->addr)
+          break;
+        append_scope (name, &scope);
+      }
+  return g_string_free (g_string_append (name, get_text (declaration, DW_AT_name)), FALSE);
+}
+
+/* g++ gives no linkage name to what is local to a unit, and "operator()" alone tells nothing apart. */
+static const char *
+get_name (EmbDwarf *self, Dwarf_Die die)
+{
+  const char *linkage_name = get_text (&die, DW_AT_linkage_name);
+  Dwarf_Attribute link;
+
+  if (linkage_name == NULL)
+    linkage_name = get_text (&die, DW_AT_MIPS_linkage_name);
+  if (linkage_name != NULL || get_text (&die, DW_AT_name) == NULL)
+    return linkage_name;
+
+  for (guint i = 0; i < MAX_LINKS
+                    && (dwarf_attr (&die, DW_AT_abstract_origin, &link) != NULL
+                        || dwarf_attr (&die, DW_AT_specification, &link) != NULL);
+       i++)
+    if (dwarf_formref_die (&link, &die) == NULL)
+      return NULL;
+  if (get_text (&die, DW_AT_name) == NULL)
+    return NULL;
+  if (!g_hash_table_contains (self->qualified_names, die.addr))
+    g_hash_table_insert (self->qualified_names, die.addr, qualify (&die));
+  return g_hash_table_lookup (self->qualified_names, die.addr);
+}
+
 static const EmbInline *
-get_call (Unit *unit, Call *call)
+get_call (EmbDwarf *self, Unit *unit, Call *call)
 {
   if (call->call.name == NULL)
     {
-      call->call.name = get_text (&call->die, DW_AT_linkage_name);
-      if (call->call.name == NULL)
-        call->call.name = get_text (&call->die, DW_AT_MIPS_linkage_name);
-      if (call->call.name == NULL)
-        call->call.name = get_text (&call->die, DW_AT_name);
-      call->call.caller = call->caller != 0 ? get_call (unit, &unit->calls.at[call->caller - 1]) : NULL;
+      call->call.name = get_name (self, call->die);
+      call->call.caller = call->caller != 0 ? get_call (self, unit, &unit->calls.at[call->caller - 1]) : NULL;
     }
   return &call->call;
+}
+
+gboolean
+emb_dwarf_has_lines (const EmbDwarf *self)
+{
+  return self->ranges.len > 0;
 }
 
 EmbSourcePlace
@@ -210,7 +299,7 @@ emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
       unit->is_indexed = TRUE;
     }
   range = find_range (&unit->ranges, address);
-  place.inlined = range != NULL ? get_call (unit, &unit->calls.at[range->item]) : NULL;
+  place.inlined = range != NULL ? get_call (self, unit, &unit->calls.at[range->item]) : NULL;
   return place;
 }
 

@@ -12,7 +12,8 @@ typedef struct EmbInline EmbInline;
 struct EmbInline
 {
   const char *name;        /* raw; may be NULL */
-  const EmbInline *caller; /* NULL if it was inlined straight into the function of the symbol table */
+  const EmbInline *caller; /* what it was inlined into */
+  gboolean is_inlined;     /* all but the outermost are */
 };
 
 /* The texts live as long as the index. */
@@ -24,10 +25,11 @@ typedef struct
   guint32 line;
 } EmbSourcePlace;
 
-/* Returns NULL if @elf, which must outlive the result, has no usable DWARF. */
+/* Returns NULL if @elf, which must outlive the result, has no DWARF. */
 EmbDwarf *emb_dwarf_open (EmbElf *elf, const EmbFinder *finder);
 void emb_dwarf_free (EmbDwarf *self);
 
+gboolean emb_dwarf_has_lines (const EmbDwarf *self);
 EmbSourcePlace emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines);
 
 /* The rules in .debug_frame, or NULL. */

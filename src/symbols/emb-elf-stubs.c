@@ -13,24 +13,48 @@ typedef struct
   GPtrArray *names;
 } Slots;
 
-static void
-read_relocations (EmbElf *elf, const char *section_name, Slots *slots)
+/* A slot is filled with another binary's symbol, or with what a resolver in this one picks for the processor.
+ */
+static char *
+dup_stub_name (EmbElf *elf, const GElf_Shdr *section, const GElf_Rela *relocation, const EmbSymtab *symtab)
 {
-  GElf_Shdr header, table_header;
-  Elf_Scn *section = emb_elf_find_section (elf, section_name, &header);
-  Elf_Scn *table = section != NULL ? elf_getscn (elf->elf, header.sh_link) : NULL;
-  GElf_Rela relocation;
+  Elf_Scn *table = elf_getscn (elf->elf, section->sh_link);
+  guint type = GELF_R_TYPE (relocation->r_info);
+  GElf_Shdr header;
   GElf_Sym symbol;
 
-  if (gelf_getshdr (table, &table_header) == NULL)
-    return;
-  for (int i = 0; gelf_getrela (elf_getdata (section, NULL), i, &relocation) != NULL; i++)
-    if (GELF_R_SYM (relocation.r_info) != 0
-        && gelf_getsym (elf_getdata (table, NULL), (int) GELF_R_SYM (relocation.r_info), &symbol) != NULL)
-      {
-        g_ptr_array_add (slots->names, elf_strptr (elf->elf, table_header.sh_link, symbol.st_name));
-        emb_map_set (&slots->numbers, relocation.r_offset, slots->names->len);
-      }
+  if (type == (elf->header.e_machine == EM_X86_64 ? R_X86_64_IRELATIVE : R_AARCH64_IRELATIVE))
+    {
+      const EmbSymbol *resolver = emb_symtab_find (symtab, relocation->r_addend);
+
+      return resolver != NULL
+                 ? g_strconcat (resolver->name, "@plt", NULL)
+                 : g_strdup_printf ("ifunc+0x%" G_GINT64_MODIFIER "x@plt", (guint64) relocation->r_addend);
+    }
+  if (GELF_R_SYM (relocation->r_info) == 0 || gelf_getshdr (table, &header) == NULL
+      || gelf_getsym (elf_getdata (table, NULL), (int) GELF_R_SYM (relocation->r_info), &symbol) == NULL
+      || elf_strptr (elf->elf, header.sh_link, symbol.st_name) == NULL)
+    return NULL;
+  return g_strconcat (elf_strptr (elf->elf, header.sh_link, symbol.st_name), "@plt", NULL);
+}
+
+static void
+read_relocations (EmbElf *elf, const char *section_name, const EmbSymtab *symtab, Slots *slots)
+{
+  GElf_Shdr header;
+  Elf_Scn *section = emb_elf_find_section (elf, section_name, &header);
+  GElf_Rela relocation;
+
+  for (int i = 0; section != NULL && gelf_getrela (elf_getdata (section, NULL), i, &relocation) != NULL; i++)
+    {
+      char *name = dup_stub_name (elf, &header, &relocation, symtab);
+
+      if (name != NULL)
+        {
+          g_ptr_array_add (slots->names, name);
+          emb_map_set (&slots->numbers, relocation.r_offset, slots->names->len);
+        }
+    }
 }
 
 /* Returns the slot that the code at @address jumps through, or 0. */
@@ -60,41 +84,38 @@ decode_jump (guint machine, const guint8 *code, gsize size, guint64 address)
 static void
 read_section (EmbElf *elf, const char *name, const Slots *slots, EmbSymtab *symtab)
 {
-  guint64 address = 0, stub_size;
+  guint64 address = 0;
   g_autoptr (GBytes) bytes = emb_elf_dup_section (elf, name, &address);
   EmbCursor code = emb_cursor_for_bytes (bytes, FALSE);
-  GElf_Shdr header;
-
-  if (emb_elf_find_section (elf, name, &header) == NULL)
-    return;
-  stub_size = header.sh_entsize == 8 ? 8 : STUB_SIZE;
 
   for (gsize i = 0; i < code.left; i++)
     {
       guint32 number = emb_map_get (
           &slots->numbers, decode_jump (elf->header.e_machine, code.at + i, code.left - i, address + i));
-      guint64 start = address + (elf->header.e_machine == EM_X86_64 ? i / stub_size * stub_size : i);
+      /* On x86-64 the jump begins a stub of half the size, or may follow other instructions in a whole one.
+       */
+      gsize start =
+          elf->header.e_machine != EM_X86_64 || i % (STUB_SIZE / 2) == 0 ? i : i / STUB_SIZE * STUB_SIZE;
 
-      if (number != 0 && slots->names->pdata[number - 1] != NULL)
-        {
-          g_autofree char *stub = g_strconcat (slots->names->pdata[number - 1], "@plt", NULL);
-
-          emb_symtab_add (symtab, (EmbSymbol){ start, start + stub_size, stub, .binding = STB_GLOBAL });
-        }
+      if (number != 0)
+        emb_symtab_add (symtab, (EmbSymbol){ address + start, address + MIN (start + STUB_SIZE, code.left),
+                                             slots->names->pdata[number - 1], .binding = STB_GLOBAL });
     }
 }
 
 void
 emb_elf_read_stubs (EmbElf *self, EmbSymtab *symtab)
 {
-  static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got" };
-  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   Slots slots = { .names = names };
 
-  read_relocations (self, ".rela.plt", &slots);
-  if (emb_elf_find_section (self, ".plt.got", NULL) != NULL)
-    read_relocations (self, ".rela.dyn", &slots);
+  read_relocations (self, ".rela.plt", symtab, &slots);
+  if (emb_elf_find_section (self, ".plt.got", NULL) != NULL
+      || emb_elf_find_section (self, ".iplt", NULL) != NULL)
+    read_relocations (self, ".rela.dyn", symtab, &slots);
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++)
     read_section (self, sections[i], &slots, symtab);
   emb_map_clear (&slots.numbers);
+  emb_symtab_finish (symtab);
 }

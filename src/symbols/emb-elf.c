@@ -161,17 +161,23 @@ emb_elf_open_mini_debug_info (EmbElf *self)
 void
 emb_elf_read_function_starts (EmbElf *self, EmbColumn64 *starts)
 {
-  /* Version 1, with the encodings that every linker writes: all values have four bytes. */
-  static const guint8 usual_header[] = { 1, 0x1b, 0x03, 0x3b };
   guint64 address = 0;
-  g_autoptr (GBytes) bytes = emb_elf_dup_section (self, ".eh_frame_hdr", &address);
-  EmbCursor index = emb_cursor_for_bytes (bytes, emb_elf_is_big_endian (self));
-  const guint8 *header = emb_cursor_take (&index, 3, 4);
+  g_autoptr (GBytes) bytes = emb_elf_dup_section (self, ".eh_frame", &address);
+  EmbCursor section = emb_cursor_for_bytes (bytes, emb_elf_is_big_endian (self));
 
-  if (header == NULL || memcmp (header, usual_header, sizeof usual_header) != 0)
-    return;
-  for (; index.left >= 8; emb_cursor_skip (&index, 4))
-    emb_column_append (starts, address + emb_cursor_i32 (&index));
+  for (const guint8 *first = section.at; section.left > 0;)
+    {
+      EmbCursor entry = emb_cursor_blob (&section, 4);
+
+      /* Compilers write a function's start as four bytes, counted from where they stand. */
+      if (emb_cursor_u32 (&entry) != 0)
+        {
+          guint64 here = address + (entry.at - first);
+
+          emb_column_append (starts, here + emb_cursor_i32 (&entry));
+        }
+    }
+  emb_column_sort (starts, emb_compare_keys, NULL);
 }
 
 void

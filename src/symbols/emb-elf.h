@@ -60,10 +60,10 @@ emb_elf_is_big_endian (const EmbElf *self)
   return self->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
 
-/* Adds a symbol "NAME@plt" for each stub that jumps to another binary. */
+/* Adds a symbol "NAME@plt" for each stub to @symtab, which must be finished, and is again afterwards. */
 void emb_elf_read_stubs (EmbElf *self, EmbSymtab *symtab);
 
-/* Where the functions begin by the index of .eh_frame, in order. */
+/* Where the functions begin by .eh_frame, in order. */
 void emb_elf_read_function_starts (EmbElf *self, EmbColumn64 *starts);
 
 /* The loadable segments that have bytes in the file. */

@@ -22,6 +22,7 @@ typedef enum
 {
   RICHNESS_NONE,
   RICHNESS_EXPORTS,
+  RICHNESS_PACKED_NAMES,
   RICHNESS_NAMES,
   RICHNESS_LINES
 } Richness;
@@ -72,7 +73,18 @@ is_complete (const Search *self)
   return self->richness == RICHNESS_LINES && (self->files.code != NULL || !self->needs_code);
 }
 
-/* Takes @elf, which may be NULL. */
+static Richness
+rate (EmbElf *elf)
+{
+  if (emb_elf_has_debug_info (elf))
+    return RICHNESS_LINES;
+  if (emb_elf_find_section (elf, ".symtab", NULL) != NULL)
+    return RICHNESS_NAMES;
+  return emb_elf_find_section (elf, ".gnu_debugdata", NULL) != NULL ? RICHNESS_PACKED_NAMES
+                                                                    : RICHNESS_EXPORTS;
+}
+
+/* Takes @candidate, which may be NULL. */
 static void
 consider (Search *self, EmbElf *candidate, Trust trust)
 {
@@ -90,9 +102,7 @@ consider (Search *self, EmbElf *candidate, Trust trust)
       return;
     }
 
-  richness = emb_elf_has_debug_info (elf)                          ? RICHNESS_LINES
-             : emb_elf_find_section (elf, ".symtab", NULL) != NULL ? RICHNESS_NAMES
-                                                                   : RICHNESS_EXPORTS;
+  richness = rate (elf);
   is_code = self->files.code == NULL && emb_elf_find_section (elf, ".text", NULL) != NULL;
   if (!is_code && richness <= self->richness)
     return;
@@ -142,6 +152,7 @@ try_build_id (Search *self)
 {
   static const char *const cached_names[] = { "elf", "debug", "vdso" };
   const char *sysroot = self->finder->options->sysroot, *id = self->build_id;
+  g_autofree char *downloads = emb_debuginfod_dup_cache_folder ();
 
   if (id == NULL)
     return;
@@ -155,8 +166,8 @@ try_build_id (Search *self)
       for (guint j = 0; j < paths->len; j++)
         try_path (self, TRUST_NONE, "%s", (char *) paths->pdata[j]);
     }
-  try_path (self, TRUST_NONE, "%s/debuginfod_client/%s/debuginfo", g_get_user_cache_dir (), id);
-  try_path (self, TRUST_NONE, "%s/debuginfod_client/%s/executable", g_get_user_cache_dir (), id);
+  try_path (self, TRUST_NONE, "%s/%s/debuginfo", downloads, id);
+  try_path (self, TRUST_NONE, "%s/%s/executable", downloads, id);
 }
 
 static gboolean
@@ -245,11 +256,11 @@ try_recorded_path (Search *self)
   if (self->path[0] != '/')
     return;
   if (sysroot != NULL)
-    try_path (self, TRUST_FULLY, "%s%s", sysroot, self->path);
+    try_path (self, self->files.code == NULL ? TRUST_FULLY : TRUST_NONE, "%s%s", sysroot, self->path);
   if (self->files.code == NULL || self->build_id != NULL)
     try_path (self, TRUST_IF_UNCHANGED, "%s", self->path);
   if (sysroot != NULL)
-    try_path (self, TRUST_NONE, "%s/%s", sysroot, name);
+    try_path (self, self->files.code == NULL ? TRUST_FULLY : TRUST_NONE, "%s/%s", sysroot, name);
   if (finder->info->folder != NULL)
     try_path (self, TRUST_NONE, "%s/%s", finder->info->folder, name);
   try_path (self, TRUST_NONE, "/usr/lib/debug%s.debug", self->path);
@@ -287,6 +298,12 @@ emb_finder_find (const EmbFinder *finder, const EmbBinary *binary)
                  strlen (binary->path) - (g_str_has_suffix (binary->path, DELETED) ? strlen (DELETED) : 0));
   Search self = { finder, binary, path, binary->build_id, .needs_code = !emb_binary_is_kernel (binary) };
 
+  if (binary->is_unobtainable)
+    return (EmbFiles){ .saw_mismatch = TRUE };
+
+  /* The very file that ran outranks any that is merely trusted. */
+  if (binary->inode != 0)
+    try_path (&self, TRUST_IF_UNCHANGED, "%s", path);
   try_given_files (&self);
   if (binary->kind == EMB_BINARY_KERNEL)
     try_vmlinux (&self);

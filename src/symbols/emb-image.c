@@ -3,7 +3,8 @@
 #include "base/emb-map.h"
 #include "base/emb-text.h"
 
-#define JUMP_SIZE 5
+#define JUMP_SIZE ((guint64) 5)
+#define ENTRY_SIZE 96
 
 struct EmbImage
 {
@@ -13,6 +14,7 @@ struct EmbImage
   EmbFiles files;
   EmbSegments segments;
   EmbSymtab symtab;
+  EmbSymtab inherited; /* the perf map of the process that this one's memory came from */
   EmbColumn64 function_starts;
   EmbJitLoads loads;
 
@@ -48,25 +50,20 @@ name_jump_targets (EmbImage *self)
 static void
 read_code (EmbImage *self, EmbElf *code)
 {
-  g_autoptr (EmbElf) mini = self->files.debug == NULL ? emb_elf_open_mini_debug_info (code) : NULL;
-
   emb_elf_read_segments (code, &self->segments);
   emb_elf_read_symbols (code, &self->symtab, NULL);
-  emb_elf_read_stubs (code, &self->symtab);
   emb_elf_read_function_starts (code, &self->function_starts);
   if (self->kind == EMB_BINARY_VDSO)
     name_jump_targets (self);
-  if (mini != NULL)
-    emb_elf_read_symbols (mini, &self->symtab, NULL);
-  if (mini == NULL && self->files.debug == NULL && self->kind != EMB_BINARY_VDSO
-      && emb_elf_find_section (code, ".symtab", NULL) == NULL)
-    self->status = EMB_SYMBOLS_STRIPPED;
+  emb_symtab_finish (&self->symtab);
+  emb_elf_read_stubs (code, &self->symtab);
   self->cfi = dwarf_getcfi_elf (code->elf);
 }
 
 static void
 load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
 {
+  g_autoptr (EmbElf) mini = NULL;
   EmbElf *richest;
 
   self->files = emb_finder_find (finder, binary);
@@ -78,15 +75,22 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
     return;
 
   self->source = g_strdup (richest->path);
+  mini = emb_elf_open_mini_debug_info (richest);
+  if (mini != NULL)
+    emb_elf_read_symbols (mini, &self->symtab, NULL);
+  if (self->files.debug != NULL)
+    emb_elf_read_symbols (richest, &self->symtab, NULL);
   if (self->files.code != NULL)
     read_code (self, self->files.code);
   else
     emb_elf_infer_segments (richest, binary->code_offset, &self->segments);
-  if (self->files.debug != NULL)
-    emb_elf_read_symbols (richest, &self->symtab, NULL);
+
   self->dwarf = emb_dwarf_open (richest, finder);
-  if (self->dwarf != NULL)
+  if (self->dwarf != NULL && emb_dwarf_has_lines (self->dwarf))
     self->status = EMB_SYMBOLS_WITH_LINES;
+  else if (mini == NULL && self->kind != EMB_BINARY_VDSO
+           && emb_elf_find_section (richest, ".symtab", NULL) == NULL)
+    self->status = EMB_SYMBOLS_STRIPPED;
 
   emb_elf_release (richest);
   if (self->files.code != NULL)
@@ -107,34 +111,60 @@ may_be_own (const EmbFinder *finder, const char *path)
                     <= finder->info->modified_s);
 }
 
-static void
-load_jit (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
+/* Also notes the file as the source of names, if it is the first. */
+static EmbFile *
+open_jit_file (EmbImage *self, const EmbFinder *finder, const char *recorded)
 {
-  g_autofree char *recorded = self->kind == EMB_BINARY_JITDUMP
-                                  ? g_strdup (binary->path)
-                                  : g_strdup_printf ("/tmp/perf-%d.map", binary->pid);
+  const char *sysroot = finder->options->sysroot, *name = emb_path_get_name (recorded);
   const char *places[][2] = {
-    { finder->options->sysroot, recorded },
-    { finder->options->sysroot, emb_path_get_name (recorded) },
-    { may_be_own (finder, recorded) ? "/" : NULL, recorded },
-    { finder->info->folder, emb_path_get_name (recorded) },
+    { sysroot, recorded }, { sysroot, name }, { "/", recorded }, { finder->info->folder, name }
   };
+  gboolean is_own = may_be_own (finder, recorded);
 
-  for (guint i = 0; i < G_N_ELEMENTS (places) && self->source == NULL; i++)
+  for (guint i = 0; i < G_N_ELEMENTS (places); i++)
     {
       g_autofree char *path =
           places[i][0] != NULL ? g_build_filename (places[i][0], places[i][1], NULL) : NULL;
-      g_autoptr (EmbFile) file =
-          path != NULL && (i == 2 || !g_str_equal (path, recorded)) ? emb_file_open (path, NULL) : NULL;
+      EmbFile *file = path != NULL && (is_own || places[i][0] == sysroot || !g_str_equal (path, recorded))
+                          ? emb_file_open (path, NULL)
+                          : NULL;
 
-      if (file == NULL
-          || (self->kind == EMB_BINARY_JITDUMP && !emb_jitdump_read (file, &self->symtab, &self->loads)))
-        continue;
-      self->status = self->kind == EMB_BINARY_ANONYMOUS && emb_perf_map_read (file, &self->symtab)
-                         ? EMB_SYMBOLS_AMBIGUOUS
-                         : EMB_SYMBOLS_FOUND;
-      self->source = g_steal_pointer (&path);
+      if (file != NULL && self->source == NULL)
+        self->source = g_steal_pointer (&path);
+      if (file != NULL)
+        return file;
     }
+  return NULL;
+}
+
+static void
+load_perf_map (EmbImage *self, const EmbFinder *finder, gint32 pid, EmbSymtab *symtab)
+{
+  g_autofree char *path = g_strdup_printf ("/tmp/perf-%d.map", pid);
+  g_autoptr (EmbFile) file = open_jit_file (self, finder, path);
+
+  if (file != NULL)
+    self->status = emb_perf_map_read (file, symtab) || self->status == EMB_SYMBOLS_AMBIGUOUS
+                       ? EMB_SYMBOLS_AMBIGUOUS
+                       : EMB_SYMBOLS_FOUND;
+}
+
+static void
+load_jit (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
+{
+  if (self->kind == EMB_BINARY_JITDUMP)
+    {
+      g_autoptr (EmbFile) file = open_jit_file (self, finder, binary->path);
+
+      if (file != NULL)
+        self->status =
+            emb_jitdump_read (file, &self->symtab, &self->loads) ? EMB_SYMBOLS_FOUND : EMB_SYMBOLS_MISMATCH;
+      return;
+    }
+  load_perf_map (self, finder, binary->pid, &self->symtab);
+  if (binary->mapped_by != binary->pid)
+    load_perf_map (self, finder, binary->mapped_by, &self->inherited);
+  emb_symtab_finish (&self->inherited);
 }
 
 static gboolean
@@ -169,6 +199,7 @@ emb_image_free (EmbImage *self)
   emb_column_clear (&self->function_starts);
   emb_column_clear (&self->loads);
   emb_symtab_clear (&self->symtab);
+  emb_symtab_clear (&self->inherited);
   g_mutex_clear (&self->lock);
   g_free (self->source);
   g_free (self);
@@ -188,9 +219,12 @@ emb_image_get_loads (const EmbImage *self)
 }
 
 gboolean
-emb_image_has_rules (const EmbImage *self)
+emb_image_is_entry (const EmbImage *self, guint64 offset)
 {
-  return self->cfi != NULL;
+  guint64 address;
+
+  return self->files.code != NULL && emb_segments_get_address (&self->segments, offset, &address)
+         && address - self->files.code->header.e_entry < ENTRY_SIZE;
 }
 
 const EmbUnwindRule *
@@ -229,18 +263,25 @@ emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines)
     return place;
 
   symbol = emb_symtab_find (&self->symtab, address);
-  n_starts = emb_column_upper_bound (&self->function_starts, address);
-  if (symbol != NULL)
-    place.symbol = symbol->name;
-  else if (n_starts > 0 && emb_image_find_rule (self, offset) != NULL)
-    place.start = self->function_starts.at[n_starts - 1];
+  if (symbol == NULL)
+    symbol = emb_symtab_find (&self->inherited, address);
+  place.symbol = symbol != NULL ? symbol->name : NULL;
 
   if (self->dwarf != NULL)
     {
       g_mutex_lock (&self->lock);
-      place.source = emb_dwarf_find (self->dwarf, address, with_inlines);
+      place.source = emb_dwarf_find (self->dwarf, address, with_inlines || symbol == NULL);
       g_mutex_unlock (&self->lock);
     }
+  for (const EmbInline *call = place.source.inlined; call != NULL && symbol == NULL; call = call->caller)
+    if (!call->is_inlined)
+      place.symbol = call->name;
+  if (!with_inlines)
+    place.source.inlined = NULL;
+
+  n_starts = emb_column_upper_bound (&self->function_starts, address);
+  if (place.symbol == NULL && n_starts > 0 && emb_image_find_rule (self, offset) != NULL)
+    place.start = self->function_starts.at[n_starts - 1];
   return place;
 }
 

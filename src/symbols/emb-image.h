@@ -27,7 +27,8 @@ const EmbJitLoads *emb_image_get_loads (const EmbImage *self);
 /* These take offsets as frames have them, and are safe on any thread. */
 EmbPlace emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines);
 const EmbUnwindRule *emb_image_find_rule (EmbImage *self, guint64 offset);
-gboolean emb_image_has_rules (const EmbImage *self);
+/* Whether this is just past the entry point, which has no rule in the dynamic loader. */
+gboolean emb_image_is_entry (const EmbImage *self, guint64 offset);
 
 /* Whether this is a PLT stub, for which some linkers write no rule. */
 gboolean emb_image_is_stub (const EmbImage *self, guint64 offset);

@@ -6,10 +6,10 @@
 /* A symbol ends at the next one. The last before a hole in the address space must end somewhere too. */
 #define MAX_SYMBOL_SIZE ((guint64) 256 * 1024)
 
-guint64
+EmbKernelMarks
 emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor)
 {
-  guint64 anchor_address = 0;
+  EmbKernelMarks marks = { 0 };
 
   for (char *line; (line = strsep (&text, "\n")) != NULL;)
     {
@@ -30,7 +30,11 @@ emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor)
         }
 
       if (symbol.module == NULL && g_strcmp0 (name, anchor) == 0)
-        anchor_address = symbol.start;
+        marks.anchor = symbol.start;
+      if (symbol.module == NULL && g_str_equal (name, "_etext"))
+        marks.text_end = symbol.start;
+      if (symbol.module == NULL && g_str_equal (name, "_edata"))
+        marks.data_end = symbol.start;
       if (name[0] == '$' || g_ascii_tolower (type) == 'a')
         continue;
       symbol.end = symbol.start + MAX_SYMBOL_SIZE;
@@ -39,5 +43,5 @@ emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor)
       emb_symtab_add (symtab, symbol);
     }
   emb_symtab_finish (symtab);
-  return anchor_address;
+  return marks;
 }

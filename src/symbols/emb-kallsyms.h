@@ -2,5 +2,13 @@
 
 #include "symbols/emb-symtab.h"
 
-/* Fills @symtab from the text of /proc/kallsyms, which it changes. Returns the address of @anchor, or 0. */
-guint64 emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor);
+/* Addresses that tell how a table fits a recording; 0 if it lacks them. */
+typedef struct
+{
+  guint64 anchor;
+  guint64 text_end;
+  guint64 data_end;
+} EmbKernelMarks;
+
+/* Fills @symtab from the text of /proc/kallsyms, which it changes. @anchor may be NULL. */
+EmbKernelMarks emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor);

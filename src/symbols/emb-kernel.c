@@ -9,6 +9,15 @@
 #include "symbols/emb-kallsyms.h"
 
 #define PAGE_MASK 4095
+#define MAX_KERNEL_SIZE (192 * EMB_MIB)
+
+/* What a table must have in common with the recording. One that was found by build ID need prove nothing. */
+typedef enum
+{
+  PROOF_NONE,
+  PROOF_SIZE,
+  PROOF_ADDRESS
+} Proof;
 
 struct EmbKernel
 {
@@ -17,15 +26,30 @@ struct EmbKernel
   const char *source;
 };
 
+/* perf maps the kernel up to _etext or, in later versions, _edata. That distance differs from build to build.
+ * Old versions map far more, which tells nothing. */
 static gboolean
-try_text (EmbKernel *self, EmbBinary *kernel, char *text, gboolean may_slide)
+has_recorded_size (const EmbKernelMarks *marks, const EmbBinary *kernel)
 {
-  guint64 anchor = emb_kallsyms_parse (&self->symtab, text, kernel->anchor);
+  guint64 size = kernel->end - kernel->address;
+
+  if (marks->anchor == 0 || marks->text_end == 0 || kernel->address == 0 || size == 0
+      || size > MAX_KERNEL_SIZE)
+    return TRUE;
+  return size == marks->text_end - marks->anchor || size == marks->data_end - marks->anchor;
+}
+
+static gboolean
+try_text (EmbKernel *self, EmbBinary *kernel, char *text, Proof proof)
+{
+  EmbKernelMarks marks = emb_kallsyms_parse (&self->symtab, text, kernel->anchor);
+  guint64 anchor = marks.anchor;
 
   self->slide = anchor != 0 && kernel->address != 0 ? anchor - kernel->address : 0;
   /* The kernel is only ever moved by whole pages. */
   if (self->symtab.symbols.len > 0 && (self->slide & PAGE_MASK) == 0
-      && (may_slide || (anchor != 0 && anchor == kernel->address)))
+      && (proof != PROOF_SIZE || has_recorded_size (&marks, kernel))
+      && (proof != PROOF_ADDRESS || (anchor != 0 && anchor == kernel->address)))
     return TRUE;
   if (self->symtab.symbols.len > 0)
     kernel->symbols = EMB_SYMBOLS_MISMATCH;
@@ -34,13 +58,13 @@ try_text (EmbKernel *self, EmbBinary *kernel, char *text, gboolean may_slide)
 }
 
 static gboolean
-try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path, gboolean may_slide)
+try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path, Proof proof)
 {
   g_autoptr (EmbFile) file = emb_file_open (path, NULL);
   g_autofree char *text = NULL;
 
   if (file == NULL || file->size > EMB_MAX_SECTION_SIZE || !g_file_get_contents (path, &text, NULL, NULL)
-      || !try_text (self, kernel, text, may_slide))
+      || !try_text (self, kernel, text, proof))
     return FALSE;
   self->source = emb_pool_intern (model->pool, path);
   return TRUE;
@@ -60,9 +84,9 @@ try_running_kernel (EmbKernel *self, EmbModel *model, EmbBinary *kernel)
   /* Addresses change from boot to boot, so they can be used only with an anchor to relocate them by. */
   if (kernel->build_id != NULL && build_id != NULL)
     return emb_build_id_matches (build_id, kernel->build_id) && kernel->address != 0
-           && try_file (self, model, kernel, "/proc/kallsyms", TRUE);
+           && try_file (self, model, kernel, "/proc/kallsyms", PROOF_NONE);
   return uname (&host) == 0 && g_strcmp0 (model->info.kernel_release, host.release) == 0
-         && try_file (self, model, kernel, "/proc/kallsyms", FALSE);
+         && try_file (self, model, kernel, "/proc/kallsyms", PROOF_ADDRESS);
 }
 
 static gboolean
@@ -89,7 +113,8 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
 {
   g_autoptr (GPtrArray) cached = NULL;
 
-  if (finder->options->kallsyms != NULL && try_file (self, model, kernel, finder->options->kallsyms, TRUE))
+  if (finder->options->kallsyms != NULL
+      && try_file (self, model, kernel, finder->options->kallsyms, PROOF_SIZE))
     return TRUE;
 
   if (model->info.kallsyms != NULL)
@@ -97,7 +122,7 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
       g_autofree char *text = g_strdup (model->info.kallsyms);
 
       self->source = _ ("the recording");
-      return try_text (self, kernel, text, TRUE);
+      return try_text (self, kernel, text, PROOF_NONE);
     }
   if (try_running_kernel (self, model, kernel))
     return TRUE;
@@ -106,7 +131,7 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
 
   cached = kernel->build_id != NULL ? emb_finder_list_cached (finder, kernel->build_id, "kallsyms") : NULL;
   for (guint i = 0; cached != NULL && i < cached->len; i++)
-    if (try_file (self, model, kernel, cached->pdata[i], TRUE))
+    if (try_file (self, model, kernel, cached->pdata[i], PROOF_NONE))
       return TRUE;
   return try_vmlinux (self, model, kernel, finder);
 }

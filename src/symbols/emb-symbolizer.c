@@ -12,7 +12,7 @@
 typedef struct
 {
   EmbMap by_symbol; /* functions, by the pointer to a raw name */
-  EmbMap by_label;  /* and to an interned, demangled one */
+
   EmbColumn32 new_frames;
 } Binary;
 
@@ -22,6 +22,7 @@ struct EmbSymbolizer
   EmbImages *images;
   EmbKernel *kernel;
   EMB_COLUMN (Binary) binaries;
+  EmbMap function_ids;
   EmbMap path_ids;
   EmbMap line_ids;
   EmbMap files; /* by the pointer to a raw name, a line that has the interned one */
@@ -52,7 +53,7 @@ emb_symbolizer_free (EmbSymbolizer *self)
   for (gsize i = 0; i < self->binaries.len; i++)
     {
       emb_map_clear (&self->binaries.at[i].by_symbol);
-      emb_map_clear (&self->binaries.at[i].by_label);
+
       emb_column_clear (&self->binaries.at[i].new_frames);
     }
   g_clear_pointer (&self->kernel, emb_kernel_free);
@@ -61,6 +62,7 @@ emb_symbolizer_free (EmbSymbolizer *self)
   emb_column_clear (&self->functions_end);
   emb_column_clear (&self->busy_binaries);
   emb_column_clear (&self->places);
+  emb_map_clear (&self->function_ids);
   emb_map_clear (&self->path_ids);
   emb_map_clear (&self->line_ids);
   emb_map_clear (&self->files);
@@ -172,13 +174,17 @@ intern_function (EmbSymbolizer *self, guint32 binary, const char *symbol, guint6
   guint32 id = start == 0 ? emb_map_get (&state->by_symbol, (guintptr) symbol) : 0;
   g_autofree char *text = NULL;
   const char *label;
+  guint64 key;
 
   if (id != 0)
     return id;
   text = symbol != NULL ? demangle (symbol) : dup_placeholder (&model->binaries.at[binary], start);
   label = emb_pool_intern (model->pool, text);
-  id = emb_map_get (&state->by_label, (guintptr) label);
-  if (id == 0)
+  /* Binaries with one path share their functions: the JIT code of many processes, or builds of one program.
+   */
+  key = emb_mix ((guintptr) model->binaries.at[binary].path) ^ (guintptr) label;
+  id = emb_map_get (&self->function_ids, key);
+  if (model->names.functions.at[id].label != label)
     {
       g_autofree char *shorter = emb_text_shorten_name (label);
 
@@ -186,7 +192,7 @@ intern_function (EmbSymbolizer *self, guint32 binary, const char *symbol, guint6
       emb_column_append (&model->names.functions,
                          (EmbFunction){ symbol != NULL ? label : NULL, label,
                                         emb_pool_intern (model->pool, shorter), binary });
-      emb_map_set (&state->by_label, (guintptr) label, id);
+      emb_map_set (&self->function_ids, key, id);
     }
   if (start == 0)
     emb_map_set (&state->by_symbol, (guintptr) symbol, id);
@@ -196,7 +202,7 @@ intern_function (EmbSymbolizer *self, guint32 binary, const char *symbol, guint6
 static void
 add_inlines (EmbSymbolizer *self, guint32 binary, const EmbInline *call)
 {
-  if (call == NULL)
+  if (call == NULL || !call->is_inlined)
     return;
   add_inlines (self, binary, call->caller);
   if (call->name != NULL)

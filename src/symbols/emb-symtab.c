@@ -34,7 +34,7 @@ is_better_alias (const EmbSymbol *a, const EmbSymbol *b)
     return a->binding == STB_GLOBAL;
   if (strspn (a->name, "_") != strspn (b->name, "_"))
     return strspn (a->name, "_") < strspn (b->name, "_");
-  return strlen (a->name) > strlen (b->name);
+  return strlen (a->name) < strlen (b->name);
 }
 
 void

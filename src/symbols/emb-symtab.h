@@ -22,7 +22,7 @@ typedef struct
 /* Copies the texts in @symbol. */
 void emb_symtab_add (EmbSymtab *self, EmbSymbol symbol);
 
-/* Makes the table ready for lookups. Of several names for one address, it keeps the one that perf would. */
+/* Makes the table ready for lookups. Of several names for one address, it keeps the most public. */
 void emb_symtab_finish (EmbSymtab *self);
 
 const EmbSymbol *emb_symtab_find (const EmbSymtab *self, guint64 address);

@@ -182,8 +182,7 @@ emb_unwinder_run (EmbUnwinder *self, EmbImages *images, const EmbArchitecture *a
         result = emb_unwind_rule_apply (rule, &stack, architecture->sp, &registers, &pc);
       else if (!is_return && image != NULL && emb_image_is_stub (image, offset))
         result = leave_stub (architecture, &stack, &registers, &pc);
-      /* The loader's entry point has no rule, and starts with a frame pointer of 0. */
-      else if (image != NULL && registers.values[architecture->fp] == 0 && emb_image_has_rules (image))
+      else if (image != NULL && emb_image_is_entry (image, offset))
         result = EMB_UNWIND_ROOT;
       else
         {

@@ -96,6 +96,7 @@ fuzz_symbols (const guint8 *data, gsize size)
   if (elf != NULL)
     {
       emb_elf_read_symbols (elf, &symtab, "_text");
+      emb_symtab_finish (&symtab);
       emb_elf_read_stubs (elf, &symtab);
       emb_elf_read_function_starts (elf, &starts);
     }
