@@ -1,4 +1,4 @@
-/* Usage: tests/in-display _build/test/tests/bench-window FILE
+/* Usage: bench-window FILE, through build-aux/benchmark
  *
  * Opens FILE in a real window, drags a range across the timeline, and prints how long the main thread was
  * ever kept from running. */

@@ -74,10 +74,11 @@ on_setup (GtkSignalListItemFactory *factory, GtkListItem *cell, gpointer data)
     {
       child = emb_label_new ("", "numeric");
       gtk_label_set_single_line_mode (GTK_LABEL (child), TRUE);
+      gtk_label_set_ellipsize (GTK_LABEL (child), PANGO_ELLIPSIZE_NONE);
       if (column == COLUMN_EVENT)
-        gtk_label_set_width_chars (GTK_LABEL (child), 22);
+        gtk_label_set_width_chars (GTK_LABEL (child), 16);
       if (column == COLUMN_VALUE || column == COLUMN_COVERAGE)
-        g_object_set (child, "xalign", 1.0F, "ellipsize", PANGO_ELLIPSIZE_NONE, NULL);
+        gtk_label_set_xalign (GTK_LABEL (child), 1);
     }
   gtk_list_item_set_child (cell, child);
 }
@@ -221,7 +222,7 @@ emb_counter_view_class_init (EmbCounterViewClass *class)
 static void
 emb_counter_view_init (EmbCounterView *self)
 {
-  const char *titles[N_COLUMNS] = { _ ("Event"), "", _ ("Value"), "", _ ("Time Counted"), _ ("Derived") };
+  const char *titles[N_COLUMNS] = { _ ("Event"), "", _ ("Value"), "", _ ("Counted"), _ ("Derived") };
 
   gtk_widget_init_template (GTK_WIDGET (self));
   for (Column column = 0; column < N_COLUMNS; column++)
