@@ -125,7 +125,7 @@ add_word (const char *text)
 {
   Word *word = words[n_words++] = calloc (1, sizeof *word);
 
-  memcpy (word->text, text, strlen (text));
+  memcpy (word->text, text, strlen (text) + 1);
   word->next = buckets[hash_text (text)];
   return buckets[hash_text (text)] = word;
 }

@@ -261,10 +261,14 @@ key_pressed (EmbCanvas *canvas, guint keyval, GdkModifierType modifiers)
   const EmbCallNode *cursor = &tree->nodes.at[self->cursor];
 
   if (modifiers == GDK_CONTROL_MASK && keyval == GDK_KEY_c && cursor->label != NULL)
-    gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (self)), cursor->label);
-  else if (modifiers != 0)
+    {
+      gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (self)), cursor->label);
+      return TRUE;
+    }
+  if (modifiers != 0)
     return FALSE;
-  else if (keyval == GDK_KEY_Up || keyval == GDK_KEY_Down)
+
+  if (keyval == GDK_KEY_Up || keyval == GDK_KEY_Down)
     move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted
                            ? cursor->parent
                            : find_heaviest_child (self, self->cursor));

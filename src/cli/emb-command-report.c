@@ -152,8 +152,8 @@ run (EmbCli *cli, GError **error)
 
       printf ("%s: %s\n\n", name, whole);
     }
-  report.table = table =
-      emb_table_new (cli->format, cli->format == EMB_TABLE_TEXT ? text_columns[by] : columns, stdout);
+  table = emb_table_new (cli->format, cli->format == EMB_TABLE_TEXT ? text_columns[by] : columns, stdout);
+  report.table = table;
   for (gsize i = 0; i < costs.len; i++)
     print_cost (&report, &costs.at[i]);
   return TRUE;

@@ -174,7 +174,7 @@ evaluate_call (Printing *self, const EmbTerm *term)
     }
 
   count = evaluate (self, second);
-  if (count.kind != EMB_VALUE_NUMBER)
+  if (second == NULL || count.kind != EMB_VALUE_NUMBER)
     return unknown;
   if (g_str_equal (name, "__print_hex") || g_str_equal (name, "__print_hex_str"))
     return list_items (self, first.bytes, count.number.bits, 1, g_str_has_suffix (name, "_str") ? "" : " ");

@@ -25,7 +25,7 @@ typedef struct
   EmbFieldPlace place;
   guint32 offset;
   guint32 size;      /* 0: to the end of the payload */
-  guint32 item_size; /* 1, 2, 4 or 8 */
+  guint32 item_size; /* 1, 2, 4 or 8; 0 for a common field that the format lacks */
   gboolean is_signed;
 } EmbField;
 

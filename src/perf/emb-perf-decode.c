@@ -323,8 +323,13 @@ update_event (EmbPerf *self, EmbCursor *body)
   index = self->events.slots.at[slot].event;
   if (kind == UPDATE_NAME)
     emb_perf_events_set_name (&self->events, index, *body);
-  else if (kind == UPDATE_UNIT && body->left > 0 && body->at[0] != '\0')
-    self->events.events.at[index].unit = emb_pool_intern_slice (self->builder->model->pool, *body);
+  else if (kind == UPDATE_UNIT)
+    {
+      const char *unit = emb_pool_intern_slice (self->builder->model->pool, *body);
+
+      if (unit[0] != '\0')
+        self->events.events.at[index].unit = unit;
+    }
   else if (kind == UPDATE_SCALE)
     {
       guint64 bits = emb_cursor_u64 (body);
