@@ -34,7 +34,7 @@ emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
 {
   EmbCursor bytes = emb_field_get_bytes (field, payload);
 
-  if (field == NULL || field->item_size == 0 || bytes.left < field->item_size)
+  if (field == NULL || bytes.left < field->item_size)
     return FALSE;
   *value = emb_field_read_item (field, &bytes);
   return TRUE;

@@ -25,7 +25,7 @@ typedef struct
   EmbFieldPlace place;
   guint32 offset;
   guint32 size;      /* 0: to the end of the payload */
-  guint32 item_size; /* 1, 2, 4 or 8; 0 for a common field that the format lacks */
+  guint32 item_size; /* 1, 2, 4 or 8 */
   gboolean is_signed;
 } EmbField;
 
@@ -51,9 +51,11 @@ EmbCursor emb_field_get_bytes (const EmbField *field, EmbCursor payload);
 static inline guint64
 emb_field_read_item (const EmbField *field, EmbCursor *bytes)
 {
-  guint64 value = emb_cursor_uint (bytes, field->item_size);
-  guint64 sign = (guint64) 1 << (field->item_size * 8 - 1);
+  guint64 value, sign;
 
+  g_assert (field->item_size > 0);
+  sign = (guint64) 1 << (field->item_size * 8 - 1);
+  value = emb_cursor_uint (bytes, field->item_size);
   return field->is_signed ? (value ^ sign) - sign : value;
 }
 
