@@ -14,32 +14,54 @@ test_env = environment(
   },
 )
 
+library_tests = [
+  'analysis',
+  'base',
+  'damage',
+  'printer',
+  'session',
+]
+cli_tests = [
+  'cli',
+  'limits',
+  'oracles',
+  'perf',
+  'stacks',
+  'stat',
+  'symbols',
+  'text',
+  'trace',
+]
+window_tests = [
+  'window',
+]
+
 support = static_library('support', 'support.c', fuzz_targets, dependencies: core)
-foreach name : ['analysis', 'base', 'damage', 'printer', 'session']
+foreach name : library_tests
   program = executable('test-' + name, 'test-@0@.c'.format(name), link_with: support, dependencies: core)
   test(name, program, env: test_env, protocol: 'tap', timeout: 300)
 endforeach
 
-foreach name : ['cli', 'limits', 'oracles', 'perf', 'stacks', 'stat', 'symbols', 'text', 'trace']
+foreach name : cli_tests
   test(name, find_program('run-python'), args: 'test_' + name, env: test_env, depends: cli, protocol: 'tap', timeout: 400)
 endforeach
 
 window_dependencies = [app, dependency('gtk4-x11', include_type: 'system')]
-executable('bench-window', 'bench-window.c', 'window-driver.c', dependencies: window_dependencies)
+driver = static_library('driver', 'window-driver.c', dependencies: window_dependencies)
+executable('bench-window', 'bench-window.c', link_with: driver, dependencies: window_dependencies)
 
 # GTK and fontconfig never free their caches. The tests check instead that each window and document is freed.
-test(
-  'window',
-  find_program('in-display'),
-  args: [
-    'env',
-    'ASAN_OPTIONS=detect_leaks=0',
-    executable('test-window', 'test-window.c', 'window-driver.c', link_with: support, dependencies: window_dependencies),
-  ],
-  env: test_env,
-  protocol: 'tap',
-  timeout: 400,
-  priority: 1,
-)
+foreach name : window_tests
+  program = executable('test-' + name, 'test-@0@.c'.format(name), link_with: [support, driver], dependencies: window_dependencies)
+  test(
+    name,
+    find_program('in-display'),
+    args: ['env', 'ASAN_OPTIONS=detect_leaks=0', program],
+    env: test_env,
+    protocol: 'tap',
+    timeout: 400,
+    priority: 1,
+  )
+endforeach
 
 test('lint', find_program('../build-aux/lint'), args: meson.project_build_root(), protocol: 'tap', timeout: 800, priority: 2)

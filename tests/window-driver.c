@@ -1,5 +1,7 @@
 #include "window-driver.h"
 
+#include "app/emb-query.h"
+
 #include <gdk/x11/gdkx.h>
 
 #include "app/emb-application.h"
@@ -43,7 +45,7 @@ driver_settle (EmbWindow *window)
       gtk_widget_add_tick_callback (GTK_WIDGET (window), count_frame, &n_frames, NULL);
       wait_until (n_frames >= 3);
       wait_until (emb_window_get_document (window) == NULL
-                  || !emb_document_is_busy (emb_window_get_document (window)));
+                  || (!emb_document_is_busy (emb_window_get_document (window)) && !emb_queries_are_busy ()));
     }
 }
 

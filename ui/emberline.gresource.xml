@@ -5,9 +5,9 @@
     <file>flame-view.ui</file>
     <file>header-tools.ui</file>
     <file>recording-page.ui</file>
+    <file>style.css</file>
     <file>welcome-page.ui</file>
     <file>window.ui</file>
-    <file>style.css</file>
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>
     <file alias="icons/scalable/apps/io.github.emberline.Emberline.svg">icons/io.github.emberline.Emberline.svg</file>
     <file alias="icons/scalable/actions/emberline-inspector-symbolic.svg">icons/emberline-inspector-symbolic.svg</file>

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "app/emb-view.h"
 #include "app/emb-widgets.h"
 
 struct _EmbFlameView
@@ -98,3 +99,17 @@ emb_flame_view_get_graph (EmbFlameView *self)
 {
   return self->graph;
 }
+
+static gboolean
+applies (const EmbAnswer *answer)
+{
+  return emb_model_has_stacks (answer->question.model);
+}
+
+static void
+search (GtkWidget *view, const char *text)
+{
+  emb_flame_graph_search (EMB_FLAME_VIEW (view)->graph, text);
+}
+
+const EmbViewKind emb_view_flames = { "flames", N_ ("Flame Graph"), applies, emb_flame_view_new, search };

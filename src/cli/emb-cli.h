@@ -35,9 +35,6 @@ typedef struct
   gboolean (*run) (EmbCli *cli, GError **error);
 } EmbCommand;
 
-extern const EmbCommand emb_command_info, emb_command_events, emb_command_report, emb_command_folded,
-    emb_command_stat;
-
 gboolean emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, GError **error);
 void emb_cli_clear (EmbCli *self);
 

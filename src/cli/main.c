@@ -8,6 +8,9 @@
 
 #define EXIT_USAGE 2
 
+extern const EmbCommand emb_command_info, emb_command_events, emb_command_report, emb_command_folded,
+    emb_command_stat;
+
 static const EmbCommand *const commands[] = { &emb_command_info, &emb_command_events, &emb_command_report,
                                               &emb_command_folded, &emb_command_stat };
 
