@@ -1,5 +1,6 @@
 #include "base/emb-error.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 
 #include "base/emb-limits.h"
@@ -8,6 +9,15 @@ GQuark
 emb_error_quark (void)
 {
   return g_quark_from_static_string ("emb-error");
+}
+
+gboolean
+emb_fail_with_errno (GError **error)
+{
+  int code = errno;
+
+  g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+  return FALSE;
 }
 
 gboolean

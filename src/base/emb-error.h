@@ -16,5 +16,8 @@ GQuark emb_error_quark (void);
 /* Sets @error, and returns FALSE for the caller to return. */
 #define emb_fail(error, code, ...) (g_set_error (error, EMB_ERROR, code, __VA_ARGS__), FALSE)
 
+/* Sets @error from errno, and returns FALSE. */
+gboolean emb_fail_with_errno (GError **error);
+
 /* Checks what has come out of @n_compressed bytes so far against the limits on expansion. */
 gboolean emb_check_expansion (guint64 n_compressed, guint64 n_inflated, guint64 n_records, GError **error);

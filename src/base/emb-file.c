@@ -9,14 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/emb-error.h"
 #include "base/emb-limits.h"
 
 static EmbFile *
 fail_with_errno (GError **error)
 {
-  int code = errno;
-
-  g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+  emb_fail_with_errno (error);
   return NULL;
 }
 
@@ -46,6 +45,15 @@ emb_file_open (const char *path, GError **error)
     }
   fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   return fd >= 0 ? adopt (fd) : fail_with_errno (error);
+}
+
+EmbFile *
+emb_file_new_growing (int fd)
+{
+  EmbFile *self = adopt (fd);
+
+  self->size = G_MAXINT64;
+  return self;
 }
 
 EmbFile *
@@ -126,11 +134,24 @@ emb_file_get_growth (EmbFile *self)
 }
 
 gboolean
+emb_write_whole (int fd, gconstpointer data, gsize size, GError **error)
+{
+  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (fd, FALSE);
+  gsize n_written = 0;
+  off_t end;
+
+  if (size == 0 || g_output_stream_write_all (stream, data, size, &n_written, NULL, error))
+    return TRUE;
+  end = lseek (fd, -(off_t) n_written, SEEK_CUR);
+  if (end >= 0 && ftruncate (fd, end) != 0)
+    g_debug ("A part of the last write stays in the file");
+  return FALSE;
+}
+
+gboolean
 emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error)
 {
-  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (self->fd, FALSE);
-
-  if (!g_output_stream_write_all (stream, data, size, NULL, NULL, error))
+  if (!emb_write_whole (self->fd, data, size, error))
     {
       g_prefix_error (error, _ ("Could not write a temporary file in %s: "), g_get_tmp_dir ());
       return FALSE;

@@ -17,6 +17,10 @@ typedef struct
 /* Refuses devices, pipes and folders without opening them, so a path out of a recording cannot block. */
 EmbFile *emb_file_open (const char *path, GError **error);
 
+/* For a file that this process is still appending to. Takes @fd. The size is unknown, and reads end where the
+ * file does. */
+EmbFile *emb_file_new_growing (int fd);
+
 /* Creates a private file without a name. */
 EmbFile *emb_file_new_spool (GError **error);
 
@@ -38,3 +42,6 @@ guint64 emb_file_get_growth (EmbFile *self);
 gboolean emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbFile, emb_file_unref)
+
+/* Appends all the bytes or, as far as @fd allows taking them back, none. */
+gboolean emb_write_whole (int fd, gconstpointer data, gsize size, GError **error);

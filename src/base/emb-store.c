@@ -61,9 +61,9 @@ add_extent (EmbStore *self, Extent extent)
 }
 
 guint64
-emb_store_add_file (EmbStore *self, EmbFile *file)
+emb_store_add_range (EmbStore *self, EmbFile *file, guint64 offset, guint64 size)
 {
-  return add_extent (self, (Extent){ .size = file->size, .file = emb_file_ref (file) });
+  return add_extent (self, (Extent){ .size = size, .file = emb_file_ref (file), .offset = offset });
 }
 
 guint64
@@ -149,6 +149,6 @@ emb_store_dup_bytes (EmbStore *self, EmbSpan span)
 
   /* A plain file needs no lock, so all cores can read it at once. */
   if (extent.file != NULL && extent.codec == EMB_CODEC_NONE)
-    bytes = emb_file_dup_range (extent.file, address - extent.address, size);
+    bytes = emb_file_dup_range (extent.file, extent.offset + address - extent.address, size);
   return bytes != NULL && g_bytes_get_size (bytes) == size ? g_steal_pointer (&bytes) : NULL;
 }

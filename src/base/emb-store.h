@@ -25,9 +25,15 @@ EmbStore *emb_store_new (void);
 void emb_store_free (EmbStore *self);
 
 /* Each returns the address of the first byte. */
-guint64 emb_store_add_file (EmbStore *self, EmbFile *file);
+guint64 emb_store_add_range (EmbStore *self, EmbFile *file, guint64 offset, guint64 size);
 guint64 emb_store_add_chunk (EmbStore *self, EmbFile *file, EmbCodec codec, guint64 offset,
                              guint32 stored_size, guint32 size);
+
+static inline guint64
+emb_store_add_file (EmbStore *self, EmbFile *file)
+{
+  return emb_store_add_range (self, file, 0, file->size);
+}
 
 /* Gives the span for bytes at @address. With an address of 0 they cannot be read again, and a copy is
  * spooled. */

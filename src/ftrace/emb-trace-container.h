@@ -14,6 +14,7 @@ typedef struct
   guint cpu;
   guint instance;
   EmbCodec codec;
+  EmbFile *spool; /* holds the pages, unless the trace.dat does */
 } EmbTraceBuffer;
 
 typedef EMB_COLUMN (EmbTraceBuffer) EmbTraceBuffers;

@@ -39,6 +39,7 @@ typedef struct
   EmbBuilder *builder;
   EmbTraceContainer container;
   EmbTraceTotals totals;
+  guint64 size; /* of all files; 0 while they grow */
   EMB_COLUMN (Source) sources;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
   EMB_COLUMN (guint8) payload; /* of the event in hand, whose page may be gone by the time it is delivered */
@@ -263,25 +264,27 @@ compare_sources (gconstpointer a, gconstpointer b, gpointer unused)
   return EMB_COMPARE (((const Source *) a)->buffer->cpu, ((const Source *) b)->buffer->cpu);
 }
 
+/* Delivers the events up to @limit_ns. */
 static void
-merge (Reader *self)
+merge (Reader *self, guint64 limit_ns)
 {
   EmbHeap heap = { 0 };
 
   for (gsize i = 0; i < self->sources.len; i++)
     {
-      advance (self, &self->sources.at[i]);
+      if (!self->sources.at[i].has_next)
+        advance (self, &self->sources.at[i]);
       if (self->sources.at[i].has_next)
         emb_heap_push (&heap, (EmbHeapItem){ self->sources.at[i].next.time_ns, i });
     }
 
-  for (guint64 n = 0; heap.len > 0 && self->error == NULL; n++)
+  for (guint64 n = 0; heap.len > 0 && heap.at[0].time <= limit_ns && self->error == NULL; n++)
     {
       Source *source = &self->sources.at[heap.at[0].run];
 
       if (n % PROGRESS_STEP == 0
           && !emb_builder_progress (
-              self->builder, (double) self->totals.n_stored_bytes / (double) self->container.file->size,
+              self->builder, self->size > 0 ? (double) self->totals.n_stored_bytes / (double) self->size : -1,
               &self->error))
         break;
       deliver_next (self, source);
@@ -293,12 +296,37 @@ merge (Reader *self)
   emb_column_clear (&heap);
 }
 
-gboolean
-emb_trace_read (EmbBuilder *builder, EmbFile *file, GError **error)
+static void
+add_spools (Reader *self, GPtrArray *spools)
 {
-  g_auto (Reader) self = { builder, .switch_instance = G_MAXUINT };
+  for (guint cpu = 0; cpu < spools->len; cpu++)
+    {
+      EmbFile *spool = spools->pdata[cpu];
+      guint64 size = spool != NULL && self->size > 0 ? spool->size : 0;
+
+      if (spool != NULL)
+        emb_column_append (&self->container.buffers,
+                           (EmbTraceBuffer){ 0, size, self->container.meta->page_size, cpu, .spool = spool });
+      self->size += size;
+    }
+}
+
+static void
+follow (Reader *self, EmbFollower *follower)
+{
+  while (self->error == NULL && emb_follower_advance (follower))
+    {
+      for (gsize i = 0; i < self->sources.len; i++)
+        emb_trace_stream_resume (self->sources.at[i].stream);
+      merge (self, follower->mark.settled_ns);
+    }
+}
+
+static gboolean
+read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *follower, GError **error)
+{
+  g_auto (Reader) self = { builder, .size = follower != NULL ? 0 : file->size, .switch_instance = G_MAXUINT };
   EmbModel *model = builder->model;
-  guint64 address = emb_store_add_file (model->store, file);
 
   model->info.format = "trace.dat";
   if (!emb_trace_container_open (&self.container, builder, file, error))
@@ -309,19 +337,39 @@ emb_trace_read (EmbBuilder *builder, EmbFile *file, GError **error)
   self.kernel = emb_builder_add_binary (
       builder, (EmbBinary){ emb_pool_intern (model->pool, "[kernel.kallsyms]"), .kind = EMB_BINARY_KERNEL });
   read_saved_names (&self);
+  if (self.container.buffers.len == 0 && spools->len > 0)
+    {
+      add_spools (&self, spools);
+      emb_builder_count_flaw (builder, EMB_FLAW_UNFINISHED, follower == NULL);
+    }
 
   for (gsize i = 0; i < self.container.buffers.len; i++)
     {
       const EmbTraceBuffer *buffer = &self.container.buffers.at[i];
 
-      emb_column_append (&self.sources,
-                         (Source){ emb_trace_stream_new (&self.container, buffer, address, &self.totals),
-                                   .buffer = buffer });
+      emb_column_append (
+          &self.sources,
+          (Source){ emb_trace_stream_new (&self.container, buffer, &self.totals), .buffer = buffer });
     }
   emb_column_sort (&self.sources, compare_sources, NULL);
-  merge (&self);
+  if (follower != NULL)
+    follow (&self, follower);
+  else
+    merge (&self, EMB_NO_TIME);
 
   if (self.error != NULL)
     g_propagate_error (error, self.error);
   return self.error == NULL;
+}
+
+gboolean
+emb_trace_read (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, GError **error)
+{
+  return read_from (builder, file, spools, NULL, error);
+}
+
+gboolean
+emb_trace_follow (EmbBuilder *builder, EmbFollower *follower, GError **error)
+{
+  return read_from (builder, follower->tail->trace, follower->tail->spools, follower, error);
 }

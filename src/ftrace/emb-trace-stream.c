@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 #include <kbuffer.h>
+#include <sys/stat.h>
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
@@ -20,7 +21,8 @@ struct EmbTraceStream
   EmbTraceContainer *container;
   EmbTraceBuffer buffer;
   EmbTraceTotals *totals;
-  guint64 file_address;
+  EmbFile *file;
+  guint64 file_address;  /* that the start of the file would have in the store */
   guint64 position, end; /* what is yet to be read from the file */
 
   guint8 *pages; /* a chunk, or a stretch of plain pages */
@@ -35,9 +37,27 @@ struct EmbTraceStream
   EmbTraceRecord gap; /* what the next record is to say about events before it */
 };
 
+static void
+set_end (EmbTraceStream *self, guint64 end)
+{
+  self->end = end;
+  if (end > self->position && self->buffer.codec == EMB_CODEC_NONE)
+    self->file_address = emb_store_add_range (self->container->builder->model->store, self->file,
+                                              self->position, end - self->position)
+                         - self->position;
+}
+
+void
+emb_trace_stream_resume (EmbTraceStream *self)
+{
+  struct stat status;
+
+  if (fstat (self->file->fd, &status) == 0)
+    set_end (self, status.st_size - status.st_size % self->buffer.page_size);
+}
+
 EmbTraceStream *
-emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer, guint64 address,
-                      EmbTraceTotals *totals)
+emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer, EmbTraceTotals *totals)
 {
   EmbTraceStream *self = g_new0 (EmbTraceStream, 1);
   const EmbTraceMeta *meta = container->meta;
@@ -45,9 +65,9 @@ emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer
   self->container = container;
   self->buffer = *buffer;
   self->totals = totals;
-  self->file_address = address;
+  self->file = buffer->spool != NULL ? buffer->spool : container->file;
   self->position = buffer->offset + (buffer->codec != EMB_CODEC_NONE ? CHUNK_COUNT_SIZE : 0);
-  self->end = MIN (buffer->offset + buffer->size, container->file->size);
+  set_end (self, MIN (buffer->offset + buffer->size, self->file->size));
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
   return self;
@@ -102,7 +122,7 @@ read_pages (EmbTraceStream *self)
 
   make_room (self, wanted);
   self->pages_address = self->file_address + self->position;
-  self->pages_size = emb_file_read (self->container->file, self->position, self->pages, wanted);
+  self->pages_size = emb_file_read (self->file, self->position, self->pages, wanted);
   advance (self, self->pages_size);
   if (self->pages_size < wanted)
     stop_early (self);
@@ -251,6 +271,8 @@ emb_trace_stream_next (EmbTraceStream *self, EmbTraceRecord *record, GError **er
           emb_builder_count_flaw (self->container->builder,
                                   self->gap.n_lost > 0 ? EMB_FLAW_LOST_EVENTS : EMB_FLAW_LOST_UNCOUNTED,
                                   MAX (self->gap.n_lost, (guint64) self->gap.follows_loss));
+          self->gap =
+              (EmbTraceRecord){ .follows_damage = self->gap.follows_loss || self->gap.follows_damage };
           return FALSE;
         }
       if (self->buffer.codec == EMB_CODEC_NONE)

@@ -23,10 +23,12 @@ typedef struct
   guint64 n_held_bytes;
 } EmbTraceTotals;
 
-/* @address is that of the file in the model's store. */
 EmbTraceStream *emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer,
-                                      guint64 address, EmbTraceTotals *totals);
+                                      EmbTraceTotals *totals);
 void emb_trace_stream_free (EmbTraceStream *self);
+
+/* Lets the stream go on with the whole pages that its spool has gained. */
+void emb_trace_stream_resume (EmbTraceStream *self);
 
 /* Returns FALSE at the end, or with @error set. Damage is stepped over and counted. */
 gboolean emb_trace_stream_next (EmbTraceStream *self, EmbTraceRecord *record, GError **error);

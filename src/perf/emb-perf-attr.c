@@ -2,7 +2,6 @@
 
 #define KNOWN_SIZE 112
 #define DEFAULT_MAX_STACK 127
-#define MONOTONIC_CLOCK 1
 
 enum
 {
@@ -57,6 +56,17 @@ get_flag (const guint8 *attr, guint bit, gboolean big_endian)
   return (attr[40 + bit / 8] >> (big_endian ? 7 - bit % 8 : bit % 8) & 1) != 0;
 }
 
+static const char *
+get_clock (const guint8 *attr, gboolean big_endian)
+{
+  static const char *const clocks[] = { "realtime", "mono", [4] = "mono_raw", [7] = "boot", [11] = "tai" };
+  guint32 id = emb_load (attr + 92, 4, big_endian);
+
+  if (!get_flag (attr, FLAG_USE_CLOCKID, big_endian))
+    return "perf";
+  return id < G_N_ELEMENTS (clocks) ? clocks[id] : NULL;
+}
+
 EmbPerfAttr
 emb_perf_attr_parse (EmbCursor bytes)
 {
@@ -81,8 +91,8 @@ emb_perf_attr_parse (EmbCursor bytes)
     .excludes_kernel = get_flag (attr, FLAG_EXCLUDE_KERNEL, big),
     .uses_frequency = get_flag (attr, FLAG_FREQ, big),
     .has_trailers = get_flag (attr, FLAG_SAMPLE_ID_ALL, big),
-    .uses_monotonic_clock =
-        get_flag (attr, FLAG_USE_CLOCKID, big) && emb_load (attr + 92, 4, big) == MONOTONIC_CLOCK,
+    .uses_monotonic_clock = g_strcmp0 (get_clock (attr, big), "mono") == 0,
+    .clock = get_clock (attr, big),
     .records_switches = get_flag (attr, FLAG_CONTEXT_SWITCH, big),
   };
 }

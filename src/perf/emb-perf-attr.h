@@ -21,6 +21,7 @@ typedef struct
   gboolean has_trailers; /* sample_id_all */
   gboolean records_switches;
   gboolean uses_monotonic_clock;
+  const char *clock; /* as ftrace calls it */
 } EmbPerfAttr;
 
 #define EMB_PERF_ATTR_MIN_SIZE 64

@@ -7,13 +7,6 @@
 /* perf gives its off-CPU totals made-up times from here on. */
 #define FIRST_FAKE_TIME 0xffffffff00000000U
 
-enum
-{
-  UPDATE_UNIT,
-  UPDATE_SCALE,
-  UPDATE_NAME
-};
-
 #define KSYMBOL_REMOVED 1
 
 static void
@@ -229,7 +222,8 @@ read_notice (EmbPerf *self, EmbPerfNotice *notice, const EmbPerfAttr *attr, EmbC
       emb_cursor_skip (body, 8);
       event->lost.count = emb_cursor_u64 (body);
       self->n_lost_records += event->lost.count;
-      return event->lost.count > 0;
+      /* A count of 0 marks where a flight recorder has overwritten events. */
+      return TRUE;
 
     case EMB_PERF_LOST_SAMPLES:
       self->n_lost_samples += emb_cursor_u64 (body);
@@ -241,7 +235,8 @@ read_notice (EmbPerf *self, EmbPerfNotice *notice, const EmbPerfAttr *attr, EmbC
       event->throttle.begins = notice->type == EMB_PERF_THROTTLE;
       emb_cursor_skip (body, 8);
       event->throttle.type =
-          self->events.slots.at[emb_perf_events_find_id (&self->events, emb_cursor_u64 (body))].event;
+          emb_perf_events_get (&self->events, emb_perf_events_find_id (&self->events, emb_cursor_u64 (body)))
+              ->type;
       emb_builder_count_flaw (self->builder, EMB_FLAW_THROTTLED, event->throttle.begins);
       return TRUE;
 
@@ -277,7 +272,7 @@ queue_reads (EmbPerf *self, EmbPerfNotice *notice, guint64 time_ns, guint32 slot
     {
       guint32 member = id != 0 ? emb_perf_events_find_id (&self->events, id) : slot;
 
-      notice->event.read.type = self->events.slots.at[member].event;
+      notice->event.read.type = emb_perf_events_get (&self->events, member)->type;
       if (member != 0)
         emb_perf_queue_add_notice (&self->queue, time_ns, notice);
       else
@@ -321,16 +316,16 @@ update_event (EmbPerf *self, EmbCursor *body)
   if (slot == 0)
     return;
   index = self->events.slots.at[slot].event;
-  if (kind == UPDATE_NAME)
+  if (kind == EMB_PERF_UPDATE_NAME)
     emb_perf_events_set_name (&self->events, index, *body);
-  else if (kind == UPDATE_UNIT)
+  else if (kind == EMB_PERF_UPDATE_UNIT)
     {
       const char *unit = emb_pool_intern_slice (self->builder->model->pool, *body);
 
       if (unit[0] != '\0')
         self->events.events.at[index].unit = unit;
     }
-  else if (kind == UPDATE_SCALE)
+  else if (kind == EMB_PERF_UPDATE_SCALE)
     {
       guint64 bits = emb_cursor_u64 (body);
       double scale;
@@ -354,12 +349,14 @@ name_event_by_config (EmbPerf *self, EmbCursor *body)
 }
 
 static gboolean
-add_event (EmbPerf *self, EmbCursor *body, GError **error)
+add_event (EmbPerf *self, guint16 misc, EmbCursor *body, GError **error)
 {
   EmbCursor head = *body;
   guint32 size = (emb_cursor_skip (&head, 4), emb_cursor_u32 (&head));
   EmbCursor attr = emb_cursor_slice (body, MAX (size, EMB_PERF_ATTR_MIN_SIZE));
 
+  if ((misc & EMB_PERF_MISC_MORE_IDS) && self->events.events.len > 0)
+    return emb_perf_events_add_ids (&self->events, *body, error);
   return body->failed || emb_perf_events_add (&self->events, attr, *body, error);
 }
 
@@ -373,7 +370,7 @@ decode_tool_record (EmbPerf *self, const EmbPerfRecord *record, GError **error)
   switch (record->type)
     {
     case EMB_PERF_HEADER_ATTR:
-      if (!add_event (self, &body, error))
+      if (!add_event (self, record->misc, &body, error))
         return FALSE;
       break;
     case EMB_PERF_HEADER_FEATURE:

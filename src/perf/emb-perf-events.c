@@ -29,7 +29,7 @@ bind_format (EmbPerfEvents *self, guint index)
 {
   EmbPerfEvent *event = &self->events.at[index];
   EmbModel *model = self->builder->model;
-  EmbEventType *type = &model->types.at[index];
+  EmbEventType *type = &model->types.at[event->type];
 
   if (self->tracing == NULL || event->attr.type != EMB_PERF_TYPE_TRACEPOINT)
     return;
@@ -44,6 +44,17 @@ bind_format (EmbPerfEvents *self, guint index)
 }
 
 gboolean
+emb_perf_events_add_ids (EmbPerfEvents *self, EmbCursor ids, GError **error)
+{
+  if (self->slots.len + ids.left / 8 >= EMB_MAX_EVENT_IDS)
+    return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u event ids."),
+                     EMB_MAX_EVENT_IDS);
+  while (ids.left >= 8)
+    emb_map_set (&self->slots_by_id, emb_cursor_u64 (&ids), add_slot (self, self->events.len - 1));
+  return TRUE;
+}
+
+gboolean
 emb_perf_events_add (EmbPerfEvents *self, EmbCursor attr, EmbCursor ids, GError **error)
 {
   EmbPerfEvent event = { emb_perf_attr_parse (attr), .has_ids = ids.left >= 8, .scale = 1 };
@@ -53,28 +64,26 @@ emb_perf_events_add (EmbPerfEvents *self, EmbCursor attr, EmbCursor ids, GError 
     .unit = emb_perf_attr_is_clock (&event.attr) ? EMB_UNIT_NANOSECONDS : EMB_UNIT_EVENTS,
     .is_sampled = event.attr.type != EMB_PERF_TYPE_TRACEPOINT,
   };
-  guint16 index;
+  guint16 index = self->events.len;
 
-  if (self->slots.len + ids.left / 8 >= EMB_MAX_EVENT_IDS)
-    return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u event ids."),
-                     EMB_MAX_EVENT_IDS);
-  if (!emb_builder_add_type (self->builder, type, &index, error))
+  if (!emb_builder_add_type (self->builder, type, &event.type, error))
     return FALSE;
 
+  if (index == 0 && (event.attr.sample_type & EMB_SAMPLE_TIME))
+    self->builder->model->info.clock = event.attr.clock;
   event.default_slot = add_slot (self, index);
-  while (ids.left >= 8)
-    emb_map_set (&self->slots_by_id, emb_cursor_u64 (&ids), add_slot (self, index));
+
   emb_column_append (&self->events, event);
   self->has_switch_records |= event.attr.records_switches && (event.attr.sample_type & EMB_SAMPLE_CPU) != 0;
   bind_format (self, index);
-  return TRUE;
+  return emb_perf_events_add_ids (self, ids, error);
 }
 
 void
 emb_perf_events_set_name (EmbPerfEvents *self, guint event, EmbCursor name)
 {
   EmbModel *model = self->builder->model;
-  EmbEventType *type = &model->types.at[event];
+  EmbEventType *type = &model->types.at[self->events.at[event].type];
 
   if (name.left == 0 || name.at[0] == '\0')
     return;

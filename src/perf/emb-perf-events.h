@@ -5,10 +5,10 @@
 #include "ftrace/emb-trace-sched.h"
 #include "perf/emb-perf-attr.h"
 
-/* Its index is also that of its type in the model. */
 typedef struct
 {
   EmbPerfAttr attr;
+  guint16 type;      /* in the model */
   gboolean has_ids;  /* an event that could not be opened has none */
   gboolean is_named; /* by the file */
   gboolean is_off_cpu;
@@ -42,6 +42,9 @@ typedef struct
 void emb_perf_events_clear (EmbPerfEvents *self);
 
 gboolean emb_perf_events_add (EmbPerfEvents *self, EmbCursor attr, EmbCursor ids, GError **error);
+/* Adds to the ids of the last event. */
+gboolean emb_perf_events_add_ids (EmbPerfEvents *self, EmbCursor ids, GError **error);
+
 void emb_perf_events_set_name (EmbPerfEvents *self, guint event, EmbCursor name);
 
 /* Gives the tracepoints their formats. Returns whether @data was sound. */

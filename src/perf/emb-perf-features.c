@@ -2,19 +2,6 @@
 
 #include "base/emb-limits.h"
 
-enum
-{
-  FEATURE_TRACING_DATA = 1,
-  FEATURE_BUILD_ID = 2,
-  FEATURE_HOSTNAME = 3,
-  FEATURE_OSRELEASE = 4,
-  FEATURE_ARCH = 6,
-  FEATURE_NRCPUS = 7,
-  FEATURE_CMDLINE = 11,
-  FEATURE_EVENT_DESC = 12,
-  FEATURE_CPU_TOPOLOGY = 13,
-};
-
 static const char *
 read_string (EmbPerf *self, EmbCursor *cursor)
 {
@@ -103,7 +90,7 @@ read_topology (EmbPerf *self, EmbCursor *cursor)
 gboolean
 emb_perf_wants_feature (guint64 feature)
 {
-  return feature >= FEATURE_TRACING_DATA && feature <= FEATURE_CPU_TOPOLOGY;
+  return feature >= EMB_PERF_FEATURE_TRACING_DATA && feature <= EMB_PERF_FEATURE_CPU_TOPOLOGY;
 }
 
 gboolean
@@ -116,30 +103,34 @@ emb_perf_read_feature (EmbPerf *self, guint64 feature, GBytes *bytes)
     return TRUE;
   switch (feature)
     {
-    case FEATURE_TRACING_DATA:
+    case EMB_PERF_FEATURE_TRACING_DATA:
       return emb_perf_events_set_tracing_data (&self->events, bytes);
-    case FEATURE_BUILD_ID:
+    case EMB_PERF_FEATURE_BUILD_ID:
       read_build_ids (self, &cursor);
       break;
-    case FEATURE_HOSTNAME:
+    case EMB_PERF_FEATURE_HOSTNAME:
       info->hostname = read_string (self, &cursor);
       break;
-    case FEATURE_OSRELEASE:
+    case EMB_PERF_FEATURE_OSRELEASE:
       info->kernel_release = read_string (self, &cursor);
       break;
-    case FEATURE_ARCH:
+    case EMB_PERF_FEATURE_VERSION:
+      self->is_own = g_str_has_prefix (emb_cursor_cstring ((EmbCursor[]){ emb_cursor_blob (&cursor, 4) }),
+                                       EMB_PERF_OWN_VERSION);
+      break;
+    case EMB_PERF_FEATURE_ARCH:
       info->arch = read_string (self, &cursor);
       break;
-    case FEATURE_CMDLINE:
+    case EMB_PERF_FEATURE_CMDLINE:
       read_command (self, cursor);
       break;
-    case FEATURE_EVENT_DESC:
+    case EMB_PERF_FEATURE_EVENT_DESC:
       read_event_names (self, &cursor);
       break;
-    case FEATURE_CPU_TOPOLOGY:
+    case EMB_PERF_FEATURE_CPU_TOPOLOGY:
       read_topology (self, &cursor);
       break;
-    case FEATURE_NRCPUS:
+    case EMB_PERF_FEATURE_NRCPUS:
       self->n_cpus_available = emb_cursor_u32 (&cursor);
       if (self->n_cpus_available > EMB_MAX_CPUS)
         {

@@ -26,7 +26,7 @@ typedef struct
 {
   EmbPerf *perf;
   EmbReader *reader;
-  guint64 address; /* of the file in the store */
+  guint64 address; /* that the start of the file would have in the store */
   GError *error;
 
   /* All compressed records of a file continue one zstd stream, whose output breaks records anywhere. */
@@ -303,7 +303,9 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
 {
   Framer self = { perf, reader,
                   .address = reader->file != NULL
-                                 ? emb_store_add_file (perf->builder->model->store, reader->file)
+                                 ? emb_store_add_range (perf->builder->model->store, reader->file,
+                                                        reader->position, reader->end - reader->position)
+                                       - reader->position
                                  : 0 };
   const guint64 *flaws = perf->builder->model->quality.counts;
   guint64 next_progress = 0;

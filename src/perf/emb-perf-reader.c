@@ -6,13 +6,9 @@
 #include "base/emb-limits.h"
 #include "perf/emb-perf.h"
 
-#define PIPE_HEADER_SIZE 16
 #define OLD_HEADER_SIZE 72
-#define FILE_HEADER_SIZE 104
+
 #define SECTION_SIZE 16
-#define N_FEATURES 256
-#define FEATURE_HOSTNAME 3
-#define FEATURE_DIR_FORMAT 24
 
 typedef struct
 {
@@ -91,10 +87,10 @@ has_feature (EmbCursor bitmap, guint feature)
 {
   gsize word_size = 8;
 
-  if (bitmap.left < N_FEATURES / 8)
+  if (bitmap.left < EMB_PERF_N_FEATURES / 8)
     return FALSE;
-  if ((emb_load (bitmap.at, 8, bitmap.big_endian) >> FEATURE_HOSTNAME & 1) == 0
-      && (emb_load (bitmap.at, 4, bitmap.big_endian) >> FEATURE_HOSTNAME & 1) != 0)
+  if ((emb_load (bitmap.at, 8, bitmap.big_endian) >> EMB_PERF_FEATURE_HOSTNAME & 1) == 0
+      && (emb_load (bitmap.at, 4, bitmap.big_endian) >> EMB_PERF_FEATURE_HOSTNAME & 1) != 0)
     word_size = 4;
   return (emb_load (bitmap.at + feature / (8 * word_size) * word_size, word_size, bitmap.big_endian)
               >> feature % (8 * word_size)
@@ -105,11 +101,11 @@ has_feature (EmbCursor bitmap, guint feature)
 static void
 read_features (EmbPerf *self, EmbFile *file, EmbCursor bitmap, guint64 offset)
 {
-  g_autoptr (GBytes) bytes = emb_file_dup_range (file, offset, (guint64) N_FEATURES * SECTION_SIZE);
+  g_autoptr (GBytes) bytes = emb_file_dup_range (file, offset, (guint64) EMB_PERF_N_FEATURES * SECTION_SIZE);
   EmbCursor table = emb_cursor_for_bytes (bytes, self->big_endian);
   guint64 missing_size = 0;
 
-  for (guint feature = 0; feature < N_FEATURES; feature++)
+  for (guint feature = 0; feature < EMB_PERF_N_FEATURES; feature++)
     {
       Section section;
       g_autoptr (GBytes) content = NULL;
@@ -178,7 +174,8 @@ open_parts (EmbPerf *self, const char *folder, GError **error)
 static gboolean
 read_file_layout (EmbPerf *self, EmbFile *file, guint64 header_size, const char *folder, GError **error)
 {
-  g_autoptr (GBytes) bytes = emb_file_dup_range (file, PIPE_HEADER_SIZE, header_size - PIPE_HEADER_SIZE);
+  g_autoptr (GBytes) bytes =
+      emb_file_dup_range (file, EMB_PERF_PIPE_HEADER_SIZE, header_size - EMB_PERF_PIPE_HEADER_SIZE);
   g_autoptr (GPtrArray) parts = NULL;
   EmbCursor header = emb_cursor_for_bytes (bytes, self->big_endian);
   guint64 attr_size = emb_cursor_u64 (&header);
@@ -202,7 +199,8 @@ read_file_layout (EmbPerf *self, EmbFile *file, guint64 header_size, const char 
   else
     read_features (self, file, header, data.offset + data.size);
 
-  parts = has_feature (header, FEATURE_DIR_FORMAT) ? open_parts (self, folder, error) : g_ptr_array_new ();
+  parts = has_feature (header, EMB_PERF_FEATURE_DIR_FORMAT) ? open_parts (self, folder, error)
+                                                            : g_ptr_array_new ();
   if (parts == NULL)
     return FALSE;
   self->total_size = file->size;
@@ -218,12 +216,28 @@ read_file_layout (EmbPerf *self, EmbFile *file, guint64 header_size, const char 
 }
 
 static gboolean
+read_pipe_layout (EmbPerf *self, EmbReader *reader, GError **error)
+{
+  /* What is meant to become a file keeps room for that header, with empty records. */
+  gboolean has_room =
+      emb_reader_want (reader, EMB_PERF_PIPE_HEADER_SIZE + 4)
+      && emb_load (reader->at + EMB_PERF_PIPE_HEADER_SIZE, 4, self->big_endian) == EMB_PERF_FINISHED_ROUND;
+
+  emb_reader_consume (reader, EMB_PERF_PIPE_HEADER_SIZE);
+  if (!emb_perf_read_records (self, reader, error))
+    return FALSE;
+  emb_builder_count_flaw (self->builder, EMB_FLAW_UNFINISHED, has_room && self->is_own);
+  return self->events.events.len > 0
+         || emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording is cut off before its list of events."));
+}
+
+static gboolean
 read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **error)
 {
   g_autoptr (EmbFile) file = NULL;
   guint64 header_size;
 
-  if (!emb_reader_want (reader, PIPE_HEADER_SIZE))
+  if (!emb_reader_want (reader, EMB_PERF_PIPE_HEADER_SIZE))
     return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording is cut off within its header."));
 
   /* The oldest magic reads the same in both byte orders; the size of the header does not. */
@@ -231,31 +245,47 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
   self->batch.big_endian = self->big_endian;
   header_size = emb_load (reader->at + 8, 8, self->big_endian);
 
-  if (header_size == PIPE_HEADER_SIZE)
+  if (header_size == EMB_PERF_PIPE_HEADER_SIZE)
     {
       self->total_size = reader->file != NULL ? reader->file->size : 0;
-      emb_reader_consume (reader, PIPE_HEADER_SIZE);
-      return emb_perf_read_records (self, reader, error)
-             && (self->events.events.len > 0
-                 || emb_fail (error, EMB_ERROR_DAMAGED,
-                              _ ("The recording is cut off before its list of events.")));
+      return read_pipe_layout (self, reader, error);
     }
   if (header_size < OLD_HEADER_SIZE || header_size > 4096)
     return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s header is damaged."));
 
   file = emb_reader_dup_file (reader, self->builder->listener.cancellable, error);
-  return file != NULL && read_file_layout (self, file, MIN (header_size, FILE_HEADER_SIZE), folder, error);
+  return file != NULL
+         && read_file_layout (self, file, MIN (header_size, EMB_PERF_FILE_HEADER_SIZE), folder, error);
 }
 
-gboolean
-emb_perf_read (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError **error)
+/* Each step brings whole records, and says how far their order is settled. */
+static gboolean
+read_growing (EmbPerf *self, EmbFollower *follower, GError **error)
+{
+  guint64 position = EMB_PERF_FILE_HEADER_SIZE; /* which the recorder may be replacing */
+
+  self->big_endian = self->batch.big_endian = G_BYTE_ORDER == G_BIG_ENDIAN;
+  while (emb_follower_advance (follower))
+    {
+      if (!read_range (self, follower->tail->perf, (Section){ position, follower->mark.perf_size - position },
+                       error)
+          || !emb_perf_replay (self, follower->mark.settled_ns, error))
+        return FALSE;
+      position = follower->mark.perf_size;
+    }
+  return TRUE;
+}
+
+static gboolean
+read_from (EmbBuilder *builder, EmbImages *images, EmbReader *reader, EmbFollower *follower, GError **error)
 {
   g_auto (EmbPerf) self = { builder, .events.builder = builder, .machine = { builder, images },
                             .batch = { &self.events, images } };
 
   builder->model->info.format = "perf.data";
   emb_builder_name_task (builder, 0, 0, emb_pool_intern (builder->model->pool, "swapper"));
-  if (!read_any_layout (&self, reader, builder->model->info.folder, error)
+  if (!(follower != NULL ? read_growing (&self, follower, error)
+                         : read_any_layout (&self, reader, builder->model->info.folder, error))
       || !emb_perf_replay (&self, EMB_NO_TIME, error))
     return FALSE;
 
@@ -263,4 +293,16 @@ emb_perf_read (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError
   if (self.n_lost_samples > self.n_lost_records)
     emb_builder_count_flaw (builder, EMB_FLAW_LOST_EVENTS, self.n_lost_samples - self.n_lost_records);
   return TRUE;
+}
+
+gboolean
+emb_perf_read (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError **error)
+{
+  return read_from (builder, images, reader, NULL, error);
+}
+
+gboolean
+emb_perf_follow (EmbBuilder *builder, EmbImages *images, EmbFollower *follower, GError **error)
+{
+  return read_from (builder, images, NULL, follower, error);
 }

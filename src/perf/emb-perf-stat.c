@@ -65,7 +65,7 @@ add_counters (EmbPerfEvents *events)
   for (gsize i = model->counters.counters.len; i < events->events.len; i++)
     {
       const EmbPerfEvent *event = &events->events.at[i];
-      EmbCounter counter = { model->types.at[i].name, event->unit, event->scale,
+      EmbCounter counter = { model->types.at[event->type].name, event->unit, event->scale,
                              .is_supported = event->has_ids };
 
       /* Newer perf lists an event again for each metric that needs it, and its own stopwatch without an id.

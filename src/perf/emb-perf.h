@@ -11,6 +11,7 @@ typedef struct
 {
   EmbBuilder *builder;
   gboolean big_endian;
+  gboolean is_own; /* Emberline recorded it */
   EmbPerfEvents events;
   EmbPerfChains chains;
   EmbPerfQueue queue;
