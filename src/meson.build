@@ -93,6 +93,8 @@ core_library = static_library(
     'analysis/emb-tally.c',
     'analysis/emb-tracks.c',
     'export/emb-folded.c',
+    'export/emb-sheet-order.c',
+    'export/emb-sheet.c',
     'export/emb-table.c',
   ),
   dependencies: core_dependencies,
@@ -130,6 +132,7 @@ render_sources = files(
 )
 app_sources = files(
   'app/emb-application.c',
+  'app/emb-blank-list.c',
   'app/emb-canvas.c',
   'app/emb-chips.c',
   'app/emb-counter-list.c',
@@ -143,6 +146,9 @@ app_sources = files(
   'app/emb-query.c',
   'app/emb-recording-page.c',
   'app/emb-symbol-actions.c',
+  'app/emb-table-cell.c',
+  'app/emb-table-columns.c',
+  'app/emb-table-view.c',
   'app/emb-timeline-view.c',
   'app/emb-view.c',
   'app/emb-welcome-page.c',

@@ -6,6 +6,7 @@
     <file>header-tools.ui</file>
     <file>recording-page.ui</file>
     <file>style.css</file>
+    <file>table.css</file>
     <file>welcome-page.ui</file>
     <file>window.ui</file>
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>

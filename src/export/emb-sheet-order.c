@@ -1,0 +1,225 @@
+#include "export/emb-sheet-order.h"
+
+EmbArrangement
+emb_arrangement_copy (const EmbArrangement *self)
+{
+  EmbArrangement copy = *self;
+
+  copy.search = g_strdup (self->search);
+  if (self->branches.slots != NULL)
+    copy.branches.slots = g_memdup2 (self->branches.slots, (self->branches.mask + 1) * sizeof (EmbMapSlot));
+  return copy;
+}
+
+void
+emb_arrangement_clear (EmbArrangement *self)
+{
+  g_clear_pointer (&self->search, g_free);
+  emb_map_clear (&self->branches);
+}
+
+void
+emb_order_clear (EmbOrder *self)
+{
+  emb_column_clear (&self->rows);
+  self->n_rows = 0;
+}
+
+guint32
+emb_order_get_row (const EmbOrder *self, guint32 position)
+{
+  return position >= self->n_rows ? EMB_NO_ROW : self->rows.len > 0 ? self->rows.at[position] : position;
+}
+
+guint64
+emb_sheet_get_key (const EmbSheet *sheet, guint32 row)
+{
+  guint64 key = 0;
+
+  for (; row != EMB_NO_ROW; row = emb_sheet_get_parent (sheet, row))
+    key = emb_mix (key + 1) ^ emb_sheet_get_id (sheet, row);
+  return key;
+}
+
+guint32
+emb_order_find (const EmbOrder *self, const EmbSheet *sheet, guint64 id, guint64 key, guint32 guess)
+{
+  guint32 first = guess < self->n_rows ? guess : 0;
+
+  for (guint64 i = 0; i < self->n_rows; i++)
+    {
+      guint32 position = (guint32) ((first + i) % self->n_rows);
+      guint32 row = emb_order_get_row (self, position);
+
+      if (emb_sheet_get_id (sheet, row) == id && emb_sheet_get_key (sheet, row) == key)
+        return position;
+    }
+  return EMB_NO_ROW;
+}
+
+typedef struct
+{
+  EmbCellKind kind;
+  guint32 row;
+  union
+  {
+    const char *text;
+    gint64 integer;
+    guint64 natural;
+    double real;
+  };
+} SortKey;
+
+static double
+get_real (const SortKey *key)
+{
+  return key->kind == EMB_CELL_INT    ? (double) key->integer
+         : key->kind == EMB_CELL_UINT ? (double) key->natural
+                                      : key->real;
+}
+
+/* Empty cells come last in both directions. */
+static gint
+compare (gconstpointer first, gconstpointer second, gpointer is_descending)
+{
+  const SortKey *a = is_descending != NULL ? second : first;
+  const SortKey *b = is_descending != NULL ? first : second;
+
+  if (a->kind == EMB_CELL_EMPTY || b->kind == EMB_CELL_EMPTY)
+    return EMB_COMPARE (((const SortKey *) second)->kind, ((const SortKey *) first)->kind);
+  if (a->kind < EMB_CELL_INT && b->kind < EMB_CELL_INT)
+    return g_ascii_strcasecmp (a->text, b->text);
+  if (a->kind < EMB_CELL_INT || b->kind < EMB_CELL_INT)
+    return EMB_COMPARE (a->kind, b->kind);
+  if (a->kind == EMB_CELL_UINT && b->kind == EMB_CELL_UINT)
+    return EMB_COMPARE (a->natural, b->natural);
+  return EMB_COMPARE (get_real (a), get_real (b));
+}
+
+static void
+sort_rows (const EmbSheet *sheet, const EmbArrangement *arrangement, EmbColumn32 *rows)
+{
+  g_autoptr (GPtrArray) texts = NULL;
+  EMB_COLUMN (SortKey) keys = { 0 };
+
+  if (arrangement->column >= sheet->n_columns || rows->len < 2)
+    return;
+  texts = g_ptr_array_new_with_free_func (g_free);
+  for (gsize i = 0; i < rows->len; i++)
+    {
+      g_auto (EmbCell) cell = emb_sheet_get_value (sheet, rows->at[i], arrangement->column);
+
+      emb_column_append (&keys, (SortKey){ cell.kind, rows->at[i], .natural = cell.natural });
+      if (cell.owned_text != NULL)
+        g_ptr_array_add (texts, g_steal_pointer (&cell.owned_text));
+    }
+  emb_column_sort (&keys, compare, GINT_TO_POINTER (arrangement->is_descending));
+  for (gsize i = 0; i < keys.len; i++)
+    rows->at[i] = keys.at[i].row;
+  emb_column_clear (&keys);
+}
+
+static gboolean
+matches (const EmbSheet *sheet, guint32 row, const GRegex *regex)
+{
+  gboolean is_found = FALSE;
+
+  for (guint i = 0; i < sheet->n_columns && !is_found; i++)
+    if (sheet->columns[i].title != NULL && sheet->columns[i].unit <= EMB_UNIT_ID)
+      {
+        g_auto (EmbCell) cell = emb_sheet_get_label (sheet, row, i);
+
+        is_found = g_regex_match (regex, cell.label, 0, NULL);
+      }
+  return is_found;
+}
+
+enum
+{
+  IS_MATCH = 1,
+  HAS_MATCH_BELOW = 2,
+  HAS_MATCH_ABOVE = 4,
+};
+
+/* Returns those flags for each row, or NULL if nothing is searched for. */
+static guint8 *
+search (const EmbSheet *sheet, const char *text, GCancellable *cancellable)
+{
+  g_autofree char *pattern = text != NULL && text[0] != '\0' ? g_regex_escape_string (text, -1) : NULL;
+  g_autoptr (GRegex) regex = pattern != NULL ? g_regex_new (pattern, G_REGEX_CASELESS, 0, NULL) : NULL;
+  guint8 *found;
+
+  if (regex == NULL)
+    return NULL;
+  found = g_malloc0 (sheet->n_rows + 1);
+  for (guint32 row = 0; row < sheet->n_rows && !g_cancellable_is_cancelled (cancellable); row++)
+    {
+      guint32 above = emb_sheet_get_parent (sheet, row);
+
+      if (above != EMB_NO_ROW && (found[above] & (IS_MATCH | HAS_MATCH_ABOVE)) != 0)
+        found[row] = HAS_MATCH_ABOVE;
+      else if (matches (sheet, row, regex))
+        for (found[row] = IS_MATCH; above != EMB_NO_ROW && found[above] == 0;
+             above = emb_sheet_get_parent (sheet, above))
+          found[above] = HAS_MATCH_BELOW;
+    }
+  return found;
+}
+
+static gboolean
+is_open (const EmbSheet *sheet, const EmbArrangement *arrangement, guint32 row, const guint8 *found)
+{
+  EmbBranch branch;
+
+  if (arrangement->opens_all || !emb_sheet_has_children (sheet, row))
+    return arrangement->opens_all;
+  branch = emb_map_get (&arrangement->branches, emb_sheet_get_key (sheet, row));
+  return branch != 0 ? branch == EMB_BRANCH_OPEN : found != NULL && found[row] == HAS_MATCH_BELOW;
+}
+
+static void
+arrange_tree (const EmbSheet *sheet, const EmbArrangement *arrangement, const guint8 *found,
+              EmbColumn32 *rows, GCancellable *cancellable)
+{
+  EmbColumn32 pending = { 0 }, children = { 0 };
+
+  emb_column_append (&pending, sheet->n_rows);
+  while (pending.len > 0 && !g_cancellable_is_cancelled (cancellable))
+    {
+      guint32 row = pending.at[--pending.len];
+
+      if (row < sheet->n_rows)
+        emb_column_append (rows, row);
+      if (row < sheet->n_rows && !is_open (sheet, arrangement, row, found))
+        continue;
+      for (guint32 at = sheet->first_child.at[row]; at != EMB_NO_ROW; at = sheet->next_sibling.at[at])
+        if (found == NULL || found[at] != 0)
+          emb_column_append (&children, at);
+      sort_rows (sheet, arrangement, &children);
+      while (children.len > 0)
+        emb_column_append (&pending, children.at[--children.len]);
+    }
+  emb_column_clear (&pending);
+  emb_column_clear (&children);
+}
+
+EmbOrder
+emb_sheet_arrange (const EmbSheet *sheet, const EmbArrangement *arrangement, GCancellable *cancellable)
+{
+  g_autofree guint8 *found = search (sheet, arrangement->search, cancellable);
+  EmbOrder order = { sheet->n_rows };
+
+  if (sheet->funcs->get_parent != NULL)
+    arrange_tree (sheet, arrangement, found, &order.rows, cancellable);
+  else if (found == NULL && arrangement->column >= sheet->n_columns)
+    return order;
+  else
+    {
+      for (guint32 row = 0; row < sheet->n_rows; row++)
+        if (found == NULL || found[row] != 0)
+          emb_column_append (&order.rows, row);
+      sort_rows (sheet, arrangement, &order.rows);
+    }
+  order.n_rows = (guint32) order.rows.len;
+  return order;
+}
