@@ -7,6 +7,8 @@
     <file>recording-page.ui</file>
     <file>style.css</file>
     <file>table.css</file>
+    <file>tabs.ui</file>
+    <file>timeline-pane.ui</file>
     <file>welcome-page.ui</file>
     <file>window.ui</file>
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>

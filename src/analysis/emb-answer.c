@@ -2,11 +2,24 @@
 
 #include "analysis/emb-notes.h"
 
+void
+emb_baseline_clear (EmbBaseline *self)
+{
+  g_clear_pointer (&self->model, emb_model_unref);
+  emb_selection_clear (&self->selection);
+}
+
 EmbQuestion
 emb_question_copy (const EmbQuestion *self)
 {
-  return (EmbQuestion){ emb_model_ref (self->model), emb_selection_copy (&self->selection), self->is_inverted,
-                        self->merges_threads, self->split };
+  EmbQuestion copy = *self;
+
+  emb_model_ref (copy.model);
+  copy.selection = emb_selection_copy (&self->selection);
+  if (copy.baseline.model != NULL)
+    emb_model_ref (copy.baseline.model);
+  copy.baseline.selection = emb_selection_copy (&self->baseline.selection);
+  return copy;
 }
 
 void
@@ -14,6 +27,7 @@ emb_question_clear (EmbQuestion *self)
 {
   g_clear_pointer (&self->model, emb_model_unref);
   emb_selection_clear (&self->selection);
+  emb_baseline_clear (&self->baseline);
 }
 
 static gboolean
@@ -24,10 +38,12 @@ add_trees (EmbAnswer *self, GCancellable *cancellable)
       emb_tally (question->model, &question->selection,
                  question->merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM, TRUE, cancellable);
 
-  self->tree = emb_call_tree_new (question->model, &tally, FALSE, cancellable);
+  self->tree =
+      emb_call_tree_new_filtered (question->model, &tally, &question->selection.filters, FALSE, cancellable);
   if (self->tree == NULL)
     return FALSE;
-  self->flames = question->is_inverted ? emb_call_tree_new (question->model, &tally, TRUE, cancellable)
+  self->flames = question->is_inverted ? emb_call_tree_new_filtered (
+                     question->model, &tally, &question->selection.filters, TRUE, cancellable)
                                        : emb_call_tree_ref (self->tree);
   self->functions = emb_costs_by_function (self->tree);
   for (gsize i = 0; i < self->binaries.len; i++)

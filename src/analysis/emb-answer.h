@@ -5,6 +5,15 @@
 #include "analysis/emb-costs.h"
 #include "analysis/emb-tracks.h"
 
+/* What the selection is compared with: another recording, or another part of the same. */
+typedef struct
+{
+  gboolean is_set;
+  EmbModel *model;        /* NULL for the same recording */
+  const char *title;      /* of the other recording; from g_intern_string() */
+  EmbSelection selection; /* of the same recording */
+} EmbBaseline;
+
 typedef struct
 {
   EmbModel *model;
@@ -12,6 +21,7 @@ typedef struct
   gboolean is_inverted;
   gboolean merges_threads;
   EmbSplit split;
+  EmbBaseline baseline;
 } EmbQuestion;
 
 typedef struct
@@ -34,6 +44,8 @@ typedef struct
 
   EmbCounterTable counters;
 } EmbAnswer;
+
+void emb_baseline_clear (EmbBaseline *self);
 
 EmbQuestion emb_question_copy (const EmbQuestion *self);
 void emb_question_clear (EmbQuestion *self);

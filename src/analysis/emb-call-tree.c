@@ -20,6 +20,7 @@ typedef struct
 typedef struct
 {
   const EmbModel *model;
+  const EmbPath *paths;
   EMB_COLUMN (Draft) drafts;
   EmbMap later_children;
   EmbColumn32 scratch;
@@ -59,7 +60,7 @@ get_thread (Drafting *self, guint32 parent, guint32 task)
 static guint32
 add_top_down (Drafting *self, const EmbTallyEntry *entry)
 {
-  const EmbPath *paths = self->model->names.paths.at;
+  const EmbPath *paths = self->paths;
   guint32 path = entry->path, id;
 
   for (; path != 0 && (self->draft_of_path[path] == 0 || self->group_of_path[path] != entry->group);
@@ -79,7 +80,7 @@ add_top_down (Drafting *self, const EmbTallyEntry *entry)
 static guint32
 add_inverted (Drafting *self, const EmbTallyEntry *entry)
 {
-  const EmbPath *paths = self->model->names.paths.at;
+  const EmbPath *paths = self->paths;
   guint32 id = 0;
 
   for (guint32 path = entry->path; path != 0; path = paths[path].parent)
@@ -171,18 +172,32 @@ put_in_order (EmbCallTree *tree, Drafting *drafting)
 EmbCallTree *
 emb_call_tree_new (EmbModel *model, const EmbTally *tally, gboolean is_inverted, GCancellable *cancellable)
 {
-  g_autofree guint32 *draft_of_path = g_new0 (guint32, model->names.paths.len);
-  g_autofree guint32 *group_of_path = g_new0 (guint32, model->names.paths.len);
-  Drafting drafting = { model, .draft_of_path = draft_of_path, .group_of_path = group_of_path };
+  return emb_call_tree_new_filtered (model, tally, &(EmbStackFilters){ 0 }, is_inverted, cancellable);
+}
+
+EmbCallTree *
+emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
+                            gboolean is_inverted, GCancellable *cancellable)
+{
+  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, filters);
+  g_autofree guint32 *draft_of_path = g_new0 (guint32, filtered.paths.len);
+  g_autofree guint32 *group_of_path = g_new0 (guint32, filtered.paths.len);
+  Drafting drafting = { model, filtered.paths.at, .draft_of_path = draft_of_path,
+                        .group_of_path = group_of_path };
   EmbCallTree *self = NULL;
 
   emb_column_pad (&drafting.drafts, 1);
   for (gsize i = 0; i < tally->len && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
        i++)
     {
-      guint32 id = (is_inverted ? add_inverted : add_top_down) (&drafting, &tally->at[i]);
+      EmbTallyEntry entry = tally->at[i];
+      guint32 id;
 
-      emb_weight_add (&drafting.drafts.at[id].weight, tally->at[i].weight);
+      entry.path = emb_filtered_paths_get (&filtered, entry.path);
+      if (entry.path == EMB_DROPPED_PATH)
+        continue;
+      id = (is_inverted ? add_inverted : add_top_down) (&drafting, &entry);
+      emb_weight_add (&drafting.drafts.at[id].weight, entry.weight);
     }
   emb_map_clear (&drafting.later_children);
 

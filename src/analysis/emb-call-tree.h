@@ -28,6 +28,10 @@ typedef struct
  * cancelled. */
 EmbCallTree *emb_call_tree_new (EmbModel *model, const EmbTally *tally, gboolean is_inverted,
                                 GCancellable *cancellable);
+/* The same, with the stacks as @filters leave them. */
+EmbCallTree *emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally,
+                                         const EmbStackFilters *filters, gboolean is_inverted,
+                                         GCancellable *cancellable);
 EmbCallTree *emb_call_tree_ref (EmbCallTree *self);
 void emb_call_tree_unref (EmbCallTree *self);
 

@@ -8,6 +8,7 @@ emb_selection_copy (const EmbSelection *self)
   emb_column_share (&copy.cpus, &self->cpus);
   emb_column_share (&copy.pids, &self->pids);
   emb_column_share (&copy.tids, &self->tids);
+  emb_column_share (&copy.filters, &self->filters);
   return copy;
 }
 
@@ -17,6 +18,7 @@ emb_selection_clear (EmbSelection *self)
   emb_column_clear (&self->cpus);
   emb_column_clear (&self->pids);
   emb_column_clear (&self->tids);
+  emb_column_clear (&self->filters);
   *self = EMB_SELECTION_ALL;
 }
 
@@ -30,6 +32,7 @@ gboolean
 emb_selection_equal (const EmbSelection *a, const EmbSelection *b)
 {
   return a->start_ns == b->start_ns && a->end_ns == b->end_ns && a->type == b->type && a->comm == b->comm
+         && a->measure == b->measure && emb_stack_filters_equal (&a->filters, &b->filters)
          && sets_equal (&a->cpus, &b->cpus) && sets_equal (&a->pids, &b->pids)
          && sets_equal (&a->tids, &b->tids);
 }
@@ -66,6 +69,39 @@ emb_selection_dup_task_mask (const EmbSelection *self, const EmbModel *model)
   for (gsize i = 0; i < model->tasks.len; i++)
     mask[i] = emb_selection_has_task (self, &model->tasks.at[i]);
   return mask;
+}
+
+/* The scheduler's software events count as sampled, yet tell of switches and not of work. */
+static int
+rank_type (const EmbEventType *type)
+{
+  if (type->n_stacks == 0)
+    return 0;
+  if (!type->is_sampled)
+    return 1;
+  return g_regex_match_simple ("^(context-switches|cs|cpu-migrations|migrations)([:/]|$)", type->name,
+                               G_REGEX_RAW, 0)
+             ? 2
+             : 3;
+}
+
+gint
+emb_model_get_main_type (const EmbModel *model)
+{
+  gint best = EMB_ANY_TYPE;
+  int best_rank = 0;
+
+  for (gsize i = 0; i < model->types.len; i++)
+    {
+      int rank = rank_type (&model->types.at[i]);
+
+      if (rank > best_rank)
+        {
+          best = (gint) i;
+          best_rank = rank;
+        }
+    }
+  return best;
 }
 
 gint

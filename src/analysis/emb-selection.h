@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/emb-model.h"
+#include "analysis/emb-stack-filter.h"
 
 #define EMB_ANY_TYPE (-1)
 
@@ -18,6 +18,8 @@ typedef struct
   EmbIdSet pids;
   EmbIdSet tids;
   const char *comm; /* from g_intern_string(); NULL for all */
+  guint measure;    /* what is weighed in place of the rows of `type`; 0 for those */
+  EmbStackFilters filters;
 } EmbSelection;
 
 #define EMB_SELECTION_ALL ((EmbSelection){ .end_ns = EMB_NO_TIME, .type = EMB_ANY_TYPE })
@@ -57,3 +59,6 @@ emb_id_set_has (const EmbIdSet *self, gint32 id)
 
 /* The first event that has samples, or EMB_ANY_TYPE if there are no rows. */
 gint emb_model_get_default_type (const EmbModel *model);
+
+/* The event whose stacks say most about where the time went, or EMB_ANY_TYPE if there are no stacks. */
+gint emb_model_get_main_type (const EmbModel *model);

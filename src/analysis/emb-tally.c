@@ -57,6 +57,7 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
   /* Entries by number, from 1. Most paths occur in one group, which spares them the hash table. */
   g_autofree guint32 *first_of_path = g_new0 (guint32, with_paths ? model->names.paths.len : 1);
   g_auto (EmbMap) others = { 0 };
+  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
   EmbTally tally = { 0 };
   gsize first, end;
 
@@ -68,7 +69,8 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
       guint32 group, path, number;
 
       if ((selection->type != EMB_ANY_TYPE && rows->type.at[row] != selection->type)
-          || !is_selected[rows->task.at[row]] || !emb_id_set_has (&selection->cpus, rows->cpu.at[row]))
+          || !is_selected[rows->task.at[row]] || !emb_id_set_has (&selection->cpus, rows->cpu.at[row])
+          || !emb_filtered_paths_keep_stack (&filtered, model, emb_rows_get_stack (rows, row)))
         continue;
 
       group = get_group (model, row, group_by, task_groups);

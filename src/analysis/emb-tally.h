@@ -36,7 +36,8 @@ typedef struct
 
 typedef EMB_COLUMN (EmbTallyEntry) EmbTally;
 
-/* A cancelled tally is incomplete. Without @with_paths, every path is 0. */
+/* A cancelled tally is incomplete. Without @with_paths, every path is 0. The stack filters decide which rows
+ * count, but the paths are the model's own, not yet reshaped. */
 EmbTally emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
                     gboolean with_paths, GCancellable *cancellable);
 

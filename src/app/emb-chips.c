@@ -17,6 +17,7 @@ struct _EmbChips
 {
   GtkBox parent_instance;
   EmbDocument *document;
+  GtkBox *chips;
 };
 
 G_DEFINE_FINAL_TYPE (EmbChips, emb_chips, GTK_TYPE_BOX)
@@ -36,7 +37,7 @@ add_chip (EmbChips *self, Part part, char *text)
   gtk_actionable_set_action_target (GTK_ACTIONABLE (chip), "u", part);
   gtk_actionable_set_action_name (GTK_ACTIONABLE (chip), "chips.remove");
   emb_widget_set_name_and_tip (chip, name);
-  gtk_box_append (GTK_BOX (self), chip);
+  gtk_box_append (self->chips, chip);
   g_free (text);
 }
 
@@ -59,15 +60,15 @@ update (EmbChips *self)
   const EmbSelection *selection = emb_document_get_selection (self->document);
   const EmbModel *model = emb_document_get_answer (self->document)->question.model;
 
-  emb_box_clear (GTK_BOX (self));
+  emb_box_clear (self->chips);
   if (emb_selection_has_range (selection))
     add_chip (self, PART_RANGE, describe_range (selection, model));
   if (selection->cpus.len > 0)
     add_chip (self, PART_CPU, g_strdup_printf (_ ("CPU %d"), selection->cpus.at[0]));
   if (selection->tids.len > 0)
     add_chip (self, PART_THREAD, emb_describe_task (emb_model_find_thread (model, selection->tids.at[0])));
-  if (gtk_widget_get_first_child (GTK_WIDGET (self)) == NULL)
-    gtk_box_append (GTK_BOX (self), emb_label_new (_ ("Drag to select a range"), "dim-label"));
+  if (gtk_widget_get_first_child (GTK_WIDGET (self->chips)) == NULL)
+    gtk_box_append (self->chips, emb_label_new (_ ("Drag to select a range"), "dim-label"));
 }
 
 static void
@@ -104,7 +105,12 @@ emb_chips_class_init (EmbChipsClass *class)
 static void
 emb_chips_init (EmbChips *self)
 {
-  gtk_box_set_spacing (GTK_BOX (self), 6);
+  self->chips = g_object_new (GTK_TYPE_BOX, "spacing", 6, "margin-start", 6, NULL);
+  gtk_box_append (GTK_BOX (self),
+                  emb_icon_button_new ("go-previous-symbolic", _ ("Previous Selection"), "page.back"));
+  gtk_box_append (GTK_BOX (self),
+                  emb_icon_button_new ("go-next-symbolic", _ ("Next Selection"), "page.forward"));
+  gtk_box_append (GTK_BOX (self), GTK_WIDGET (self->chips));
 }
 
 GtkWidget *

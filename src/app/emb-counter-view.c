@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/emb-counter-list.h"
+#include "app/emb-view.h"
 #include "app/emb-widgets.h"
 
 typedef enum
@@ -249,3 +250,11 @@ emb_counter_view_new (EmbDocument *document)
   update (self);
   return GTK_WIDGET (self);
 }
+
+static gboolean
+applies (const EmbAnswer *answer)
+{
+  return answer->question.model->counters.counters.len > 0;
+}
+
+const EmbViewKind emb_view_counters = { "counters", N_ ("Counters"), applies, emb_counter_view_new, NULL };

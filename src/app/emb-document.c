@@ -10,6 +10,7 @@ struct _EmbDocument
   guint position;
   GCancellable *job;    /* NULL while no worker runs */
   gboolean is_outdated; /* the question has changed since the worker began */
+  gboolean has_chosen_type;
 };
 
 G_DEFINE_FINAL_TYPE (EmbDocument, emb_document, G_TYPE_OBJECT)
@@ -19,6 +20,7 @@ enum
   SIGNAL_SELECTION_CHANGED,
   SIGNAL_ANSWER_CHANGED,
   SIGNAL_SUBJECT_CHANGED,
+  SIGNAL_VIEW_REQUESTED,
   SIGNAL_HINT,
   N_SIGNALS
 };
@@ -118,6 +120,8 @@ emb_document_class_init (EmbDocumentClass *class)
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     signals[i] =
         g_signal_new (names[i], EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  signals[SIGNAL_VIEW_REQUESTED] = g_signal_new ("view-requested", EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0,
+                                                 NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
   signals[SIGNAL_HINT] = g_signal_new ("hint", EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                        G_TYPE_NONE, 1, G_TYPE_STRING);
 }
@@ -135,11 +139,20 @@ emb_document_new (EmbModel *model)
 {
   EmbDocument *self = g_object_new (EMB_TYPE_DOCUMENT, NULL);
 
-  if (emb_model_has_stacks (model))
-    self->question.selection.type = emb_model_get_default_type (model);
   g_array_append_val (self->history, self->question.selection);
   emb_document_set_model (self, model);
   return self;
+}
+
+/* A stream may bring the main event's first sample at any time. */
+static void
+follow_main_type (EmbDocument *self)
+{
+  gint type = emb_model_get_main_type (self->question.model);
+
+  self->question.selection.type = type;
+  for (guint i = 0; i < self->history->len; i++)
+    g_array_index (self->history, EmbSelection, i).type = type;
 }
 
 void
@@ -149,6 +162,8 @@ emb_document_set_model (EmbDocument *self, EmbModel *model)
     return;
   g_clear_pointer (&self->question.model, emb_model_unref);
   self->question.model = emb_model_ref (model);
+  if (!self->has_chosen_type)
+    follow_main_type (self);
   ask (self, FALSE);
 }
 
@@ -185,6 +200,7 @@ apply_selection (EmbDocument *self, const EmbSelection *selection, gboolean is_d
 void
 emb_document_select (EmbDocument *self, const EmbSelection *selection, gboolean is_draft)
 {
+  self->has_chosen_type |= selection->type != self->question.selection.type;
   if (!is_draft
       && !emb_selection_equal (selection, &g_array_index (self->history, EmbSelection, self->position)))
     {
@@ -281,6 +297,51 @@ emb_document_inspect (EmbDocument *self, EmbSubject subject)
 {
   self->subject = subject;
   g_signal_emit (self, signals[SIGNAL_SUBJECT_CHANGED], 0);
+}
+
+void
+emb_document_open_function (EmbDocument *self, guint32 function)
+{
+  emb_document_inspect (self, (EmbSubject){ .function = function });
+  emb_document_show_view (self, "source");
+}
+
+void
+emb_document_show_view (EmbDocument *self, const char *name)
+{
+  g_signal_emit (self, signals[SIGNAL_VIEW_REQUESTED], 0, name);
+}
+
+/* Takes @baseline. */
+static void
+replace_baseline (EmbDocument *self, EmbBaseline baseline)
+{
+  emb_baseline_clear (&self->question.baseline);
+  self->question.baseline = baseline;
+  ask (self, TRUE);
+  g_signal_emit (self, signals[SIGNAL_SELECTION_CHANGED], 0);
+  if (baseline.is_set)
+    emb_document_show_view (self, "compare");
+}
+
+void
+emb_document_set_baseline (EmbDocument *self, EmbModel *model, const char *title)
+{
+  replace_baseline (self, model != NULL
+                              ? (EmbBaseline){ TRUE, emb_model_ref (model), g_intern_string (title) }
+                              : (EmbBaseline){ 0 });
+}
+
+void
+emb_document_keep_as_baseline (EmbDocument *self)
+{
+  replace_baseline (self, (EmbBaseline){ TRUE, .selection = emb_selection_copy (&self->question.selection) });
+}
+
+const EmbBaseline *
+emb_document_get_baseline (EmbDocument *self)
+{
+  return &self->question.baseline;
 }
 
 void

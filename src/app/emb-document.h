@@ -4,6 +4,7 @@
  *   selection-changed  at once
  *   answer-changed     when a worker has caught up
  *   subject-changed    the inspector is to show something else
+ *   view-requested (name)  that view is to come to the front
  *   hint (text)        what is under the pointer; NULL for nothing */
 #pragma once
 
@@ -12,7 +13,15 @@
 #define EMB_TYPE_DOCUMENT (emb_document_get_type ())
 G_DECLARE_FINAL_TYPE (EmbDocument, emb_document, EMB, DOCUMENT, GObject)
 
-/* A function, or a stretch of one track, or with neither the selection as a whole. */
+typedef enum
+{
+  EMB_SUBJECT_PLAIN,  /* `function`; or a stretch of one track; or with neither the selection as a whole */
+  EMB_SUBJECT_ROW,    /* the event `row`, which happened at `start_ns` */
+  EMB_SUBJECT_WAIT,   /* the wait of `task` that is under way at `start_ns` */
+  EMB_SUBJECT_MOMENT, /* a stretch of `task` or `cpu` to jump to, which may have no length */
+} EmbSubjectKind;
+
+/* What the inspector explains, and the other views mark. */
 typedef struct
 {
   guint32 function;
@@ -20,6 +29,10 @@ typedef struct
   gint32 cpu; /* -1 if the stretch was picked on its thread's track */
   guint64 start_ns, end_ns;
   gboolean is_slice; /* the task ran for just that stretch */
+  EmbSubjectKind kind;
+  gsize row;
+  guint64 track; /* the timeline's key of the track that a stretch is on, */
+  guint level;   /* and how deeply it is nested there */
 } EmbSubject;
 
 EmbDocument *emb_document_new (EmbModel *model);
@@ -53,5 +66,20 @@ void emb_document_set_split (EmbDocument *self, EmbSplit split);
 
 const EmbSubject *emb_document_get_subject (EmbDocument *self);
 void emb_document_inspect (EmbDocument *self, EmbSubject subject);
+
+/* Makes @function the subject, and shows its source. */
+void emb_document_open_function (EmbDocument *self, guint32 function);
+
+/* @name is that of an EmbViewKind. If the recording cannot fill it yet, it shows as soon as it can. */
+void emb_document_show_view (EmbDocument *self, const char *name);
+
+/* Compares the selection with another recording, and shows the comparison. A NULL @model ends it. */
+void emb_document_set_baseline (EmbDocument *self, EmbModel *model, const char *title);
+
+/* Compares later selections of this recording with the present one. */
+void emb_document_keep_as_baseline (EmbDocument *self);
+
+/* `selection-changed` tells when it changes, too. */
+const EmbBaseline *emb_document_get_baseline (EmbDocument *self);
 
 void emb_document_hint (EmbDocument *self, const char *text);

@@ -68,7 +68,6 @@ update_events (EmbHeaderTools *self)
     }
   self->is_updating = FALSE;
   gtk_widget_set_visible (GTK_WIDGET (self->event), self->types.len > 1);
-  gtk_widget_set_visible (GTK_WIDGET (self->search), self->types.len > 0);
 }
 
 static void

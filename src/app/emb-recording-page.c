@@ -4,24 +4,24 @@
 
 #include "analysis/emb-describe.h"
 #include "app/emb-chips.h"
-#include "app/emb-counter-view.h"
-#include "app/emb-flame-view.h"
 #include "app/emb-inspector.h"
-#include "app/emb-timeline-view.h"
+#include "app/emb-timeline-pane.h"
+#include "app/emb-widgets.h"
 #include "base/emb-text.h"
 
-#define BAR_HEIGHT 38
+#define PROFILE_SHARE 0.35
+#define TRACE_SHARE 0.6
 #define MIN_TIMELINE_HEIGHT 120
-#define BUTTON_ZOOM_STEP 2
 
 struct _EmbRecordingPage
 {
   GtkBox parent_instance;
   EmbDocument *document;
   GtkPaned *paned;
-  GtkWidget *timeline_pane;
-  EmbTimelineView *timeline;
-  AdwBin *chips;
+  EmbTimelinePane *timeline;
+  EmbTabs *tabs;
+  GtkBox *filter_bar;
+  GtkWidget *chips;
   GtkWidget *inspector_pane;
   GtkScrolledWindow *inspector;
   GtkLabel *hint;
@@ -30,7 +30,6 @@ struct _EmbRecordingPage
   GtkLabel *activity;
   int height;
   int fitted_position;
-  GtkWidget *view; /* NULL if the timeline is all there is */
 };
 
 G_DEFINE_FINAL_TYPE (EmbRecordingPage, emb_recording_page, GTK_TYPE_BOX)
@@ -80,36 +79,13 @@ update_totals (EmbRecordingPage *self)
   gtk_label_set_text (self->totals, totals->str);
 }
 
-static GtkWidget *
-view_new (EmbDocument *document)
-{
-  const EmbAnswer *answer = emb_document_get_answer (document);
-  const EmbModel *model = answer->question.model;
-
-  if (emb_model_has_stacks (model))
-    return emb_flame_view_new (document);
-  if (model->counters.counters.len > 0)
-    return emb_counter_view_new (document);
-  if (answer->tracks->tracks.len > 0)
-    return NULL;
-  return g_object_new (
-      ADW_TYPE_STATUS_PAGE, "icon-name", "dialog-information-symbolic", "title",
-      model->rows.time.len > 0 ? _ ("Nothing to Draw") : _ ("Nothing Was Recorded"), "description",
-      model->rows.time.len > 0
-          ? _ ("The events have no stacks, and span no time.")
-          : _ (
-              "The recording has no samples. The program may have ended too soon, or the event never happened."),
-      NULL);
-}
-
-/* The timeline grows with a stream's tracks, until the user moves the divider. */
+/* The timeline grows with a stream's tracks, until the user moves the divider. A trace gives it more room. */
 static void
 fit_timeline (EmbRecordingPage *self)
 {
   const EmbEventType *type = emb_answer_get_type (emb_document_get_answer (self->document));
-  EmbTimeline timeline = emb_timeline_view_get_timeline (self->timeline);
-  int position = (int) MIN (emb_timeline_get_natural_height (&timeline) + BAR_HEIGHT,
-                            self->height * (type != NULL && type->is_sampled ? 0.4 : 0.5));
+  int position = (int) MIN (emb_timeline_pane_get_natural_height (self->timeline),
+                            self->height * (type != NULL && type->is_sampled ? PROFILE_SHARE : TRACE_SHARE));
 
   if (position > self->fitted_position
       && (self->fitted_position == 0
@@ -120,12 +96,34 @@ fit_timeline (EmbRecordingPage *self)
     }
 }
 
+/* The chips share the timeline's bar, and have one of their own where there is no timeline. */
+static void
+place_chips (EmbRecordingPage *self, gboolean has_timeline)
+{
+  GtkWidget *parent = gtk_widget_get_parent (self->chips);
+
+  if (parent != NULL && has_timeline == (parent != GTK_WIDGET (self->filter_bar)))
+    return;
+  emb_box_clear (self->filter_bar);
+  emb_timeline_pane_set_filters (self->timeline, has_timeline ? self->chips : NULL);
+  if (!has_timeline)
+    gtk_box_append (self->filter_bar, self->chips);
+}
+
 static void
 on_answer_changed (EmbRecordingPage *self)
 {
+  const EmbAnswer *answer = emb_document_get_answer (self->document);
+  gboolean has_timeline = answer->tracks->tracks.len > 0;
+
   fit_timeline (self);
-  gtk_widget_set_visible (self->timeline_pane,
-                          emb_document_get_answer (self->document)->tracks->tracks.len > 0);
+  place_chips (self, has_timeline);
+  gtk_widget_set_visible (GTK_WIDGET (self->timeline), has_timeline);
+  gtk_widget_set_visible (GTK_WIDGET (self->filter_bar), !has_timeline
+                                                             && (emb_document_can_go (self->document, -1)
+                                                                 || emb_document_can_go (self->document, 1)
+                                                                 || answer->question.baseline.is_set));
+  gtk_widget_set_visible (GTK_WIDGET (self->tabs), !has_timeline || !emb_tabs_is_empty (self->tabs));
   update_totals (self);
 }
 
@@ -142,31 +140,22 @@ go (GtkWidget *widget, const char *action, GVariant *unused)
   emb_document_go (EMB_RECORDING_PAGE (widget)->document, g_str_equal (action, "page.back") ? -1 : 1);
 }
 
-static void
-zoom (GtkWidget *widget, const char *action, GVariant *unused)
-{
-  EmbTimelineView *timeline = EMB_RECORDING_PAGE (widget)->timeline;
-
-  if (g_str_equal (action, "page.fit"))
-    emb_timeline_view_fit (timeline);
-  else
-    emb_timeline_view_zoom (timeline,
-                            g_str_equal (action, "page.zoom-in") ? BUTTON_ZOOM_STEP : 1.0 / BUTTON_ZOOM_STEP);
-}
-
 static gboolean
 emb_recording_page_grab_focus (GtkWidget *widget)
 {
   EmbRecordingPage *self = EMB_RECORDING_PAGE (widget);
+  const EmbEventType *type = emb_answer_get_type (emb_document_get_answer (self->document));
+  gboolean has_timeline = gtk_widget_get_visible (GTK_WIDGET (self->timeline));
 
-  if (EMB_IS_FLAME_VIEW (self->view))
-    return gtk_widget_grab_focus (GTK_WIDGET (emb_flame_view_get_graph (EMB_FLAME_VIEW (self->view))));
-  return gtk_widget_get_visible (self->timeline_pane) && gtk_widget_grab_focus (GTK_WIDGET (self->timeline));
+  if (has_timeline && (type == NULL || !type->is_sampled))
+    return gtk_widget_grab_focus (GTK_WIDGET (self->timeline));
+  return gtk_widget_grab_focus (GTK_WIDGET (self->tabs));
 }
 
 static void
 emb_recording_page_dispose (GObject *object)
 {
+  g_clear_object (&EMB_RECORDING_PAGE (object)->chips);
   g_clear_object (&EMB_RECORDING_PAGE (object)->document);
   G_OBJECT_CLASS (emb_recording_page_parent_class)->dispose (object);
 }
@@ -178,12 +167,9 @@ emb_recording_page_class_init (EmbRecordingPageClass *class)
 
   G_OBJECT_CLASS (class)->dispose = emb_recording_page_dispose;
   widget_class->grab_focus = emb_recording_page_grab_focus;
-  g_type_ensure (EMB_TYPE_TIMELINE_VIEW);
   gtk_widget_class_set_template_from_resource (widget_class, EMB_RESOURCES "/recording-page.ui");
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, paned);
-  gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, timeline_pane);
-  gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, timeline);
-  gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, chips);
+  gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, filter_bar);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, inspector_pane);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, inspector);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, hint);
@@ -192,9 +178,6 @@ emb_recording_page_class_init (EmbRecordingPageClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, activity);
   gtk_widget_class_install_action (widget_class, "page.back", NULL, go);
   gtk_widget_class_install_action (widget_class, "page.forward", NULL, go);
-  gtk_widget_class_install_action (widget_class, "page.zoom-in", NULL, zoom);
-  gtk_widget_class_install_action (widget_class, "page.zoom-out", NULL, zoom);
-  gtk_widget_class_install_action (widget_class, "page.fit", NULL, zoom);
 }
 
 static void
@@ -209,11 +192,12 @@ emb_recording_page_new (EmbDocument *document, int height)
   EmbRecordingPage *self = g_object_new (EMB_TYPE_RECORDING_PAGE, NULL);
   self->height = height;
   self->document = g_object_ref (document);
-  self->view = view_new (document);
-  gtk_paned_set_end_child (self->paned, self->view);
-  adw_bin_set_child (self->chips, emb_chips_new (document));
+  self->chips = g_object_ref_sink (emb_chips_new (document));
+  self->timeline = EMB_TIMELINE_PANE (emb_timeline_pane_new (document));
+  self->tabs = emb_tabs_new (document);
+  gtk_paned_set_start_child (self->paned, GTK_WIDGET (self->timeline));
+  gtk_paned_set_end_child (self->paned, GTK_WIDGET (self->tabs));
   gtk_scrolled_window_set_child (self->inspector, emb_inspector_new (document));
-  emb_canvas_set_document (EMB_CANVAS (self->timeline), document);
 
   g_signal_connect_object (document, "hint", G_CALLBACK (on_hint), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "answer-changed", G_CALLBACK (on_answer_changed), self,
@@ -225,27 +209,16 @@ emb_recording_page_new (EmbDocument *document, int height)
   return self;
 }
 
-static void
-on_search_changed (EmbRecordingPage *self, GtkEditable *entry)
-{
-  if (EMB_IS_FLAME_VIEW (self->view))
-    emb_flame_graph_search (emb_flame_view_get_graph (EMB_FLAME_VIEW (self->view)),
-                            gtk_editable_get_text (entry));
-}
-
-static void
-on_search_stopped (EmbRecordingPage *self, GtkEditable *entry)
-{
-  gtk_editable_set_text (entry, "");
-  gtk_widget_grab_focus (GTK_WIDGET (self));
-}
-
 void
 emb_recording_page_connect_search (EmbRecordingPage *self, GtkSearchEntry *entry)
 {
-  g_signal_connect_object (entry, "search-changed", G_CALLBACK (on_search_changed), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (entry, "stop-search", G_CALLBACK (on_search_stopped), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (entry, "activate", G_CALLBACK (gtk_widget_grab_focus), self, G_CONNECT_SWAPPED);
+  emb_tabs_connect_search (self->tabs, entry);
+}
+
+EmbTabs *
+emb_recording_page_get_tabs (EmbRecordingPage *self)
+{
+  return self->tabs;
 }
 
 GtkWidget *

@@ -1,10 +1,10 @@
-/* An open recording: the timeline above, the view that the file can fill below, and the inspector beside
+/* An open recording: the timeline above, the views that the file can fill below, and the inspector beside
  * them. */
 #pragma once
 
 #include <adwaita.h>
 
-#include "app/emb-document.h"
+#include "app/emb-tabs.h"
 
 #define EMB_TYPE_RECORDING_PAGE (emb_recording_page_get_type ())
 G_DECLARE_FINAL_TYPE (EmbRecordingPage, emb_recording_page, EMB, RECORDING_PAGE, GtkBox)
@@ -15,6 +15,7 @@ EmbRecordingPage *emb_recording_page_new (EmbDocument *document, int height);
 /* Lets @entry search the page's view. */
 void emb_recording_page_connect_search (EmbRecordingPage *self, GtkSearchEntry *entry);
 
+EmbTabs *emb_recording_page_get_tabs (EmbRecordingPage *self);
 GtkWidget *emb_recording_page_get_inspector (EmbRecordingPage *self);
 
 /* What goes on in the background, or NULL. */

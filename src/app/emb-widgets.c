@@ -70,6 +70,33 @@ emb_swatch_new_for_task (const EmbTask *task)
                      emb_theme_get_task_color ((EmbTheme){ .is_dark = TRUE }, task));
 }
 
+GtkWidget *
+emb_icon_button_new (const char *icon_name, const char *name, const char *action)
+{
+  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "icon-name", icon_name, "action-name", action,
+                                    "has-frame", FALSE, "focus-on-click", FALSE, NULL);
+
+  emb_widget_set_name_and_tip (button, name);
+  return button;
+}
+
+gboolean
+emb_widget_focus_content (GtkWidget *widget)
+{
+  if (!gtk_widget_get_visible (widget) || !gtk_widget_get_child_visible (widget))
+    return FALSE;
+  if (GTK_IS_LIST_VIEW (widget))
+    return gtk_widget_get_focus_child (widget) != NULL
+           || gtk_widget_child_focus (widget, GTK_DIR_TAB_FORWARD);
+  if (EMB_IS_CANVAS (widget) || GTK_IS_TEXT_VIEW (widget))
+    return gtk_widget_grab_focus (widget);
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (emb_widget_focus_content (child))
+      return TRUE;
+  return FALSE;
+}
+
 void
 emb_box_clear (GtkBox *box)
 {

@@ -13,7 +13,13 @@ GtkWidget *emb_paragraph_new (const char *text, const char *css_class);
 GtkWidget *emb_swatch_new (EmbInk ink);
 GtkWidget *emb_swatch_new_for_task (const EmbTask *task);
 
+/* A flat button that stays out of the way of the keyboard's focus. */
+GtkWidget *emb_icon_button_new (const char *icon_name, const char *name, const char *action);
+
 void emb_box_clear (GtkBox *box);
+
+/* Gives the focus to the first picture, table or text that shows within @widget. */
+gboolean emb_widget_focus_content (GtkWidget *widget);
 
 /* Sets the name that a screen reader says, and the tooltip. */
 void emb_widget_set_name_and_tip (GtkWidget *widget, const char *text);

@@ -1,0 +1,76 @@
+#include "app/emb-panel.h"
+
+#include <glib/gi18n.h>
+
+void
+emb_panel_add_heading (GtkBox *panel, const char *text)
+{
+  gtk_box_append (panel, emb_label_new (text, "heading"));
+}
+
+void
+emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
+{
+  GtkWidget *row, *key, *text;
+
+  if (value == NULL)
+    return;
+  row = g_object_new (GTK_TYPE_BOX, "spacing", 12, "css-classes", (const char *[]){ "fact", NULL }, NULL);
+  key = emb_label_new (name, "dim-label");
+  text = emb_paragraph_new (value, "numeric");
+  g_object_set (key, "valign", GTK_ALIGN_START, "ellipsize", PANGO_ELLIPSIZE_NONE, NULL);
+  g_object_set (text, "hexpand", TRUE, "xalign", 1.0F, "justify", GTK_JUSTIFY_RIGHT, "selectable", TRUE,
+                "focusable", FALSE, NULL);
+  gtk_box_append (GTK_BOX (row), key);
+  gtk_box_append (GTK_BOX (row), text);
+  gtk_box_append (panel, row);
+  g_free (value);
+}
+
+void
+emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *amount, const char *action,
+                      guint32 target)
+{
+  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8), *label = emb_label_new (name, NULL),
+            *number = gtk_label_new (amount);
+
+  gtk_widget_set_hexpand (label, TRUE);
+  gtk_widget_set_css_classes (number, (const char *[]){ "numeric", "dim-label", NULL });
+  if (swatch != NULL)
+    gtk_box_append (GTK_BOX (row), swatch);
+  gtk_box_append (GTK_BOX (row), label);
+  gtk_box_append (GTK_BOX (row), number);
+
+  if (action == NULL)
+    gtk_widget_add_css_class (row, "fact");
+  else
+    {
+      row = g_object_new (GTK_TYPE_BUTTON, "child", row, "has-frame", FALSE, NULL);
+      gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);
+      gtk_actionable_set_action_name (GTK_ACTIONABLE (row), action);
+    }
+  emb_widget_set_name_and_tip (row, gtk_label_get_text (GTK_LABEL (label)));
+  gtk_box_append (panel, row);
+  g_free (amount);
+}
+
+void
+emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle)
+{
+  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6), *label = emb_paragraph_new (title, "title-4");
+  GtkWidget *close =
+      g_object_new (GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic", "valign", GTK_ALIGN_START, NULL);
+
+  g_object_set (label, "hexpand", TRUE, "selectable", TRUE, "focusable", FALSE, "lines", 6, "ellipsize",
+                PANGO_ELLIPSIZE_END, NULL);
+  gtk_widget_add_css_class (close, "flat");
+  gtk_widget_add_css_class (row, "subject");
+  gtk_actionable_set_action_target (GTK_ACTIONABLE (close), "u", 0);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (close), "inspector.function");
+  emb_widget_set_name_and_tip (close, _ ("Back to the Summary"));
+  gtk_box_append (GTK_BOX (row), label);
+  gtk_box_append (GTK_BOX (row), close);
+  gtk_box_append (panel, row);
+  if (subtitle != NULL)
+    gtk_box_append (panel, emb_paragraph_new (subtitle, "aside"));
+}
