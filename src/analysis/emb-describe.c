@@ -8,6 +8,8 @@
 char *
 emb_describe_period (const EmbEventType *type, guint64 period)
 {
+  if (type != NULL && type->unit == EMB_UNIT_BYTES)
+    return g_format_size (period);
   return type != NULL && type->unit == EMB_UNIT_NANOSECONDS ? emb_text_duration ((double) period)
                                                             : emb_text_count ((double) period);
 }

@@ -164,8 +164,9 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
            count);
       break;
     case EMB_FLAW_MIXED_CLOCKS:
-      add (notes, EMB_NOTE_GAP, _ ("Record all instances on one clock (“trace-cmd record -C”)."),
-           _ ("The instances of the trace use different clocks, so their events do not line up."));
+      add (notes, EMB_NOTE_GAP,
+           _ ("Record everything on one clock (“perf record -k mono”, “trace-cmd record -C mono”)."),
+           _ ("Parts of the recording use different clocks, so their events do not line up."));
       break;
     case EMB_N_FLAWS:
       g_assert_not_reached ();

@@ -193,6 +193,7 @@ deliver_next (Reader *self, Source *source)
   guint32 tasks[2] = { 0 };
   Decoder *decoder;
 
+  emb_builder_await (self->builder, record.time_ns);
   if (record.follows_loss)
     {
       event.lost.count = record.n_lost;
@@ -214,12 +215,9 @@ deliver_next (Reader *self, Source *source)
     emb_sched_fields_read (&decoder->sched, self->builder, record.payload, TRUE, tasks);
   if (decoder->stack_kind != STACK_NONE)
     read_frames (self, decoder, record.payload);
-  if (emb_builder_is_heard (self->builder, EMB_EVENT_TRACE))
-    {
-      self->payload.len = 0;
-      emb_column_extend (&self->payload, record.payload.at, record.payload.left);
-      event.row.payload = emb_cursor (self->payload.at, self->payload.len, record.payload.big_endian);
-    }
+  self->payload.len = 0;
+  emb_column_extend (&self->payload, record.payload.at, record.payload.left);
+  event.row.payload = emb_cursor (self->payload.at, self->payload.len, record.payload.big_endian);
   advance (self, source);
 
   event.kind = EMB_EVENT_TRACE;

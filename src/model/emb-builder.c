@@ -13,6 +13,7 @@ emb_builder_new (const EmbListener *listener)
   self->model = emb_model_new ();
   self->listener = *listener;
   self->tracker.model = self->model;
+  self->turn_ends_ns = EMB_NO_TIME;
   emb_column_pad (&self->frame_ids, 1);
   return self;
 }
@@ -269,6 +270,12 @@ sort_rows (EmbRows *rows)
   PERMUTE_OPTIONAL (&rows->stack, &order);
   PERMUTE_OPTIONAL (&rows->payload, &order);
   emb_column_clear (&order);
+}
+
+void
+emb_builder_finish (EmbBuilder *self)
+{
+  emb_cpu_tracker_finish (&self->tracker);
 }
 
 EmbModel *

@@ -14,6 +14,7 @@ typedef struct
   void (*pause) (gpointer data);                     /* a stream has delivered all it can for now */
   gpointer data;
   GCancellable *cancellable;
+  void (*yield) (guint64 time_ns, gpointer data); /* lets other files catch up to that time */
 } EmbListener;
 
 typedef struct
@@ -21,6 +22,7 @@ typedef struct
   EmbModel *model;
   EmbListener listener;
   EmbCpuTracker tracker;
+  guint64 turn_ends_ns; /* later events wait for other files; EMB_NO_TIME if there are none */
 
   /* A small gzip file must not fill the memory with records. */
   const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
@@ -66,7 +68,18 @@ void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
 /* Readers call this every few thousand events. Returns FALSE if they are to stop. */
 gboolean emb_builder_progress (EmbBuilder *self, double fraction, GError **error);
 
+/* Closes whatever is still open, once all files have been read. */
+void emb_builder_finish (EmbBuilder *self);
+
 EmbModel *emb_builder_snapshot (EmbBuilder *self);
+
+/* Readers call this before anything that an event changes. */
+static inline void
+emb_builder_await (EmbBuilder *self, guint64 time_ns)
+{
+  if (G_UNLIKELY (time_ns > self->turn_ends_ns))
+    self->listener.yield (time_ns, self->listener.data);
+}
 
 static inline gboolean
 emb_builder_is_heard (const EmbBuilder *self, EmbEventKind kind)

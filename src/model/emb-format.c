@@ -1,5 +1,7 @@
 #include "model/emb-format.h"
 
+#include "model/emb-wording.h"
+
 const EmbField *
 emb_format_find_field (const EmbFormat *self, const char *name)
 {
@@ -18,6 +20,9 @@ emb_field_get_bytes (const EmbField *field, EmbCursor payload)
   if (field == NULL)
     return (EmbCursor){ .failed = TRUE };
 
+  if (field->place == EMB_FIELD_WORDED)
+    return emb_wording_find (field, payload);
+
   emb_cursor_skip (&rest, field->offset);
   if (field->place == EMB_FIELD_INLINE)
     return emb_cursor_slice (&rest, field->size > 0 ? field->size : rest.left);
@@ -34,6 +39,8 @@ emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
 {
   EmbCursor bytes = emb_field_get_bytes (field, payload);
 
+  if (field != NULL && field->place == EMB_FIELD_WORDED)
+    return emb_wording_read_number (field, bytes, value);
   if (field == NULL || bytes.left < field->item_size)
     return FALSE;
   *value = emb_field_read_item (field, &bytes);
@@ -41,9 +48,8 @@ emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
 }
 
 static void
-print_item (const EmbField *field, EmbCursor *bytes, GString *out)
+print_number (const EmbField *field, guint64 value, GString *out)
 {
-  guint64 value = emb_field_read_item (field, bytes);
 
   if (field->kind == EMB_FIELD_POINTER)
     g_string_append_printf (out, "0x%" G_GINT64_MODIFIER "x", value);
@@ -58,9 +64,14 @@ emb_field_print (const EmbField *field, EmbCursor payload, GString *out)
 {
   EmbCursor bytes = emb_field_get_bytes (field, payload);
 
+  guint64 value;
+
   if (bytes.failed)
     g_string_append_c (out, '?');
-  else if (field->kind == EMB_FIELD_TEXT)
+  else if (field->kind != EMB_FIELD_TEXT && field->kind != EMB_FIELD_ARRAY
+           && emb_field_get_number (field, payload, &value))
+    print_number (field, value, out);
+  else if (field->kind != EMB_FIELD_ARRAY)
     {
       g_autofree char *raw = emb_cursor_dup_text (bytes);
       g_autofree char *text = g_utf8_make_valid (raw, -1);
@@ -68,17 +79,15 @@ emb_field_print (const EmbField *field, EmbCursor payload, GString *out)
       /* The kernel ends each marker with a newline. */
       g_string_append_len (out, text, (gssize) strlen (text) - g_str_has_suffix (text, "\n"));
     }
-  else if (field->kind == EMB_FIELD_ARRAY)
+  else
     {
       g_string_append_c (out, '[');
       while (bytes.left >= field->item_size)
         {
-          print_item (field, &bytes, out);
+          print_number (field, emb_field_read_item (field, &bytes), out);
           if (bytes.left >= field->item_size)
             g_string_append_c (out, ',');
         }
       g_string_append_c (out, ']');
     }
-  else
-    print_item (field, &bytes, out);
 }

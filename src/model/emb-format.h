@@ -8,6 +8,7 @@ typedef enum
   EMB_FIELD_INLINE,
   EMB_FIELD_DATA_LOC, /* the field holds the offset and size of the value */
   EMB_FIELD_REL_LOC,  /* the same, counting from the end of the field */
+  EMB_FIELD_WORDED,   /* somewhere in a text; a number is read only by emb_field_get_number() */
 } EmbFieldPlace;
 
 typedef enum
@@ -35,7 +36,7 @@ typedef struct
   const char *name;
   gboolean big_endian;
   guint long_size;
-  gboolean is_text; /* the payload is the event as some tool worded it, and there are no fields */
+  gboolean is_text;                 /* the payload is the event as some tool worded it */
   const struct EmbPrinter *printer; /* NULL if the kernel's wording is not known */
   EmbField pid;                     /* of the common fields */
   guint n_fields;

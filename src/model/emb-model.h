@@ -11,6 +11,7 @@
 #include "model/emb-counters.h"
 #include "model/emb-format.h"
 #include "model/emb-quality.h"
+#include "model/emb-threads.h"
 
 #define EMB_NO_CPU G_MAXUINT16
 #define EMB_NO_ID G_MININT32    /* a pid or tid that the file does not give; -1 is a task that has exited */
@@ -20,6 +21,7 @@ typedef enum
 {
   EMB_UNIT_EVENTS,
   EMB_UNIT_NANOSECONDS,
+  EMB_UNIT_BYTES,
 } EmbUnit;
 
 typedef struct
@@ -195,6 +197,7 @@ typedef struct
   EmbNames names;
   EmbRows rows;
   EmbCounters counters;
+  EmbThreads threads;
   EmbQuality quality;
 } EmbModel;
 

@@ -111,13 +111,14 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
   g_autoptr (GBytes) payload = NULL;
   guint32 tasks[2] = { 0 };
 
+  emb_builder_await (self->builder, entry->time_ns);
   event.row.period = entry->is_total
                          ? emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period)
                          : entry->period;
   if (entry->is_total && event.row.period == 0)
     return;
 
-  event.row.type = self->events.slots.at[entry->slot].event;
+  event.row.type = emb_perf_events_get (&self->events, entry->slot)->type;
   event.row.stack = get_stack (self, entry, process);
   if (unwinding > EMB_UNWIND_ROOT)
     emb_builder_count_flaw (
@@ -125,7 +126,7 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
         1);
   event.row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
   event.row.span = entry->raw;
-  if (entry->raw != 0 && (sched->is_switch || emb_builder_is_heard (self->builder, EMB_EVENT_SAMPLE)))
+  if (entry->raw != 0)
     {
       payload = emb_store_dup_bytes (self->builder->model->store, entry->raw);
       event.row.payload = emb_cursor_for_bytes (payload, self->big_endian);
@@ -159,6 +160,7 @@ follow_switch (EmbPerf *self, const EmbEvent *event)
 static void
 deliver_notice (EmbPerf *self, EmbEvent *event)
 {
+  emb_builder_await (self->builder, event->time_ns);
   if (event->kind == EMB_EVENT_COMM)
     emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
   else if (event->kind == EMB_EVENT_SWITCH)

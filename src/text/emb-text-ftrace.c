@@ -188,9 +188,9 @@ parse_event (EmbTextParser *self, const GMatchInfo *match)
 
   /* trace-cmd makes one line of a call with nothing inside it, as the kernel does. */
   if (g_str_has_prefix (rest, "funcgraph_entry:") && g_str_has_suffix (rest, ");")
-      && emb_text_match (&call, "funcgraph_entry:[\\s+!#*@$]*+(\\d++\\.?\\d*+) us\\s*+\\|\\s*+(.*)", rest,
+      && emb_text_match (&call, "funcgraph_entry:[\\s+!#*@$]*+(\\d++\\.?\\d*+) us\\s*+\\|", rest,
                          &call_match))
-    add_exit (self, event, emb_match_get_time (call_match, 1, 1000), emb_match_get (call_match, 2, NULL));
+    add_exit (self, event, emb_match_get_time (call_match, 1, 1000), emb_match_get (call_match, 1, NULL));
 }
 
 static void
@@ -200,6 +200,9 @@ parse_graph (EmbTextParser *self, const GMatchInfo *match, char *line)
                          .cpu = emb_match_get_cpu (match, GRAPH_CPU), .kind = EMB_EVENT_TRACE };
   char *rest = line + (emb_match_get (match, GRAPH_REST, NULL) - line);
   guint64 duration_ns = emb_match_get_time (match, GRAPH_DURATION, 1000);
+  /* A call's text takes in its duration and its indentation, as in trace-cmd's report. */
+  const char *call = duration_ns != EMB_NO_TIME ? emb_match_get (match, GRAPH_DURATION, NULL)
+                                                : memrchr (line, '|', rest - line);
 
   if (emb_match_get (match, GRAPH_COMM, NULL) != NULL)
     event.task = get_task (self, match, GRAPH_COMM, GRAPH_TID, EMB_NO_ID);
@@ -216,10 +219,10 @@ parse_graph (EmbTextParser *self, const GMatchInfo *match, char *line)
       return;
     }
   if (rest[0] != '}')
-    add_event (self, event, intern (self, "funcgraph_entry"), rest);
+    add_event (self, event, intern (self, "funcgraph_entry"), call);
   /* A call with nothing inside it is one line for both its entry and its exit. */
   if (rest[0] == '}' || strstr (rest, ");") != NULL)
-    add_exit (self, event, rest[0] == '}' ? 0 : duration_ns, rest);
+    add_exit (self, event, rest[0] == '}' ? 0 : duration_ns, call);
 }
 
 static gboolean

@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "model/emb-wording.h"
 
 void
 emb_text_parser_clear (EmbTextParser *self)
@@ -23,23 +24,15 @@ emb_text_parser_intern (EmbTextParser *self, const char *text, gsize length)
 }
 
 static gboolean
-find_type (EmbTextParser *self, EmbEventType type, gboolean has_text, guint16 *index)
+find_type (EmbTextParser *self, EmbEventType type, const char *text, guint16 *index)
 {
   guint32 number = emb_map_get (&self->type_numbers, (guintptr) type.name);
 
   *index = number - 1;
   if (number != 0)
     return TRUE;
-  if (has_text)
-    {
-      EmbFormat *format = emb_pool_keep (self->builder->model->pool, g_new0 (EmbFormat, 1), g_free);
-      const char *colon = strchr (type.name, ':');
-
-      format->system = "";
-      format->name = colon != NULL ? colon + 1 : type.name;
-      format->is_text = TRUE;
-      type.format = format;
-    }
+  if (text != NULL)
+    type.format = emb_wording_make_format (self->builder->model->pool, type.name, text);
   if (!emb_builder_add_type (self->builder, type, index, &self->error))
     return FALSE;
   emb_map_set (&self->type_numbers, (guintptr) type.name, *index + 1);
@@ -54,7 +47,7 @@ emb_text_parser_add (EmbTextParser *self, EmbTextEvent event, const char *name, 
 
   emb_text_parser_close_stack (self);
   type.name = name;
-  if (self->error != NULL || (name != NULL && !find_type (self, type, text != NULL, &event.type))
+  if (self->error != NULL || (name != NULL && !find_type (self, type, text, &event.type))
       || (text != NULL
           && !emb_store_keep (self->builder->model->store, address, text, strlen (text), &event.text,
                               &self->error)))

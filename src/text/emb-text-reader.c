@@ -181,9 +181,7 @@ deliver (EmbTextParser *self, const EmbTextEvent *pending)
   const EmbFormat *format = pending->text != 0 ? model->types.at[pending->type].format : NULL;
   gboolean is_switch = format != NULL && g_str_equal (format->name, "sched_switch")
                        && pending->cpu != EMB_NO_CPU && pending->time_ns != EMB_NO_TIME;
-  g_autoptr (GBytes) text = is_switch || emb_builder_is_heard (self->builder, pending->kind)
-                                ? emb_store_dup_bytes (model->store, pending->text)
-                                : NULL;
+  g_autoptr (GBytes) text = emb_store_dup_bytes (model->store, pending->text);
   EmbEvent event = { pending->kind, .time_ns = pending->time_ns, .cpu = pending->cpu, .pid = task->pid,
                      .tid = task->tid };
 
@@ -218,7 +216,10 @@ emb_text_read (EmbBuilder *builder, EmbReader *reader, EmbTextKind kind, GError 
         || emb_builder_progress (builder,
                                  PARSING_SHARE + (1 - PARSING_SHARE) * (double) i / (double) self.events.len,
                                  &self.error))
-      deliver (&self, &self.events.at[i]);
+      {
+        emb_builder_await (builder, self.events.at[i].time_ns);
+        deliver (&self, &self.events.at[i]);
+      }
 
   if (self.error != NULL)
     g_propagate_error (error, self.error);

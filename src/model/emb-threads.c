@@ -1,0 +1,145 @@
+#include "model/emb-threads.h"
+
+void
+emb_thread_clear (EmbThread *self)
+{
+  emb_column_clear (&self->ends);
+  emb_column_clear (&self->periods);
+  emb_column_clear (&self->sums);
+  emb_column_clear (&self->waits);
+}
+
+void
+emb_thread_share (EmbThread *copy, const EmbThread *source)
+{
+  *copy = *source;
+  emb_column_share (&copy->ends, &source->ends);
+  emb_column_share (&copy->periods, &source->periods);
+  emb_column_share (&copy->sums, &source->sums);
+  emb_column_share (&copy->waits, &source->waits);
+}
+
+void
+emb_threads_clear (EmbThreads *self)
+{
+  for (gsize i = 0; i < self->all.len; i++)
+    emb_thread_clear (&self->all.at[i]);
+  emb_column_clear (&self->all);
+  emb_column_clear (&self->interrupts);
+}
+
+void
+emb_threads_share (EmbThreads *copy, const EmbThreads *source)
+{
+  *copy = *source;
+  copy->all.untyped = (EmbColumn){ 0 };
+  emb_column_pad (&copy->all, source->all.len);
+  for (gsize i = 0; i < source->all.len; i++)
+    emb_thread_share (&copy->all.at[i], &source->all.at[i]);
+  emb_column_share (&copy->interrupts, &source->interrupts);
+}
+
+const EmbThread *
+emb_threads_find (const EmbThreads *self, gint32 tid, guint64 time_ns)
+{
+  const EmbThread *all = self->all.at;
+  gsize low = 0, high = self->all.len;
+
+  while (low < high)
+    {
+      gsize middle = low + (high - low) / 2;
+
+      if (all[middle].tid < tid || (all[middle].tid == tid && all[middle].start_ns <= time_ns))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  if (low > 0 && all[low - 1].tid == tid)
+    return &all[low - 1];
+  return low < self->all.len && all[low].tid == tid ? &all[low] : NULL;
+}
+
+gsize
+emb_thread_find_period (const EmbThread *self, guint64 time_ns)
+{
+  gsize i = emb_column_upper_bound (&self->ends, time_ns);
+
+  while (i < self->n_periods && emb_thread_get_period_end (self, i) <= time_ns)
+    i++;
+  return i;
+}
+
+static EmbStateTimes
+measure_until (const EmbThread *self, guint64 time_ns)
+{
+  gsize last = emb_thread_find_period (self, time_ns);
+  gsize n_sums = MIN (last / EMB_PERIODS_PER_SUM, self->sums.len);
+  EmbStateTimes times = n_sums > 0 ? self->sums.at[n_sums - 1] : (EmbStateTimes){ 0 };
+
+  for (gsize i = n_sums * EMB_PERIODS_PER_SUM; i <= last && i < self->n_periods; i++)
+    {
+      EmbThreadPeriod period = emb_thread_get_period (self, i);
+
+      times.ns[period.state] += CLAMP (time_ns, period.start_ns, period.end_ns) - period.start_ns;
+    }
+  return times;
+}
+
+EmbStateTimes
+emb_thread_measure (const EmbThread *self, guint64 start_ns, guint64 end_ns)
+{
+  EmbStateTimes times = measure_until (self, MAX (start_ns, end_ns)), before = measure_until (self, start_ns);
+
+  for (int state = 0; state < EMB_N_STATES; state++)
+    times.ns[state] -= before.ns[state];
+  return times;
+}
+
+static const EmbStoredWait *
+get_stored_wait (const EmbThread *self, gsize i)
+{
+  return i < self->waits.len ? &self->waits.at[i] : &self->last_wait;
+}
+
+static guint64
+get_wait_end (const EmbThread *self, const EmbStoredWait *wait)
+{
+  return emb_thread_get_period_end (self, wait->period + wait->n_periods - 1);
+}
+
+EmbWait
+emb_thread_get_wait (const EmbThread *self, gsize i)
+{
+  const EmbStoredWait *stored = get_stored_wait (self, i);
+  EmbThreadPeriod first = emb_thread_get_period (self, stored->period);
+
+  return (EmbWait){
+    .start_ns = first.start_ns,
+    .woken_ns = first.state == EMB_STATE_RUNNABLE ? first.start_ns : first.end_ns,
+    .end_ns = get_wait_end (self, stored),
+    .state = first.state,
+    .letter = stored->letter,
+    .is_cut = stored->is_cut,
+    .cpu = first.cpu,
+    .task = stored->task,
+    .stack = stored->stack,
+    .waker = stored->waker,
+  };
+}
+
+gsize
+emb_thread_find_wait (const EmbThread *self, guint64 time_ns)
+{
+  gsize low = 0, high = self->n_waits;
+
+  while (low < high)
+    {
+      gsize middle = low + (high - low) / 2;
+
+      if (get_wait_end (self, get_stored_wait (self, middle)) <= time_ns)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low;
+}
