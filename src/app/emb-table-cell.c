@@ -108,13 +108,13 @@ on_arrow_pressed (GtkGesture *gesture, int n_presses, double x, double y, EmbTab
 }
 
 GtkWidget *
-emb_table_cell_new (EmbUnit unit, gboolean is_in_tree)
+emb_table_cell_new (EmbSheetUnit unit, gboolean is_in_tree)
 {
   EmbTableCell *self = g_object_new (EMB_TYPE_TABLE_CELL, NULL);
 
-  gtk_label_set_xalign (GTK_LABEL (self->label), unit >= EMB_UNIT_ID ? 1 : 0);
-  if (unit != EMB_UNIT_TEXT)
-    gtk_widget_add_css_class (self->label, unit == EMB_UNIT_CODE ? "monospace" : "numeric");
+  gtk_label_set_xalign (GTK_LABEL (self->label), unit >= EMB_AS_ID ? 1 : 0);
+  if (unit != EMB_AS_TEXT)
+    gtk_widget_add_css_class (self->label, unit == EMB_AS_CODE ? "monospace" : "numeric");
   if (is_in_tree)
     {
       GtkGesture *click = gtk_gesture_click_new ();

@@ -10,6 +10,6 @@
 #define EMB_TYPE_TABLE_CELL (emb_table_cell_get_type ())
 G_DECLARE_FINAL_TYPE (EmbTableCell, emb_table_cell, EMB, TABLE_CELL, GtkWidget)
 
-GtkWidget *emb_table_cell_new (EmbUnit unit, gboolean is_in_tree);
+GtkWidget *emb_table_cell_new (EmbSheetUnit unit, gboolean is_in_tree);
 void emb_table_cell_show (EmbTableCell *self, const EmbCell *cell);
 void emb_table_cell_show_branch (EmbTableCell *self, guint depth, gboolean has_children, gboolean is_open);

@@ -75,7 +75,7 @@ measure_text (GtkColumnView *view, const char *text)
 static int
 get_width (GtkColumnView *view, const EmbSheetColumn *column, gboolean is_sortable)
 {
-  guint usual = column->unit <= EMB_UNIT_CODE ? 16 : column->unit == EMB_UNIT_EXACT ? 8 : 7;
+  guint usual = column->unit <= EMB_AS_CODE ? 16 : column->unit == EMB_AS_EXACT ? 8 : 7;
   int cells = measure_text (view, "0") * (int) (column->width > 0 ? column->width : usual);
 
   return MAX (cells, measure_text (view, _ (column->title)) + (is_sortable ? SORT_ARROW_WIDTH : 0))
@@ -101,7 +101,7 @@ add_column (GtkColumnView *view, const EmbSheetColumn *described, guint index, g
   content = gtk_widget_get_first_child (title);
   if (described->tip != NULL)
     gtk_widget_set_tooltip_text (title, _ (described->tip));
-  if (described->unit >= EMB_UNIT_ID && GTK_IS_BOX (content))
+  if (described->unit >= EMB_AS_ID && GTK_IS_BOX (content))
     {
       gtk_widget_set_halign (content, GTK_ALIGN_END);
       gtk_box_reorder_child_after (GTK_BOX (content), gtk_widget_get_last_child (content), NULL);

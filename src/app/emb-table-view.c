@@ -303,7 +303,7 @@ on_sort_changed (EmbTableView *self)
     return;
   column = emb_table_columns_get_sort (self->view, &is_descending);
   if (column != self->arrangement.column && column != EMB_NO_COLUMN)
-    is_descending = self->sheet->columns[column].unit > EMB_UNIT_ID;
+    is_descending = self->sheet->columns[column].unit > EMB_AS_ID;
   emb_table_view_sort_by (self, column, is_descending);
   scroll_to (self, 0);
 }

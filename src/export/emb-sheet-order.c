@@ -125,7 +125,7 @@ matches (const EmbSheet *sheet, guint32 row, const GRegex *regex)
   gboolean is_found = FALSE;
 
   for (guint i = 0; i < sheet->n_columns && !is_found; i++)
-    if (sheet->columns[i].title != NULL && sheet->columns[i].unit <= EMB_UNIT_ID)
+    if (sheet->columns[i].title != NULL && sheet->columns[i].unit <= EMB_AS_ID)
       {
         g_auto (EmbCell) cell = emb_sheet_get_label (sheet, row, i);
 

@@ -133,7 +133,7 @@ emb_sheet_get_value (const EmbSheet *self, guint32 row, guint column)
 }
 
 static char *
-format_number (const EmbCell *cell, EmbUnit unit)
+format_number (const EmbCell *cell, EmbSheetUnit unit)
 {
   double value = cell->kind == EMB_CELL_INT    ? (double) cell->integer
                  : cell->kind == EMB_CELL_UINT ? (double) cell->natural
@@ -141,15 +141,15 @@ format_number (const EmbCell *cell, EmbUnit unit)
   guint64 whole = cell->kind == EMB_CELL_UINT ? cell->natural : (guint64) MIN (fabs (value), 0x1p63);
   g_autofree char *size = NULL;
 
-  if (unit == EMB_UNIT_EXACT)
+  if (unit == EMB_AS_EXACT)
     size = emb_text_exact (whole);
-  else if (unit == EMB_UNIT_COUNT)
+  else if (unit == EMB_AS_COUNT)
     size = emb_text_count (fabs (value));
-  else if (unit == EMB_UNIT_DURATION)
+  else if (unit == EMB_AS_DURATION)
     size = emb_text_duration (fabs (value));
-  else if (unit == EMB_UNIT_BYTES)
+  else if (unit == EMB_AS_BYTES)
     size = g_format_size (whole);
-  else if (unit == EMB_UNIT_SHARE)
+  else if (unit == EMB_AS_SHARE)
     size = emb_text_percent (fabs (value), 1);
   else
     size = g_strdup_printf ("%" G_GUINT64_FORMAT, whole);
@@ -251,7 +251,7 @@ emb_sheet_write_rows (const EmbSheet *self, const guint32 *rows, gsize n_rows, E
 
       if ((format == EMB_TABLE_TEXT ? column->title : column->key) == NULL)
         continue;
-      columns[n_columns] = (EmbTableColumn){ column->key, column->title, column->unit >= EMB_UNIT_ID };
+      columns[n_columns] = (EmbTableColumn){ column->key, column->title, column->unit >= EMB_AS_ID };
       indexes[n_columns++] = i;
     }
   table = emb_table_new (format, columns, out);

@@ -13,21 +13,21 @@
 /* How people read a column's values. All but the first two stand at the right, and sort largest first. */
 typedef enum
 {
-  EMB_UNIT_TEXT,
-  EMB_UNIT_CODE,     /* text in a fixed-width font */
-  EMB_UNIT_ID,       /* 12345; sorts smallest first */
-  EMB_UNIT_EXACT,    /* 12,345 */
-  EMB_UNIT_COUNT,    /* 12.3 k */
-  EMB_UNIT_DURATION, /* of nanoseconds */
-  EMB_UNIT_BYTES,
-  EMB_UNIT_SHARE, /* 0.25 reads 25% */
-} EmbUnit;
+  EMB_AS_TEXT,
+  EMB_AS_CODE,     /* text in a fixed-width font */
+  EMB_AS_ID,       /* 12345; sorts smallest first */
+  EMB_AS_EXACT,    /* 12,345 */
+  EMB_AS_COUNT,    /* 12.3 k */
+  EMB_AS_DURATION, /* of nanoseconds */
+  EMB_AS_BYTES,
+  EMB_AS_SHARE, /* 0.25 reads 25% */
+} EmbSheetUnit;
 
 typedef struct
 {
   const char *key;   /* in CSV and JSON; NULL leaves the column out of them */
   const char *title; /* for people, marked for translation; NULL hides the column from them */
-  EmbUnit unit;
+  EmbSheetUnit unit;
   guint width;      /* in the window, in characters; 0 for what the unit usually needs */
   gboolean expands; /* takes the spare width. In a tree, the first such column is indented. */
   const char *tip;  /* explains the title; marked for translation */
