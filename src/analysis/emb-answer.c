@@ -1,5 +1,6 @@
 #include "analysis/emb-answer.h"
 
+#include "analysis/emb-measure.h"
 #include "analysis/emb-notes.h"
 
 void
@@ -59,16 +60,27 @@ add_trees (EmbAnswer *self, GCancellable *cancellable)
   return self->flames != NULL;
 }
 
+static gboolean
+has_stacks (const EmbModel *model)
+{
+  for (EmbMeasure measure = EMB_MEASURE_ROWS + 1; measure < EMB_N_MEASURES; measure++)
+    if (emb_measure_applies (measure, model))
+      return TRUE;
+  return emb_model_has_stacks (model);
+}
+
 static void
 add_counts (EmbAnswer *self, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
+  EmbSelection all_events = question->selection;
 
+  all_events.type = EMB_ANY_TYPE;
   self->running = emb_tally_running (question->model, &question->selection);
-  self->types = emb_tally (question->model, &question->selection, EMB_GROUP_BY_TYPE, FALSE, cancellable);
+  self->types = emb_tally (question->model, &all_events, EMB_GROUP_BY_TYPE, FALSE, cancellable);
   emb_tally_sort (&self->running);
   emb_tally_sort (&self->types);
-  for (gsize i = 0; i < self->types.len; i++)
+  for (gsize i = 0; i < self->types.len && self->tree == NULL; i++)
     emb_weight_add (&self->total, self->types.at[i].weight);
 }
 
@@ -90,10 +102,10 @@ emb_answer_new (const EmbQuestion *question, const EmbAnswer *previous, GCancell
                                                                  : emb_tracks_new (model, type);
   self->counters = emb_counter_table (model, &question->selection, question->split);
 
-  if (!emb_model_has_stacks (model))
-    add_counts (self, cancellable);
-  else if (!add_trees (self, cancellable))
+  if (has_stacks (model) && !add_trees (self, cancellable))
     return NULL;
+  if (type == EMB_ANY_TYPE || !model->types.at[type].is_sampled)
+    add_counts (self, cancellable);
   return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
 }
 
@@ -130,7 +142,11 @@ emb_answer_unref (EmbAnswer *self)
 const EmbEventType *
 emb_answer_get_type (const EmbAnswer *self)
 {
-  gint type = self->question.selection.type;
+  return emb_tally_get_type (self->question.model, &self->question.selection);
+}
 
-  return type != EMB_ANY_TYPE ? &self->question.model->types.at[type] : NULL;
+gboolean
+emb_answer_has_stacks (const EmbAnswer *self)
+{
+  return self->tree != NULL;
 }

@@ -38,7 +38,7 @@ typedef struct
   EmbCosts functions;
   EmbTally lines; /* heaviest first */
 
-  /* Without them */
+  /* For a trace */
   EmbTally types;   /* rows by event */
   EmbTally running; /* nanoseconds on a CPU and slices, by thread */
 
@@ -57,5 +57,8 @@ void emb_answer_unref (EmbAnswer *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbAnswer, emb_answer_unref)
 
-/* The selected event, or NULL for all. */
+/* Whether there are call trees, be they empty. */
+gboolean emb_answer_has_stacks (const EmbAnswer *self);
+
+/* The selected event or measure, or NULL for all events. */
 const EmbEventType *emb_answer_get_type (const EmbAnswer *self);

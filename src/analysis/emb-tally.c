@@ -1,5 +1,6 @@
 #include "analysis/emb-tally.h"
 
+#include "analysis/emb-measure.h"
 #include "base/emb-map.h"
 
 #define CANCEL_STEP 65536
@@ -7,7 +8,17 @@
 static guint64
 get_task_key (const EmbTask *task, EmbGroupBy group_by)
 {
+  if (group_by == EMB_GROUP_BY_PROCESS)
+    return (guint32) task->pid;
   return group_by == EMB_GROUP_BY_THREAD ? (guint32) task->tid : (guintptr) emb_task_get_label (task);
+}
+
+static gboolean
+stands_for_group (const EmbTask *task, const EmbTask *rival, EmbGroupBy group_by)
+{
+  if (group_by == EMB_GROUP_BY_PROCESS && (task->tid == task->pid) != (rival->tid == rival->pid))
+    return task->tid == task->pid;
+  return task->serial > rival->serial;
 }
 
 guint32 *
@@ -23,7 +34,7 @@ emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by)
     {
       guint32 leader = emb_map_get (&leaders, get_task_key (&tasks[id], group_by));
 
-      if (leader == 0 || tasks[id].serial > tasks[leader - 1].serial)
+      if (leader == 0 || stands_for_group (&tasks[id], &tasks[leader - 1], group_by))
         emb_map_set (&leaders, get_task_key (&tasks[id], group_by), id + 1);
     }
   for (guint32 id = 0; id < model->tasks.len; id++)
@@ -31,19 +42,81 @@ emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by)
   return groups;
 }
 
-static guint32
-get_group (const EmbModel *model, gsize row, EmbGroupBy group_by, const guint32 *task_groups)
+typedef struct
 {
-  switch (group_by)
+  const EmbModel *model;
+  EmbGroupBy group_by;
+  gboolean with_paths;
+  guint16 type; /* of the row being added */
+  const guint32 *task_groups;
+  const EmbFilteredPaths *filtered;
+
+  /* Entries by number, from 1. Most paths occur in one group, which spares them the hash table. */
+  guint32 *first_of_path;
+  EmbMap others;
+  EmbTally tally;
+} Tallying;
+
+static inline guint32
+get_group (const Tallying *self, guint32 task, guint16 cpu, guint32 stack)
+{
+  switch (self->group_by)
     {
     case EMB_GROUP_BY_CPU:
-      return model->rows.cpu.at[row];
+      return cpu;
     case EMB_GROUP_BY_TYPE:
-      return model->rows.type.at[row];
+      return self->type;
     case EMB_GROUP_BY_LINE:
-      return emb_model_get_line (model, emb_rows_get_stack (&model->rows, row)) - model->names.lines.at;
+      return emb_model_get_line (self->model, stack) - self->model->names.lines.at;
     default:
-      return task_groups[model->rows.task.at[row]];
+      return self->task_groups[task];
+    }
+}
+
+static inline void
+add (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
+{
+  Tallying *self = data;
+  guint32 group, path, number;
+  EmbTallyEntry *entry;
+
+  if (!emb_filtered_paths_keep_stack (self->filtered, self->model, stack))
+    return;
+  group = get_group (self, task, cpu, stack);
+  path = self->with_paths ? self->model->names.path_of_stack.at[stack] : 0;
+  number = self->first_of_path[path];
+  if (number != 0 && self->tally.at[number - 1].group != group)
+    number = emb_map_get (&self->others, emb_pair (group, path));
+  if (number == 0)
+    {
+      emb_column_append (&self->tally, (EmbTallyEntry){ .group = group, .path = path });
+      number = self->tally.len;
+      if (self->first_of_path[path] == 0)
+        self->first_of_path[path] = number;
+      else
+        emb_map_set (&self->others, emb_pair (group, path), number);
+    }
+  entry = &self->tally.at[number - 1];
+  emb_weight_add (&entry->weight, (EmbWeight){ period, self->model->info.is_aggregated ? period : 1 });
+  entry->squares += (double) period * (double) period;
+}
+
+static void
+add_rows (Tallying *self, const EmbSelection *selection, GCancellable *cancellable)
+{
+  const EmbRows *rows = &self->model->rows;
+  g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, self->model);
+  gsize first, end;
+
+  emb_selection_get_rows (selection, self->model, &first, &end);
+  for (gsize row = first; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
+       row++)
+    {
+      self->type = rows->type.at[row];
+      if ((selection->type == EMB_ANY_TYPE || self->type == selection->type)
+          && is_selected[rows->task.at[row]] && emb_id_set_has (&selection->cpus, rows->cpu.at[row]))
+        add (rows->task.at[row], rows->cpu.at[row], emb_rows_get_stack (rows, row),
+             emb_rows_get_period (rows, row), self);
     }
 }
 
@@ -51,46 +124,25 @@ EmbTally
 emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by, gboolean with_paths,
            GCancellable *cancellable)
 {
-  const EmbRows *rows = &model->rows;
-  g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, model);
   g_autofree guint32 *task_groups = emb_dup_task_groups (model, group_by);
-  /* Entries by number, from 1. Most paths occur in one group, which spares them the hash table. */
   g_autofree guint32 *first_of_path = g_new0 (guint32, with_paths ? model->names.paths.len : 1);
-  g_auto (EmbMap) others = { 0 };
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
-  EmbTally tally = { 0 };
-  gsize first, end;
+  Tallying tallying = { model, group_by, with_paths, 0, task_groups, &filtered, first_of_path };
 
-  emb_selection_get_rows (selection, model, &first, &end);
-  for (gsize row = first; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       row++)
-    {
-      guint64 period = emb_rows_get_period (rows, row);
-      guint32 group, path, number;
+  if (selection->measure == EMB_MEASURE_ROWS || group_by == EMB_GROUP_BY_TYPE)
+    add_rows (&tallying, selection, cancellable);
+  else
+    emb_measure_visit (selection->measure, model, selection, add, &tallying, cancellable);
+  emb_map_clear (&tallying.others);
+  return tallying.tally;
+}
 
-      if ((selection->type != EMB_ANY_TYPE && rows->type.at[row] != selection->type)
-          || !is_selected[rows->task.at[row]] || !emb_id_set_has (&selection->cpus, rows->cpu.at[row])
-          || !emb_filtered_paths_keep_stack (&filtered, model, emb_rows_get_stack (rows, row)))
-        continue;
-
-      group = get_group (model, row, group_by, task_groups);
-      path = with_paths ? model->names.path_of_stack.at[emb_rows_get_stack (rows, row)] : 0;
-      number = first_of_path[path];
-      if (number != 0 && tally.at[number - 1].group != group)
-        number = emb_map_get (&others, emb_pair (group, path));
-      if (number == 0)
-        {
-          emb_column_append (&tally, (EmbTallyEntry){ .group = group, .path = path });
-          number = tally.len;
-          if (first_of_path[path] == 0)
-            first_of_path[path] = number;
-          else
-            emb_map_set (&others, emb_pair (group, path), number);
-        }
-      emb_weight_add (&tally.at[number - 1].weight,
-                      (EmbWeight){ period, model->info.is_aggregated ? period : 1 });
-    }
-  return tally;
+const EmbEventType *
+emb_tally_get_type (const EmbModel *model, const EmbSelection *selection)
+{
+  if (selection->measure != EMB_MEASURE_ROWS)
+    return emb_measure_get_type (selection->measure);
+  return selection->type != EMB_ANY_TYPE ? &model->types.at[selection->type] : NULL;
 }
 
 EmbTally

@@ -19,8 +19,9 @@ emb_weight_add (EmbWeight *self, EmbWeight more)
 
 typedef enum
 {
-  EMB_GROUP_BY_COMM,   /* a group is one of the tasks with that name */
-  EMB_GROUP_BY_THREAD, /* a group is the task that the thread became last */
+  EMB_GROUP_BY_COMM,    /* a group is one of the tasks with that name */
+  EMB_GROUP_BY_THREAD,  /* a group is the task that the thread became last */
+  EMB_GROUP_BY_PROCESS, /* the same for its main thread, if that was seen */
   EMB_GROUP_BY_CPU,
   EMB_GROUP_BY_TYPE,
   EMB_GROUP_BY_LINE,    /* of the leaf */
@@ -32,6 +33,7 @@ typedef struct
   EmbWeight weight;
   guint32 group;
   guint32 path;
+  double squares; /* of the periods, summed: the variance that sampling gives their sum */
 } EmbTallyEntry;
 
 typedef EMB_COLUMN (EmbTallyEntry) EmbTally;
@@ -40,6 +42,9 @@ typedef EMB_COLUMN (EmbTallyEntry) EmbTally;
  * count, but the paths are the model's own, not yet reshaped. */
 EmbTally emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
                     gboolean with_paths, GCancellable *cancellable);
+
+/* The event or the measure that a tally adds up; NULL for the rows of all events. */
+const EmbEventType *emb_tally_get_type (const EmbModel *model, const EmbSelection *selection);
 
 /* By thread: the selected time on a CPU as the period, and the slices as the samples. */
 EmbTally emb_tally_running (const EmbModel *model, const EmbSelection *selection);

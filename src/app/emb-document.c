@@ -1,5 +1,7 @@
 #include "app/emb-document.h"
 
+#include "analysis/emb-measure.h"
+
 struct _EmbDocument
 {
   GObject parent_instance;
@@ -150,9 +152,16 @@ follow_main_type (EmbDocument *self)
 {
   gint type = emb_model_get_main_type (self->question.model);
 
-  self->question.selection.type = type;
-  for (guint i = 0; i < self->history->len; i++)
-    g_array_index (self->history, EmbSelection, i).type = type;
+  EmbMeasure measure = emb_measure_get_default (self->question.model);
+
+  for (guint i = 0; i <= self->history->len; i++)
+    {
+      EmbSelection *selection = i < self->history->len ? &g_array_index (self->history, EmbSelection, i)
+                                                       : &self->question.selection;
+
+      selection->type = type;
+      selection->measure = measure;
+    }
 }
 
 void
@@ -200,7 +209,8 @@ apply_selection (EmbDocument *self, const EmbSelection *selection, gboolean is_d
 void
 emb_document_select (EmbDocument *self, const EmbSelection *selection, gboolean is_draft)
 {
-  self->has_chosen_type |= selection->type != self->question.selection.type;
+  self->has_chosen_type |= selection->type != self->question.selection.type
+                           || selection->measure != self->question.selection.measure;
   if (!is_draft
       && !emb_selection_equal (selection, &g_array_index (self->history, EmbSelection, self->position)))
     {

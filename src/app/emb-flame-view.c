@@ -100,16 +100,11 @@ emb_flame_view_get_graph (EmbFlameView *self)
   return self->graph;
 }
 
-static gboolean
-applies (const EmbAnswer *answer)
-{
-  return emb_model_has_stacks (answer->question.model);
-}
-
 static void
 search (GtkWidget *view, const char *text)
 {
   emb_flame_graph_search (EMB_FLAME_VIEW (view)->graph, text);
 }
 
-const EmbViewKind emb_view_flames = { "flames", N_ ("Flame Graph"), applies, emb_flame_view_new, search };
+const EmbViewKind emb_view_flames = { "flames", N_ ("Flame Graph"), emb_answer_has_stacks, emb_flame_view_new,
+                                      search };

@@ -2,12 +2,20 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-measure.h"
 #include "analysis/emb-notes.h"
 #include "app/emb-widgets.h"
 #include "base/emb-text.h"
 
 #define NOTE_WIDTH 48
 #define MAX_BINARIES 100
+
+/* An item of the drop-down: an event, or a measure with the recording's main event. */
+typedef struct
+{
+  gint type;
+  EmbMeasure measure;
+} Choice;
 
 struct _EmbHeaderTools
 {
@@ -20,8 +28,8 @@ struct _EmbHeaderTools
   GtkLabel *quality_label;
   GtkBox *note_list;
   GtkWidget *symbol_buttons;
-  EmbColumn32 types; /* of the drop-down's items */
-  GPtrArray *notes;  /* as shown */
+  EMB_COLUMN (Choice) choices;
+  GPtrArray *notes; /* as shown */
   gboolean is_updating;
 };
 
@@ -33,41 +41,51 @@ on_event_chosen (EmbHeaderTools *self)
   guint position = gtk_drop_down_get_selected (self->event);
   g_auto (EmbSelection) selection = { 0 };
 
-  if (self->is_updating || self->document == NULL || position >= self->types.len)
+  if (self->is_updating || self->document == NULL || position >= self->choices.len)
     return;
   selection = emb_selection_copy (emb_document_get_selection (self->document));
-  selection.type = (gint) self->types.at[position];
+  selection.type = self->choices.at[position].type;
+  selection.measure = self->choices.at[position].measure;
   emb_document_select (self->document, &selection, FALSE);
+}
+
+/* A stream may bring an event's first sample at any time. Items that stay are left alone, for the list may be
+ * open. */
+static void
+offer (EmbHeaderTools *self, guint position, Choice choice, const char *name)
+{
+  const EmbSelection *selection = emb_document_get_selection (self->document);
+
+  if (position == self->choices.len || memcmp (&self->choices.at[position], &choice, sizeof choice) != 0)
+    {
+      g_autofree char *printable = emb_text_printable (name);
+
+      gtk_string_list_splice (GTK_STRING_LIST (gtk_drop_down_get_model (self->event)), position,
+                              self->choices.len - position, (const char *[]){ printable, NULL });
+      self->choices.len = position;
+      emb_column_append (&self->choices, choice);
+    }
+  if (choice.measure == selection->measure
+      && (choice.measure != EMB_MEASURE_ROWS || choice.type == selection->type))
+    gtk_drop_down_set_selected (self->event, position);
 }
 
 static void
 update_events (EmbHeaderTools *self)
 {
   const EmbModel *model = emb_document_get_answer (self->document)->question.model;
-  GtkStringList *names = GTK_STRING_LIST (gtk_drop_down_get_model (self->event));
-  guint position = 0;
+  guint n_offered = 0;
 
   self->is_updating = TRUE;
-  for (guint32 type = 0; type < model->types.len; type++)
-    {
-      if (model->types.at[type].n_stacks == 0)
-        continue;
-      /* A stream may bring an event's first sample at any time. */
-      if (position == self->types.len || self->types.at[position] != type)
-        {
-          g_autofree char *name = emb_text_printable (model->types.at[type].name);
-
-          gtk_string_list_splice (names, position, self->types.len - position,
-                                  (const char *[]){ name, NULL });
-          self->types.len = position;
-          emb_column_append (&self->types, type);
-        }
-      if ((gint) type == emb_document_get_selection (self->document)->type)
-        gtk_drop_down_set_selected (self->event, position);
-      position++;
-    }
+  for (gint type = 0; type < (gint) model->types.len; type++)
+    if (model->types.at[type].n_stacks > 0)
+      offer (self, n_offered++, (Choice){ type, EMB_MEASURE_ROWS }, model->types.at[type].name);
+  for (EmbMeasure measure = EMB_MEASURE_ROWS + 1; measure < EMB_N_MEASURES; measure++)
+    if (emb_measure_applies (measure, model))
+      offer (self, n_offered++, (Choice){ emb_model_get_main_type (model), measure },
+             emb_measure_get_title (measure));
   self->is_updating = FALSE;
-  gtk_widget_set_visible (GTK_WIDGET (self->event), self->types.len > 1);
+  gtk_widget_set_visible (GTK_WIDGET (self->event), n_offered > 1);
 }
 
 static void
@@ -179,7 +197,7 @@ emb_header_tools_dispose (GObject *object)
 
   g_clear_object (&self->document);
   g_clear_pointer (&self->notes, g_ptr_array_unref);
-  emb_column_clear (&self->types);
+  emb_column_clear (&self->choices);
   G_OBJECT_CLASS (emb_header_tools_parent_class)->dispose (object);
 }
 

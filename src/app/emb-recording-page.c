@@ -68,7 +68,8 @@ update_totals (EmbRecordingPage *self)
                                 length));
   if (answer->question.model->rows.time.len > 0)
     add_total (totals, emb_describe_rows (type, answer->total.n_samples));
-  if (type != NULL && type->is_sampled && answer->total.period != answer->total.n_samples)
+  if (selection->measure != 0
+      || (type != NULL && type->is_sampled && answer->total.period != answer->total.n_samples))
     {
       g_autofree char *period = emb_describe_period (type, answer->total.period);
       g_autofree char *name = emb_text_printable (type->name);
@@ -79,13 +80,22 @@ update_totals (EmbRecordingPage *self)
   gtk_label_set_text (self->totals, totals->str);
 }
 
+static gboolean
+is_profile (EmbRecordingPage *self)
+{
+  const EmbQuestion *question = &emb_document_get_answer (self->document)->question;
+
+  return question->selection.type != EMB_ANY_TYPE
+         && question->model->types.at[question->selection.type].is_sampled;
+}
+
 /* The timeline grows with a stream's tracks, until the user moves the divider. A trace gives it more room. */
 static void
 fit_timeline (EmbRecordingPage *self)
 {
-  const EmbEventType *type = emb_answer_get_type (emb_document_get_answer (self->document));
+  gboolean is_trace = !is_profile (self) && emb_document_get_answer (self->document)->counters.len == 0;
   int position = (int) MIN (emb_timeline_pane_get_natural_height (self->timeline),
-                            self->height * (type != NULL && type->is_sampled ? PROFILE_SHARE : TRACE_SHARE));
+                            self->height * (is_trace ? TRACE_SHARE : PROFILE_SHARE));
 
   if (position > self->fitted_position
       && (self->fitted_position == 0
@@ -144,10 +154,9 @@ static gboolean
 emb_recording_page_grab_focus (GtkWidget *widget)
 {
   EmbRecordingPage *self = EMB_RECORDING_PAGE (widget);
-  const EmbEventType *type = emb_answer_get_type (emb_document_get_answer (self->document));
   gboolean has_timeline = gtk_widget_get_visible (GTK_WIDGET (self->timeline));
 
-  if (has_timeline && (type == NULL || !type->is_sampled))
+  if (has_timeline && !is_profile (self))
     return gtk_widget_grab_focus (GTK_WIDGET (self->timeline));
   return gtk_widget_grab_focus (GTK_WIDGET (self->tabs));
 }
