@@ -24,6 +24,7 @@ struct EmbKernel
   EmbSymtab symtab;
   guint64 slide; /* the table's addresses less the recording's */
   const char *source;
+  EmbSymbolStatus status;
 };
 
 /* perf maps the kernel up to _etext or, in later versions, _edata. That distance differs from build to build.
@@ -73,13 +74,8 @@ try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path,
 static gboolean
 try_running_kernel (EmbKernel *self, EmbModel *model, EmbBinary *kernel)
 {
-  g_autofree char *notes = NULL;
-  g_autofree char *build_id = NULL;
+  g_autofree char *build_id = emb_kernel_dup_running_build_id ();
   struct utsname host;
-  gsize size;
-
-  if (g_file_get_contents ("/sys/kernel/notes", &notes, &size, NULL))
-    build_id = emb_build_id_from_notes (notes, size, G_BYTE_ORDER == G_BIG_ENDIAN);
 
   /* Addresses change from boot to boot, so they can be used only with an anchor to relocate them by. */
   if (kernel->build_id != NULL && build_id != NULL)
@@ -122,7 +118,10 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
       g_autofree char *text = g_strdup (model->info.kallsyms);
 
       self->source = _ ("the recording");
-      return try_text (self, kernel, text, PROOF_NONE);
+      if (try_text (self, kernel, text, PROOF_NONE))
+        return TRUE;
+      if (kernel->anchor == NULL)
+        return FALSE;
     }
   if (try_running_kernel (self, model, kernel))
     return TRUE;
@@ -140,23 +139,26 @@ EmbKernel *
 emb_kernel_load (EmbModel *model, const EmbFinder *finder)
 {
   EmbKernel *self = g_new0 (EmbKernel, 1);
+  EmbBinary *kernel = NULL;
 
+  /* A perf.data and a trace.dat of one boot each bring a kernel. The one with an anchor proves more. */
   for (gsize i = 0; i < model->binaries.len; i++)
+    if (model->binaries.at[i].kind == EMB_BINARY_KERNEL && (kernel == NULL || kernel->anchor == NULL))
+      kernel = &model->binaries.at[i];
+  self->status = EMB_SYMBOLS_MISSING;
+  if (kernel != NULL)
     {
-      EmbBinary *kernel = &model->binaries.at[i];
-
-      if (kernel->kind == EMB_BINARY_KERNEL)
-        {
-          kernel->symbols = EMB_SYMBOLS_MISSING;
-          if (find_table (self, model, kernel, finder))
-            {
-              kernel->symbols = EMB_SYMBOLS_FOUND;
-              kernel->symbol_source = self->source;
-            }
-          break;
-        }
+      kernel->symbols = EMB_SYMBOLS_MISSING;
+      self->status = find_table (self, model, kernel, finder) ? EMB_SYMBOLS_FOUND : kernel->symbols;
+      emb_kernel_check (self, kernel);
     }
   return self;
+}
+
+gboolean
+emb_kernel_has_table (const EmbKernel *self)
+{
+  return self->status == EMB_SYMBOLS_FOUND;
 }
 
 void
@@ -178,8 +180,8 @@ is_module_named (const EmbBinary *module, const char *tag)
   return tag != NULL && (*name == '.' || *name == ']');
 }
 
-void
-emb_kernel_check_module (const EmbKernel *self, EmbBinary *module)
+static void
+check_module (const EmbKernel *self, EmbBinary *module)
 {
   gsize first = emb_column_lower_bound (&self->symtab.symbols, module->address);
   const EmbSymbol *symbol = first < self->symtab.symbols.len ? &self->symtab.symbols.at[first] : NULL;
@@ -193,6 +195,29 @@ emb_kernel_check_module (const EmbKernel *self, EmbBinary *module)
       module->symbols = EMB_SYMBOLS_FOUND;
       module->symbol_source = self->source;
     }
+}
+
+void
+emb_kernel_check (const EmbKernel *self, EmbBinary *binary)
+{
+  if (binary->kind == EMB_BINARY_MODULE)
+    check_module (self, binary);
+  else
+    {
+      binary->symbols = self->status;
+      binary->symbol_source = self->status == EMB_SYMBOLS_FOUND ? self->source : NULL;
+    }
+}
+
+char *
+emb_kernel_dup_running_build_id (void)
+{
+  g_autofree char *notes = NULL;
+  gsize size;
+
+  if (!g_file_get_contents ("/sys/kernel/notes", &notes, &size, NULL))
+    return NULL;
+  return emb_build_id_from_notes (notes, size, G_BYTE_ORDER == G_BIG_ENDIAN);
 }
 
 const char *

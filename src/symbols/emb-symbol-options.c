@@ -25,6 +25,22 @@ emb_symbol_options_set (EmbSymbolOptions *self, const EmbSymbolOptions *source)
 }
 
 static void
+free_options (gpointer options)
+{
+  emb_symbol_options_clear (options);
+  g_free (options);
+}
+
+const EmbSymbolOptions *
+emb_symbol_options_keep (const EmbSymbolOptions *self, EmbPool *pool)
+{
+  EmbSymbolOptions *copy = g_new0 (EmbSymbolOptions, 1);
+
+  emb_symbol_options_set (copy, self);
+  return emb_pool_keep (pool, copy, free_options);
+}
+
+static void
 replace (char **text, const char *value)
 {
   g_free (*text);

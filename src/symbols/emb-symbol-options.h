@@ -1,9 +1,9 @@
 #pragma once
 
-#include <glib.h>
+#include "base/emb-pool.h"
 
 /* What the user says about finding names. Zeroed, it says nothing. */
-typedef struct
+typedef struct EmbSymbolOptions
 {
   char *sysroot;
   char *kallsyms;
@@ -16,6 +16,9 @@ void emb_symbol_options_set (EmbSymbolOptions *self, const EmbSymbolOptions *sou
 void emb_symbol_options_clear (EmbSymbolOptions *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbSymbolOptions, emb_symbol_options_clear)
+
+/* A copy that lives as long as @pool. */
+const EmbSymbolOptions *emb_symbol_options_keep (const EmbSymbolOptions *self, EmbPool *pool);
 
 /* Takes a folder as the sysroot, an ELF file as one of the files, or a kallsyms table. */
 gboolean emb_symbol_options_add (EmbSymbolOptions *self, const char *path, GError **error);

@@ -72,10 +72,14 @@ emb_symbolizer_free (EmbSymbolizer *self)
 static const char *
 find_in_kernel (EmbSymbolizer *self, EmbBinary *binary, guint64 address)
 {
+  /* A kernel that the model has gained since may tell more about which table fits. */
+  if (self->kernel != NULL && binary->kind == EMB_BINARY_KERNEL && binary->symbols == EMB_SYMBOLS_NOT_SOUGHT
+      && !emb_kernel_has_table (self->kernel))
+    g_clear_pointer (&self->kernel, emb_kernel_free);
   if (self->kernel == NULL)
     self->kernel = emb_kernel_load (self->model, &self->images->finder);
-  if (binary->kind == EMB_BINARY_MODULE && binary->symbols == EMB_SYMBOLS_NOT_SOUGHT)
-    emb_kernel_check_module (self->kernel, binary);
+  if (binary->symbols == EMB_SYMBOLS_NOT_SOUGHT)
+    emb_kernel_check (self->kernel, binary);
   return emb_kernel_find_name (self->kernel, binary, address);
 }
 
