@@ -8,6 +8,7 @@ project(
 )
 
 app_id = 'io.github.emberline.Emberline'
+recorder_path = get_option('prefix') / get_option('libexecdir') / 'emberline-recorder'
 cc = meson.get_compiler('c')
 
 add_project_arguments(
@@ -17,6 +18,7 @@ add_project_arguments(
   '-DEMB_RESOURCES="/@0@"'.format(app_id.replace('.', '/')),
   '-DEMB_VERSION="@0@"'.format(meson.project_version()),
   '-DEMB_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
+  '-DEMB_RECORDER_PATH="@0@"'.format(recorder_path),
   '-DG_LOG_DOMAIN="Emberline"',
   # The oldest libraries we support. Naming them also silences what newer ones deprecate.
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',

@@ -1,3 +1,15 @@
+recorder = executable(
+  'emberline-recorder',
+  files(
+    'recorder/emb-recorder-events.c',
+    'recorder/emb-recorder-texts.c',
+    'recorder/emb-recorder-tracefs.c',
+    'recorder/main.c',
+  ),
+  install: true,
+  install_dir: get_option('libexecdir'),
+)
+
 core_dependencies = [
   dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
   dependency('libtraceevent', version: '>= 1.7', include_type: 'system'),
@@ -82,8 +94,27 @@ core_library = static_library(
     'text/emb-text-parser.c',
     'text/emb-text-perf-script.c',
     'text/emb-text-reader.c',
+    'record/emb-census.c',
+    'record/emb-event-spec.c',
+    'record/emb-keeper.c',
+    'record/emb-link.c',
+    'record/emb-maps.c',
+    'record/emb-plan.c',
+    'record/emb-probes.c',
+    'record/emb-recording-start.c',
+    'record/emb-recording.c',
+    'record/emb-ring.c',
+    'record/emb-rounds.c',
+    'record/emb-sampler.c',
+    'record/emb-setup.c',
+    'record/emb-system.c',
+    'record/emb-target.c',
+    'record/emb-trace-header.c',
+    'record/emb-tracer.c',
+    'session/emb-relay.c',
     'session/emb-session.c',
     'session/emb-source.c',
+    'session/emb-sources.c',
     'analysis/emb-answer.c',
     'analysis/emb-binaries.c',
     'analysis/emb-breakdown.c',
@@ -114,14 +145,19 @@ cli = executable(
   files(
     'cli/emb-cli-load.c',
     'cli/emb-cli-options.c',
+    'cli/emb-cli-record.c',
+    'cli/emb-cli-setup.c',
     'cli/emb-command-events.c',
     'cli/emb-command-folded.c',
     'cli/emb-command-info.c',
+    'cli/emb-command-record.c',
     'cli/emb-command-report.c',
     'cli/emb-command-stat.c',
+    'cli/emb-command-top.c',
     'cli/main.c',
   ),
   dependencies: core,
+  link_depends: recorder,
   install: true,
 )
 
@@ -171,4 +207,4 @@ app_library = static_library('emberline-app', render_sources, app_sources, resou
 # Linked whole, because nothing refers to the resources by name.
 app = declare_dependency(link_whole: app_library, dependencies: app_dependencies)
 
-executable('emberline', 'app/main.c', dependencies: app, install: true)
+executable('emberline', 'app/main.c', dependencies: app, link_depends: recorder, install: true)

@@ -10,6 +10,7 @@ test_env = environment(
     'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
     'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
     'PYTHONDONTWRITEBYTECODE': '1',
+    'EMBERLINE_RECORDER': recorder.full_path(),
     'EMBERLINE_CLI': cli.full_path(),
   },
 )

@@ -9,6 +9,8 @@ typedef enum
   EMB_ERROR_UNKNOWN_FORMAT, /* not a recording, or of a version that is not read */
   EMB_ERROR_DAMAGED,        /* nothing could be salvaged */
   EMB_ERROR_LIMIT,          /* beyond one of the limits in emb-limits.h */
+  EMB_ERROR_REFUSED,        /* the kernel would let only root record this */
+  EMB_ERROR_NOT_RECORDED,   /* it cannot be recorded for another reason */
 } EmbError;
 
 GQuark emb_error_quark (void);

@@ -6,6 +6,7 @@
 #include <glib/gi18n.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -146,6 +147,21 @@ emb_write_whole (int fd, gconstpointer data, gsize size, GError **error)
   if (end >= 0 && ftruncate (fd, end) != 0)
     g_debug ("A part of the last write stays in the file");
   return FALSE;
+}
+
+gboolean
+emb_file_copy_to (EmbFile *self, guint64 size, int fd, GError **error)
+{
+  for (off_t offset = 0; (guint64) offset < size;)
+    {
+      gssize n = sendfile (fd, self->fd, &offset, size - offset);
+
+      if (n == 0)
+        errno = ENODATA;
+      if (n <= 0 && errno != EINTR)
+        return emb_fail_with_errno (error);
+    }
+  return TRUE;
 }
 
 gboolean

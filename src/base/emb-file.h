@@ -43,5 +43,8 @@ gboolean emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError 
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbFile, emb_file_unref)
 
+/* Appends the first @size bytes to @fd. */
+gboolean emb_file_copy_to (EmbFile *self, guint64 size, int fd, GError **error);
+
 /* Appends all the bytes or, as far as @fd allows taking them back, none. */
 gboolean emb_write_whole (int fd, gconstpointer data, gsize size, GError **error);

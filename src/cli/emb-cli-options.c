@@ -7,7 +7,7 @@
 typedef struct
 {
   char *format, *time, *pids, *tids, *cpus, *comm;
-  GStrv symbol_files;
+  GStrv symbol_files, other_files;
   EmbSymbolOptions symbol_options;
 } Arguments;
 
@@ -21,6 +21,7 @@ arguments_clear (Arguments *self)
   g_free (self->cpus);
   g_free (self->comm);
   g_strfreev (self->symbol_files);
+  g_strfreev (self->other_files);
   emb_symbol_options_clear (&self->symbol_options);
 }
 
@@ -144,6 +145,8 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
     G_OPTION_ENTRY_NULL,
   };
   const GOptionEntry symbol_entries[] = {
+    { "with", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments.other_files,
+      N_ ("Read this recording too, on the same time axis"), N_ ("FILE") },
     { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_options.sysroot,
       N_ ("Look for programs and libraries below this folder first"), N_ ("FOLDER") },
     { "kallsyms", 0, 0, G_OPTION_ARG_FILENAME, &arguments.symbol_options.kallsyms,
@@ -160,7 +163,9 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
   g_autofree char *example = g_strdup_printf (_ ("Example:\n  emberline-cli %s\n"), command->example);
   g_autoptr (GOptionContext) context = g_option_context_new (usage);
 
-  *self = (EmbCli){ .selection = EMB_SELECTION_ALL, .to_ns = EMB_NO_TIME };
+  *self = (EmbCli){ .argv = argv, .selection = EMB_SELECTION_ALL, .to_ns = EMB_NO_TIME };
+  if (command->options & EMB_CLI_UNPARSED)
+    return TRUE;
   g_option_context_set_summary (context, _ (command->summary));
   g_option_context_set_description (context, example);
   if (command->entries != NULL)
@@ -176,6 +181,8 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
   if (argc != 2 && !(argc == 3 && g_str_equal (argv[1], "--")))
     return misuse (error, _ ("“%s” takes one file."), command->name);
   self->session = emb_session_new (argv[argc - 1], &arguments.symbol_options);
+  for (GStrv file = arguments.other_files; file != NULL && *file != NULL; file++)
+    emb_session_add_path (self->session, *file);
   return TRUE;
 }
 

@@ -11,10 +11,12 @@ typedef enum
 {
   EMB_CLI_FORMAT = 1 << 0,
   EMB_CLI_SELECTION = 1 << 1,
+  EMB_CLI_UNPARSED = 1 << 2, /* it takes none of them, and parses `argv` itself */
 } EmbCliOptions;
 
 typedef struct
 {
+  char **argv; /* from the command's name on */
   EmbSession *session;
   EmbModel *model; /* once loaded */
   EmbTableFormat format;

@@ -8,17 +8,18 @@
 
 #define EXIT_USAGE 2
 
-extern const EmbCommand emb_command_info, emb_command_events, emb_command_report, emb_command_folded,
-    emb_command_stat;
+extern const EmbCommand emb_command_record, emb_command_top, emb_command_info, emb_command_events,
+    emb_command_report, emb_command_folded, emb_command_stat;
 
-static const EmbCommand *const commands[] = { &emb_command_info, &emb_command_events, &emb_command_report,
-                                              &emb_command_folded, &emb_command_stat };
+static const EmbCommand *const commands[] = { &emb_command_record, &emb_command_top,    &emb_command_info,
+                                              &emb_command_events, &emb_command_report, &emb_command_folded,
+                                              &emb_command_stat };
 
 static void
 print_usage (FILE *out)
 {
   fputs (
-      _ ("Usage: emberline-cli COMMAND FILE [OPTION…]\n\nFILE is a recording, or - for standard input.\n\nCommands:\n"),
+      _ ("Usage: emberline-cli COMMAND FILE [OPTION…]\n       emberline-cli record [OPTION…] -- PROGRAM [ARGUMENT…]\n\nFILE is a recording, or - for standard input.\n\nCommands:\n"),
       out);
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     fprintf (out, "  %-8s %s\n", commands[i]->name, _ (commands[i]->summary));

@@ -1,12 +1,15 @@
 #include "session/emb-session.h"
 
 #include <glib/gi18n.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/emb-text.h"
-#include "session/emb-source.h"
+#include "session/emb-sources.h"
 #include "symbols/emb-symbolizer.h"
 
 #define FRAME_MS 16
+#define FOLLOWER_NICENESS 10
 
 /* The end of the progress bar is for finding names. */
 #define READING_SHARE 0.95
@@ -14,7 +17,8 @@
 struct _EmbSession
 {
   GObject parent_instance;
-  char *path;
+  GPtrArray *paths;
+  EmbTail *tail; /* NULL unless following a recording */
   EmbSymbolOptions symbol_options;
   GMainContext *context; /* NULL unless loading in the background */
 
@@ -59,7 +63,8 @@ emb_session_finalize (GObject *object)
   g_clear_pointer (&self->model, emb_model_unref);
   g_clear_pointer (&self->context, g_main_context_unref);
   emb_symbol_options_clear (&self->symbol_options);
-  g_free (self->path);
+  g_ptr_array_unref (self->paths);
+  g_clear_pointer (&self->tail, emb_tail_unref);
   g_free (self->activity);
   g_mutex_clear (&self->lock);
   G_OBJECT_CLASS (emb_session_parent_class)->finalize (object);
@@ -84,6 +89,7 @@ static void
 emb_session_init (EmbSession *self)
 {
   g_mutex_init (&self->lock);
+  self->paths = g_ptr_array_new_null_terminated (1, g_free, TRUE);
 }
 
 EmbSession *
@@ -91,16 +97,34 @@ emb_session_new (const char *path, const EmbSymbolOptions *symbol_options)
 {
   EmbSession *self = g_object_new (EMB_TYPE_SESSION, NULL);
 
-  self->path = g_strdup (path);
+  emb_session_add_path (self, path);
   if (symbol_options != NULL)
     emb_symbol_options_set (&self->symbol_options, symbol_options);
   return self;
 }
 
+void
+emb_session_add_path (EmbSession *self, const char *path)
+{
+  g_ptr_array_add (self->paths, g_strdup (path));
+}
+
+void
+emb_session_follow (EmbSession *self, EmbTail *tail)
+{
+  self->tail = emb_tail_ref (tail);
+}
+
 const char *
 emb_session_get_path (EmbSession *self)
 {
-  return self->path;
+  return self->paths->pdata[0];
+}
+
+const char *const *
+emb_session_get_paths (EmbSession *self)
+{
+  return (const char *const *) self->paths->pdata;
 }
 
 static gboolean
@@ -188,13 +212,19 @@ read_source (EmbSession *self, const EmbListener *listener, GError **error)
   g_autoptr (EmbBuilder) builder = emb_builder_new (listener);
   g_auto (EmbImages) images = make_images (self, builder->model, listener->cancellable);
   g_autoptr (EmbSymbolizer) symbolizer = emb_symbolizer_new (builder->model, &images);
+  g_autoptr (EmbTail) tail = g_steal_pointer (&self->tail);
   g_autoptr (GError) reason = NULL;
   gboolean ok;
 
   self->builder = builder;
   self->symbolizer = symbolizer;
-  ok = emb_source_read (builder, &images, self->path, &reason) && emb_symbolizer_update (symbolizer)
-       && !g_cancellable_is_cancelled (listener->cancellable);
+  if (tail != NULL)
+    builder->model->info.folder =
+        emb_pool_keep (builder->model->pool, g_path_get_dirname (emb_session_get_path (self)), g_free);
+  ok = tail != NULL ? emb_sources_follow (builder, &images, tail, &reason)
+                    : emb_sources_read (builder, &images, emb_session_get_paths (self), &reason);
+  emb_builder_finish (builder);
+  ok = ok && emb_symbolizer_update (symbolizer) && !g_cancellable_is_cancelled (listener->cancellable);
   self->builder = NULL;
   self->symbolizer = NULL;
 
@@ -222,11 +252,20 @@ emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
 static gboolean
 can_read_again (EmbSession *self, const EmbInfo *info)
 {
-  g_autofree char *first_part =
-      g_build_filename (self->path, g_file_test (self->path, G_FILE_TEST_IS_DIR) ? "data" : NULL, NULL);
-  g_autoptr (EmbFile) file = info->folder != NULL ? emb_file_open (first_part, NULL) : NULL;
+  gint64 modified_s = 0;
 
-  return file != NULL && file->modified_s == info->modified_s;
+  for (const char *const *path = emb_session_get_paths (self); *path != NULL; path++)
+    {
+      g_autofree char *first_part =
+          g_build_filename (*path, g_file_test (*path, G_FILE_TEST_IS_DIR) ? "data" : NULL, NULL);
+      g_autoptr (EmbFile) file = info->folder != NULL ? emb_file_open (first_part, NULL) : NULL;
+
+      if (file == NULL)
+        return FALSE;
+      modified_s = MAX (modified_s, file->modified_s);
+    }
+  /* What was followed as it grew has no time to compare. */
+  return modified_s == info->modified_s || info->modified_s == 0;
 }
 
 static gboolean
@@ -255,6 +294,18 @@ load_in_thread (GTask *task, gpointer source, gpointer unused, GCancellable *can
     g_task_return_error (task, error);
 }
 
+/* It yields to the recorder and to what is recorded. No thread can take that back, so this one is not the
+ * pool's. */
+static gpointer
+follow_in_thread (gpointer data)
+{
+  g_autoptr (GTask) task = data;
+
+  setpriority (PRIO_PROCESS, gettid (), FOLLOWER_NICENESS);
+  load_in_thread (task, g_task_get_source_object (task), NULL, g_task_get_cancellable (task));
+  return NULL;
+}
+
 void
 emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReadyCallback callback,
                         gpointer data)
@@ -263,7 +314,10 @@ emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReady
 
   if (self->context == NULL)
     self->context = g_main_context_ref_thread_default ();
-  g_task_run_in_thread (task, load_in_thread);
+  if (self->tail != NULL)
+    g_thread_unref (g_thread_new ("emb-follower", follow_in_thread, g_object_ref (task)));
+  else
+    g_task_run_in_thread (task, load_in_thread);
 }
 
 void

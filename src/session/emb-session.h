@@ -11,6 +11,7 @@
  *   The progress or the model is new. In the main context that started the load, once a frame at most. */
 #pragma once
 
+#include "base/emb-tail.h"
 #include "model/emb-event.h"
 #include "symbols/emb-symbol-options.h"
 
@@ -21,7 +22,16 @@ G_DECLARE_FINAL_TYPE (EmbSession, emb_session, EMB, SESSION, GObject)
  * NULL. */
 EmbSession *emb_session_new (const char *path, const EmbSymbolOptions *symbol_options);
 
+/* Before loading: reads another file too, on the same time axis. */
+void emb_session_add_path (EmbSession *self, const char *path);
+
+/* Before loading: the files are still being recorded, and are to be read through @tail. Loading ends with the
+ * recording. */
+void emb_session_follow (EmbSession *self, EmbTail *tail);
+
+/* The first path, and all of them. */
 const char *emb_session_get_path (EmbSession *self);
+const char *const *emb_session_get_paths (EmbSession *self);
 
 /* Loads on the calling thread, which makes that the loading thread. A session is loaded once. */
 gboolean emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error);

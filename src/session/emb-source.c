@@ -200,6 +200,6 @@ emb_source_read (EmbBuilder *builder, EmbImages *images, const char *path, GErro
         reader->left == 0 ? 1 : MAX (reader->end, reader->position + reader->left) - reader->position);
   if (reader->file != NULL)
     emb_builder_count_flaw (builder, EMB_FLAW_GREW, emb_file_get_growth (reader->file));
-  emb_cpu_tracker_finish (&builder->tracker);
+
   return TRUE;
 }

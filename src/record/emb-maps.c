@@ -1,0 +1,80 @@
+#include "record/emb-maps.h"
+
+#include <string.h>
+
+static guint64
+take_number (char **at, guint base)
+{
+  guint64 number = g_ascii_strtoull (*at, at, base);
+
+  *at += **at != '\0';
+  return number;
+}
+
+/* START-END rwxp OFFSET MAJOR:MINOR INODE PATH */
+static void
+add_line (EmbMaps *self, char *at)
+{
+  EmbMapped mapped = { 0 };
+
+  mapped.start = take_number (&at, 16);
+  mapped.end = take_number (&at, 16);
+  if (strlen (at) < strlen ("rwxp ") || at[2] != 'x')
+    return;
+  at += strlen ("rwxp ");
+  mapped.offset = take_number (&at, 16);
+  mapped.major = take_number (&at, 16);
+  mapped.minor = take_number (&at, 16);
+  mapped.inode = take_number (&at, 10);
+  at += strspn (at, " ");
+  mapped.path = g_strndup (*at != '\0' ? at : "//anon", PATH_MAX);
+  emb_column_append (self, mapped);
+}
+
+EmbMaps
+emb_maps_read (EmbLink *link, gint32 pid)
+{
+  g_autofree char *text = emb_link_read (link, EMB_KERNEL_MAPS, pid);
+  EmbMaps maps = { 0 };
+
+  for (char *rest = text, *line; (line = strsep (&rest, "\n")) != NULL;)
+    add_line (&maps, line);
+  return maps;
+}
+
+void
+emb_maps_clear (EmbMaps *self)
+{
+  for (gsize i = 0; i < self->len; i++)
+    g_free (self->at[i].path);
+  emb_column_clear (self);
+}
+
+char *
+emb_mapped_dup_key (const EmbMapped *self)
+{
+  return g_strdup_printf ("%s %u:%u %" G_GUINT64_FORMAT " %s", self->build_id, self->major, self->minor,
+                          self->inode, self->path);
+}
+
+EmbElf *
+emb_mapped_open (const EmbMapped *self, gint32 pid, gboolean *is_at_path)
+{
+  g_autofree char *in_root = g_strdup_printf ("/proc/%d/root%s", pid, self->path);
+  g_autofree char *by_address = g_strdup_printf (
+      "/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", pid, self->start, self->end);
+  g_autofree char *program = g_strdup_printf ("/proc/%d/exe", pid);
+  const char *places[] = { self->path, in_root, by_address, program };
+
+  for (guint i = 0; i < G_N_ELEMENTS (places) && self->path[0] == '/' && self->path[1] != '/'; i++)
+    {
+      g_autoptr (EmbElf) elf = emb_elf_open (places[i]);
+
+      *is_at_path = i == 0;
+      if (elf != NULL
+          && (self->build_id[0] != '\0' ? emb_build_id_matches (elf->build_id, self->build_id)
+                                        : elf->file->inode == self->inode))
+        return g_steal_pointer (&elf);
+    }
+  return NULL;
+}

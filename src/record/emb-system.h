@@ -1,0 +1,39 @@
+/* Facts from /proc and /sys that any user may read. */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "base/emb-column.h"
+
+typedef EMB_COLUMN (gint32) EmbIds;
+
+static inline void
+emb_ids_clear (EmbIds *self)
+{
+  emb_column_clear (self);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbIds, emb_ids_clear)
+
+gboolean emb_ids_contain (const EmbIds *self, gint32 id);
+
+/* The text of the file at the formatted path, without its last line end. NULL if it cannot be read. */
+char *emb_system_read (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+gint64 emb_system_read_number (gint64 fallback, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Expands a list such as "0-3,8", which may be NULL. */
+EmbIds emb_ids_parse (const char *list);
+
+EmbIds emb_system_list_cpus (void); /* that are online */
+EmbIds emb_system_list_processes (void);
+EmbIds emb_system_list_threads (gint32 pid);
+
+/* A number from /proc/TID/status, such as "Tgid"; -1 if the thread is gone. */
+gint64 emb_system_get_status (gint32 tid, const char *key);
+
+/* An event takes a descriptor for each thread and CPU. Returns the limit that this process began with. */
+struct rlimit emb_system_raise_file_limit (void);
+
+/* CLOCK_MONOTONIC, on which everything is recorded. */
+guint64 emb_system_get_time (void);

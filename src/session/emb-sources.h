@@ -1,0 +1,11 @@
+/* Reads all that belongs to one session into its builder: files, or a recording that is being made. */
+#pragma once
+
+#include "base/emb-tail.h"
+#include "model/emb-builder.h"
+#include "symbols/emb-images.h"
+
+/* The files share one time axis. Where there are several, an error names the one that failed. */
+gboolean emb_sources_read (EmbBuilder *builder, EmbImages *images, const char *const *paths, GError **error);
+
+gboolean emb_sources_follow (EmbBuilder *builder, EmbImages *images, EmbTail *tail, GError **error);
