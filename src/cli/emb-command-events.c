@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "analysis/emb-matcher.h"
 
 /* clang-format off */
 #define COLUMNS \
@@ -23,12 +24,15 @@ static const EmbTableColumn text_columns[] = {
 };
 
 static gboolean with_stack;
+static char *expression;
+static char *sought_text;
 
 typedef struct
 {
   EmbCli *cli;
   EmbTable *table;
   GString *text;
+  EmbMatcher *matcher;
 } Printer;
 
 static void
@@ -50,52 +54,6 @@ get_function (const EmbModel *model, guint32 path)
   return &model->names.functions.at[model->names.paths.at[path].function];
 }
 
-static char *
-find_assignment (char *word)
-{
-  char *end = word + strspn (word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
-
-  return end > word && *end == '=' ? end : NULL;
-}
-
-/* A worded event has fields as far as it is made of "name=value" pairs. A value runs up to the next name. */
-static const char *
-format_worded_fields (Printer *self, const char *text)
-{
-  g_auto (GStrv) words = g_strsplit (text, " ", -1);
-  g_autoptr (GString) value = g_string_new (NULL);
-
-  g_string_assign (self->text, "{");
-  for (char **word = words; *word != NULL;)
-    {
-      char *equals = find_assignment (*word);
-      gboolean is_name;
-      gint64 number;
-
-      if (equals == NULL)
-        {
-          word++;
-          continue;
-        }
-      *equals = '\0';
-      is_name = g_str_has_suffix (*word, "comm");
-      if (self->text->len > 1)
-        g_string_append_c (self->text, ',');
-      emb_json_append_string (self->text, *word);
-      g_string_assign (value, equals + 1);
-      for (word++; *word != NULL && find_assignment (*word) == NULL && (*word)[0] != '['
-                   && !g_str_equal (*word, "==>");
-           word++)
-        g_string_append_printf (value, " %s", *word);
-
-      if (!is_name && g_ascii_string_to_signed (value->str, 10, G_MININT64, G_MAXINT64, &number, NULL))
-        g_string_append_printf (self->text, ":%" G_GINT64_FORMAT, number);
-      else
-        emb_json_append_string (g_string_append_c (self->text, ':'), value->str);
-    }
-  return g_string_append_c (self->text, '}')->str;
-}
-
 static const char *
 format_fields (Printer *self, const EmbFormat *format, EmbCursor payload)
 {
@@ -108,6 +66,7 @@ format_fields (Printer *self, const EmbFormat *format, EmbCursor payload)
   for (guint i = 0; i < format->n_fields; i++)
     {
       const EmbField *field = &format->fields[i];
+      guint64 number;
 
       if (i > 0)
         g_string_append_c (self->text, ',');
@@ -116,7 +75,8 @@ format_fields (Printer *self, const EmbFormat *format, EmbCursor payload)
       emb_field_print (field, payload, g_string_truncate (value, 0));
       if (emb_field_get_bytes (field, payload).failed)
         g_string_append (self->text, "null");
-      else if (field->kind == EMB_FIELD_TEXT || field->kind == EMB_FIELD_POINTER)
+      else if (field->kind == EMB_FIELD_TEXT || field->kind == EMB_FIELD_POINTER
+               || (field->kind == EMB_FIELD_NUMBER && !emb_field_get_number (field, payload, &number)))
         emb_json_append_string (self->text, value->str);
       else
         g_string_append (self->text, value->str);
@@ -157,9 +117,7 @@ print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint
   emb_table_add_text (self->table, get_function (model, path)->name);
   emb_table_add_text (self->table, line->file);
   emb_table_add_uint (self->table, line->line, line->file != NULL);
-  emb_table_add_json (self->table, text != NULL && type->format->is_text
-                                       ? format_worded_fields (self, text)
-                                       : format_fields (self, type->format, event->row.payload));
+  emb_table_add_json (self->table, format_fields (self, type->format, event->row.payload));
   emb_table_add_text (self->table, text);
   if (with_stack)
     emb_table_add_json (self->table, format_stack (self, model, path));
@@ -202,7 +160,10 @@ on_event (EmbSession *session, const EmbEvent *event, Printer *self)
       && (event->time_ns < selection->start_ns || event->time_ns >= selection->end_ns))
     return;
   if (!emb_cli_wants_event (self->cli, type->name) || !emb_id_set_has (&selection->cpus, event->cpu)
-      || !emb_selection_has_task (selection, &model->tasks.at[event->row.task]))
+      || !emb_selection_has_task (selection, &model->tasks.at[event->row.task])
+      || !emb_matcher_test (self->matcher, model,
+                            &(EmbCandidate){ event->row.type, event->cpu, event->row.task, event->row.stack,
+                                             event->row.payload }))
     return;
 
   if (type->format != NULL && event->row.payload.left > 0)
@@ -212,16 +173,47 @@ on_event (EmbSession *session, const EmbEvent *event, Printer *self)
       self, event, type, model->names.path_of_stack.at[event->row.stack], text);
 }
 
+/* Adds the expression to the error, with a mark at @place. */
+static gboolean
+blame (const char *text, EmbTextPlace place, GError **error)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  g_autofree char *before = g_strndup (valid, place.start);
+  g_autoptr (GError) cause = g_steal_pointer (error);
+
+  /* Translators: the last two are the expression up to the mistake, and from there on. */
+  g_set_error (error, cause->domain, cause->code, _ ("--filter, at character %ld: %s: %s▶%s"),
+               g_utf8_strlen (before, -1) + 1, cause->message, before, valid + place.start);
+  return FALSE;
+}
+
 static gboolean
 run (EmbCli *cli, GError **error)
 {
+  g_autofree char *filter_text = g_steal_pointer (&expression);
+  g_autofree char *sought = g_steal_pointer (&sought_text);
   g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (EmbEventFilter) filter = NULL;
+  g_autoptr (EmbMatcher) matcher = NULL;
   Printer printer = { cli, NULL, text };
+  EmbTextPlace place;
   gboolean ok;
+
+  if (filter_text != NULL)
+    {
+      filter = emb_event_filter_parse (filter_text, &place, error);
+      if (filter == NULL)
+        return blame (filter_text, place, error);
+    }
+  printer.matcher = matcher = emb_matcher_new (filter, sought);
 
   g_signal_connect (cli->session, "event::sample", G_CALLBACK (on_event), &printer);
   g_signal_connect (cli->session, "event::trace", G_CALLBACK (on_event), &printer);
   ok = emb_cli_load (cli, error);
+
+  /* Only now are all the kinds of event known. */
+  if (ok && filter != NULL && !emb_event_filter_check (filter, cli->model, &place, error))
+    ok = blame (filter_text, place, error);
   if (ok && printer.table == NULL && cli->model->rows.time.len > 0)
     emb_cli_say (_ ("warning: No event passes the filters."));
   if (ok)
@@ -234,13 +226,17 @@ run (EmbCli *cli, GError **error)
 
 static const GOptionEntry entries[] = {
   { "stack", 0, 0, G_OPTION_ARG_NONE, &with_stack, N_ ("Add each event’s stack, leaf first"), NULL },
+  { "filter", 0, 0, G_OPTION_ARG_FILENAME, &expression,
+    N_ ("Keep the events that pass an expression in the kernel’s filter syntax"), N_ ("EXPRESSION") },
+  { "grep", 0, 0, G_OPTION_ARG_FILENAME, &sought_text,
+    N_ ("Keep the events whose name, thread or details contain a text"), N_ ("TEXT") },
   G_OPTION_ENTRY_NULL,
 };
 
 const EmbCommand emb_command_events = {
   "events",
   N_ ("List each sample or trace event, in time order"),
-  "events trace.dat --event=sched_switch --cpu=0 --format=jsonl",
+  "events trace.dat --filter='prev_pid == 42 && next_comm ~ \"kworker*\"' --format=jsonl",
   EMB_CLI_FORMAT | EMB_CLI_SELECTION,
   entries,
   run,

@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "model/emb-slicer.h"
 
 EmbBuilder *
 emb_builder_new (const EmbListener *listener)
@@ -14,6 +15,7 @@ emb_builder_new (const EmbListener *listener)
   self->listener = *listener;
   self->tracker.model = self->model;
   self->turn_ends_ns = EMB_NO_TIME;
+  self->slicer = emb_slicer_new (self);
   emb_column_pad (&self->frame_ids, 1);
   return self;
 }
@@ -27,6 +29,7 @@ emb_builder_free (EmbBuilder *self)
   emb_map_clear (&self->task_ids);
   emb_map_clear (&self->current_tasks);
   emb_map_clear (&self->stack_ids);
+  emb_slicer_free (self->slicer);
   emb_cpu_tracker_clear (&self->tracker);
   emb_model_unref (self->model);
   g_free (self);
@@ -213,6 +216,7 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
         emb_cpu_tracker_lose (&self->tracker, event->cpu, event->time_ns);
     }
 
+  emb_slicer_take (self->slicer, event);
   if (emb_builder_is_heard (self, event->kind))
     {
       event->model = self->model;
@@ -276,6 +280,7 @@ void
 emb_builder_finish (EmbBuilder *self)
 {
   emb_cpu_tracker_finish (&self->tracker);
+  emb_slicer_finish (self->slicer);
 }
 
 EmbModel *

@@ -29,6 +29,7 @@ typedef struct
   guint64 n_pending;           /* records that the reader holds back */
 
   /*< private >*/
+  struct EmbSlicer *slicer;
   EmbMap task_ids;
   EmbMap current_tasks; /* by tid */
   guint64 last_serial;

@@ -101,6 +101,7 @@ emb_model_snapshot (const EmbModel *self)
   emb_column_extend (&copy->counters.counters, self->counters.counters.at, self->counters.counters.len);
 
   share_columns (copy, self, shared_in_model, G_N_ELEMENTS (shared_in_model));
+  emb_slices_share (&copy->slices, &self->slices);
   emb_threads_share (&copy->threads, &self->threads);
   for (gsize i = 0; i < self->cpus.len; i++)
     {
@@ -152,6 +153,7 @@ clear (gpointer data)
   emb_column_clear (&self->cpus);
   emb_column_clear (&self->counters.counters);
   emb_threads_clear (&self->threads);
+  emb_slices_clear (&self->slices);
   emb_pool_unref (self->pool);
 }
 

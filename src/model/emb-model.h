@@ -11,6 +11,7 @@
 #include "model/emb-counters.h"
 #include "model/emb-format.h"
 #include "model/emb-quality.h"
+#include "model/emb-slices.h"
 #include "model/emb-threads.h"
 
 #define EMB_NO_CPU G_MAXUINT16
@@ -145,13 +146,6 @@ typedef struct
   EmbColumn64 payload; /* of EmbSpan */
 } EmbRows;
 
-/* Stretches of time, in order and without overlap. */
-typedef struct
-{
-  EmbColumn64 start;
-  EmbColumn64 sum; /* of the durations up to and including this one, so any range is totalled by bisection */
-} EmbPeriods;
-
 /* What a CPU did. Time that is neither busy nor idle was not observed. */
 typedef struct
 {
@@ -198,6 +192,7 @@ typedef struct
   EmbRows rows;
   EmbCounters counters;
   EmbThreads threads;
+  EmbSlices slices;
   EmbQuality quality;
 } EmbModel;
 

@@ -14,7 +14,9 @@ static const guint32 inks[EMB_N_INKS][2] = {
   [EMB_INK_ACCENT] = { 0x3584e4, 0x78aeed },     [EMB_INK_PROGRAM] = { 0xfbaf5d, 0xb0591a },
   [EMB_INK_LIBRARY] = { 0xaee0c6, 0x24614f },    [EMB_INK_KERNEL] = { 0x97bcf2, 0x3a62ad },
   [EMB_INK_NEUTRAL] = { 0xdeddda, 0x4a4950 },    [EMB_INK_MATCH] = { 0xe693e0, 0xa63ba5 },
-  [EMB_INK_LOSS] = { 0xe01b24, 0xff7b63 },
+  [EMB_INK_LOSS] = { 0xe01b24, 0xff7b63 },       [EMB_INK_RUNNING] = { 0x57b98c, 0x26825f },
+  [EMB_INK_RUNNABLE] = { 0xb3d0fa, 0x3d5a99 },   [EMB_INK_BLOCKED] = { 0xfdbe78, 0xb0591a },
+  [EMB_INK_SLEEPING] = { 0xc9c8c5, 0x55545b },
 };
 
 static const guint32 task_colors[][2] = {
@@ -57,12 +59,27 @@ shade (EmbTheme theme, EmbColor color, guint64 seed)
 }
 
 EmbColor
+emb_theme_get_name_color (EmbTheme theme, const char *name)
+{
+  return from_hex (task_colors[g_str_hash (name) % G_N_ELEMENTS (task_colors)][theme.is_dark != 0]);
+}
+
+EmbColor
 emb_theme_get_task_color (EmbTheme theme, const EmbTask *task)
 {
-  guint hash = g_str_hash (emb_task_get_label (task));
+  return shade (theme, emb_theme_get_name_color (theme, emb_task_get_label (task)), (guint32) task->tid);
+}
 
-  return shade (theme, from_hex (task_colors[hash % G_N_ELEMENTS (task_colors)][theme.is_dark != 0]),
-                (guint32) task->tid);
+EmbInk
+emb_state_get_ink (EmbThreadState state)
+{
+  static const EmbInk state_inks[EMB_N_STATES] = {
+    [EMB_STATE_UNKNOWN] = EMB_INK_RULE,      [EMB_STATE_RUNNING] = EMB_INK_RUNNING,
+    [EMB_STATE_RUNNABLE] = EMB_INK_RUNNABLE, [EMB_STATE_SLEEPING] = EMB_INK_SLEEPING,
+    [EMB_STATE_BLOCKED] = EMB_INK_BLOCKED,
+  };
+
+  return state_inks[state];
 }
 
 EmbInk

@@ -26,6 +26,10 @@ typedef enum
   EMB_INK_NEUTRAL, /* threads, idle time and unknown code */
   EMB_INK_MATCH,
   EMB_INK_LOSS,
+  EMB_INK_RUNNING,
+  EMB_INK_RUNNABLE,
+  EMB_INK_BLOCKED,
+  EMB_INK_SLEEPING,
   EMB_N_INKS
 } EmbInk;
 
@@ -44,8 +48,11 @@ typedef struct
 
 EmbColor emb_theme_get_color (EmbTheme theme, EmbInk ink);
 EmbColor emb_theme_get_task_color (EmbTheme theme, const EmbTask *task);
+EmbColor emb_theme_get_name_color (EmbTheme theme, const char *name);
 EmbColor emb_theme_get_function_color (EmbTheme theme, const EmbModel *model, guint32 function);
 EmbInk emb_function_get_ink (const EmbModel *model, guint32 function);
+
+EmbInk emb_state_get_ink (EmbThreadState state);
 
 /* @a, moved towards @b by @amount from 0 to 1. */
 EmbColor emb_color_mix (EmbColor a, EmbColor b, float amount);

@@ -1,0 +1,36 @@
+/* Tells which events pass a filter and contain a text. A matcher belongs to one thread.
+ *
+ * Besides its own fields, every event has `event`, `cpu`, `comm` and `common_pid`. A test of a field that an
+ * event lacks is neither true nor false, so `!(prev_pid == 1)` passes only events that have a prev_pid. */
+#pragma once
+
+#include "analysis/emb-event-filter.h"
+#include "model/emb-model.h"
+
+typedef struct EmbMatcher EmbMatcher;
+
+typedef struct
+{
+  guint16 type;
+  guint16 cpu;
+  guint32 task;
+  guint32 stack;
+  EmbCursor payload;
+} EmbCandidate;
+
+/* Either may be NULL. @text is sought, whatever its case, in the names of the event, its thread and its
+ * function, and in its wording. */
+EmbMatcher *emb_matcher_new (EmbEventFilter *filter, const char *text);
+void emb_matcher_free (EmbMatcher *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbMatcher, emb_matcher_free)
+
+/* Whether candidates of that type must come with their payload. */
+gboolean emb_matcher_needs_payload (EmbMatcher *self, const EmbModel *model, guint16 type);
+
+/* @model may grow between calls. */
+gboolean emb_matcher_test (EmbMatcher *self, const EmbModel *model, const EmbCandidate *candidate);
+
+/* Fails, as emb_event_filter_parse() does, for a test that suits none of the recording's events. */
+gboolean emb_event_filter_check (const EmbEventFilter *self, const EmbModel *model, EmbTextPlace *place,
+                                 GError **error);

@@ -1,0 +1,566 @@
+#include "model/emb-slicer.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-limits.h"
+#include "model/emb-cue.h"
+#include "model/emb-syscall-names.h"
+
+/* The kernel times a call by a clock of its own. Beyond this difference, that clock is not the recording's.
+ */
+#define MAX_CLOCK_SKEW_NS 1000000
+
+#define NO_LEVEL G_MAXUINT
+
+/* The cookie of a system call, which may be recorded in two ways at once. */
+enum
+{
+  SEEN_BY_NAME = 1,
+  SEEN_BY_NUMBER = 2,
+};
+
+typedef struct
+{
+  guint64 start_ns;
+  guint64 cookie;
+  EmbSlice slice;
+  gboolean is_open;
+} Opening;
+
+/* What is going on in one set. */
+typedef struct
+{
+  EMB_COLUMN (Opening) levels; /* the last is open */
+  guint64 last_ns;
+  guint16 cpu; /* whose lost events would affect it; EMB_NO_CPU for any */
+  guint64 n_losses;
+  guint n_too_deep; /* of those that are open */
+} State;
+
+struct EmbSlicer
+{
+  EmbBuilder *builder;
+  EmbSlices *slices;
+  EMB_COLUMN (EmbCueReader) readers; /* by type */
+  EMB_COLUMN (State) states;         /* by set */
+  EmbMap set_numbers[EMB_N_SLICE_KINDS];
+  EmbMap numbered_names[EMB_N_SLICE_KINDS];
+  EmbMap series_numbers;
+  EmbMap name_numbers;
+  EmbColumn64 n_losses; /* by CPU */
+  guint64 n_all_losses;
+  gboolean has_ends[EMB_N_SLICE_KINDS];
+  guint32 kernels[2]; /* the binary of addresses, and that of names */
+};
+
+EmbSlicer *
+emb_slicer_new (EmbBuilder *builder)
+{
+  EmbSlicer *self = g_new0 (EmbSlicer, 1);
+
+  self->builder = builder;
+  self->slices = &builder->model->slices;
+  return self;
+}
+
+void
+emb_slicer_free (EmbSlicer *self)
+{
+  for (gsize i = 0; i < self->states.len; i++)
+    emb_column_clear (&self->states.at[i].levels);
+  for (EmbSliceKind kind = 0; kind < EMB_N_SLICE_KINDS; kind++)
+    {
+      emb_map_clear (&self->set_numbers[kind]);
+      emb_map_clear (&self->numbered_names[kind]);
+    }
+  emb_map_clear (&self->series_numbers);
+  emb_map_clear (&self->name_numbers);
+  emb_column_clear (&self->states);
+  emb_column_clear (&self->readers);
+  emb_column_clear (&self->n_losses);
+  g_free (self);
+}
+
+static guint32
+get_name_index (EmbSlicer *self, const char *interned)
+{
+  guint32 number = emb_map_get (&self->name_numbers, (guintptr) interned);
+
+  if (number == 0)
+    {
+      emb_column_append (&self->slices->names, interned);
+      number = self->slices->names.len;
+      emb_map_set (&self->name_numbers, (guintptr) interned, number);
+    }
+  return number - 1;
+}
+
+static char *
+word_request (char operation, guint64 size)
+{
+  g_autofree char *amount = g_format_size_full (size, G_FORMAT_SIZE_IEC_UNITS);
+
+  switch (operation)
+    {
+    case 'R':
+      return g_strdup_printf (_ ("Read %s"), amount);
+    case 'W':
+      return g_strdup_printf (_ ("Write %s"), amount);
+    case 'D':
+      return g_strdup_printf (_ ("Discard %s"), amount);
+    default:
+      return g_strdup (operation == 'F' ? _ ("Flush") : _ ("Command"));
+    }
+}
+
+static char *
+word_number (EmbSlicer *self, const EmbCue *cue, char operation)
+{
+  char *name;
+
+  switch (cue->kind)
+    {
+    case EMB_SLICE_REQUEST:
+      return word_request (operation, cue->number);
+    case EMB_SLICE_IDLE_STATE:
+      return g_strdup_printf (_ ("Idle state %u"), (guint) cue->number);
+    case EMB_SLICE_SYSTEM_CALL:
+      name = emb_syscall_dup_name (self->builder->model->info.arch, cue->number);
+      return name != NULL ? name : g_strdup_printf (_ ("System call %d"), (gint) cue->number);
+    default:
+      return g_strdup_printf (_ ("Interrupt %u"), (guint) cue->number);
+    }
+}
+
+static guint32
+get_name (EmbSlicer *self, const EmbCue *cue)
+{
+  EmbPool *pool = self->builder->model->pool;
+  EmbMap *known = &self->numbered_names[cue->kind];
+  guint8 operation = 0;
+  guint64 key;
+
+  if (cue->kind != EMB_SLICE_REQUEST && !cue->name.failed)
+    return get_name_index (self, emb_pool_intern_slice (pool, cue->name));
+
+  /* An F before the operation asks for a flush first. */
+  if (cue->name.left > 0)
+    operation = cue->name.at[cue->name.left > 1 && cue->name.at[0] == 'F' && cue->number > 0];
+  key = cue->number << 8 | operation;
+  if (emb_map_get (known, key) == 0)
+    {
+      g_autofree char *name = word_number (self, cue, (char) operation);
+
+      emb_map_set (known, key, get_name_index (self, emb_pool_intern (pool, name)) + 1);
+    }
+  return emb_map_get (known, key) - 1;
+}
+
+static guint32
+get_kernel (EmbSlicer *self, gboolean is_named)
+{
+  EmbModel *model = self->builder->model;
+  guint32 *kernel = &self->kernels[is_named];
+
+  for (guint32 i = 1; *kernel == 0 && i < model->binaries.len; i++)
+    if (model->binaries.at[i].kind == EMB_BINARY_KERNEL
+        && (model->binaries.at[i].symbols == EMB_SYMBOLS_RECORDED) == is_named)
+      *kernel = i;
+  if (*kernel == 0)
+    *kernel = emb_builder_add_binary (
+        self->builder, (EmbBinary){ emb_pool_intern (model->pool, "[kernel.kallsyms]"), EMB_BINARY_KERNEL,
+                                    .symbols = is_named ? EMB_SYMBOLS_RECORDED : EMB_SYMBOLS_NOT_SOUGHT });
+  return *kernel;
+}
+
+/* The stack of a call at @level. */
+static guint32
+get_stack (EmbSlicer *self, const State *state, guint level, const EmbCue *cue)
+{
+  EmbBuilder *builder = self->builder;
+  guint32 frame =
+      !cue->name.failed ? emb_builder_intern_named_frame (
+          builder, get_kernel (self, TRUE), emb_pool_intern_slice (builder->model->pool, cue->name))
+      : cue->number != 0
+          ? emb_builder_intern_frame (builder, get_kernel (self, FALSE), cue->number)
+          : emb_builder_intern_named_frame (builder, 0, emb_pool_intern (builder->model->pool, "[unknown]"));
+  gsize n_outer = MIN (level, state->levels.len);
+
+  while (n_outer > 0 && !state->levels.at[n_outer - 1].is_open)
+    n_outer--;
+  return emb_builder_intern_stack (builder, n_outer > 0 ? state->levels.at[n_outer - 1].slice.what : 0,
+                                   frame);
+}
+
+/* An instant lasts a nanosecond. */
+static void
+add_slice (EmbSlicer *self, gsize index, guint depth, EmbSlice slice, guint64 start_ns, guint64 end_ns)
+{
+  EmbSliceSet *set = &self->slices->sets.at[index];
+  EmbSliceLevel *level;
+
+  emb_column_pad (&set->levels, (gsize) depth + 1);
+  level = &set->levels.at[depth];
+  if (level->slices.len > 0)
+    start_ns = MAX (start_ns, emb_periods_get_end (&level->periods, level->slices.len - 1));
+  if (emb_periods_add (&level->periods, start_ns, MAX (end_ns, start_ns + 1)))
+    emb_column_append (&level->slices, slice);
+}
+
+static gboolean
+is_open (const State *state, guint level)
+{
+  return level < state->levels.len && state->levels.at[level].is_open;
+}
+
+static void
+open_level (State *state, guint level, Opening opening)
+{
+  emb_column_pad (&state->levels, (gsize) level + 1);
+  state->levels.at[level] = opening;
+  state->levels.at[level].is_open = TRUE;
+}
+
+static void
+close_level (EmbSlicer *self, gsize index, guint level, guint64 end_ns, gboolean is_cut)
+{
+  State *state = &self->states.at[index];
+  Opening *opening = &state->levels.at[level];
+
+  opening->slice.is_cut |= is_cut;
+  opening->is_open = FALSE;
+  add_slice (self, index, level, opening->slice, opening->start_ns, end_ns);
+  while (state->levels.len > 0 && !emb_column_last (&state->levels).is_open)
+    state->levels.len--;
+}
+
+/* Cuts what is open at @level and beyond. */
+static void
+cut_from (EmbSlicer *self, gsize index, guint level, guint64 end_ns)
+{
+  State *state = &self->states.at[index];
+
+  while (state->levels.len > level)
+    close_level (self, index, state->levels.len - 1, end_ns, TRUE);
+  state->n_too_deep = 0;
+}
+
+static guint64
+count_losses (const EmbSlicer *self, guint16 cpu)
+{
+  return cpu == EMB_NO_CPU ? self->n_all_losses : cpu < self->n_losses.len ? self->n_losses.at[cpu] : 0;
+}
+
+static void
+cut_if_lost (EmbSlicer *self, gsize index)
+{
+  const State *state = &self->states.at[index];
+
+  if (state->n_losses != count_losses (self, state->cpu))
+    cut_from (self, index, 0, state->last_ns);
+}
+
+static guint64
+get_thread_key (const EmbEvent *event)
+{
+  return emb_pair (event->tid == 0 || event->tid == EMB_NO_ID ? event->cpu + 1 : 0, event->tid);
+}
+
+static const char *
+intern_device (EmbPool *pool, guint64 device)
+{
+  g_autofree char *name = g_strdup_printf ("%u:%u", (guint) (device >> EMB_DEVICE_MINOR_BITS),
+                                           (guint) device & ((1U << EMB_DEVICE_MINOR_BITS) - 1));
+
+  return emb_pool_intern (pool, name);
+}
+
+/* Returns the set's index plus one, or 0 if the cue belongs to no CPU that there can be. */
+static guint32
+get_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+{
+  EmbPool *pool = self->builder->model->pool;
+  EmbSliceSet set = { cue->kind, -1, .pid = EMB_NO_ID };
+  guint64 key = cue->kind == EMB_SLICE_INTERRUPT ? event->cpu : cue->owner;
+  guint32 number;
+
+  if (cue->kind <= EMB_SLICE_IDLE_STATE)
+    {
+      if (key >= EMB_MAX_CPUS)
+        return 0;
+      set.cpu = (gint32) key;
+    }
+  else if (cue->kind <= EMB_SLICE_CALL)
+    {
+      key = get_thread_key (event);
+      set.task = event->row.task;
+      set.cpu = key >> 32 != 0 && event->cpu != EMB_NO_CPU ? event->cpu : -1;
+    }
+  else if (cue->kind == EMB_SLICE_ASYNC)
+    {
+      set.pid = (gint32) cue->owner;
+      set.name = emb_pool_intern_slice (pool, cue->name);
+      key = emb_pair (set.pid, get_name_index (self, set.name));
+    }
+
+  number = emb_map_get (&self->set_numbers[cue->kind], key);
+  if (number == 0)
+    {
+      if (cue->kind == EMB_SLICE_REQUEST)
+        set.name = intern_device (pool, cue->owner);
+      emb_column_append (&self->slices->sets, set);
+      emb_column_append (&self->states, (State){ 0 });
+      number = self->states.len;
+      emb_map_set (&self->set_numbers[cue->kind], key, number);
+    }
+  self->slices->sets.at[number - 1].task = set.task;
+  return number;
+}
+
+/* Interrupts, idle states and system calls: one at a time on its level. */
+static void
+take_single (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+{
+  State *state = &self->states.at[index];
+
+  if (cue->action == EMB_CUE_END)
+    {
+      if (is_open (state, cue->level))
+        close_level (self, index, cue->level, opening.start_ns, FALSE);
+      return;
+    }
+
+  opening.slice.what = get_name (self, cue);
+  opening.cookie = cue->name.failed ? SEEN_BY_NUMBER : SEEN_BY_NAME;
+  if (cue->kind == EMB_SLICE_IDLE_STATE && is_open (state, 0))
+    close_level (self, index, 0, opening.start_ns, FALSE);
+
+  if (cue->kind == EMB_SLICE_SYSTEM_CALL && is_open (state, 0)
+      && (state->levels.at[0].cookie & opening.cookie) == 0)
+    opening = (Opening){ state->levels.at[0].start_ns, SEEN_BY_NAME | SEEN_BY_NUMBER,
+                         cue->name.failed ? state->levels.at[0].slice : opening.slice };
+  open_level (state, cue->level, opening);
+}
+
+static void
+take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+{
+  State *state = &self->states.at[index];
+
+  if (cue->action == EMB_CUE_END && state->n_too_deep > 0)
+    state->n_too_deep--;
+  else if (cue->action != EMB_CUE_END && state->levels.len == EMB_MAX_SLICE_LEVELS)
+    {
+      self->slices->sets.at[index].n_too_deep++;
+      state->n_too_deep += cue->action == EMB_CUE_BEGIN;
+    }
+  else
+    {
+      if (cue->action != EMB_CUE_END)
+        {
+          opening.slice.what = get_name (self, cue);
+          open_level (state, state->levels.len, opening);
+        }
+      if (cue->action != EMB_CUE_BEGIN && state->levels.len > 0)
+        close_level (self, index, state->levels.len - 1, opening.start_ns, FALSE);
+    }
+}
+
+static void
+take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+{
+  State *state = &self->states.at[index];
+  guint level = 0, oldest = NO_LEVEL;
+
+  if (cue->action == EMB_CUE_BEGIN)
+    {
+      while (is_open (state, level))
+        level++;
+      opening.slice.what = get_name (self, cue);
+      if (level < EMB_MAX_SLICE_LEVELS)
+        open_level (state, level, opening);
+      else
+        self->slices->sets.at[index].n_too_deep++;
+      return;
+    }
+
+  for (; level < state->levels.len; level++)
+    if (is_open (state, level) && state->levels.at[level].cookie == cue->cookie
+        && (oldest == NO_LEVEL || state->levels.at[level].start_ns < state->levels.at[oldest].start_ns))
+      oldest = level;
+  if (oldest != NO_LEVEL)
+    close_level (self, index, oldest, opening.start_ns, FALSE);
+}
+
+/* A call starts with its entry event and lasts as long as the kernel says. Returns how far the thread has
+ * got, which is what places the calls of a text without times. */
+static guint64
+take_call (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+{
+  const EmbModel *model = self->builder->model;
+  State *state = &self->states.at[index];
+  gboolean is_timed = opening.start_ns != EMB_NO_TIME;
+  guint64 now_ns = is_timed ? MAX (opening.start_ns, state->last_ns) : state->last_ns;
+  guint64 duration_ns = model->info.clock_is_ticks ? EMB_NO_TIME : cue->duration_ns, end_ns;
+  guint level = cue->level;
+
+  if (level >= EMB_MAX_SLICE_LEVELS)
+    {
+      self->slices->sets.at[index].n_too_deep += cue->action != EMB_CUE_END;
+      return now_ns;
+    }
+  cut_from (self, index, level + (cue->action == EMB_CUE_END), state->last_ns);
+
+  /* An exit alone makes a call, as at the start of a trace or with tracing_thresh. */
+  if (!is_open (state, level))
+    {
+      opening.slice.what = get_stack (self, state, level, cue);
+      opening.start_ns = now_ns;
+      if (cue->action == EMB_CUE_END)
+        {
+          opening.slice.is_cut = !is_timed || duration_ns > now_ns - MIN (now_ns, model->start_ns);
+          opening.start_ns = opening.slice.is_cut ? model->start_ns : now_ns - duration_ns;
+        }
+      open_level (state, level, opening);
+    }
+  if (cue->action == EMB_CUE_BEGIN)
+    return now_ns;
+
+  if (state->levels.at[level].slice.is_cut || duration_ns == EMB_NO_TIME
+      || !g_uint64_checked_add (&end_ns, state->levels.at[level].start_ns, duration_ns)
+      || (is_timed && cue->action == EMB_CUE_END
+          && MAX (end_ns, now_ns) - MIN (end_ns, now_ns) > MAX_CLOCK_SKEW_NS))
+    end_ns = now_ns;
+  end_ns = MAX (end_ns, state->last_ns);
+  close_level (self, index, level, end_ns, FALSE);
+  return end_ns;
+}
+
+static void
+take_slice (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+{
+  Opening opening = { event->time_ns, cue->cookie, { .cpu = event->cpu } };
+  guint32 number = get_set (self, event, cue);
+  guint64 last_ns = event->time_ns;
+  State *state;
+
+  if (number == 0)
+    return;
+  cut_if_lost (self, number - 1);
+  self->has_ends[cue->kind] |= cue->action == EMB_CUE_END;
+  if (cue->kind == EMB_SLICE_CALL)
+    last_ns = take_call (self, number - 1, cue, opening);
+  else if (cue->kind == EMB_SLICE_MARKER)
+    take_marker (self, number - 1, cue, opening);
+  else if (cue->kind >= EMB_SLICE_ASYNC)
+    take_overlapping (self, number - 1, cue, opening);
+  else
+    take_single (self, number - 1, cue, opening);
+
+  state = &self->states.at[number - 1];
+  state->last_ns = last_ns;
+  state->cpu = cue->kind >= EMB_SLICE_ASYNC ? EMB_NO_CPU : event->cpu;
+  state->n_losses = count_losses (self, state->cpu);
+}
+
+static void
+take_value (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+{
+  EmbSeries series = { EMB_SERIES_FREQUENCY, (gint32) cue->owner };
+  guint64 key = emb_pair (0, series.id);
+
+  if (cue->action == EMB_CUE_COUNTER)
+    {
+      series.kind = EMB_SERIES_MARKER;
+      series.name = emb_pool_intern_slice (self->builder->model->pool, cue->name);
+      key = emb_pair (get_name_index (self, series.name) + 1, series.id);
+    }
+  else if (cue->owner >= EMB_MAX_CPUS)
+    return;
+
+  if (emb_map_get (&self->series_numbers, key) == 0)
+    {
+      emb_column_append (&self->slices->series, series);
+      emb_map_set (&self->series_numbers, key, self->slices->series.len);
+    }
+  emb_series_append (&self->slices->series.at[emb_map_get (&self->series_numbers, key) - 1], event->time_ns,
+                     cue->value);
+}
+
+/* Traced calls go on for a while after a thread's exit is announced. */
+static void
+end_thread (EmbSlicer *self, const EmbEvent *event)
+{
+  for (EmbSliceKind kind = EMB_SLICE_MARKER; kind < EMB_SLICE_CALL; kind++)
+    {
+      guint32 number = emb_map_get (&self->set_numbers[kind], get_thread_key (event));
+
+      if (number != 0 && self->has_ends[kind])
+        {
+          cut_if_lost (self, number - 1);
+          cut_from (self, number - 1, 0, event->time_ns);
+        }
+    }
+}
+
+void
+emb_slicer_take (EmbSlicer *self, const EmbEvent *event)
+{
+  const EmbModel *model = self->builder->model;
+  EmbCue cue;
+
+  if (event->kind == EMB_EVENT_LOST && event->cpu != EMB_NO_CPU)
+    {
+      emb_column_pad (&self->n_losses, (gsize) event->cpu + 1);
+      self->n_losses.at[event->cpu]++;
+      self->n_all_losses++;
+    }
+  else if (event->kind == EMB_EVENT_EXIT && event->time_ns != EMB_NO_TIME)
+    end_thread (self, event);
+  if (event->kind != EMB_EVENT_SAMPLE && event->kind != EMB_EVENT_TRACE)
+    return;
+
+  while (G_UNLIKELY (self->readers.len <= event->row.type))
+    emb_column_append (&self->readers, emb_cue_reader (model->types.at[self->readers.len].format));
+  if (self->readers.at[event->row.type].read == NULL)
+    return;
+
+  cue = emb_cue_read (&self->readers.at[event->row.type], event->row.payload);
+  if (cue.action == EMB_CUE_NONE || (event->time_ns == EMB_NO_TIME && cue.kind != EMB_SLICE_CALL))
+    return;
+  if (cue.action == EMB_CUE_THREAD_EXIT)
+    end_thread (self, event);
+  else if (cue.action >= EMB_CUE_FREQUENCY)
+    take_value (self, event, &cue);
+  else
+    take_slice (self, event, &cue);
+}
+
+static gboolean
+never_returns (const EmbSlicer *self, const State *state)
+{
+  const char *name = self->slices->names.at[state->levels.at[0].slice.what];
+
+  return g_str_equal (name, "exit") || g_str_equal (name, "exit_group");
+}
+
+void
+emb_slicer_finish (EmbSlicer *self)
+{
+  for (gsize i = 0; i < self->states.len; i++)
+    {
+      const State *state = &self->states.at[i];
+      EmbSliceKind kind = self->slices->sets.at[i].kind;
+
+      /* Where no end was recorded at all, a beginning says nothing about how long it took. */
+      if (state->levels.len == 0 || (!self->has_ends[kind] && kind != EMB_SLICE_MARKER))
+        continue;
+      cut_if_lost (self, i);
+      cut_from (
+          self, i, 0,
+          kind == EMB_SLICE_CALL || kind == EMB_SLICE_INTERRUPT
+                  || (kind == EMB_SLICE_SYSTEM_CALL && state->levels.len > 0 && never_returns (self, state))
+              ? state->last_ns
+              : self->builder->model->end_ns);
+    }
+}

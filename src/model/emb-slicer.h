@@ -1,0 +1,17 @@
+/* Pairs the events that begin and end something into the model's slices, as they are delivered.
+ *
+ * A slice enters the model when it ends. One whose end was lost is cut where it was last known to be going
+ * on. */
+#pragma once
+
+#include "model/emb-builder.h"
+
+typedef struct EmbSlicer EmbSlicer;
+
+EmbSlicer *emb_slicer_new (EmbBuilder *builder);
+void emb_slicer_free (EmbSlicer *self);
+
+/* Takes any event. A row must come with its payload. */
+void emb_slicer_take (EmbSlicer *self, const EmbEvent *event);
+
+void emb_slicer_finish (EmbSlicer *self);

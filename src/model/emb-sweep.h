@@ -1,0 +1,46 @@
+/* Walks periods from left to right. A step costs the logarithm of how far it goes, and touches memory nearby.
+ */
+#pragma once
+
+#include "model/emb-model.h"
+
+typedef struct
+{
+  const EmbPeriods *periods;
+  gsize index;
+} EmbSweep;
+
+/* The index of the first period that ends after @time_ns. Times must not go back from call to call. */
+static inline gsize
+emb_sweep_seek (EmbSweep *self, guint64 time_ns)
+{
+  const EmbColumn64 *start = &self->periods->start;
+  gsize n = self->index, step = 1;
+
+  for (; n + step <= start->len && start->at[n + step - 1] <= time_ns; step *= 2)
+    n += step;
+  for (step /= 2; step > 0; step /= 2)
+    if (n + step <= start->len && start->at[n + step - 1] <= time_ns)
+      n += step;
+  self->index = n > 0 && emb_periods_get_end (self->periods, n - 1) > time_ns ? n - 1 : n;
+  return self->index;
+}
+
+/* How much the periods cover before @time_ns. */
+static inline guint64
+emb_sweep_total (EmbSweep *self, guint64 time_ns)
+{
+  const EmbPeriods *periods = self->periods;
+  gsize i = emb_sweep_seek (self, time_ns);
+
+  return (i > 0 ? periods->sum.at[i - 1] : 0)
+         + (i < periods->start.len && periods->start.at[i] < time_ns ? time_ns - periods->start.at[i] : 0);
+}
+
+static inline guint64
+emb_sweep_measure (EmbSweep *self, guint64 start_ns, guint64 end_ns)
+{
+  guint64 before = emb_sweep_total (self, start_ns);
+
+  return emb_sweep_total (self, end_ns) - before;
+}
