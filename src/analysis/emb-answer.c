@@ -3,13 +3,6 @@
 #include "analysis/emb-measure.h"
 #include "analysis/emb-notes.h"
 
-void
-emb_baseline_clear (EmbBaseline *self)
-{
-  g_clear_pointer (&self->model, emb_model_unref);
-  emb_selection_clear (&self->selection);
-}
-
 EmbQuestion
 emb_question_copy (const EmbQuestion *self)
 {
@@ -17,9 +10,7 @@ emb_question_copy (const EmbQuestion *self)
 
   emb_model_ref (copy.model);
   copy.selection = emb_selection_copy (&self->selection);
-  if (copy.baseline.model != NULL)
-    emb_model_ref (copy.baseline.model);
-  copy.baseline.selection = emb_selection_copy (&self->baseline.selection);
+  copy.baseline = emb_baseline_copy (&self->baseline);
   return copy;
 }
 

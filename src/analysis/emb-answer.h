@@ -1,18 +1,10 @@
 /* All that the window shows for one selection, worked out in one go on any thread. */
 #pragma once
 
+#include "analysis/emb-baseline.h"
 #include "analysis/emb-binaries.h"
 #include "analysis/emb-costs.h"
 #include "analysis/emb-tracks.h"
-
-/* What the selection is compared with: another recording, or another part of the same. */
-typedef struct
-{
-  gboolean is_set;
-  EmbModel *model;        /* NULL for the same recording */
-  const char *title;      /* of the other recording; from g_intern_string() */
-  EmbSelection selection; /* of the same recording */
-} EmbBaseline;
 
 typedef struct
 {
@@ -44,8 +36,6 @@ typedef struct
 
   EmbCounterTable counters;
 } EmbAnswer;
-
-void emb_baseline_clear (EmbBaseline *self);
 
 EmbQuestion emb_question_copy (const EmbQuestion *self);
 void emb_question_clear (EmbQuestion *self);

@@ -5,7 +5,6 @@
 typedef enum
 {
   BY_FUNCTION,
-  BY_BINARY,
   OF_CALLERS,
   OF_CALLEES
 } Question;
@@ -19,8 +18,6 @@ get_key (const EmbCallTree *tree, const EmbCallNode *node, Question question, gu
     return NO_KEY;
   if (question == BY_FUNCTION)
     return node->function;
-  if (question == BY_BINARY)
-    return tree->model->names.functions.at[node->function].binary;
 
   caller = tree->nodes.at[node->parent].function;
   if (question == OF_CALLERS)
@@ -41,7 +38,7 @@ compare_costs (gconstpointer a, gconstpointer b, gpointer by_self)
 static EmbCosts
 answer (const EmbCallTree *tree, Question question, guint32 function)
 {
-  gsize n_keys = question == BY_BINARY ? tree->model->binaries.len : tree->model->names.functions.len;
+  gsize n_keys = tree->model->names.functions.len;
   g_autofree guint32 *numbers = g_new0 (guint32, n_keys);
   g_autofree guint32 *counted_until = g_new0 (guint32, n_keys);
   EmbCosts costs = { 0 };
@@ -68,7 +65,7 @@ answer (const EmbCallTree *tree, Question question, guint32 function)
           counted_until[key] = node->end;
         }
     }
-  emb_column_sort (&costs, compare_costs, question <= BY_BINARY ? &costs : NULL);
+  emb_column_sort (&costs, compare_costs, question == BY_FUNCTION ? &costs : NULL);
   return costs;
 }
 
@@ -76,12 +73,6 @@ EmbCosts
 emb_costs_by_function (const EmbCallTree *tree)
 {
   return answer (tree, BY_FUNCTION, 0);
-}
-
-EmbCosts
-emb_costs_by_binary (const EmbCallTree *tree)
-{
-  return answer (tree, BY_BINARY, 0);
 }
 
 EmbCosts

@@ -1,4 +1,4 @@
-/* What functions and binaries cost, read off a top-down call tree. However often something recurs in a stack,
+/* What functions cost, read off a top-down call tree. However often something recurs in a stack,
  * the stack counts towards it once. */
 #pragma once
 
@@ -6,16 +6,15 @@
 
 typedef struct
 {
-  guint32 id; /* of a function or a binary */
+  guint32 id; /* of a function */
   EmbWeight self;
   EmbWeight total;
 } EmbCost;
 
 typedef EMB_COLUMN (EmbCost) EmbCosts;
 
-/* Heaviest first: these two by their own cost, */
+/* Heaviest first: by their own cost, */
 EmbCosts emb_costs_by_function (const EmbCallTree *tree);
-EmbCosts emb_costs_by_binary (const EmbCallTree *tree);
 
 /* and these by the total of the calls. */
 EmbCosts emb_costs_of_callers (const EmbCallTree *tree, guint32 function);

@@ -22,6 +22,21 @@ emb_stack_filter_for_function (EmbFilterKind kind, const EmbModel *model, guint3
   return (EmbStackFilter){ kind, g_intern_string (get_name (kind, model, function)) };
 }
 
+static gboolean
+is_aimed_at (const EmbStackFilter *self, const EmbModel *model, guint32 function)
+{
+  return g_strcmp0 (get_name (self->kind, model, function), self->name) == 0;
+}
+
+gboolean
+emb_stack_filter_has_target (const EmbStackFilter *self, const EmbModel *model)
+{
+  for (guint32 id = 1; id < model->names.functions.len; id++)
+    if (is_aimed_at (self, model, id))
+      return TRUE;
+  return FALSE;
+}
+
 char *
 emb_stack_filter_describe (const EmbStackFilter *self)
 {
@@ -107,7 +122,7 @@ apply (const EmbModel *model, const EmbFilteredPaths *before, const EmbStackFilt
   Pass pass = { filter->kind, is_target };
 
   for (guint32 id = 1; id < model->names.functions.len; id++)
-    is_target[id] = g_strcmp0 (get_name (filter->kind, model, id), filter->name) == 0;
+    is_target[id] = is_aimed_at (filter, model, id);
   emb_column_pad (&pass.result.paths, 1);
   emb_column_pad (&pass.outermost, 1);
 

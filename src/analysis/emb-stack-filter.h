@@ -25,6 +25,8 @@ typedef EMB_COLUMN (EmbStackFilter) EmbStackFilters;
 
 EmbStackFilter emb_stack_filter_for_function (EmbFilterKind kind, const EmbModel *model, guint32 function);
 
+gboolean emb_stack_filter_has_target (const EmbStackFilter *self, const EmbModel *model);
+
 /* "Focus: parse" */
 char *emb_stack_filter_describe (const EmbStackFilter *self);
 

@@ -25,13 +25,21 @@ emb_cli_say (const char *format, ...)
 void
 emb_cli_warn (const EmbCli *self, EmbNoteKind least)
 {
+  emb_cli_warn_about (self, least, NULL);
+}
+
+void
+emb_cli_warn_about (const EmbCli *self, EmbNoteKind least, const char *path)
+{
   g_autoptr (GPtrArray) notes = emb_notes_new (self->model);
 
   for (guint i = 0; i < notes->len; i++)
     {
       const EmbNote *note = notes->pdata[i];
 
-      if (note->kind <= least)
+      if (note->kind <= least && path != NULL)
+        emb_cli_say (_ ("warning: %s: %s %s"), path, note->problem, note->remedy);
+      else if (note->kind <= least)
         emb_cli_say (_ ("warning: %s %s"), note->problem, note->remedy);
     }
 }
@@ -69,6 +77,9 @@ check_event (const EmbCli *self, GError **error)
         return TRUE;
       g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", model->types.at[i].name);
     }
+  for (gsize i = 0; i < model->counters.counters.len; i++)
+    if (emb_cli_wants_event (self, model->counters.counters.at[i].name))
+      return TRUE;
   return self->event == NULL
          || refuse (error, _ ("The recording has no event “%s”. It has: %s"), self->event, names->str);
 }
@@ -133,6 +144,12 @@ find_type (const EmbCli *self)
   return found;
 }
 
+void
+emb_cli_choose_type (EmbCli *self)
+{
+  self->selection.type = self->event != NULL ? find_type (self) : emb_model_get_default_type (self->model);
+}
+
 gboolean
 emb_cli_load_samples (EmbCli *self, GError **error)
 {
@@ -142,8 +159,11 @@ emb_cli_load_samples (EmbCli *self, GError **error)
   if (self->model->rows.time.len == 0 && self->model->counters.counters.len > 0)
     return refuse (error, _ ("The recording has counters and no samples; use “emberline-cli stat”."));
 
-  self->selection.type = self->event != NULL ? find_type (self) : emb_model_get_default_type (self->model);
+  emb_cli_choose_type (self);
   emb_cli_warn (self, EMB_NOTE_REMARK);
+  for (gsize i = 0; i < self->selection.filters.len; i++)
+    if (!emb_stack_filter_has_target (&self->selection.filters.at[i], self->model))
+      emb_cli_say (_ ("warning: Nothing in the stacks is named “%s”."), self->selection.filters.at[i].name);
   selected = emb_tally (self->model, &self->selection, EMB_GROUP_BY_NOTHING, FALSE, NULL);
   if (selected.len == 0)
     emb_cli_say ("%s", self->model->rows.time.len == 0 ? _ ("warning: The recording has no samples.")

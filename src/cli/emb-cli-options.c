@@ -81,17 +81,68 @@ parse_seconds (const char *text, guint64 *ns)
   return TRUE;
 }
 
-static gboolean
-parse_time (EmbCli *self, const char *text, GError **error)
+gboolean
+emb_cli_parse_time (const char *option, const char *text, guint64 *from_ns, guint64 *to_ns, GError **error)
 {
   g_auto (GStrv) ends = text != NULL ? g_strsplit (text, ",", -1) : NULL;
 
   if (ends == NULL
-      || (g_strv_length (ends) == 2 && parse_seconds (ends[0], &self->from_ns)
-          && parse_seconds (ends[1], &self->to_ns) && self->from_ns < self->to_ns))
+      || (g_strv_length (ends) == 2 && parse_seconds (ends[0], from_ns) && parse_seconds (ends[1], to_ns)
+          && *from_ns < *to_ns))
     return TRUE;
-  return misuse (error, _ ("--time takes START,END in seconds from the start, such as 0.5,2, not “%s”."),
+  return misuse (error, _ ("%s takes START,END in seconds from the start, such as 0.5,2, not “%s”."), option,
                  text);
+}
+
+static gboolean
+add_filter (const char *option, const char *name, gpointer cli, GError **error)
+{
+  /* In the order of EmbFilterKind. */
+  static const char *const options[] = { "--focus",           "--merge", "--collapse-recursion",
+                                         "--collapse-binary", "--drop",  NULL };
+  gint kind = emb_cli_choose (option, option, options, error);
+
+  if (kind >= 0)
+    emb_column_append (&((EmbCli *) cli)->selection.filters,
+                       (EmbStackFilter){ kind, g_intern_string (name) });
+  return kind >= 0;
+}
+
+static char *
+dup_usage (const EmbCommand *command)
+{
+  return g_strjoin (" ", command->name,
+                    command->options & EMB_CLI_TWO_FILES ? _ ("BEFORE AFTER") : _ ("FILE"),
+                    command->operand != NULL ? _ (command->operand) : NULL, NULL);
+}
+
+/* @words are what is left once the options are taken out. */
+static gboolean
+take_files (EmbCli *self, const EmbCommand *command, Arguments *arguments, char **words, int n_words,
+            GError **error)
+{
+  const char *found[3];
+  int n_found = 0;
+  gboolean has_skipped = FALSE;
+  g_autofree char *usage = dup_usage (command);
+
+  for (int i = 0; i < n_words && n_found < (int) G_N_ELEMENTS (found); i++)
+    if (!has_skipped && g_str_equal (words[i], "--"))
+      has_skipped = TRUE;
+    else
+      found[n_found++] = words[i];
+
+  if (n_found == 2 && command->operand != NULL)
+    self->operand = g_strdup (found[--n_found]);
+  if (n_found == 2 && (command->options & EMB_CLI_TWO_FILES))
+    self->baseline = emb_session_new (found[0], &arguments->symbol_options);
+  else if (n_found != 1 || (command->operand != NULL && self->operand == NULL))
+    return misuse (error, _ ("The command is “%s”."), usage);
+
+  self->session = emb_session_new (found[n_found - 1], &arguments->symbol_options);
+  for (GStrv file = arguments->other_files; file != NULL && *file != NULL; file++)
+    emb_session_add_path (self->session, *file);
+  return TRUE;
 }
 
 static gboolean
@@ -118,7 +169,7 @@ check_arguments (EmbCli *self, Arguments *arguments, GError **error)
       if (!emb_symbol_options_add (&arguments->symbol_options, *file, &reason))
         return misuse (error, "%s: %s", *file, reason->message);
     }
-  return parse_time (self, arguments->time, error)
+  return emb_cli_parse_time ("--time", arguments->time, &self->from_ns, &self->to_ns, error)
          && parse_ids ("--pid", arguments->pids, &self->selection.pids, error)
          && parse_ids ("--tid", arguments->tids, &self->selection.tids, error)
          && parse_ids ("--cpu", arguments->cpus, &self->selection.cpus, error);
@@ -144,6 +195,19 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
     { "cpu", 0, 0, G_OPTION_ARG_STRING, &arguments.cpus, N_ ("Only these CPUs"), N_ ("LIST") },
     G_OPTION_ENTRY_NULL,
   };
+  const GOptionEntry filter_entries[] = {
+    { "focus", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_filter,
+      N_ ("Only stacks with this function, from it on"), N_ ("FUNCTION") },
+    { "merge", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_filter,
+      N_ ("Count this function towards its callers"), N_ ("FUNCTION") },
+    { "collapse-recursion", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_filter,
+      N_ ("Count this function’s inner calls towards the outermost"), N_ ("FUNCTION") },
+    { "collapse-binary", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_filter,
+      N_ ("Count calls within this binary towards the one that entered it"), N_ ("NAME") },
+    { "drop", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_filter,
+      N_ ("Leave out the stacks with this function"), N_ ("FUNCTION") },
+    G_OPTION_ENTRY_NULL,
+  };
   const GOptionEntry symbol_entries[] = {
     { "with", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &arguments.other_files,
       N_ ("Read this recording too, on the same time axis"), N_ ("FILE") },
@@ -159,13 +223,14 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
       N_ ("Count inlined code towards the function that holds it"), NULL },
     G_OPTION_ENTRY_NULL,
   };
-  g_autofree char *usage = g_strdup_printf (_ ("%s FILE"), command->name);
+  g_autofree char *usage = dup_usage (command);
   g_autofree char *example = g_strdup_printf (_ ("Example:\n  emberline-cli %s\n"), command->example);
   g_autoptr (GOptionContext) context = g_option_context_new (usage);
 
   *self = (EmbCli){ .argv = argv, .selection = EMB_SELECTION_ALL, .to_ns = EMB_NO_TIME };
   if (command->options & EMB_CLI_UNPARSED)
     return TRUE;
+  g_option_context_set_main_group (context, g_option_group_new (NULL, NULL, NULL, self, NULL));
   g_option_context_set_summary (context, _ (command->summary));
   g_option_context_set_description (context, example);
   if (command->entries != NULL)
@@ -174,21 +239,19 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
     g_option_context_add_main_entries (context, format_entries, GETTEXT_PACKAGE);
   if (command->options & EMB_CLI_SELECTION)
     g_option_context_add_main_entries (context, selection_entries, GETTEXT_PACKAGE);
+  if (command->options & EMB_CLI_STACKS)
+    g_option_context_add_main_entries (context, filter_entries, GETTEXT_PACKAGE);
   g_option_context_add_main_entries (context, symbol_entries, GETTEXT_PACKAGE);
 
-  if (!g_option_context_parse (context, &argc, &argv, error) || !check_arguments (self, &arguments, error))
-    return FALSE;
-  if (argc != 2 && !(argc == 3 && g_str_equal (argv[1], "--")))
-    return misuse (error, _ ("“%s” takes one file."), command->name);
-  self->session = emb_session_new (argv[argc - 1], &arguments.symbol_options);
-  for (GStrv file = arguments.other_files; file != NULL && *file != NULL; file++)
-    emb_session_add_path (self->session, *file);
-  return TRUE;
+  return g_option_context_parse (context, &argc, &argv, error) && check_arguments (self, &arguments, error)
+         && take_files (self, command, &arguments, argv + 1, argc - 1, error);
 }
 
 void
 emb_cli_clear (EmbCli *self)
 {
+  g_clear_object (&self->baseline);
+  g_clear_pointer (&self->operand, g_free);
   g_clear_object (&self->session);
   g_clear_pointer (&self->model, emb_model_unref);
   emb_selection_clear (&self->selection);

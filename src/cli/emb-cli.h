@@ -11,13 +11,17 @@ typedef enum
 {
   EMB_CLI_FORMAT = 1 << 0,
   EMB_CLI_SELECTION = 1 << 1,
-  EMB_CLI_UNPARSED = 1 << 2, /* it takes none of them, and parses `argv` itself */
+  EMB_CLI_UNPARSED = 1 << 2,  /* it takes none of them, and parses `argv` itself */
+  EMB_CLI_TWO_FILES = 1 << 3, /* an earlier file may come before the one that it is about */
+  EMB_CLI_STACKS = 1 << 4,    /* the stack filters */
 } EmbCliOptions;
 
 typedef struct
 {
   char **argv; /* from the command's name on */
   EmbSession *session;
+  EmbSession *baseline; /* the earlier of two files, or NULL */
+  char *operand;
   EmbModel *model; /* once loaded */
   EmbTableFormat format;
   EmbSelection selection; /* its type and time range are set once the model is there */
@@ -35,6 +39,8 @@ typedef struct
 
   /* An error of G_OPTION_ERROR is bad usage. */
   gboolean (*run) (EmbCli *cli, GError **error);
+
+  const char *operand; /* what follows the file, marked for translation; or NULL */
 } EmbCommand;
 
 gboolean emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, GError **error);
@@ -48,6 +54,13 @@ gboolean emb_cli_load (EmbCli *self, GError **error);
 /* The same for a command about one event's samples. */
 gboolean emb_cli_load_samples (EmbCli *self, GError **error);
 
+/* Selects the event that --event names, or the default one. */
+void emb_cli_choose_type (EmbCli *self);
+
+/* Reads "START,END" in seconds. A NULL @text, or an empty end, leaves the result as it is. */
+gboolean emb_cli_parse_time (const char *option, const char *text, guint64 *from_ns, guint64 *to_ns,
+                             GError **error);
+
 /* Puts --time on the clock of @model. */
 void emb_cli_apply_time (EmbCli *self, const EmbModel *model);
 
@@ -56,6 +69,9 @@ gboolean emb_cli_wants_event (const EmbCli *self, const char *name);
 
 /* Prints the recording's notes on stderr, up to those of the kind @least. */
 void emb_cli_warn (const EmbCli *self, EmbNoteKind least);
+
+/* The same, saying which of several files they are about. */
+void emb_cli_warn_about (const EmbCli *self, EmbNoteKind least, const char *path);
 
 /* Prints a line on stderr, with the program's name before it. */
 void emb_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);

@@ -68,7 +68,7 @@ const EmbCommand emb_command_report = {
   "report",
   N_ ("Show where the samples fell, heaviest first"),
   "report perf.data --by=dso --time=1,2.5",
-  EMB_CLI_FORMAT | EMB_CLI_SELECTION,
+  EMB_CLI_FORMAT | EMB_CLI_SELECTION | EMB_CLI_STACKS,
   entries,
   run,
 };
