@@ -36,6 +36,7 @@ EmbMeasure emb_measure_from_name (const char *name);
 
 typedef void (*EmbMeasureFunc) (guint32 task, guint16 cpu, guint32 stack, guint64 weight, gpointer data);
 
-/* Calls @func for each selected wait, allocation or the like. The selection's event is ignored. */
+/* Calls @func for each selected wait, allocation or the like. The selection's event and stack filters are
+ * left to the caller. */
 void emb_measure_visit (EmbMeasure measure, const EmbModel *model, const EmbSelection *selection,
                         EmbMeasureFunc func, gpointer data, GCancellable *cancellable);

@@ -5,6 +5,8 @@
 /* The kernel's longest are about 20 KiB, nearly all of it `print fmt`. */
 #define MAX_TEXT_SIZE ((gsize) 256 * 1024)
 
+#define MAX_STATE_OFFSET 512
+
 static gboolean
 is_word_size (guint size)
 {
@@ -105,6 +107,36 @@ dup_fair_copy (const char *text)
              : NULL;
 }
 
+/* The bits of a task's state have moved between kernels, so each is put to the format's own wording. */
+static void
+learn_state_letters (EmbFormat *format)
+{
+  const EmbField *state = emb_format_find_field (format, "prev_state");
+
+  memcpy (format->state_letters, "SDTtXZPIR???????", EMB_N_STATE_BITS);
+  if (format->printer == NULL || state == NULL || state->item_size < 2 || state->offset > MAX_STATE_OFFSET)
+    return;
+  for (guint bit = 0; bit < EMB_N_STATE_BITS; bit++)
+    {
+      guint8 payload[2 * MAX_STATE_OFFSET] = { 0 };
+      g_autofree char *text = NULL;
+      const char *letters;
+
+      payload[state->offset + (format->big_endian ? state->item_size - 1 - bit / 8 : bit / 8)] = 1U
+                                                                                                 << bit % 8;
+      text = emb_printer_print (format->printer, emb_cursor (payload, sizeof payload, format->big_endian));
+      letters = strstr (text, "prev_state=");
+      if (letters == NULL)
+        return;
+      letters += strlen ("prev_state=");
+      /* A bit that the wording ignores leaves a plain R, and one that it has no letter for, a number. */
+      if (letters[0] == '0' || g_str_has_prefix (letters, "R "))
+        format->state_letters[bit] = letters[0] == '0' && bit < 2 ? format->state_letters[bit] : '?';
+      else if (g_ascii_isalpha (letters[0]))
+        format->state_letters[bit] = letters[0];
+    }
+}
+
 const EmbFormat *
 emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint long_size,
                         EmbKernelTables *tables)
@@ -132,6 +164,8 @@ emb_trace_format_parse (EmbPool *pool, const char *system, EmbCursor text, guint
       format->long_size = long_size;
       if (print_fmt != NULL)
         format->printer = emb_printer_new (pool, format, print_fmt + strlen ("print fmt:"), tables);
+      if (g_str_equal (format->name, "sched_switch"))
+        learn_state_letters (format);
     }
   return format;
 }

@@ -4,6 +4,7 @@
 #include "base/emb-limits.h"
 #include "ftrace/emb-trace-sched.h"
 #include "ftrace/emb-trace-stream.h"
+#include "model/emb-sched-decoder.h"
 
 #define PROGRESS_STEP 8192
 #define NO_TYPE G_MAXUINT16
@@ -20,6 +21,7 @@ typedef struct
 {
   const EmbFormat *format;
   guint16 type;
+  guint instance; /* the first that has such events; one may be recorded in several */
   EmbSchedFields sched;
   StackKind stack_kind;
   const EmbField *callers;
@@ -45,7 +47,7 @@ typedef struct
   EMB_COLUMN (guint8) payload; /* of the event in hand, whose page may be gone by the time it is delivered */
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
-  guint switch_instance; /* an event may be recorded in several instances; one of them drives the timeline */
+
   GError *error;
 } Reader;
 
@@ -71,7 +73,8 @@ decoder_new (const EmbFormat *format)
 {
   Decoder *decoder = g_new0 (Decoder, 1);
 
-  *decoder = (Decoder){ format, NO_TYPE, emb_sched_fields_find (format), .stack_kind = STACK_NONE };
+  *decoder =
+      (Decoder){ format, NO_TYPE, G_MAXUINT, emb_sched_fields_find (format), .stack_kind = STACK_NONE };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
       decoder->callers = emb_format_find_field (format, "caller");
@@ -190,7 +193,7 @@ deliver_next (Reader *self, Source *source)
   EmbTraceRecord record = source->next;
   EmbEvent event = { EMB_EVENT_LOST, .time_ns = record.time_ns, .cpu = source->buffer->cpu, .pid = EMB_NO_ID,
                      .tid = EMB_NO_ID };
-  guint32 tasks[2] = { 0 };
+
   Decoder *decoder;
 
   emb_builder_await (self->builder, record.time_ns);
@@ -200,7 +203,7 @@ deliver_next (Reader *self, Source *source)
       emb_builder_deliver (self->builder, &event);
     }
   else if (record.follows_damage && record.time_ns != EMB_NO_TIME)
-    emb_cpu_tracker_lose (&self->builder->tracker, event.cpu, event.time_ns);
+    emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
 
   decoder = get_decoder (self, record.payload, &event.tid);
   if (decoder == NULL || record.time_ns == EMB_NO_TIME
@@ -211,8 +214,9 @@ deliver_next (Reader *self, Source *source)
       return;
     }
 
-  if (decoder->sched.tids[0] != NULL)
-    emb_sched_fields_read (&decoder->sched, self->builder, record.payload, TRUE, tasks);
+  if (decoder->instance == G_MAXUINT)
+    decoder->instance = source->buffer->instance;
+  emb_sched_fields_name_tasks (&decoder->sched, self->builder, record.payload, TRUE);
   if (decoder->stack_kind != STACK_NONE)
     read_frames (self, decoder, record.payload);
   self->payload.len = 0;
@@ -224,17 +228,11 @@ deliver_next (Reader *self, Source *source)
   event.row.type = decoder->type;
   event.row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event.tid);
   event.row.period = 1;
+  event.row.is_repeat = decoder->instance != source->buffer->instance;
+  event.row.kernel = self->kernel;
   event.row.span = record.span;
   event.row.stack = take_stacks (self, source, event.tid);
   emb_builder_deliver (self->builder, &event);
-
-  if (decoder->sched.is_switch)
-    {
-      if (self->switch_instance == G_MAXUINT)
-        self->switch_instance = source->buffer->instance;
-      if (self->switch_instance == source->buffer->instance)
-        emb_cpu_tracker_switch (&self->builder->tracker, event.cpu, event.time_ns, tasks[0], tasks[1]);
-    }
 }
 
 /* The saved names are those from the end of the recording. Scheduler events correct them as they come. */
@@ -323,7 +321,7 @@ follow (Reader *self, EmbFollower *follower)
 static gboolean
 read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *follower, GError **error)
 {
-  g_auto (Reader) self = { builder, .size = follower != NULL ? 0 : file->size, .switch_instance = G_MAXUINT };
+  g_auto (Reader) self = { builder, .size = follower != NULL ? 0 : file->size };
   EmbModel *model = builder->model;
 
   model->info.format = "trace.dat";

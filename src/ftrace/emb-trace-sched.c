@@ -10,7 +10,8 @@ emb_sched_fields_find (const EmbFormat *format)
   EmbSchedFields self = { 0 };
   guint n = 0;
 
-  if (format == NULL || !(g_str_equal (format->system, "sched") || g_str_equal (format->system, "task")))
+  if (format == NULL
+      || !(g_str_has_prefix (format->name, "sched_") || g_str_has_prefix (format->name, "task_")))
     return self;
 
   for (guint i = 0; i < G_N_ELEMENTS (pairs) && n < 2; i++)
@@ -35,24 +36,23 @@ is_same_name (const char *name, EmbCursor text)
 }
 
 void
-emb_sched_fields_read (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload, gboolean renames,
-                       guint32 tasks[2])
+emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload,
+                             gboolean renames)
 {
-  for (guint i = 0; i < 2; i++)
+  for (guint i = 0; i < 2 && self->tids[i] != NULL; i++)
     {
       EmbCursor comm = emb_field_get_bytes (self->comms[i], payload);
       const char *known;
       guint64 tid;
-
-      tasks[i] = 0;
+      guint32 task;
       if (comm.left == 0 || !emb_field_get_number (self->tids[i], payload, &tid))
         continue;
 
-      tasks[i] = emb_builder_get_task (builder, EMB_NO_ID, (gint32) tid);
-      known = builder->model->tasks.at[tasks[i]].comm;
+      task = emb_builder_get_task (builder, EMB_NO_ID, (gint32) tid);
+      known = builder->model->tasks.at[task].comm;
       /* Every CPU's idle task has id 0, and a name of its own. */
       if (known == NULL || (renames && tid != 0 && !is_same_name (known, comm)))
-        tasks[i] = emb_builder_name_task (builder, EMB_NO_ID, (gint32) tid,
-                                          emb_pool_intern_slice (builder->model->pool, comm));
+        emb_builder_name_task (builder, EMB_NO_ID, (gint32) tid,
+                               emb_pool_intern_slice (builder->model->pool, comm));
     }
 }

@@ -1,5 +1,4 @@
-/* What scheduler events tell about tasks: their names, and which one runs. Also used for perf's tracepoints.
- */
+/* The names that scheduler events give to tasks. Also used for perf's tracepoints, and for texts. */
 #pragma once
 
 #include "model/emb-builder.h"
@@ -14,7 +13,6 @@ typedef struct
 
 EmbSchedFields emb_sched_fields_find (const EmbFormat *format);
 
-/* Puts the tasks that the event mentions into @tasks, or 0. They take the names given there if they have
- * none, or if @renames. */
-void emb_sched_fields_read (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload,
-                            gboolean renames, guint32 tasks[2]);
+/* The tasks that the event mentions take the names given there if they have none, or if @renames. */
+void emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload,
+                                  gboolean renames);

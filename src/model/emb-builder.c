@@ -4,6 +4,8 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "model/emb-resource-tracker.h"
+#include "model/emb-sched-decoder.h"
 #include "model/emb-slicer.h"
 
 EmbBuilder *
@@ -14,6 +16,8 @@ emb_builder_new (const EmbListener *listener)
   self->model = emb_model_new ();
   self->listener = *listener;
   self->tracker.model = self->model;
+  self->sched = emb_sched_decoder_new (self);
+  self->resources = emb_resource_tracker_new (self);
   self->turn_ends_ns = EMB_NO_TIME;
   self->slicer = emb_slicer_new (self);
   emb_column_pad (&self->frame_ids, 1);
@@ -30,6 +34,8 @@ emb_builder_free (EmbBuilder *self)
   emb_map_clear (&self->current_tasks);
   emb_map_clear (&self->stack_ids);
   emb_slicer_free (self->slicer);
+  emb_sched_decoder_free (self->sched);
+  emb_resource_tracker_free (self->resources);
   emb_cpu_tracker_clear (&self->tracker);
   emb_model_unref (self->model);
   g_free (self);
@@ -170,6 +176,14 @@ emb_builder_get_truncated_root (EmbBuilder *self)
     }                                                                                                        \
   while (0)
 
+void
+emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns)
+{
+  self->model->start_ns = self->has_times ? MIN (self->model->start_ns, time_ns) : time_ns;
+  self->model->end_ns = MAX (self->model->end_ns, time_ns);
+  self->has_times = TRUE;
+}
+
 static void
 add_row (EmbBuilder *self, const EmbEvent *event)
 {
@@ -181,9 +195,7 @@ add_row (EmbBuilder *self, const EmbEvent *event)
     self->is_out_of_order = TRUE;
   if (event->time_ns != EMB_NO_TIME)
     {
-      model->start_ns = self->has_times ? MIN (model->start_ns, event->time_ns) : event->time_ns;
-      model->end_ns = MAX (model->end_ns, event->time_ns);
-      self->has_times = TRUE;
+      emb_builder_take_in_time (self, event->time_ns);
       if (event->cpu != EMB_NO_CPU)
         emb_cpu_tracker_observe (&self->tracker, event->cpu, event->time_ns, event->row.task);
     }
@@ -197,6 +209,7 @@ add_row (EmbBuilder *self, const EmbEvent *event)
   SET_OPTIONAL (&rows->payload, row, event->row.span);
   if (event->kind == EMB_EVENT_SAMPLE)
     model->n_samples += model->info.is_aggregated ? event->row.period : 1;
+  emb_resource_tracker_take (self->resources, event);
   model->types.at[event->row.type].n_rows++;
   model->types.at[event->row.type].n_stacks += event->row.stack != 0;
 }
@@ -212,9 +225,9 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
     {
       emb_builder_count_flaw (self, EMB_FLAW_LOST_EVENTS, event->lost.count);
       emb_builder_count_flaw (self, EMB_FLAW_LOST_UNCOUNTED, event->lost.count == 0);
-      if (event->cpu != EMB_NO_CPU && event->time_ns != EMB_NO_TIME)
-        emb_cpu_tracker_lose (&self->tracker, event->cpu, event->time_ns);
     }
+  if (event->time_ns != EMB_NO_TIME)
+    emb_sched_decoder_take (self->sched, event);
 
   emb_slicer_take (self->slicer, event);
   if (emb_builder_is_heard (self, event->kind))
@@ -286,8 +299,12 @@ emb_builder_finish (EmbBuilder *self)
 EmbModel *
 emb_builder_snapshot (EmbBuilder *self)
 {
+  EmbModel *snapshot;
+
   if (self->is_out_of_order)
     sort_rows (&self->model->rows);
   self->is_out_of_order = FALSE;
-  return emb_model_snapshot (self->model);
+  snapshot = emb_model_snapshot (self->model);
+  emb_sched_decoder_publish (self->sched, &snapshot->threads);
+  return snapshot;
 }

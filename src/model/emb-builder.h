@@ -22,7 +22,10 @@ typedef struct
   EmbModel *model;
   EmbListener listener;
   EmbCpuTracker tracker;
+  struct EmbSchedDecoder *sched;
   guint64 turn_ends_ns; /* later events wait for other files; EMB_NO_TIME if there are none */
+
+  gboolean has_times;
 
   /* A small gzip file must not fill the memory with records. */
   const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
@@ -30,12 +33,12 @@ typedef struct
 
   /*< private >*/
   struct EmbSlicer *slicer;
+  struct EmbResourceTracker *resources;
   EmbMap task_ids;
   EmbMap current_tasks; /* by tid */
   guint64 last_serial;
   EmbMap stack_ids;
   EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
-  gboolean has_times;
   gboolean is_out_of_order;
 } EmbBuilder;
 
@@ -65,6 +68,9 @@ guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const 
 
 /* Stores the event if it is a row or a reading, and tells the listener. */
 void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
+
+/* Widens the recording's range of time. */
+void emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns);
 
 /* Readers call this every few thousand events. Returns FALSE if they are to stop. */
 gboolean emb_builder_progress (EmbBuilder *self, double fraction, GError **error);

@@ -37,7 +37,10 @@ typedef struct
       guint32 stack;
       guint64 period;
       EmbSpan span;
-      EmbCursor payload; /* the bytes of the span */
+      EmbCursor payload;    /* the bytes of the span */
+      EmbWakerKind context; /* whether it happened in an interrupt, if a text says so */
+      gboolean is_repeat;   /* another instance of the trace records this kind of event too */
+      guint32 kernel;       /* the binary of kernel addresses in the payload; 0 if there is none */
     } row;
     struct
     {
@@ -70,6 +73,7 @@ typedef struct
     struct
     {
       gboolean is_out;
+      gboolean is_preempted;
       gint32 other_pid, other_tid; /* EMB_NO_ID unless the whole CPU was recorded */
     } context_switch;
     EmbReading stat;

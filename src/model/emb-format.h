@@ -30,15 +30,18 @@ typedef struct
   gboolean is_signed;
 } EmbField;
 
+#define EMB_N_STATE_BITS 16
+
 typedef struct
 {
   const char *system;
   const char *name;
   gboolean big_endian;
   guint long_size;
-  gboolean is_text;                 /* the payload is the event as some tool worded it */
-  const struct EmbPrinter *printer; /* NULL if the kernel's wording is not known */
-  EmbField pid;                     /* of the common fields */
+  gboolean is_text;                     /* the payload is the event as some tool worded it */
+  const struct EmbPrinter *printer;     /* NULL if the kernel's wording is not known */
+  EmbField pid;                         /* of the common fields */
+  char state_letters[EMB_N_STATE_BITS]; /* of sched_switch: for each bit of prev_state */
   guint n_fields;
   EmbField fields[];
 } EmbFormat;

@@ -22,6 +22,10 @@ static const gsize shared_in_model[] = {
   offsetof (EmbModel, rows.payload),
   offsetof (EmbModel, counters.readings),
   offsetof (EmbModel, counters.round_ends),
+  offsetof (EmbModel, resources.sites),
+  offsetof (EmbModel, resources.allocations),
+  offsetof (EmbModel, resources.frees),
+  offsetof (EmbModel, resources.contentions),
 };
 
 static const gsize shared_in_cpu[] = {
@@ -91,6 +95,7 @@ emb_model_snapshot (const EmbModel *self)
   copy->end_ns = self->end_ns;
   copy->n_samples = self->n_samples;
   copy->quality = self->quality;
+  copy->resources.has = self->resources.has;
   copy->names.serial = self->names.serial;
 
   /* The small tables are copied, because their entries are amended as the reading goes on. */

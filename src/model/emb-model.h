@@ -11,6 +11,7 @@
 #include "model/emb-counters.h"
 #include "model/emb-format.h"
 #include "model/emb-quality.h"
+#include "model/emb-resources.h"
 #include "model/emb-slices.h"
 #include "model/emb-threads.h"
 
@@ -165,12 +166,14 @@ typedef struct
   const char *kernel_release;
   const char *command;
   const char *clock;
-  gboolean clock_is_ticks;      /* times count something other than nanoseconds */
-  gboolean is_aggregated;       /* a row stands for as many samples as its period says */
-  gboolean depends_on_binaries; /* its stacks do, and not only their names */
-  const char *folder;           /* that the file is in, as a file name; NULL for a stream */
-  gint64 modified_s;            /* of the file; 0 for a stream */
-  const char *kallsyms;         /* the symbol table that a trace.dat carries */
+  gboolean clock_is_ticks;                       /* times count something other than nanoseconds */
+  gboolean is_aggregated;                        /* a row stands for as many samples as its period says */
+  gboolean depends_on_binaries;                  /* its stacks do, and not only their names */
+  const char *folder;                            /* that the file is in, as a file name; NULL for a stream */
+  gint64 modified_s;                             /* of the file; 0 for a stream */
+  const char *kallsyms;                          /* the symbol table that a trace.dat carries */
+  const struct EmbSymbolOptions *symbol_options; /* with which its names were sought */
+  EmbFile *perf_file;                            /* the perf.data that it was read from, if that was kept */
 } EmbInfo;
 
 typedef struct
@@ -193,6 +196,7 @@ typedef struct
   EmbCounters counters;
   EmbThreads threads;
   EmbSlices slices;
+  EmbResources resources;
   EmbQuality quality;
 } EmbModel;
 

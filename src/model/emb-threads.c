@@ -1,5 +1,14 @@
 #include "model/emb-threads.h"
 
+const char *
+emb_soft_interrupt_get_name (guint64 vector)
+{
+  static const char *const names[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                       "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+
+  return vector < G_N_ELEMENTS (names) ? names[vector] : NULL;
+}
+
 void
 emb_thread_clear (EmbThread *self)
 {

@@ -91,6 +91,7 @@ typedef struct
   guint64 start_ns, end_ns;
   gboolean has_exited;
   gboolean ends_with_switch;
+  gboolean is_bystander; /* glimpsed by a recording of other tasks; all its time is unknown */
   gsize n_periods;
   gsize n_waits;
 
@@ -119,6 +120,9 @@ typedef struct
   gboolean has_wake_ups;
   gboolean lacks_switch_ins; /* as when only the sched_switch events of some tasks were recorded */
 } EmbThreads;
+
+/* "NET_RX"; NULL for a number that the kernel does not use. */
+const char *emb_soft_interrupt_get_name (guint64 vector);
 
 void emb_threads_clear (EmbThreads *self);
 void emb_threads_share (EmbThreads *copy, const EmbThreads *source);

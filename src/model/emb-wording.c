@@ -39,6 +39,8 @@ static const struct
   { "sched_wak*", "prio", EMB_FIELD_NUMBER, WORDING_SCHEDULER },
   { "sched_wak*", "target_cpu", EMB_FIELD_NUMBER, WORDING_SCHEDULER },
   { "contention_*", "lock_addr", EMB_FIELD_POINTER, WORDING_WORD, 0 },
+  { "lock_*ed", "lockdep_addr", EMB_FIELD_POINTER, WORDING_WORD, 0 },
+  { "lock_*ed", "name", EMB_FIELD_TEXT, WORDING_WORD, 1 },
   { "block_*", "dev", EMB_FIELD_TEXT, WORDING_WORD, 0 },
   { "block_*", "rwbs", EMB_FIELD_TEXT, WORDING_WORD, 1 },
   { "block_*", "sector", EMB_FIELD_NUMBER, WORDING_BEFORE_PLUS },
@@ -49,7 +51,7 @@ static const struct
   { "print", "buf", EMB_FIELD_TEXT, WORDING_MARKER },
   { "funcgraph_*", "func", EMB_FIELD_TEXT, WORDING_CALL_NAME },
   { "funcgraph_*", "depth", EMB_FIELD_NUMBER, WORDING_CALL_DEPTH },
-  { "funcgraph_exit", "duration_ns", EMB_FIELD_NUMBER, WORDING_CALL_DURATION },
+  { "funcgraph_*", "duration_ns", EMB_FIELD_NUMBER, WORDING_CALL_DURATION },
 };
 
 static const EmbCursor nothing = { .failed = TRUE };

@@ -4,6 +4,8 @@
 
 #define BATCH_SIZE 4096
 
+#define MISC_SWITCH_PREEMPTED 0x4000
+
 /* Marks an entry in the table of stacks. */
 #define IS_TRUNCATED (1U << 31)
 
@@ -109,7 +111,6 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
   EmbEvent event = { EMB_EVENT_SAMPLE, .time_ns = entry->time_ns, .cpu = entry->cpu, .pid = entry->pid,
                      .tid = entry->tid };
   g_autoptr (GBytes) payload = NULL;
-  guint32 tasks[2] = { 0 };
 
   emb_builder_await (self->builder, entry->time_ns);
   event.row.period = entry->is_total
@@ -130,31 +131,10 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
     {
       payload = emb_store_dup_bytes (self->builder->model->store, entry->raw);
       event.row.payload = emb_cursor_for_bytes (payload, self->big_endian);
-      if (sched->is_switch)
-        emb_sched_fields_read (sched, self->builder, event.row.payload, FALSE, tasks);
+      event.row.kernel = self->machine.kernel;
+      emb_sched_fields_name_tasks (sched, self->builder, event.row.payload, FALSE);
     }
   emb_builder_deliver (self->builder, &event);
-
-  if (sched->is_switch && !self->events.has_switch_records && event.cpu != EMB_NO_CPU
-      && event.time_ns != EMB_NO_TIME)
-    emb_cpu_tracker_switch (&self->builder->tracker, event.cpu, event.time_ns, tasks[0], tasks[1]);
-}
-
-static void
-follow_switch (EmbPerf *self, const EmbEvent *event)
-{
-  gboolean is_cpu_wide = event->context_switch.other_tid != EMB_NO_ID;
-  guint32 task = emb_builder_get_task (self->builder, event->pid, event->tid);
-  guint32 other = is_cpu_wide ? emb_builder_get_task (self->builder, event->context_switch.other_pid,
-                                                      event->context_switch.other_tid)
-                              : 0;
-
-  if (event->cpu == EMB_NO_CPU || event->time_ns == EMB_NO_TIME)
-    return;
-  if (event->context_switch.is_out)
-    emb_cpu_tracker_switch (&self->builder->tracker, event->cpu, event->time_ns, task, other);
-  else
-    emb_cpu_tracker_switch_in (&self->builder->tracker, event->cpu, event->time_ns, task);
 }
 
 static void
@@ -163,8 +143,7 @@ deliver_notice (EmbPerf *self, EmbEvent *event)
   emb_builder_await (self->builder, event->time_ns);
   if (event->kind == EMB_EVENT_COMM)
     emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
-  else if (event->kind == EMB_EVENT_SWITCH)
-    follow_switch (self, event);
+
   else if (event->kind == EMB_EVENT_FORK)
     {
       guint32 parent = emb_builder_get_task (self->builder, event->parent.pid, event->parent.tid);
@@ -208,7 +187,9 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice)
       emb_perf_machine_name_code (&self->machine, event->mmap.start, event->mmap.size, event->mmap.path);
       return;
     }
-  if (event->kind == EMB_EVENT_MMAP)
+  if (event->kind == EMB_EVENT_SWITCH)
+    event->context_switch.is_preempted = (notice->misc & MISC_SWITCH_PREEMPTED) != 0;
+  else if (event->kind == EMB_EVENT_MMAP)
     emb_perf_machine_map (&self->machine, notice->misc, event, &notice->file);
   else if (event->kind == EMB_EVENT_COMM && event->comm.is_exec)
     emb_perf_machine_exec (&self->machine, event->pid);

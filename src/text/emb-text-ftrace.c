@@ -10,6 +10,7 @@ enum
   TID,
   PID,
   CPU,
+  FLAGS,
   TIME,
   REST
 };
@@ -30,7 +31,7 @@ match_event (const char *line, GMatchInfo **match)
 
   return emb_text_match (
       &regex,
-      "(?!#)(.{0,96}?)-(\\d++)\\s++(?:\\((?:\\s*+(\\d++)|[- ]++)\\)\\s++)?\\[(\\d++)\\]\\S*+\\s++(?:\\S{4,6}\\s++)?(\\d++(?:\\.\\d++)?):\\s*+(.*)",
+      "(?!#)(.{0,96}?)-(\\d++)\\s++(?:\\((?:\\s*+(\\d++)|[- ]++)\\)\\s++)?\\[(\\d++)\\]\\S*+\\s++(?:(\\S{4,6})\\s++)?(\\d++(?:\\.\\d++)?):\\s*+(.*)",
       line, match);
 }
 
@@ -165,6 +166,17 @@ add_exit (EmbTextParser *self, EmbTextEvent entry, guint64 duration_ns, const ch
   add_event (self, entry, intern (self, "funcgraph_exit"), text);
 }
 
+/* The third of the flags, as in "d.h1.". */
+static EmbWakerKind
+get_context (const char *flags)
+{
+  if (flags == NULL)
+    return EMB_WAKER_UNKNOWN;
+  if (strchr ("hHzZ", flags[2]) != NULL)
+    return EMB_WAKER_HARD_INTERRUPT;
+  return flags[2] == 's' ? EMB_WAKER_SOFT_INTERRUPT : EMB_WAKER_TASK;
+}
+
 static void
 parse_event (EmbTextParser *self, const GMatchInfo *match)
 {
@@ -183,6 +195,7 @@ parse_event (EmbTextParser *self, const GMatchInfo *match)
       self->builder->model->info.clock = "counter";
     }
   event.task = get_task (self, match, COMM, TID, (gint32) emb_match_get_number (match, PID, EMB_NO_ID));
+  event.context = get_context (emb_match_get (match, FLAGS, NULL));
   self->n_event_lines++;
   parse_message (self, event, rest);
 

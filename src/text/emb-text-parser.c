@@ -13,6 +13,7 @@ emb_text_parser_clear (EmbTextParser *self)
   emb_column_clear (&self->frames);
   emb_column_clear (&self->last_events);
   emb_column_clear (&self->graph_tasks);
+  emb_column_clear (&self->sched_fields);
   emb_map_clear (&self->type_numbers);
   emb_map_clear (&self->binaries);
 }
@@ -36,6 +37,8 @@ find_type (EmbTextParser *self, EmbEventType type, const char *text, guint16 *in
   if (!emb_builder_add_type (self->builder, type, index, &self->error))
     return FALSE;
   emb_map_set (&self->type_numbers, (guintptr) type.name, *index + 1);
+  emb_column_pad (&self->sched_fields, (gsize) *index + 1);
+  self->sched_fields.at[*index] = emb_sched_fields_find (type.format);
   return TRUE;
 }
 

@@ -2,7 +2,7 @@
  * order and delivered at the end: a later line may add to an event, or tell of an earlier moment. */
 #pragma once
 
-#include "model/emb-builder.h"
+#include "ftrace/emb-trace-sched.h"
 
 typedef struct
 {
@@ -13,7 +13,8 @@ typedef struct
   guint32 stack;
   guint16 type;
   guint16 cpu;
-  guint8 kind; /* SAMPLE, TRACE or LOST */
+  guint8 kind;    /* SAMPLE, TRACE or LOST */
+  guint8 context; /* EmbWakerKind */
 } EmbTextEvent;
 
 /* A frame that is not interned yet. */
@@ -53,6 +54,7 @@ typedef struct
   guint64 n_announced, n_event_lines;
 
   /*< private >*/
+  EMB_COLUMN (EmbSchedFields) sched_fields; /* by type */
   EmbMap type_numbers;
   EmbMap binaries;
 } EmbTextParser;

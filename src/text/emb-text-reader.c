@@ -145,42 +145,12 @@ parse_lines (EmbTextParser *self, const EmbTextSyntax *syntax, EmbReader *reader
     emb_builder_count_flaw (self->builder, EMB_FLAW_CUT_SHORT, 1);
 }
 
-/* Reads the kernel's wording of a switch, or the shorter one of trace-cmd and perf. */
-static void
-follow_switch (EmbTextParser *self, const EmbEvent *event)
-{
-  static GRegex *regex;
-  g_autofree char *text = emb_cursor_dup_text (event->row.payload);
-  g_autoptr (GMatchInfo) match = NULL;
-  guint32 tasks[2];
-
-  if (!emb_text_match (
-          &regex,
-          "(?|prev_comm=(.{0,64}?) prev_pid=(\\d+) .{0,96}?next_comm=(.{0,64}?) next_pid=(\\d+)|(.{0,64}?):(\\d+) \\[-?\\d+\\] .{0,16}?==> (.{0,64}):(\\d+) \\[)",
-          text, &match))
-    return;
-
-  for (int i = 0; i < 2; i++)
-    {
-      gsize length;
-      const char *comm = emb_match_get (match, 2 * i + 1, &length);
-      gint32 tid = (gint32) emb_match_get_number (match, 2 * i + 2, 0);
-
-      tasks[i] = tid != 0 ? emb_builder_name_task (self->builder, EMB_NO_ID, tid,
-                                                   emb_text_parser_intern (self, comm, length))
-                          : emb_builder_get_task (self->builder, EMB_NO_ID, 0);
-    }
-  emb_cpu_tracker_switch (&self->builder->tracker, event->cpu, event->time_ns, tasks[0], tasks[1]);
-}
-
 static void
 deliver (EmbTextParser *self, const EmbTextEvent *pending)
 {
   EmbModel *model = self->builder->model;
   const EmbTask *task = &model->tasks.at[pending->task];
-  const EmbFormat *format = pending->text != 0 ? model->types.at[pending->type].format : NULL;
-  gboolean is_switch = format != NULL && g_str_equal (format->name, "sched_switch")
-                       && pending->cpu != EMB_NO_CPU && pending->time_ns != EMB_NO_TIME;
+
   g_autoptr (GBytes) text = emb_store_dup_bytes (model->store, pending->text);
   EmbEvent event = { pending->kind, .time_ns = pending->time_ns, .cpu = pending->cpu, .pid = task->pid,
                      .tid = task->tid };
@@ -189,16 +159,19 @@ deliver (EmbTextParser *self, const EmbTextEvent *pending)
     event.lost.count = pending->period;
   else
     {
+      const EmbSchedFields *sched = &self->sched_fields.at[pending->type];
+
       event.row.type = pending->type;
       event.row.task = pending->task;
       event.row.stack = pending->stack;
       event.row.period = pending->period;
       event.row.span = pending->text;
+
       event.row.payload = emb_cursor_for_bytes (text, FALSE);
+      event.row.context = pending->context;
+      emb_sched_fields_name_tasks (sched, self->builder, event.row.payload, sched->is_switch);
     }
   emb_builder_deliver (self->builder, &event);
-  if (is_switch)
-    follow_switch (self, &event);
 }
 
 gboolean

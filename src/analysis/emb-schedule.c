@@ -1,0 +1,125 @@
+#include "analysis/emb-schedule.h"
+
+#include "analysis/emb-waits.h"
+
+static guint
+get_bucket (guint64 ns)
+{
+  return ns < 1000 ? 0 : MIN (g_bit_storage (MIN (ns / 1000, G_MAXUINT32)), EMB_N_LATENCY_BUCKETS - 1);
+}
+
+static void
+add_latency (EmbLatency *self, guint32 task, const EmbThreadPeriod *period)
+{
+  guint64 ns = period->end_ns - period->start_ns;
+
+  if (self->count++ == 0 || ns > self->max_ns)
+    {
+      self->max_ns = ns;
+      self->max_start_ns = period->start_ns;
+      self->max_task = task;
+    }
+  self->total_ns += ns;
+  self->buckets[get_bucket (ns)]++;
+}
+
+/* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so only that one is sorted.
+ */
+static void
+find_percentile (EmbLatency *self, const guint64 *values)
+{
+  guint64 rank = self->count - self->count / 100 - 1;
+  EmbColumn64 near = { 0 };
+  guint bucket = 0;
+
+  if (self->count == 0)
+    return;
+  for (; rank >= self->buckets[bucket]; bucket++)
+    rank -= self->buckets[bucket];
+  for (gsize i = 0; i < self->count; i++)
+    if (get_bucket (values[i]) == bucket)
+      emb_column_append (&near, values[i]);
+  emb_column_sort (&near, emb_compare_keys, NULL);
+  self->p99_ns = rank < near.len ? near.at[rank] : self->max_ns;
+  emb_column_clear (&near);
+}
+
+/* A runnable thread belongs to the CPU that it waits for. */
+static guint16
+get_cpu (const EmbThread *thread, gsize i, const EmbThreadPeriod *period)
+{
+  return (period->flags & EMB_PERIOD_IS_LATENCY) != 0 && i + 1 < thread->n_periods
+             ? emb_thread_get_period (thread, i + 1).cpu
+             : period->cpu;
+}
+
+/* Returns whether any of the thread's life is selected. */
+static gboolean
+add_periods (EmbSchedule *self, EmbThreadSchedule *row, const EmbThread *thread,
+             const EmbSelection *selection, gboolean with_preemptions, EmbColumn64 *latencies)
+{
+  gboolean is_selected = FALSE;
+
+  for (gsize i = selection->start_ns > 0 ? emb_thread_find_period (thread, selection->start_ns - 1) : 0;
+       i < thread->n_periods; i++)
+    {
+      EmbThreadPeriod period = emb_thread_get_period (thread, i);
+      gboolean leaves = (period.flags & EMB_PERIOD_LEAVES_CPU) != 0;
+
+      if (period.start_ns >= selection->end_ns)
+        break;
+      if (selection->cpus.len > 0 && !emb_id_set_has (&selection->cpus, get_cpu (thread, i, &period)))
+        continue;
+      is_selected = TRUE;
+      row->times.ns[period.state] += emb_selection_measure (selection, period.start_ns, period.end_ns);
+      if (period.start_ns < selection->start_ns)
+        continue;
+      row->n_switches += leaves;
+      row->n_preemptions += leaves && period.state == EMB_STATE_RUNNABLE;
+      row->n_migrations += (period.flags & EMB_PERIOD_MIGRATED) != 0;
+      if ((period.flags & EMB_PERIOD_IS_LATENCY) != 0 && (with_preemptions || !leaves))
+        {
+          add_latency (&row->latency, thread->task, &period);
+          add_latency (&self->latency, thread->task, &period);
+          emb_column_append (latencies, period.end_ns - period.start_ns);
+        }
+    }
+  if (is_selected && thread->ends_with_switch && thread->end_ns < selection->end_ns
+      && emb_id_set_has (&selection->cpus, emb_thread_get_period (thread, thread->n_periods - 1).cpu))
+    row->n_switches++;
+  return is_selected;
+}
+
+static gint
+compare_rows (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  const EmbThreadSchedule *first = a, *second = b;
+
+  return EMB_COMPARE (second->times.ns[EMB_STATE_RUNNING], first->times.ns[EMB_STATE_RUNNING]);
+}
+
+EmbSchedule
+emb_schedule (const EmbModel *model, const EmbSelection *selection, gboolean with_preemptions,
+              GCancellable *cancellable)
+{
+  EmbSchedule self = { 0 };
+  EmbColumn64 latencies = { 0 };
+
+  for (guint32 i = 0; i < model->threads.all.len && !g_cancellable_is_cancelled (cancellable); i++)
+    {
+      const EmbThread *thread = &model->threads.all.at[i];
+      EmbThreadSchedule row = { i };
+
+      if (!emb_selection_has_task (selection, &model->tasks.at[thread->task])
+          || !add_periods (&self, &row, thread, selection, with_preemptions, &latencies))
+        continue;
+      if (row.latency.count > 0)
+        find_percentile (&row.latency, latencies.at + latencies.len - row.latency.count);
+      emb_column_append (&self.threads, row);
+    }
+  if (latencies.len > 0)
+    find_percentile (&self.latency, latencies.at);
+  emb_column_clear (&latencies);
+  emb_column_sort (&self.threads, compare_rows, NULL);
+  return self;
+}

@@ -1,0 +1,284 @@
+#include "analysis/emb-waker.h"
+
+#include <glib/gi18n.h>
+
+#include "base/emb-text.h"
+
+#define INTERRUPT_ROLES (EMB_ROLE_HARD_INTERRUPT | EMB_ROLE_SOFT_INTERRUPT)
+
+static const struct
+{
+  const char *name, *title;
+} states[EMB_N_STATES] = {
+  { "unknown", N_ ("Unknown") },   { "running", N_ ("Running") }, { "runnable", N_ ("Runnable") },
+  { "sleeping", N_ ("Sleeping") }, { "blocked", N_ ("Blocked") },
+};
+
+const char *
+emb_thread_state_get_name (EmbThreadState state)
+{
+  return states[state].name;
+}
+
+const char *
+emb_thread_state_get_title (EmbThreadState state)
+{
+  return _ (states[state].title);
+}
+
+static guint32
+get_parent (const EmbModel *model, guint32 path)
+{
+  return model->names.paths.at[path].parent;
+}
+
+static EmbBinaryKind
+get_binary_kind (const EmbModel *model, guint32 path)
+{
+  return model->binaries.at[emb_model_get_leaf (model, path)->binary].kind;
+}
+
+static guint32
+get_path (EmbKernelNames *names, guint32 stack)
+{
+  return emb_kernel_names_skip (names, names->model->names.path_of_stack.at[stack], EMB_ROLE_TRACING);
+}
+
+guint32
+emb_wait_get_path (EmbKernelNames *names, const EmbWait *wait)
+{
+  return get_path (names, wait->stack);
+}
+
+/* Finds where the interrupt began, and gives away one whose event had no flags to say so. */
+static void
+read_stack (EmbKernelNames *names, EmbWaker *waker)
+{
+  const EmbModel *model = names->model;
+  gboolean has_entry = FALSE, is_timer = FALSE;
+  guint32 path = waker->path;
+
+  for (; path != 0 && get_binary_kind (model, path) >= EMB_BINARY_KERNEL; path = get_parent (model, path))
+    {
+      EmbRoles roles = emb_kernel_names_get_roles (names, path);
+
+      is_timer |= (roles & EMB_ROLE_TIMER) != 0;
+      if ((roles & INTERRUPT_ROLES) == 0)
+        continue;
+      if (!has_entry && (waker->kind == EMB_WAKER_TASK || waker->interrupt == NULL))
+        waker->kind =
+            (roles & EMB_ROLE_SOFT_INTERRUPT) != 0 ? EMB_WAKER_SOFT_INTERRUPT : EMB_WAKER_HARD_INTERRUPT;
+      has_entry = TRUE;
+      waker->interrupted = get_parent (model, path);
+    }
+  if (waker->kind == EMB_WAKER_TASK)
+    return;
+  if (!has_entry)
+    waker->interrupted = path;
+  if (is_timer && waker->interrupt == NULL)
+    waker->interrupt = waker->kind == EMB_WAKER_SOFT_INTERRUPT ? "TIMER" : "timer";
+}
+
+EmbWaker
+emb_waker_resolve_with (EmbKernelNames *names, const EmbWait *wait)
+{
+  const EmbModel *model = names->model;
+  EmbWaker waker = { wait->waker.kind, wait->waker.task, wait->waker.cpu,
+                     model->threads.interrupts.at[wait->waker.interrupt],
+                     get_path (names, wait->waker.stack) };
+
+  if (waker.path != 0)
+    read_stack (names, &waker);
+  if (waker.kind != EMB_WAKER_TASK)
+    waker.task = 0;
+  return waker;
+}
+
+EmbWaker
+emb_waker_resolve (const EmbModel *model, const EmbWait *wait)
+{
+  g_auto (EmbKernelNames) names = { model };
+
+  return emb_waker_resolve_with (&names, wait);
+}
+
+char *
+emb_describe_waker (const EmbModel *model, const EmbWaker *waker)
+{
+  switch (waker->kind)
+    {
+    case EMB_WAKER_TASK:
+      return g_strdup (emb_task_get_label (&model->tasks.at[waker->task]));
+    case EMB_WAKER_HARD_INTERRUPT:
+      return waker->interrupt != NULL ? g_strdup_printf (_ ("%s interrupt"), waker->interrupt)
+                                      : g_strdup (_ ("interrupt"));
+    case EMB_WAKER_SOFT_INTERRUPT:
+      return waker->interrupt != NULL ? g_strdup_printf (_ ("%s softirq"), waker->interrupt)
+                                      : g_strdup (_ ("softirq"));
+    default:
+      return NULL;
+    }
+}
+
+/* The C and C++ runtimes, which a static program holds too. */
+static gboolean
+is_runtime (EmbKernelNames *names, guint32 path)
+{
+  static const char *const libraries[] = { "libc.",  "libc-", "libpthread", "libstdc++",
+                                           "libc++", "ld-",   "[vdso" };
+  const EmbFunction *function = emb_model_get_leaf (names->model, path);
+  const char *file = names->model->binaries.at[function->binary].path;
+
+  for (guint i = 0; file != NULL && i < G_N_ELEMENTS (libraries); i++)
+    if (g_str_has_prefix (emb_path_get_name (file), libraries[i]))
+      return TRUE;
+  return function->name == NULL || g_str_has_prefix (function->name, "__")
+         || g_str_has_prefix (function->name, "pthread_") || g_str_has_prefix (function->name, "std::")
+         || (emb_kernel_names_get_roles (names, path) & EMB_ROLE_SYSTEM_CALL) != 0;
+}
+
+typedef struct
+{
+  guint32 kernel;  /* the innermost function of substance there */
+  guint32 call;    /* the outermost named one in the runtime */
+  guint32 program; /* the innermost beyond that */
+} Landmarks;
+
+static Landmarks
+find_landmarks (EmbKernelNames *names, guint32 path, guint32 root)
+{
+  const EmbModel *model = names->model;
+  Landmarks found = { 0 };
+  guint32 innermost = 0;
+
+  for (; path != root && path != 0 && found.program == 0; path = get_parent (model, path))
+    {
+      EmbRoles roles = emb_kernel_names_get_roles (names, path);
+
+      if (emb_model_get_leaf (model, path)->name == NULL || emb_model_get_leaf (model, path)->name[0] == '[')
+        continue;
+      if (get_binary_kind (model, path) >= EMB_BINARY_KERNEL)
+        {
+          if (found.kernel == 0 && (roles & (EMB_ROLE_SCHEDULER | EMB_ROLE_TRACING)) == 0)
+            found.kernel = path;
+        }
+      else if (!is_runtime (names, path))
+        found.program = path;
+      else if ((roles & EMB_ROLE_SYSTEM_CALL) == 0)
+        {
+          found.call = path;
+          innermost = innermost != 0 ? innermost : path;
+        }
+    }
+  /* Without the program's frame, the outermost is only the runtime starting the thread. */
+  if (found.program == 0)
+    found.call = innermost;
+  return found;
+}
+
+guint32
+emb_path_find_call (EmbKernelNames *names, guint32 path, guint32 root)
+{
+  Landmarks found = find_landmarks (names, path, root);
+
+  if (found.call != 0)
+    return found.call;
+  return found.kernel != 0 ? found.kernel : found.program;
+}
+
+guint32
+emb_path_find_caller (EmbKernelNames *names, guint32 path, guint32 root)
+{
+  Landmarks found = find_landmarks (names, path, root);
+
+  return found.program != 0 ? found.program : emb_path_find_call (names, path, root);
+}
+
+const char *
+emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function)
+{
+  const char *name = function->short_label;
+
+  if (function->name == NULL || emb_binary_is_kernel (&model->binaries.at[function->binary]))
+    return name;
+  name += strspn (name, "_");
+  if (name != function->short_label && g_str_has_prefix (name, "GI_"))
+    name += strlen ("GI") + strspn (name + strlen ("GI"), "_");
+  if (name != function->short_label && g_str_has_prefix (name, "libc_"))
+    name += strlen ("libc_");
+  return name[0] != '\0' ? name : function->short_label;
+}
+
+static const char *
+get_name (const EmbModel *model, guint32 path)
+{
+  return path != 0 ? emb_function_get_plain_name (model, emb_model_get_leaf (model, path)) : NULL;
+}
+
+static char *
+describe_sleeper (EmbKernelNames *names, const EmbWait *wait)
+{
+  const EmbModel *model = names->model;
+  const char *sleeper = emb_task_get_label (&model->tasks.at[wait->task]);
+  gboolean is_for_cpu = wait->state == EMB_STATE_RUNNABLE;
+  g_autofree char *time =
+      emb_text_duration ((double) ((is_for_cpu ? wait->end_ns : wait->woken_ns) - wait->start_ns));
+  const char *call = get_name (model, emb_path_find_call (names, emb_wait_get_path (names, wait), 0));
+
+  if (is_for_cpu)
+    return g_strdup_printf (_ ("%s waited %s for a CPU"), sleeper, time);
+  if (wait->is_cut)
+    return call != NULL ? g_strdup_printf (_ ("%s waited at least %s in %s"), sleeper, time, call)
+                        : g_strdup_printf (_ ("%s waited at least %s"), sleeper, time);
+  return call != NULL ? g_strdup_printf (_ ("%s waited %s in %s"), sleeper, time, call)
+                      : g_strdup_printf (_ ("%s waited %s"), sleeper, time);
+}
+
+char *
+emb_describe_wait (const EmbModel *model, const EmbWait *wait)
+{
+  g_auto (EmbKernelNames) names = { model };
+  EmbWaker waker = emb_waker_resolve_with (&names, wait);
+  g_autofree char *first = describe_sleeper (&names, wait);
+  g_autofree char *who = emb_describe_waker (model, &waker);
+  const char *where = get_name (model, emb_path_find_caller (&names, waker.path, waker.interrupted));
+
+  if (who == NULL)
+    return g_steal_pointer (&first);
+  if (wait->letter == 'R')
+    return g_strdup_printf (_ ("%s; preempted by %s"), first, who);
+  return where != NULL ? g_strdup_printf (_ ("%s; woken by %s from %s"), first, who, where)
+                       : g_strdup_printf (_ ("%s; woken by %s"), first, who);
+}
+
+gboolean
+emb_wait_follow_waker (const EmbModel *model, const EmbWait *wait, EmbWait *earlier)
+{
+  EmbWaker waker = emb_waker_resolve (model, wait);
+  const EmbThread *thread =
+      emb_threads_find (&model->threads, model->tasks.at[waker.task].tid, wait->woken_ns);
+
+  if (thread == NULL || wait->letter == 'R')
+    return FALSE;
+  /* Being preempted on the way explains nothing. */
+  for (gsize i = emb_thread_find_wait (thread, wait->woken_ns); i > 0; i--)
+    {
+      *earlier = emb_thread_get_wait (thread, i - 1);
+      if (earlier->letter != 'R' && earlier->start_ns < earlier->end_ns)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+emb_model_find_wait (const EmbModel *model, guint32 task, guint64 time_ns, EmbWait *wait)
+{
+  const EmbThread *thread =
+      task < model->tasks.len ? emb_threads_find (&model->threads, model->tasks.at[task].tid, time_ns) : NULL;
+  gsize i = thread != NULL ? emb_thread_find_wait (thread, time_ns) : 0;
+
+  if (thread == NULL || i == thread->n_waits)
+    return FALSE;
+  *wait = emb_thread_get_wait (thread, i);
+  return wait->start_ns <= time_ns;
+}

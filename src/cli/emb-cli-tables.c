@@ -1,0 +1,58 @@
+#include "cli/emb-cli-tables.h"
+
+#include <glib/gi18n.h>
+
+static const char *
+explain_lack (const EmbModel *model, EmbMeasure measure)
+{
+  switch (measure)
+    {
+    case EMB_MEASURE_OFF_CPU:
+    case EMB_MEASURE_WALL:
+      return model->threads.all.len > 0
+                 ? NULL
+                 : _ (
+                     "The recording has no context switches; record with “emberline-cli record --preset=waits”.");
+    case EMB_MEASURE_CALLS:
+      return emb_measure_applies (measure, model)
+                 ? NULL
+                 : _ ("The recording has no traced calls; record with “trace-cmd record -p function_graph”.");
+    case EMB_MEASURE_PAGES:
+      return model->resources.has.pages
+                 ? NULL
+                 : _ ("The recording has no page allocations; record the events “kmem:*”.");
+    case EMB_MEASURE_LOCK_WAIT:
+      /* With no contention, the events are there all the same. */
+      for (gsize i = 0; i < model->types.len; i++)
+        if (strstr (model->types.at[i].name, "contention_") != NULL)
+          return NULL;
+      return model->resources.contentions.len > 0
+                 ? NULL
+                 : _ ("The recording has no lock contention; record the events “lock:contention_*”.");
+    default:
+      return model->resources.has.slabs
+                 ? NULL
+                 : _ ("The recording has no slab allocations; record the events “kmem:*”.");
+    }
+}
+
+gboolean
+emb_cli_require (EmbCli *self, EmbMeasure measure, GError **error)
+{
+  const char *lack = explain_lack (self->model, measure);
+
+  if (lack != NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, lack);
+  else
+    emb_cli_warn (self, EMB_NOTE_REMARK);
+  return lack == NULL;
+}
+
+void
+emb_cli_print_sheet (const EmbCli *self, EmbSheet *sheet)
+{
+  if (sheet->n_rows == 0)
+    emb_cli_say ("%s", _ ("warning: There is nothing to list."));
+  emb_sheet_write (sheet, self->format, stdout);
+  emb_sheet_unref (sheet);
+}

@@ -1,0 +1,32 @@
+#include "cli/emb-cli-tables.h"
+
+#include <glib/gi18n.h>
+
+#include "export/emb-schedule-sheet.h"
+
+static gboolean skips_preemptions;
+
+static gboolean
+run (EmbCli *cli, GError **error)
+{
+  if (!emb_cli_load (cli, error) || !emb_cli_require (cli, EMB_MEASURE_OFF_CPU, error))
+    return FALSE;
+  emb_cli_print_sheet (cli, emb_schedule_sheet_new (cli->model, &cli->selection, !skips_preemptions,
+                                                    EMB_SCHEDULE_STATES | EMB_SCHEDULE_LATENCY, NULL));
+  return TRUE;
+}
+
+static const GOptionEntry entries[] = {
+  { "wake-ups-only", 0, 0, G_OPTION_ARG_NONE, &skips_preemptions,
+    N_ ("Leave the delays after preemptions out of the latencies") },
+  G_OPTION_ENTRY_NULL,
+};
+
+const EmbCommand emb_command_sched = {
+  "sched",
+  N_ ("List each thread’s states, switches and scheduling latency"),
+  "sched trace.dat --comm=server",
+  EMB_CLI_FORMAT | EMB_CLI_SELECTION,
+  entries,
+  run,
+};

@@ -1,0 +1,12 @@
+/* Pairs the kernel's allocations with their frees, and the beginnings of lock contentions with their ends. */
+#pragma once
+
+#include "model/emb-builder.h"
+
+typedef struct EmbResourceTracker EmbResourceTracker;
+
+EmbResourceTracker *emb_resource_tracker_new (EmbBuilder *builder);
+void emb_resource_tracker_free (EmbResourceTracker *self);
+
+/* Takes a sample or a trace event. */
+void emb_resource_tracker_take (EmbResourceTracker *self, const EmbEvent *event);
