@@ -1,8 +1,8 @@
 #include <glib-unix.h>
 
-#include "app/emb-counter-list.h"
 #include "app/emb-flame-graph.h"
 #include "app/emb-inspector.h"
+#include "app/emb-table-view.h"
 #include "app/emb-timeline-view.h"
 #include "support.h"
 #include "symbols/emb-elf.h"
@@ -260,19 +260,12 @@ test_timeline (void)
   driver_close (window);
 }
 
-static GListModel *
-get_rows (EmbWindow *window)
-{
-  driver_settle (window);
-  return G_LIST_MODEL (gtk_column_view_get_model (find_widget (window, GTK_TYPE_COLUMN_VIEW)));
-}
-
 static void
 test_counters (void)
 {
   EmbWindow *window = open_data ("stat-interval-per-cpu.data");
-  GListModel *rows;
-  double previous = 0;
+  EmbTableView *table = find_widget (window, EMB_TYPE_TABLE_VIEW);
+  double previous = G_MAXDOUBLE;
 
   g_assert_nonnull (find_label (window, "4.02 CPUs used"));
   g_assert_cmpuint (get_answer (window)->tracks->tracks.len, ==, 3);
@@ -281,14 +274,16 @@ test_counters (void)
   driver_click (find_label (window, "CPU"));
   driver_settle (window);
   driver_click (find_label (window, "Value"));
-  rows = get_rows (window);
-  g_assert_cmpuint (g_list_model_get_n_items (rows), ==, 12);
+  driver_settle (window);
+  g_assert_cmpuint (emb_table_view_get_order (table)->n_rows, ==, 12);
   for (guint i = 0; i < 12; i++)
     {
-      g_autoptr (EmbCounterItem) item = g_list_model_get_item (rows, i);
+      double value = emb_document_get_answer (emb_window_get_document (window))
+                         ->counters.at[emb_order_get_row (emb_table_view_get_order (table), i)]
+                         .value;
 
-      g_assert_cmpfloat (item->row->value, >=, previous);
-      previous = item->row->value;
+      g_assert_cmpfloat (value, <=, previous);
+      previous = value;
     }
 
   /* A range inside the first interval takes that interval. */

@@ -1,8 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <gresources>
   <gresource prefix="/io/github/emberline/Emberline">
-    <file>counter-view.ui</file>
+    <file>compare-view.ui</file>
     <file>flame-view.ui</file>
+    <file>functions-view.ui</file>
     <file>header-tools.ui</file>
     <file>recording-page.ui</file>
     <file>style.css</file>

@@ -22,13 +22,30 @@ emb_question_clear (EmbQuestion *self)
   emb_baseline_clear (&self->baseline);
 }
 
+static EmbTally
+tally_stacks (const EmbQuestion *question, GCancellable *cancellable)
+{
+  return emb_tally (question->model, &question->selection,
+                    question->merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM, TRUE, cancellable);
+}
+
+EmbCallTree *
+emb_answer_dup_tree (const EmbAnswer *self, gboolean is_inverted, GCancellable *cancellable)
+{
+  g_auto (EmbTally) tally = { 0 };
+
+  if (!is_inverted || self->flames->is_inverted)
+    return emb_call_tree_ref (is_inverted ? self->flames : self->tree);
+  tally = tally_stacks (&self->question, cancellable);
+  return emb_call_tree_new_filtered (self->question.model, &tally, &self->question.selection.filters, TRUE,
+                                     cancellable);
+}
+
 static gboolean
 add_trees (EmbAnswer *self, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
-  g_auto (EmbTally) tally =
-      emb_tally (question->model, &question->selection,
-                 question->merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM, TRUE, cancellable);
+  g_auto (EmbTally) tally = tally_stacks (question, cancellable);
 
   self->tree =
       emb_call_tree_new_filtered (question->model, &tally, &question->selection.filters, FALSE, cancellable);

@@ -50,5 +50,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbAnswer, emb_answer_unref)
 /* Whether there are call trees, be they empty. */
 gboolean emb_answer_has_stacks (const EmbAnswer *self);
 
+/* One of the answer's own trees or, failing that, a new one. NULL if cancelled. */
+EmbCallTree *emb_answer_dup_tree (const EmbAnswer *self, gboolean is_inverted, GCancellable *cancellable);
+
 /* The selected event or measure, or NULL for all events. */
 const EmbEventType *emb_answer_get_type (const EmbAnswer *self);

@@ -250,6 +250,18 @@ emb_call_tree_descend (const EmbCallTree *self, guint32 node, guint32 depth, gui
 }
 
 guint32
+emb_call_tree_find_heaviest_child (const EmbCallTree *self, guint32 parent)
+{
+  const EmbCallNode *nodes = self->nodes.at;
+  guint32 best = parent;
+
+  for (guint32 child = parent + 1; child < nodes[parent].end; child = nodes[child].end)
+    if (best == parent || nodes[child].total.period > nodes[best].total.period)
+      best = child;
+  return best;
+}
+
+guint32
 emb_call_tree_follow (const EmbCallTree *self, const EmbCallTree *other, guint32 node)
 {
   guint32 depth = other->nodes.at[node].depth;

@@ -41,6 +41,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbCallTree, emb_call_tree_unref)
  */
 guint32 emb_call_tree_descend (const EmbCallTree *self, guint32 node, guint32 depth, guint64 offset);
 
+/* @parent itself if it has none. */
+guint32 emb_call_tree_find_heaviest_child (const EmbCallTree *self, guint32 parent);
+
 /* The node that is reached by the same calls as @node is in @other, or as far along them as this tree goes.
  */
 guint32 emb_call_tree_follow (const EmbCallTree *self, const EmbCallTree *other, guint32 node);

@@ -22,6 +22,16 @@ emb_describe_sign (double delta)
   return delta < 0 ? "−" : delta > 0 ? "+" : "";
 }
 
+const char *
+emb_verdict_get_title (EmbVerdict verdict)
+{
+  static const char *const titles[] = { N_ ("Better"), N_ ("Better in what it calls"),
+                                        N_ ("Within the noise"), N_ ("Worse in what it calls"),
+                                        N_ ("Worse") };
+
+  return _ (titles[verdict]);
+}
+
 char *
 emb_comparison_describe_delta (const EmbComparison *self, double delta)
 {

@@ -1,9 +1,10 @@
-/* A comparison, worded for people. All but the first return new text. */
+/* A comparison, worded for people. What is not const is new text. */
 #pragma once
 
 #include "analysis/emb-comparison.h"
 
 const char *emb_describe_sign (double delta);
+const char *emb_verdict_get_title (EmbVerdict verdict);
 
 /* "+25.0%", "×3.4", "new" or "gone" */
 char *emb_describe_ratio (double before, double after);

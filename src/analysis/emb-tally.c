@@ -42,11 +42,18 @@ emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by)
   return groups;
 }
 
+typedef enum
+{
+  WITH_NOTHING,
+  WITH_PATHS,
+  WITH_STACKS
+} Detail;
+
 typedef struct
 {
   const EmbModel *model;
   EmbGroupBy group_by;
-  gboolean with_paths;
+  Detail detail;
   guint16 type; /* of the row being added */
   const guint32 *task_groups;
   const EmbFilteredPaths *filtered;
@@ -83,7 +90,9 @@ add (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
   if (!emb_filtered_paths_keep_stack (self->filtered, self->model, stack))
     return;
   group = get_group (self, task, cpu, stack);
-  path = self->with_paths ? self->model->names.path_of_stack.at[stack] : 0;
+  path = self->detail == WITH_PATHS    ? self->model->names.path_of_stack.at[stack]
+         : self->detail == WITH_STACKS ? stack
+                                       : 0;
   number = self->first_of_path[path];
   if (number != 0 && self->tally.at[number - 1].group != group)
     number = emb_map_get (&self->others, emb_pair (group, path));
@@ -120,14 +129,16 @@ add_rows (Tallying *self, const EmbSelection *selection, GCancellable *cancellab
     }
 }
 
-EmbTally
-emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by, gboolean with_paths,
-           GCancellable *cancellable)
+static EmbTally
+tally_in_detail (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by, Detail detail,
+                 GCancellable *cancellable)
 {
   g_autofree guint32 *task_groups = emb_dup_task_groups (model, group_by);
-  g_autofree guint32 *first_of_path = g_new0 (guint32, with_paths ? model->names.paths.len : 1);
+  g_autofree guint32 *first_of_path = g_new0 (guint32, detail == WITH_PATHS    ? model->names.paths.len
+                                                       : detail == WITH_STACKS ? model->stacks.len
+                                                                               : 1);
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
-  Tallying tallying = { model, group_by, with_paths, 0, task_groups, &filtered, first_of_path };
+  Tallying tallying = { model, group_by, detail, 0, task_groups, &filtered, first_of_path };
 
   if (selection->measure == EMB_MEASURE_ROWS || group_by == EMB_GROUP_BY_TYPE)
     add_rows (&tallying, selection, cancellable);
@@ -135,6 +146,20 @@ emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy grou
     emb_measure_visit (selection->measure, model, selection, add, &tallying, cancellable);
   emb_map_clear (&tallying.others);
   return tallying.tally;
+}
+
+EmbTally
+emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by, gboolean with_paths,
+           GCancellable *cancellable)
+{
+  return tally_in_detail (model, selection, group_by, with_paths ? WITH_PATHS : WITH_NOTHING, cancellable);
+}
+
+EmbTally
+emb_tally_stacks (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
+                  GCancellable *cancellable)
+{
+  return tally_in_detail (model, selection, group_by, WITH_STACKS, cancellable);
 }
 
 const EmbEventType *

@@ -43,6 +43,10 @@ typedef EMB_COLUMN (EmbTallyEntry) EmbTally;
 EmbTally emb_tally (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
                     gboolean with_paths, GCancellable *cancellable);
 
+/* The same with one of the model's stacks in each `path`, for what needs addresses. */
+EmbTally emb_tally_stacks (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
+                           GCancellable *cancellable);
+
 /* The event or the measure that a tally adds up; NULL for the rows of all events. */
 const EmbEventType *emb_tally_get_type (const EmbModel *model, const EmbSelection *selection);
 

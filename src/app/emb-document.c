@@ -56,6 +56,21 @@ answer_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *can
 
 static void ask (EmbDocument *self, gboolean cancels);
 
+/* With new names, a function's number would mean another. */
+static guint32
+find_again (guint32 function, const EmbModel *previous, const EmbModel *model)
+{
+  const EmbFunction *wanted = &previous->names.functions.at[function];
+
+  for (guint32 id = 1; function != 0 && id < model->names.functions.len; id++)
+    if (g_str_equal (model->names.functions.at[id].label, wanted->label)
+        && g_strcmp0 (model->binaries.at[model->names.functions.at[id].binary].path,
+                      previous->binaries.at[wanted->binary].path)
+               == 0)
+      return id;
+  return 0;
+}
+
 static void
 on_answered (GObject *source, GAsyncResult *result, gpointer unused)
 {
@@ -68,9 +83,9 @@ on_answered (GObject *source, GAsyncResult *result, gpointer unused)
     {
       previous = self->answer;
       self->answer = answer;
-      /* With new names, the subject's number would mean another function. */
       if (previous != NULL && previous->question.model->names.serial != answer->question.model->names.serial)
-        self->subject = (EmbSubject){ 0 };
+        self->subject.function =
+            find_again (self->subject.function, previous->question.model, answer->question.model);
     }
   if (self->is_outdated)
     ask (self, FALSE);
@@ -258,6 +273,23 @@ emb_document_toggle_cpu (EmbDocument *self, gint32 cpu)
 
   toggle_id (&selection.cpus, cpu);
   emb_document_select (self, &selection, FALSE);
+}
+
+void
+emb_document_add_filter (EmbDocument *self, EmbStackFilter filter)
+{
+  g_auto (EmbSelection) selection = emb_selection_copy (&self->question.selection);
+  const EmbStackFilter *last = selection.filters.len > 0 ? &emb_column_last (&selection.filters) : NULL;
+
+  if (last != NULL && last->kind == filter.kind && last->name == filter.name)
+    return;
+  emb_column_append (&selection.filters, filter);
+  emb_document_select (self, &selection, FALSE);
+  /* Nothing would be left to say about it. */
+  if ((filter.kind == EMB_FILTER_MERGE || filter.kind == EMB_FILTER_DROP) && self->subject.function != 0
+      && g_str_equal (self->answer->question.model->names.functions.at[self->subject.function].label,
+                      filter.name))
+    emb_document_inspect (self, (EmbSubject){ 0 });
 }
 
 gboolean

@@ -56,6 +56,9 @@ void emb_document_select_range (EmbDocument *self, guint64 start_ns, guint64 end
 void emb_document_toggle_thread (EmbDocument *self, gint32 tid);
 void emb_document_toggle_cpu (EmbDocument *self, gint32 cpu);
 
+/* Adds a filter to the selection, unless it is the last one already. */
+void emb_document_add_filter (EmbDocument *self, EmbStackFilter filter);
+
 /* @steps is -1 for back and 1 for forward. */
 gboolean emb_document_can_go (EmbDocument *self, int steps);
 void emb_document_go (EmbDocument *self, int steps);

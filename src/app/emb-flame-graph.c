@@ -2,7 +2,9 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-comparison-words.h"
 #include "analysis/emb-describe.h"
+#include "app/emb-function-menu.h"
 #include "base/emb-text.h"
 
 /* More outlines than this for the inspected function would be noise. */
@@ -11,6 +13,8 @@
 struct _EmbFlameGraph
 {
   EmbCanvas parent_instance;
+  EmbCallTree *tree;
+  EmbComparison *comparison; /* that the tree is from, or NULL */
   guint32 zoom;
   guint32 cursor; /* the keyboard's */
   char *search;
@@ -23,23 +27,33 @@ G_DEFINE_FINAL_TYPE (EmbFlameGraph, emb_flame_graph, EMB_TYPE_CANVAS)
 
 static guint view_changed_signal;
 
-static const EmbCallTree *
-get_tree (EmbFlameGraph *self)
+/* The node's function among the document's, or 0. */
+static guint32
+get_function (EmbFlameGraph *self, guint32 node)
 {
-  return emb_canvas_get_answer (EMB_CANVAS (self))->flames;
+  const EmbComparison *comparison = self->comparison;
+  guint32 function = self->tree->nodes.at[node].function;
+
+  if (comparison == NULL)
+    return function;
+  return comparison->models[EMB_AFTER]->names.serial
+                 == emb_canvas_get_answer (EMB_CANVAS (self))->question.model->names.serial
+             ? comparison->later_functions.at[function]
+             : 0;
 }
 
 EmbFlames
 emb_flame_graph_get_flames (EmbFlameGraph *self)
 {
   return (EmbFlames){
-    .tree = get_tree (self),
+    .tree = self->tree,
     .zoom = self->zoom,
     .is_match = self->matches.is_match,
     .width = gtk_widget_get_width (GTK_WIDGET (self)),
     .height = gtk_widget_get_height (GTK_WIDGET (self)),
     .row_height = emb_canvas_get_line_height (EMB_CANVAS (self)) + 3,
     .scroll = emb_canvas_get_scroll (EMB_CANVAS (self)),
+    .verdicts = self->comparison != NULL ? self->comparison->verdicts : NULL,
   };
 }
 
@@ -56,29 +70,54 @@ static void
 update_matches (EmbFlameGraph *self)
 {
   g_clear_pointer (&self->matches.is_match, g_free);
-  if (self->search != NULL && self->search[0] != '\0')
-    self->matches = emb_call_tree_search (get_tree (self), self->search);
+  if (self->tree != NULL && self->search != NULL && self->search[0] != '\0')
+    self->matches = emb_call_tree_search (self->tree, self->search);
   view_changed (self);
+}
+
+static void
+set_tree (EmbFlameGraph *self, EmbCallTree *tree)
+{
+  g_autoptr (EmbCallTree) previous = self->tree;
+
+  self->tree = emb_call_tree_ref (tree);
+  if (previous != NULL && previous->is_inverted == tree->is_inverted)
+    {
+      self->zoom = emb_call_tree_follow (tree, previous, self->zoom);
+      self->cursor = emb_call_tree_follow (tree, previous, self->cursor);
+    }
+  else
+    {
+      self->zoom = self->cursor = 0;
+      emb_canvas_set_stands_on_bottom (EMB_CANVAS (self), !tree->is_inverted);
+      emb_canvas_set_scroll (EMB_CANVAS (self), 0);
+    }
+  update_matches (self);
 }
 
 static void
 answer_changed (EmbCanvas *canvas, const EmbAnswer *previous)
 {
   EmbFlameGraph *self = EMB_FLAME_GRAPH (canvas);
-  const EmbCallTree *tree = get_tree (self);
+  EmbCallTree *flames = emb_canvas_get_answer (canvas)->flames;
 
-  if (previous != NULL && previous->flames->is_inverted == tree->is_inverted)
-    {
-      self->zoom = emb_call_tree_follow (tree, previous->flames, self->zoom);
-      self->cursor = emb_call_tree_follow (tree, previous->flames, self->cursor);
-    }
-  else
-    {
-      self->zoom = self->cursor = 0;
-      emb_canvas_set_stands_on_bottom (canvas, !tree->is_inverted);
-      emb_canvas_set_scroll (canvas, 0);
-    }
-  update_matches (self);
+  if (self->comparison == NULL && flames != NULL)
+    set_tree (self, flames);
+}
+
+void
+emb_flame_graph_compare (EmbFlameGraph *self, EmbComparison *comparison)
+{
+  g_autoptr (EmbComparison) previous = self->comparison;
+
+  self->comparison = emb_comparison_ref (comparison);
+  set_tree (self, comparison->tree);
+}
+
+EmbComparison *
+emb_flame_graph_get_comparison (EmbFlameGraph *self)
+{
+  return self->comparison;
 }
 
 static double
@@ -109,7 +148,7 @@ update_marks (EmbFlameGraph *self, const EmbFlames *flames, guint32 function)
     {
       gboolean is_visible = emb_flames_get_box (flames, i, &box) && box.width > 2;
 
-      if (is_visible && nodes[i].function == function)
+      if (is_visible && get_function (self, i) == function)
         emb_column_append (&self->marks, i);
       i = is_visible ? i + 1 : nodes[i].end;
     }
@@ -142,29 +181,55 @@ overlay (EmbCanvas *canvas, GtkSnapshot *snapshot)
     outline (&flames, snapshot, emb_flames_pick (&flames, x, y), EMB_INK_TEXT, 1);
 }
 
+static void
+describe_cost (EmbFlameGraph *self, guint32 index, GString *text)
+{
+  const EmbAnswer *answer = emb_canvas_get_answer (EMB_CANVAS (self));
+  const EmbEventType *type = emb_answer_get_type (answer);
+  const EmbCallNode *node = &self->tree->nodes.at[index];
+  g_autofree char *total = emb_describe_share (type, node->total.period, answer->total.period);
+  g_autofree char *own = emb_describe_share (type, node->self.period, answer->total.period);
+  g_autofree char *rows = emb_describe_rows (type, node->total.n_samples);
+
+  /* Translators: as in “Total 1.24 s (38.0%) in 1,240 samples”. */
+  g_string_append_printf (text, _ ("Total %s in %s"), total, rows);
+  if (node->function != 0 && !self->tree->is_inverted)
+    g_string_append_printf (g_string_append_c (text, '\n'), _ ("Self %s"), own);
+}
+
+static void
+describe_change (EmbFlameGraph *self, guint32 index, GString *text)
+{
+  const EmbComparison *comparison = self->comparison;
+  const EmbCallNode *nodes = self->tree->nodes.at;
+  EmbAmounts amounts = comparison->totals[index];
+  g_autofree char *total = emb_comparison_describe (comparison, &amounts);
+  g_autofree char *own = NULL;
+
+  for (guint32 child = index + 1; child < nodes[index].end; child = nodes[child].end)
+    for (EmbSide side = 0; side < EMB_N_SIDES; side++)
+      amounts.of[side].period -= comparison->totals[child].of[side].period;
+  own = emb_comparison_describe (comparison, &amounts);
+  g_string_append_printf (text, _ ("Total %s"), total);
+  if (index > 0)
+    g_string_append_printf (g_string_append_c (text, '\n'), _ ("Self %s"), own);
+  g_string_append_printf (text, "\n%s", emb_verdict_get_title (comparison->verdicts[index]));
+}
+
 static char *
 describe_node (EmbFlameGraph *self, guint32 index)
 {
-  const EmbAnswer *answer = emb_canvas_get_answer (EMB_CANVAS (self));
-  const EmbModel *model = answer->question.model;
-  const EmbEventType *type = emb_answer_get_type (answer);
-  const EmbCallNode *node = &answer->flames->nodes.at[index];
+  const EmbModel *model = self->tree->model;
+  const EmbCallNode *node = &self->tree->nodes.at[index];
   const char *path = model->binaries.at[model->names.functions.at[node->function].binary].path;
   g_autofree char *name =
       emb_text_printable (node->function != 0 ? model->names.functions.at[node->function].short_label
                           : index > 0         ? node->label
                                               : _ ("All samples"));
-  g_autofree char *total = emb_describe_share (type, node->total.period, answer->total.period);
-  g_autofree char *own = emb_describe_share (type, node->self.period, answer->total.period);
-  g_autofree char *rows = emb_describe_rows (type, node->total.n_samples);
   g_autofree char *binary = path != NULL ? emb_text_printable (emb_path_get_name (path)) : NULL;
   GString *text = g_string_new (name);
 
-  g_string_append_c (text, '\n');
-  /* Translators: as in “Total 1.24 s (38.0%) in 1,240 samples”. */
-  g_string_append_printf (text, _ ("Total %s in %s"), total, rows);
-  if (node->function != 0 && !answer->flames->is_inverted)
-    g_string_append_printf (g_string_append_c (text, '\n'), _ ("Self %s"), own);
+  (self->comparison != NULL ? describe_change : describe_cost) (self, index, g_string_append_c (text, '\n'));
   if (index > 0)
     g_string_append_printf (text, "\n%s",
                             node->function == 0 ? _ ("Thread name")
@@ -195,7 +260,7 @@ move_cursor (EmbFlameGraph *self, guint32 node)
   self->cursor = node;
   if (scroll != flames.scroll)
     emb_canvas_set_scroll (EMB_CANVAS (self), scroll);
-  emb_document_inspect (document, (EmbSubject){ .function = flames.tree->nodes.at[node].function });
+  emb_document_inspect (document, (EmbSubject){ .function = get_function (self, node) });
   emb_document_hint (document, text);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, text, -1);
 }
@@ -221,31 +286,61 @@ on_clicked (EmbFlameGraph *self, int n_presses, double x, double y)
   guint32 node = emb_flames_pick (&flames, x, y);
 
   gtk_widget_grab_focus (GTK_WIDGET (self));
-  if (node != EMB_NO_NODE)
+  if (n_presses == 2 && get_function (self, self->cursor) != 0 && node != EMB_NO_NODE)
+    emb_document_open_function (emb_canvas_get_document (EMB_CANVAS (self)),
+                                get_function (self, self->cursor));
+  else if (node != EMB_NO_NODE)
     zoom_to (self, node);
 }
 
-static guint32
-find_heaviest_child (EmbFlameGraph *self, guint32 parent)
+static void
+show_menu (EmbFlameGraph *self, double x, double y)
 {
-  const EmbCallNode *nodes = get_tree (self)->nodes.at;
-  guint32 best = parent;
+  emb_function_menu_popup (GTK_WIDGET (self), emb_canvas_get_document (EMB_CANVAS (self)),
+                           get_function (self, self->cursor), x, y);
+}
+
+static void
+on_secondary_press (EmbFlameGraph *self, int n_presses, double x, double y)
+{
+  EmbFlames flames = emb_flame_graph_get_flames (self);
+  guint32 node = emb_flames_pick (&flames, x, y);
+
+  if (node == EMB_NO_NODE)
+    return;
+  gtk_widget_grab_focus (GTK_WIDGET (self));
+  move_cursor (self, node);
+  show_menu (self, x, y);
+}
+
+static void
+show_menu_at_cursor (GtkWidget *widget, const char *action, GVariant *unused)
+{
+  EmbFlameGraph *self = EMB_FLAME_GRAPH (widget);
+  EmbFlames flames = emb_flame_graph_get_flames (self);
+  cairo_rectangle_t box;
+
+  if (emb_flames_get_box (&flames, self->cursor, &box))
+    show_menu (self, box.x + box.width / 2, box.y + box.height);
+}
+
+/* Towards the zoom, and from there along the heaviest calls. */
+static guint32
+find_child (EmbFlameGraph *self, guint32 parent)
+{
+  const EmbCallNode *nodes = self->tree->nodes.at;
 
   for (guint32 child = parent + 1; child < nodes[parent].end; child = nodes[child].end)
-    {
-      if (child <= self->zoom && self->zoom < nodes[child].end)
-        return child;
-      if (best == parent || nodes[child].total.period > nodes[best].total.period)
-        best = child;
-    }
-  return best;
+    if (child <= self->zoom && self->zoom < nodes[child].end)
+      return child;
+  return emb_call_tree_find_heaviest_child (self->tree, parent);
 }
 
 /* The nearest node in the same row and within the zoom. @step is 1 or -1. */
 static guint32
 find_neighbour (EmbFlameGraph *self, guint32 node, int step)
 {
-  const EmbCallNode *nodes = get_tree (self)->nodes.at;
+  const EmbCallNode *nodes = self->tree->nodes.at;
 
   for (guint32 i = node + step; node > self->zoom && i > self->zoom && i < nodes[self->zoom].end; i += step)
     if (nodes[i].depth == nodes[node].depth)
@@ -257,7 +352,7 @@ static gboolean
 key_pressed (EmbCanvas *canvas, guint keyval, GdkModifierType modifiers)
 {
   EmbFlameGraph *self = EMB_FLAME_GRAPH (canvas);
-  const EmbCallTree *tree = get_tree (self);
+  const EmbCallTree *tree = self->tree;
   const EmbCallNode *cursor = &tree->nodes.at[self->cursor];
 
   if (modifiers == GDK_CONTROL_MASK && keyval == GDK_KEY_c && cursor->label != NULL)
@@ -269,15 +364,15 @@ key_pressed (EmbCanvas *canvas, guint keyval, GdkModifierType modifiers)
     return FALSE;
 
   if (keyval == GDK_KEY_Up || keyval == GDK_KEY_Down)
-    move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted
-                           ? cursor->parent
-                           : find_heaviest_child (self, self->cursor));
+    move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted ? cursor->parent
+                                                                   : find_child (self, self->cursor));
   else if (keyval == GDK_KEY_Left || keyval == GDK_KEY_Right)
     move_cursor (self, find_neighbour (self, self->cursor, keyval == GDK_KEY_Left ? -1 : 1));
   else if (keyval == GDK_KEY_Return || keyval == GDK_KEY_KP_Enter || keyval == GDK_KEY_space)
     zoom_to (self, self->cursor);
   else if (keyval == GDK_KEY_Escape)
     zoom_to (self, 0);
+
   else
     return FALSE;
   return TRUE;
@@ -305,6 +400,8 @@ emb_flame_graph_finalize (GObject *object)
 
   g_free (self->search);
   g_free (self->matches.is_match);
+  g_clear_pointer (&self->tree, emb_call_tree_unref);
+  g_clear_pointer (&self->comparison, emb_comparison_unref);
   emb_column_clear (&self->marks);
   G_OBJECT_CLASS (emb_flame_graph_parent_class)->finalize (object);
 }
@@ -316,6 +413,10 @@ emb_flame_graph_class_init (EmbFlameGraphClass *class)
 
   G_OBJECT_CLASS (class)->finalize = emb_flame_graph_finalize;
   gtk_widget_class_set_accessible_role (GTK_WIDGET_CLASS (class), GTK_ACCESSIBLE_ROLE_IMG);
+  gtk_widget_class_install_action (GTK_WIDGET_CLASS (class), "flames.menu", NULL, show_menu_at_cursor);
+  gtk_widget_class_add_binding_action (GTK_WIDGET_CLASS (class), GDK_KEY_F10, GDK_SHIFT_MASK, "flames.menu",
+                                       NULL);
+  gtk_widget_class_add_binding_action (GTK_WIDGET_CLASS (class), GDK_KEY_Menu, 0, "flames.menu", NULL);
   canvas_class->answer_changed = answer_changed;
   canvas_class->get_content_height = get_content_height;
   canvas_class->paint = paint;
@@ -330,7 +431,10 @@ static void
 emb_flame_graph_init (EmbFlameGraph *self)
 {
   GtkGesture *click = gtk_gesture_click_new ();
+  GtkEventController *secondary = g_object_new (GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY, NULL);
 
   g_signal_connect_swapped (click, "released", G_CALLBACK (on_clicked), self);
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (click));
+  g_signal_connect_swapped (secondary, "pressed", G_CALLBACK (on_secondary_press), self);
+  gtk_widget_add_controller (GTK_WIDGET (self), secondary);
 }

@@ -10,6 +10,12 @@ G_DECLARE_FINAL_TYPE (EmbFlameGraph, emb_flame_graph, EMB, FLAME_GRAPH, EmbCanva
 /* What is drawn, and where. */
 EmbFlames emb_flame_graph_get_flames (EmbFlameGraph *self);
 
+/* Draws @comparison in place of the document's stacks. The first call comes before the document is set. */
+void emb_flame_graph_compare (EmbFlameGraph *self, EmbComparison *comparison);
+
+/* NULL unless it draws one. */
+EmbComparison *emb_flame_graph_get_comparison (EmbFlameGraph *self);
+
 void emb_flame_graph_reset_zoom (EmbFlameGraph *self);
 
 /* Highlights the names that contain @text; empty text ends the search. */

@@ -13,7 +13,7 @@ struct _EmbFlameView
   GtkBox *legend;
   GtkLabel *matched;
   GtkWidget *reset_zoom;
-  GtkWidget *merge;
+  AdwBin *merge;
   GtkWidget *nothing;
 };
 
@@ -35,7 +35,7 @@ on_view_changed (EmbFlameView *self)
   gtk_widget_set_visible (GTK_WIDGET (self->matched), is_searching);
   gtk_widget_set_visible (GTK_WIDGET (self->legend), !is_searching);
   gtk_widget_set_sensitive (self->reset_zoom, emb_flame_graph_get_flames (self->graph).zoom != 0);
-  gtk_widget_set_visible (self->merge, answer->question.model->tasks.len > 1);
+
   gtk_widget_set_visible (self->nothing, answer->total.n_samples == 0);
 }
 
@@ -44,13 +44,6 @@ on_inverted_toggled (EmbFlameView *self, GtkToggleButton *button)
 {
   emb_document_set_inverted (emb_canvas_get_document (EMB_CANVAS (self->graph)),
                              gtk_toggle_button_get_active (button));
-}
-
-static void
-on_merge_toggled (EmbFlameView *self, GtkToggleButton *button)
-{
-  emb_document_set_merges_threads (emb_canvas_get_document (EMB_CANVAS (self->graph)),
-                                   gtk_toggle_button_get_active (button));
 }
 
 static void
@@ -67,7 +60,7 @@ emb_flame_view_class_init (EmbFlameViewClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbFlameView, nothing);
   gtk_widget_class_bind_template_child (widget_class, EmbFlameView, merge);
   gtk_widget_class_bind_template_callback (widget_class, on_view_changed);
-  gtk_widget_class_bind_template_callback (widget_class, on_merge_toggled);
+
   gtk_widget_class_bind_template_callback (widget_class, on_inverted_toggled);
   gtk_widget_class_bind_template_callback (widget_class, emb_flame_graph_reset_zoom);
 }
@@ -90,6 +83,7 @@ emb_flame_view_new (EmbDocument *document)
 {
   EmbFlameView *self = g_object_new (EMB_TYPE_FLAME_VIEW, NULL);
 
+  adw_bin_set_child (self->merge, emb_merge_button_new (document));
   emb_canvas_set_document (EMB_CANVAS (self->graph), document);
   return GTK_WIDGET (self);
 }

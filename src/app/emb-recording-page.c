@@ -4,6 +4,7 @@
 
 #include "analysis/emb-describe.h"
 #include "app/emb-chips.h"
+#include "app/emb-function-menu.h"
 #include "app/emb-inspector.h"
 #include "app/emb-timeline-pane.h"
 #include "app/emb-widgets.h"
@@ -201,6 +202,7 @@ emb_recording_page_new (EmbDocument *document, int height)
   EmbRecordingPage *self = g_object_new (EMB_TYPE_RECORDING_PAGE, NULL);
   self->height = height;
   self->document = g_object_ref (document);
+  emb_function_actions_install (GTK_WIDGET (self), document);
   self->chips = g_object_ref_sink (emb_chips_new (document));
   self->timeline = EMB_TIMELINE_PANE (emb_timeline_pane_new (document));
   self->tabs = emb_tabs_new (document);

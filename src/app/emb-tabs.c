@@ -25,7 +25,8 @@ struct _EmbTabs
   GtkEditable *entry; /* weak */
   EMB_COLUMN (Tab) tabs;
   Tab *shown;
-  Tab *chosen; /* by the user; until then, the first that applies shows */
+  Tab *chosen;  /* by the user; until then, the first that applies shows */
+  Tab *awaited; /* asked for before it applied */
 };
 
 G_DEFINE_FINAL_TYPE (EmbTabs, emb_tabs, GTK_TYPE_BOX)
@@ -81,6 +82,8 @@ update (EmbTabs *self)
       gboolean applies = tab->kind->applies (answer);
 
       gtk_widget_set_visible (tab->button, applies);
+      if (applies && tab == self->awaited)
+        self->chosen = g_steal_pointer (&self->awaited);
       if (applies && (best == NULL || tab == self->chosen))
         best = tab;
     }
@@ -99,9 +102,10 @@ update (EmbTabs *self)
 static void
 choose (EmbTabs *self, Tab *tab)
 {
-  self->chosen = tab;
-  if (!gtk_widget_get_visible (tab->button))
+  self->awaited = gtk_widget_get_visible (tab->button) ? NULL : tab;
+  if (self->awaited != NULL)
     return;
+  self->chosen = tab;
   show (self, tab);
   gtk_widget_grab_focus (GTK_WIDGET (self));
 }
@@ -170,7 +174,7 @@ emb_tabs_dispose (GObject *object)
   for (gsize i = 0; i < self->tabs.len; i++)
     g_free (self->tabs.at[i].search);
   emb_column_clear (&self->tabs);
-  self->shown = self->chosen = NULL;
+  self->shown = self->chosen = self->awaited = NULL;
   G_OBJECT_CLASS (emb_tabs_parent_class)->dispose (object);
 }
 

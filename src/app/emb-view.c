@@ -1,5 +1,7 @@
 #include "app/emb-view.h"
 
-extern const EmbViewKind emb_view_flames, emb_view_counters;
+extern const EmbViewKind emb_view_flames, emb_view_functions, emb_view_call_tree, emb_view_counters,
+    emb_view_compare;
 
-const EmbViewKind *const emb_view_kinds[] = { &emb_view_flames, &emb_view_counters, NULL };
+const EmbViewKind *const emb_view_kinds[] = { &emb_view_flames,   &emb_view_functions, &emb_view_call_tree,
+                                              &emb_view_counters, &emb_view_compare,   NULL };

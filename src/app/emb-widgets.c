@@ -1,5 +1,8 @@
 #include "app/emb-widgets.h"
 
+#include <glib/gi18n.h>
+
+#include "app/emb-table-view.h"
 #include "base/emb-text.h"
 
 #define SWATCH_SIZE 10
@@ -42,8 +45,8 @@ draw_swatch (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer 
   cairo_fill (cr);
 }
 
-static GtkWidget *
-swatch_new (EmbColor light, EmbColor dark)
+GtkWidget *
+emb_swatch_new_for_colors (EmbColor light, EmbColor dark)
 {
   const EmbColor colors[] = { light, dark };
   GtkWidget *area = g_object_new (GTK_TYPE_DRAWING_AREA, "content-width", SWATCH_SIZE, "content-height",
@@ -59,15 +62,15 @@ swatch_new (EmbColor light, EmbColor dark)
 GtkWidget *
 emb_swatch_new (EmbInk ink)
 {
-  return swatch_new (emb_theme_get_color ((EmbTheme){ .is_dark = FALSE }, ink),
-                     emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, ink));
+  return emb_swatch_new_for_colors (emb_theme_get_color ((EmbTheme){ .is_dark = FALSE }, ink),
+                                    emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, ink));
 }
 
 GtkWidget *
 emb_swatch_new_for_task (const EmbTask *task)
 {
-  return swatch_new (emb_theme_get_task_color ((EmbTheme){ .is_dark = FALSE }, task),
-                     emb_theme_get_task_color ((EmbTheme){ .is_dark = TRUE }, task));
+  return emb_swatch_new_for_colors (emb_theme_get_task_color ((EmbTheme){ .is_dark = FALSE }, task),
+                                    emb_theme_get_task_color ((EmbTheme){ .is_dark = TRUE }, task));
 }
 
 GtkWidget *
@@ -80,15 +83,61 @@ emb_icon_button_new (const char *icon_name, const char *name, const char *action
   return button;
 }
 
+GtkBox *
+emb_bar_new (void)
+{
+  GtkWidget *bar = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
+
+  gtk_widget_add_css_class (bar, "bar");
+  return GTK_BOX (bar);
+}
+
+GtkToggleButton *
+emb_bar_add_choice (GtkBox *bar, const char *label, GtkToggleButton *first)
+{
+  GtkWidget *button = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", label, "has-frame", FALSE,
+                                    "focus-on-click", FALSE, "active", first == NULL, "group", first, NULL);
+
+  gtk_box_append (bar, button);
+  return GTK_TOGGLE_BUTTON (button);
+}
+
+static void
+on_merge_clicked (GtkToggleButton *button, EmbDocument *document)
+{
+  emb_document_set_merges_threads (document, gtk_toggle_button_get_active (button));
+}
+
+static void
+update_merge_button (GtkToggleButton *button, EmbDocument *document)
+{
+  const EmbQuestion *question = &emb_document_get_answer (document)->question;
+
+  if (!emb_document_is_busy (document) || !gtk_widget_get_mapped (GTK_WIDGET (button)))
+    gtk_toggle_button_set_active (button, question->merges_threads);
+  gtk_widget_set_visible (GTK_WIDGET (button), question->model->tasks.len > 1);
+}
+
+GtkWidget *
+emb_merge_button_new (EmbDocument *document)
+{
+  GtkToggleButton *button = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", _ ("_Merge Threads"),
+                                          "use-underline", TRUE, "has-frame", FALSE, "tooltip-text",
+                                          _ ("Add up the stacks of all threads, whatever their names"), NULL);
+
+  g_signal_connect_object (button, "clicked", G_CALLBACK (on_merge_clicked), document, G_CONNECT_AFTER);
+  g_signal_connect_object (document, "answer-changed", G_CALLBACK (update_merge_button), button,
+                           G_CONNECT_SWAPPED);
+  update_merge_button (button, document);
+  return GTK_WIDGET (button);
+}
+
 gboolean
 emb_widget_focus_content (GtkWidget *widget)
 {
   if (!gtk_widget_get_visible (widget) || !gtk_widget_get_child_visible (widget))
     return FALSE;
-  if (GTK_IS_LIST_VIEW (widget))
-    return gtk_widget_get_focus_child (widget) != NULL
-           || gtk_widget_child_focus (widget, GTK_DIR_TAB_FORWARD);
-  if (EMB_IS_CANVAS (widget) || GTK_IS_TEXT_VIEW (widget))
+  if (EMB_IS_CANVAS (widget) || EMB_IS_TABLE_VIEW (widget) || GTK_IS_TEXT_VIEW (widget))
     return gtk_widget_grab_focus (widget);
   for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
        child = gtk_widget_get_next_sibling (child))

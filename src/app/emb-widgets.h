@@ -12,9 +12,19 @@ GtkWidget *emb_paragraph_new (const char *text, const char *css_class);
 /* A dot that explains a colour of the pictures. */
 GtkWidget *emb_swatch_new (EmbInk ink);
 GtkWidget *emb_swatch_new_for_task (const EmbTask *task);
+GtkWidget *emb_swatch_new_for_colors (EmbColor light, EmbColor dark);
 
 /* A flat button that stays out of the way of the keyboard's focus. */
 GtkWidget *emb_icon_button_new (const char *icon_name, const char *name, const char *action);
+
+/* The strip of controls at the top of a view. */
+GtkBox *emb_bar_new (void);
+
+/* One of several buttons of which one is down. @first is NULL for the first, which starts so. */
+GtkToggleButton *emb_bar_add_choice (GtkBox *bar, const char *label, GtkToggleButton *first);
+
+/* Sets whether the document's trees keep threads apart, and shows only where there are several. */
+GtkWidget *emb_merge_button_new (EmbDocument *document);
 
 void emb_box_clear (GtkBox *box);
 

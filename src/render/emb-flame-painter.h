@@ -1,7 +1,7 @@
 /* Draws a call tree as flames that rise from the bottom or, inverted, hang from the top. */
 #pragma once
 
-#include "analysis/emb-call-tree.h"
+#include "analysis/emb-comparison.h"
 #include "render/emb-pen.h"
 
 #define EMB_NO_NODE G_MAXUINT32
@@ -13,8 +13,14 @@ typedef struct
   const guint8 *is_match; /* for each node; NULL unless something is sought */
   double width, height;
   double row_height;
-  double scroll; /* how far the root has moved out of sight */
+  double scroll;          /* how far the root has moved out of sight */
+  const guint8 *verdicts; /* of a comparison: an EmbVerdict for each node, which then gives its colour */
 } EmbFlames;
+
+EmbColor emb_theme_get_verdict_color (EmbTheme theme, EmbVerdict verdict);
+
+/* Whatever is sought. */
+EmbColor emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 node);
 
 void emb_flames_paint (const EmbFlames *self, const EmbPen *pen);
 
