@@ -10,6 +10,7 @@
     <file>table.css</file>
     <file>tabs.ui</file>
     <file>timeline-pane.ui</file>
+    <file>waits.css</file>
     <file>welcome-page.ui</file>
     <file>window.ui</file>
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>

@@ -13,6 +13,7 @@ typedef enum
   EMB_ROLE_SOFT_INTERRUPT = 1 << 5,
   EMB_ROLE_TIMER = 1 << 6,
   EMB_ROLE_SYSTEM_CALL = 1 << 7, /* the way into the kernel, from either side */
+  EMB_ROLE_KERNEL_THREAD = 1 << 8,
 } EmbRoles;
 
 /* Remembers the roles of a model's functions as they are asked for. For one thread at a time. */

@@ -3,6 +3,7 @@
 #include "base/emb-map.h"
 
 #define CANCEL_STEP 65536
+#define LEFT_OUT G_MAXUINT32
 
 void
 emb_waits_visit (const EmbModel *model, const EmbSelection *selection, EmbWaitFunc func, gpointer data,
@@ -112,6 +113,29 @@ count_wait (EmbWaitGroup *group, EmbWaitRef ref)
     group->longest = ref;
 }
 
+static gboolean
+is_idle_kernel_thread (Grouping *self, const EmbWait *wait)
+{
+  static const char *const prefixes[] = { "kworker/", "ksoftirqd/", "migration/", "cpuhp/",     "irq/",
+                                          "rcu_",     "rcuc/",      "rcuo",       "kcompactd",  "khugepaged",
+                                          "kswapd",   "kthreadd",   "kauditd",    "khungtaskd", "jbd2/" };
+  const EmbModel *model = self->names.model;
+  const char *comm = model->tasks.at[wait->task].comm;
+
+  if (wait->letter == 'I' || wait->letter == 'P')
+    return TRUE;
+  if (wait->state == EMB_STATE_BLOCKED)
+    return FALSE;
+  for (guint i = 0; comm != NULL && i < G_N_ELEMENTS (prefixes); i++)
+    if (g_str_has_prefix (comm, prefixes[i]))
+      return TRUE;
+  for (guint32 path = emb_wait_get_path (&self->names, wait); path != 0;
+       path = model->names.paths.at[path].parent)
+    if ((emb_kernel_names_get_roles (&self->names, path) & EMB_ROLE_KERNEL_THREAD) != 0)
+      return TRUE;
+  return FALSE;
+}
+
 static void
 group_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
 {
@@ -119,13 +143,18 @@ group_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
   guint64 shortcut;
   EmbWaitGroup *group;
 
-  if (ref.duration_ns == 0 || (!self->with_idle && (wait->letter == 'I' || wait->letter == 'P')))
+  if (ref.duration_ns == 0)
     return;
   shortcut =
       combine (combine (emb_pair (wait->task, wait->stack), emb_pair (wait->waker.task, wait->waker.stack)),
-               emb_pair (wait->waker.interrupt, wait->waker.kind << 8 | wait->state << 1 | wait->is_cut));
+               emb_pair (wait->waker.interrupt, (guint8) wait->letter << 16 | wait->waker.kind << 8
+                                                    | wait->state << 1 | wait->is_cut));
   if (emb_map_get (&self->shortcuts, shortcut) == 0)
-    emb_map_set (&self->shortcuts, shortcut, find_group (self, wait) + 1);
+    emb_map_set (&self->shortcuts, shortcut,
+                 self->with_idle || !is_idle_kernel_thread (self, wait) ? find_group (self, wait) + 1
+                                                                        : LEFT_OUT);
+  if (emb_map_get (&self->shortcuts, shortcut) == LEFT_OUT)
+    return;
   group = &self->groups.at[emb_map_get (&self->shortcuts, shortcut) - 1];
   count_wait (group, ref);
   count_wait (&self->groups.at[group->parent], ref);

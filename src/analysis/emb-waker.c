@@ -50,6 +50,21 @@ emb_wait_get_path (EmbKernelNames *names, const EmbWait *wait)
   return get_path (names, wait->stack);
 }
 
+/* By the function that the kernel's dispatcher called. */
+static const char *
+name_soft_interrupt (const char *handler)
+{
+  static const char *const handlers[] = { "tasklet_hi_action", "run_timer_softirq", "net_tx_action",
+                                          "net_rx_action",     "blk_done_softirq",  "irq_poll_softirq",
+                                          "tasklet_action",    "run_rebalance",     "hrtimer_run_softirq",
+                                          "rcu_core" };
+
+  for (guint vector = 0; handler != NULL && vector < G_N_ELEMENTS (handlers); vector++)
+    if (g_str_has_prefix (handler, handlers[vector]))
+      return emb_soft_interrupt_get_name (vector);
+  return NULL;
+}
+
 /* Finds where the interrupt began, and gives away one whose event had no flags to say so. */
 static void
 read_stack (EmbKernelNames *names, EmbWaker *waker)
@@ -57,12 +72,15 @@ read_stack (EmbKernelNames *names, EmbWaker *waker)
   const EmbModel *model = names->model;
   gboolean has_entry = FALSE, is_timer = FALSE;
   guint32 path = waker->path;
+  const char *soft_name = NULL;
 
   for (; path != 0 && get_binary_kind (model, path) >= EMB_BINARY_KERNEL; path = get_parent (model, path))
     {
       EmbRoles roles = emb_kernel_names_get_roles (names, path);
 
-      is_timer |= (roles & EMB_ROLE_TIMER) != 0;
+      is_timer |= !has_entry && (roles & EMB_ROLE_TIMER) != 0;
+      if (soft_name == NULL)
+        soft_name = name_soft_interrupt (emb_model_get_leaf (model, path)->name);
       if ((roles & INTERRUPT_ROLES) == 0)
         continue;
       if (!has_entry && (waker->kind == EMB_WAKER_TASK || waker->interrupt == NULL))
@@ -75,6 +93,8 @@ read_stack (EmbKernelNames *names, EmbWaker *waker)
     return;
   if (!has_entry)
     waker->interrupted = path;
+  if (waker->interrupt == NULL && waker->kind == EMB_WAKER_SOFT_INTERRUPT)
+    waker->interrupt = soft_name;
   if (is_timer && waker->interrupt == NULL)
     waker->interrupt = waker->kind == EMB_WAKER_SOFT_INTERRUPT ? "TIMER" : "timer";
 }

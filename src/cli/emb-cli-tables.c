@@ -37,14 +37,14 @@ explain_lack (const EmbModel *model, EmbMeasure measure)
 }
 
 gboolean
-emb_cli_require (EmbCli *self, EmbMeasure measure, GError **error)
+emb_cli_require (EmbCli *self, EmbMeasure measure, EmbNoteKind least, GError **error)
 {
   const char *lack = explain_lack (self->model, measure);
 
   if (lack != NULL)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, lack);
   else
-    emb_cli_warn (self, EMB_NOTE_REMARK);
+    emb_cli_warn (self, least);
   return lack == NULL;
 }
 

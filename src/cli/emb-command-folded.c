@@ -29,7 +29,8 @@ load (EmbCli *cli, gint weight, GError **error)
   if (weight > WEIGHT_SAMPLES)
     {
       cli->selection.measure = weight - WEIGHT_SAMPLES;
-      return emb_cli_load (cli, error) && emb_cli_require (cli, cli->selection.measure, error);
+      return emb_cli_load (cli, error)
+             && emb_cli_require (cli, cli->selection.measure, EMB_NOTE_REMARK, error);
     }
   if (!emb_cli_load_samples (cli, error))
     return FALSE;

@@ -16,7 +16,8 @@ run (EmbCli *cli, GError **error)
     return FALSE;
   if (by_option == NULL && !cli->model->resources.has.slabs && cli->model->resources.has.pages)
     by = EMB_MEMORY_BY_PAGE_CALLER;
-  if (!emb_cli_require (cli, by == EMB_MEMORY_BY_SITE ? EMB_MEASURE_ALLOCATED : EMB_MEASURE_PAGES, error))
+  if (!emb_cli_require (cli, by == EMB_MEMORY_BY_SITE ? EMB_MEASURE_ALLOCATED : EMB_MEASURE_PAGES,
+                        EMB_NOTE_REMARK, error))
     return FALSE;
   emb_cli_print_sheet (cli, emb_memory_sheet_new (cli->model, &cli->selection, by, NULL));
   return TRUE;

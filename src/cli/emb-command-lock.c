@@ -12,7 +12,8 @@ run (EmbCli *cli, GError **error)
   static const char *const choices[] = { "both", "lock", "caller", NULL };
   gint by = emb_cli_choose ("--by", by_option, choices, error);
 
-  if (by < 0 || !emb_cli_load (cli, error) || !emb_cli_require (cli, EMB_MEASURE_LOCK_WAIT, error))
+  if (by < 0 || !emb_cli_load (cli, error)
+      || !emb_cli_require (cli, EMB_MEASURE_LOCK_WAIT, EMB_NOTE_REMARK, error))
     return FALSE;
   emb_cli_print_sheet (cli, emb_lock_sheet_new (cli->model, &cli->selection, by, NULL));
   return TRUE;

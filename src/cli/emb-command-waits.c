@@ -12,7 +12,8 @@ run (EmbCli *cli, GError **error)
   static const char *const choices[] = { "wait", "stack", NULL };
   gint by = emb_cli_choose ("--by", by_option, choices, error);
 
-  if (by < 0 || !emb_cli_load (cli, error) || !emb_cli_require (cli, EMB_MEASURE_OFF_CPU, error))
+  if (by < 0 || !emb_cli_load (cli, error)
+      || !emb_cli_require (cli, EMB_MEASURE_OFF_CPU, EMB_NOTE_REMARK, error))
     return FALSE;
   emb_cli_print_sheet (cli, by == 0 ? emb_wait_sheet_new (cli->model, &cli->selection)
                                     : emb_wait_group_sheet_new (cli->model, &cli->selection, TRUE, NULL));

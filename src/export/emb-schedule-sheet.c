@@ -151,6 +151,13 @@ free_data (gpointer data)
   g_free (self);
 }
 
+static gint
+compare_latencies (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return EMB_COMPARE (((const EmbThreadSchedule *) b)->latency.max_ns,
+                      ((const EmbThreadSchedule *) a)->latency.max_ns);
+}
+
 EmbSheet *
 emb_schedule_sheet_new (EmbModel *model, const EmbSelection *selection, gboolean with_preemptions,
                         EmbScheduleParts parts, GCancellable *cancellable)
@@ -163,6 +170,13 @@ emb_schedule_sheet_new (EmbModel *model, const EmbSelection *selection, gboolean
   for (guint i = RUNNING; i <= MAX_LATENCY; i++)
     if ((parts & (i <= MIGRATIONS ? EMB_SCHEDULE_STATES : EMB_SCHEDULE_LATENCY)) == 0)
       columns[i].title = NULL;
+  if (parts == EMB_SCHEDULE_LATENCY)
+    {
+      columns[MEAN_LATENCY].title = N_ ("Mean");
+      columns[P99_LATENCY].title = N_ ("p99");
+      columns[MAX_LATENCY].title = N_ ("Longest");
+      emb_column_sort (&self.schedule.threads, compare_latencies, NULL);
+    }
   return emb_sheet_new (columns, self.schedule.threads.len, &funcs, g_memdup2 (&self, sizeof self));
 }
 

@@ -7,9 +7,6 @@
 /* Each sleep, longest first. */
 EmbSheet *emb_wait_sheet_new (EmbModel *model, const EmbSelection *selection);
 
-/* The column that a sheet of groups starts out sorted by. */
-#define EMB_WAIT_GROUP_TOTAL 2
-
 /* By sleeper and stack, with a branch for each waker where there are several. */
 EmbSheet *emb_wait_group_sheet_new (EmbModel *model, const EmbSelection *selection, gboolean with_idle,
                                     GCancellable *cancellable);
