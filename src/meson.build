@@ -219,6 +219,7 @@ app_sources = files(
   'app/emb-flame-graph.c',
   'app/emb-flame-view.c',
   'app/emb-function-menu.c',
+  'app/emb-function-panel.c',
   'app/emb-functions-view.c',
   'app/emb-header-tools.c',
   'app/emb-inspector.c',

@@ -8,7 +8,8 @@
 #include "export/emb-call-tree-sheet.h"
 
 #define TOTAL_COLUMN 1
-#define MAX_OPENED_DEPTH 24
+#define MAX_OPENED_DEPTH 16
+#define MIN_OPENED_SHARE 0.05
 
 #define EMB_TYPE_CALL_TREE_VIEW (emb_call_tree_view_get_type ())
 G_DECLARE_FINAL_TYPE (EmbCallTreeView, emb_call_tree_view, EMB, CALL_TREE_VIEW, GtkBox)
@@ -57,7 +58,9 @@ open_heaviest_stack (EmbCallTreeView *self, const EmbCallTree *tree)
   for (; node != 0 && tree->nodes.at[node].depth < MAX_OPENED_DEPTH; node = next)
     {
       next = emb_call_tree_find_heaviest_child (tree, node);
-      if (next == node || tree->nodes.at[next].total.period < tree->nodes.at[node].self.period)
+      if (next == node || (tree->nodes.at[next].function == tree->nodes.at[node].function)
+          || (double) tree->nodes.at[next].total.period
+                 < MIN_OPENED_SHARE * (double) tree->nodes.at[0].total.period)
         break;
       emb_table_view_set_open (self->table, node - 1, TRUE);
     }

@@ -23,6 +23,7 @@ enum
   SIGNAL_ANSWER_CHANGED,
   SIGNAL_SUBJECT_CHANGED,
   SIGNAL_VIEW_REQUESTED,
+  SIGNAL_PLOT_REQUESTED,
   SIGNAL_HINT,
   N_SIGNALS
 };
@@ -139,6 +140,8 @@ emb_document_class_init (EmbDocumentClass *class)
         g_signal_new (names[i], EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
   signals[SIGNAL_VIEW_REQUESTED] = g_signal_new ("view-requested", EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0,
                                                  NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
+  signals[SIGNAL_PLOT_REQUESTED] = g_signal_new ("plot-requested", EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0,
+                                                 NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
   signals[SIGNAL_HINT] = g_signal_new ("hint", EMB_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                        G_TYPE_NONE, 1, G_TYPE_STRING);
 }
@@ -384,6 +387,12 @@ const EmbBaseline *
 emb_document_get_baseline (EmbDocument *self)
 {
   return &self->question.baseline;
+}
+
+void
+emb_document_request_plot (EmbDocument *self, guint field_id)
+{
+  g_signal_emit (self, signals[SIGNAL_PLOT_REQUESTED], 0, field_id);
 }
 
 void

@@ -5,6 +5,7 @@
  *   answer-changed     when a worker has caught up
  *   subject-changed    the inspector is to show something else
  *   view-requested (name)  that view is to come to the front
+ *   plot-requested (field)  the timeline is to chart that field of an event
  *   hint (text)        what is under the pointer; NULL for nothing */
 #pragma once
 
@@ -85,4 +86,5 @@ void emb_document_keep_as_baseline (EmbDocument *self);
 /* `selection-changed` tells when it changes, too. */
 const EmbBaseline *emb_document_get_baseline (EmbDocument *self);
 
+void emb_document_request_plot (EmbDocument *self, guint field_id);
 void emb_document_hint (EmbDocument *self, const char *text);

@@ -84,6 +84,10 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
     n_events += model->types.at[i].n_stacks > 0;
   gtk_widget_set_visible (GTK_WIDGET (self->all_events), n_events > 1);
   emb_table_view_set_sheet (self->table, sheet);
+  for (guint i = 0;
+       i < sheet->n_columns && emb_table_view_get_arrangement (self->table)->column == EMB_NO_COLUMN; i++)
+    if (g_strcmp0 (sheet->columns[i].key, "self") == 0)
+      emb_table_view_sort_by (self->table, i, TRUE);
   if (self->seeks_subject)
     select_subject (self, sheet);
 }

@@ -3,11 +3,12 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "app/emb-function-menu.h"
+#include "app/emb-function-panel.h"
 #include "app/emb-panel.h"
+#include "app/emb-wait-panel.h"
 #include "base/emb-text.h"
 
-#define MAX_RANKED 10
-#define MAX_LINES 5
 #define MAX_EVENTS 20
 #define MAX_SCANNED_ROWS 1000000
 
@@ -15,87 +16,15 @@ struct _EmbInspector
 {
   GtkBox parent_instance;
   EmbDocument *document;
-  GtkBox *panel;
+  GtkBox *panel; /* of the summary */
+  GtkWidget *function_panel, *wait_panel;
+
+  /* The last press on a function. That click replaces the panel, so GTK cannot tell a double one. */
+  guint32 pressed_function, press_time_ms;
+  double press_x, press_y;
 };
 
 G_DEFINE_FINAL_TYPE (EmbInspector, emb_inspector, GTK_TYPE_BOX)
-
-static void
-add_functions (EmbInspector *self, const EmbAnswer *answer, const char *heading, const EmbCosts *costs,
-               gboolean by_self)
-{
-  const EmbModel *model = answer->question.model;
-
-  for (gsize i = 0; i < MIN (costs->len, MAX_RANKED); i++)
-    {
-      const EmbCost *cost = &costs->at[i];
-      guint64 period = by_self ? cost->self.period : cost->total.period;
-
-      if (period == 0)
-        break;
-      if (i == 0)
-        emb_panel_add_heading (self->panel, heading);
-      emb_panel_add_ranked (self->panel, emb_swatch_new (emb_function_get_ink (model, cost->id)),
-                            model->names.functions.at[cost->id].short_label,
-                            emb_text_percent ((double) period, (double) answer->total.period),
-                            "inspector.function", cost->id);
-    }
-}
-
-static void
-add_lines (EmbInspector *self, const EmbAnswer *answer, guint32 function)
-{
-  guint n_shown = 0;
-
-  for (gsize i = 0; i < answer->lines.len && n_shown < MAX_LINES; i++)
-    {
-      const EmbLine *line = &answer->question.model->names.lines.at[answer->lines.at[i].group];
-      g_autofree char *place = line->function == function ? emb_describe_line (line) : NULL;
-
-      if (place == NULL)
-        continue;
-      if (n_shown++ == 0)
-        emb_panel_add_heading (self->panel, _ ("Hottest Lines"));
-      emb_panel_add_ranked (
-          self->panel, NULL, place,
-          emb_text_percent ((double) answer->lines.at[i].weight.period, (double) answer->total.period), NULL,
-          0);
-    }
-}
-
-static void
-show_function (EmbInspector *self, const EmbAnswer *answer, guint32 id)
-{
-  const EmbModel *model = answer->question.model;
-  const EmbFunction *function = &model->names.functions.at[id];
-  const EmbEventType *type = emb_answer_get_type (answer);
-  g_auto (EmbCosts) callers = emb_costs_of_callers (answer->tree, id);
-  g_auto (EmbCosts) callees = emb_costs_of_callees (answer->tree, id);
-  EmbCost cost = { 0 };
-
-  for (gsize i = 0; i < answer->functions.len; i++)
-    if (answer->functions.at[i].id == id)
-      cost = answer->functions.at[i];
-
-  emb_panel_add_title (self->panel, function->short_label, model->binaries.at[function->binary].path);
-  if (function->short_label != function->label)
-    {
-      GtkWidget *whole = emb_paragraph_new (function->label, "aside");
-
-      g_object_set (whole, "lines", 4, "ellipsize", PANGO_ELLIPSIZE_END, "tooltip-text",
-                    gtk_label_get_text (GTK_LABEL (whole)), NULL);
-      gtk_box_append (self->panel, whole);
-    }
-  emb_panel_add_heading (self->panel, _ ("In All Its Stacks"));
-  emb_panel_add_fact (self->panel, _ ("Total"),
-                      emb_describe_share (type, cost.total.period, answer->total.period));
-  emb_panel_add_fact (self->panel, _ ("Self"),
-                      emb_describe_share (type, cost.self.period, answer->total.period));
-  emb_panel_add_fact (self->panel, _ ("Seen in"), emb_describe_rows (type, cost.total.n_samples));
-  add_lines (self, answer, id);
-  add_functions (self, answer, _ ("Called By"), &callers, FALSE);
-  add_functions (self, answer, _ ("Calls"), &callees, FALSE);
-}
 
 static void
 add_event (EmbInspector *self, const EmbModel *model, gsize row, guint64 since_ns)
@@ -153,11 +82,11 @@ show_summary (EmbInspector *self, const EmbAnswer *answer)
 {
   const EmbModel *model = answer->question.model;
 
-  add_functions (self, answer, _ ("Hottest Functions"), &answer->functions, TRUE);
+  emb_panel_add_functions (self->panel, answer, _ ("Hottest Functions"), &answer->functions, TRUE);
 
   if (answer->running.len > 0)
     emb_panel_add_heading (self->panel, _ ("Time on a CPU"));
-  for (gsize i = 0; i < MIN (answer->running.len, MAX_RANKED); i++)
+  for (gsize i = 0; i < MIN (answer->running.len, EMB_MAX_RANKED); i++)
     {
       const EmbTask *task = &model->tasks.at[answer->running.at[i].group];
       g_autofree char *name = emb_describe_task (task);
@@ -169,7 +98,7 @@ show_summary (EmbInspector *self, const EmbAnswer *answer)
 
   if (answer->types.len > 0)
     emb_panel_add_heading (self->panel, _ ("Most Frequent Events"));
-  for (gsize i = 0; i < MIN (answer->types.len, MAX_RANKED); i++)
+  for (gsize i = 0; i < MIN (answer->types.len, EMB_MAX_RANKED); i++)
     emb_panel_add_ranked (self->panel, NULL, model->types.at[answer->types.at[i].group].name,
                           emb_text_count ((double) answer->types.at[i].weight.n_samples), NULL, 0);
 
@@ -193,17 +122,78 @@ update (EmbInspector *self)
 {
   const EmbAnswer *answer = emb_document_get_answer (self->document);
   const EmbSubject *subject = emb_document_get_subject (self->document);
+  GtkWidget *shown = subject->kind == EMB_SUBJECT_WAIT ? self->wait_panel
+                     : subject->function != 0          ? self->function_panel
+                                                       : GTK_WIDGET (self->panel);
+  gboolean is_refresh = gtk_widget_get_visible (shown);
   gboolean had_focus = gtk_widget_get_focus_child (GTK_WIDGET (self)) != NULL;
 
-  emb_box_clear (self->panel);
-  if (subject->function != 0)
-    show_function (self, answer, subject->function);
-  else if (subject->end_ns != 0)
-    show_slice (self, answer->question.model, subject);
-  else
-    show_summary (self, answer);
-  if (had_focus)
-    gtk_widget_child_focus (GTK_WIDGET (self), GTK_DIR_TAB_FORWARD);
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (self)); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (!GTK_IS_POPOVER (child))
+      gtk_widget_set_visible (child, child == shown);
+  if (shown == GTK_WIDGET (self->panel) && emb_panel_begin (self->panel, is_refresh))
+    {
+      if (subject->end_ns != 0)
+        show_slice (self, answer->question.model, subject);
+      else
+        show_summary (self, answer);
+      emb_panel_end (self->panel);
+    }
+  /* A panel may be filled later, so the focus waits nearby, where Tab leads into it. */
+  if (had_focus && !is_refresh)
+    gtk_widget_grab_focus (gtk_widget_get_ancestor (GTK_WIDGET (self), GTK_TYPE_SCROLLED_WINDOW));
+}
+
+/* The function that @widget is the row of, or 0. */
+static guint32
+get_function (GtkWidget *widget)
+{
+  GtkWidget *button = widget != NULL ? gtk_widget_get_ancestor (widget, GTK_TYPE_BUTTON) : NULL;
+
+  if (button == NULL
+      || g_strcmp0 (gtk_actionable_get_action_name (GTK_ACTIONABLE (button)), "inspector.function") != 0)
+    return 0;
+  return g_variant_get_uint32 (gtk_actionable_get_action_target_value (GTK_ACTIONABLE (button)));
+}
+
+static void
+on_pressed (EmbInspector *self, int n_presses, double x, double y, GtkGesture *gesture)
+{
+  guint32 function = get_function (gtk_widget_pick (GTK_WIDGET (self), x, y, GTK_PICK_DEFAULT));
+  guint32 time_ms = gtk_event_controller_get_current_event_time (GTK_EVENT_CONTROLLER (gesture));
+  guint button = gtk_gesture_single_get_current_button (GTK_GESTURE_SINGLE (gesture));
+  int max_delay_ms, max_distance;
+
+  g_object_get (gtk_widget_get_settings (GTK_WIDGET (self)), "gtk-double-click-time", &max_delay_ms,
+                "gtk-double-click-distance", &max_distance, NULL);
+  if (button == GDK_BUTTON_SECONDARY && function != 0)
+    {
+      gtk_gesture_set_state (gesture, GTK_EVENT_SEQUENCE_CLAIMED);
+      emb_function_menu_popup (GTK_WIDGET (self), self->document, function, x, y);
+      function = 0;
+    }
+  else if (self->pressed_function != 0 && time_ms - self->press_time_ms <= (guint32) max_delay_ms
+           && MAX (ABS (x - self->press_x), ABS (y - self->press_y)) <= max_distance)
+    {
+      gtk_gesture_set_state (gesture, GTK_EVENT_SEQUENCE_CLAIMED);
+      gtk_widget_activate_action (GTK_WIDGET (self), "function.source", "u", self->pressed_function);
+      function = 0;
+    }
+  self->pressed_function = function;
+  self->press_time_ms = time_ms;
+  self->press_x = x;
+  self->press_y = y;
+}
+
+/* Space inspects a function, as a click does. */
+static gboolean
+on_key_pressed (EmbInspector *self, guint keyval)
+{
+  guint32 function = get_function (gtk_root_get_focus (gtk_widget_get_root (GTK_WIDGET (self))));
+
+  return function != 0 && (keyval == GDK_KEY_Return || keyval == GDK_KEY_KP_Enter)
+         && gtk_widget_activate_action (GTK_WIDGET (self), "function.source", "u", function);
 }
 
 static void
@@ -237,6 +227,15 @@ emb_inspector_class_init (EmbInspectorClass *class)
 static void
 emb_inspector_init (EmbInspector *self)
 {
+  GtkEventController *click =
+      g_object_new (GTK_TYPE_GESTURE_CLICK, "button", 0, "propagation-phase", GTK_PHASE_CAPTURE, NULL);
+  GtkEventController *keys =
+      g_object_new (GTK_TYPE_EVENT_CONTROLLER_KEY, "propagation-phase", GTK_PHASE_CAPTURE, NULL);
+
+  g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_pressed), self);
+  g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
+  gtk_widget_add_controller (GTK_WIDGET (self), click);
+  gtk_widget_add_controller (GTK_WIDGET (self), keys);
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
   self->panel = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "css-classes",
                               (const char *[]){ "inspector", NULL }, NULL);
@@ -250,6 +249,10 @@ emb_inspector_new (EmbDocument *document)
   EmbInspector *self = g_object_new (EMB_TYPE_INSPECTOR, NULL);
 
   self->document = g_object_ref (document);
+  self->function_panel = emb_function_panel_new (document);
+  self->wait_panel = emb_wait_panel_new (document);
+  gtk_box_append (GTK_BOX (self), self->function_panel);
+  gtk_box_append (GTK_BOX (self), self->wait_panel);
   g_signal_connect_object (document, "answer-changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "subject-changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);

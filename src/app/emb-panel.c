@@ -2,6 +2,40 @@
 
 #include <glib/gi18n.h>
 
+#include "base/emb-text.h"
+
+#define FOCUS_KEY "emb-focused-line" /* from 1 */
+
+gboolean
+emb_panel_begin (GtkBox *panel, gboolean is_refresh)
+{
+  GtkWidget *focus = gtk_widget_get_focus_child (GTK_WIDGET (panel));
+  guint line = 0;
+
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (panel)); is_refresh && child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (!GTK_IS_LABEL (child) && (gtk_widget_get_state_flags (child) & GTK_STATE_FLAG_ACTIVE))
+      return FALSE;
+  for (; focus != NULL; focus = is_refresh ? gtk_widget_get_prev_sibling (focus) : NULL)
+    line++;
+  g_object_set_data (G_OBJECT (panel), FOCUS_KEY, GUINT_TO_POINTER (line));
+  emb_box_clear (panel);
+  return TRUE;
+}
+
+void
+emb_panel_end (GtkBox *panel)
+{
+  guint line = GPOINTER_TO_UINT (g_object_get_data (G_OBJECT (panel), FOCUS_KEY));
+
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (panel)); line > 0 && child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (line > 1)
+      line--;
+    else if (gtk_widget_child_focus (child, GTK_DIR_TAB_FORWARD))
+      return;
+}
+
 void
 emb_panel_add_heading (GtkBox *panel, const char *text)
 {
@@ -73,4 +107,26 @@ emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle)
   gtk_box_append (panel, row);
   if (subtitle != NULL)
     gtk_box_append (panel, emb_paragraph_new (subtitle, "aside"));
+}
+
+void
+emb_panel_add_functions (GtkBox *panel, const EmbAnswer *answer, const char *heading, const EmbCosts *costs,
+                         gboolean by_self)
+{
+  const EmbModel *model = answer->question.model;
+
+  for (gsize i = 0; i < MIN (costs->len, EMB_MAX_RANKED); i++)
+    {
+      const EmbCost *cost = &costs->at[i];
+      guint64 period = by_self ? cost->self.period : cost->total.period;
+
+      if (period == 0)
+        break;
+      if (i == 0)
+        emb_panel_add_heading (panel, heading);
+      emb_panel_add_ranked (panel, emb_swatch_new (emb_function_get_ink (model, cost->id)),
+                            model->names.functions.at[cost->id].short_label,
+                            emb_text_percent ((double) period, (double) answer->total.period),
+                            "inspector.function", cost->id);
+    }
 }

@@ -4,6 +4,13 @@
 
 #include "app/emb-widgets.h"
 
+/* Empties the panel, to be filled before emb_panel_end(), which puts the keyboard's focus back where it was.
+ *
+ * A stream refreshes a panel several times a second, which would swallow clicks. So while a button in it is
+ * held down, a mere refresh is refused. */
+gboolean emb_panel_begin (GtkBox *panel, gboolean is_refresh);
+void emb_panel_end (GtkBox *panel);
+
 /* With a button that leads back to the summary. @subtitle may be NULL. */
 void emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle);
 
@@ -16,3 +23,9 @@ void emb_panel_add_fact (GtkBox *panel, const char *name, char *value);
  * "inspector.function", which takes a function, and "inspector.thread", which takes a tid. */
 void emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *amount,
                            const char *action, guint32 target);
+
+#define EMB_MAX_RANKED 10
+
+/* The first few of @costs under a heading, each with its share; or nothing if they cost nothing. */
+void emb_panel_add_functions (GtkBox *panel, const EmbAnswer *answer, const char *heading,
+                              const EmbCosts *costs, gboolean by_self);
