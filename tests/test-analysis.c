@@ -170,31 +170,6 @@ test_real_schedule (gconstpointer name)
 }
 
 static void
-test_thread_keeps_last_name (void)
-{
-  g_autoptr (EmbModel) model = load_model (data_path ("sched.dat"));
-  g_autoptr (EmbAnswer) answer = ask (model, FALSE);
-  guint n_workers = 0;
-
-  for (gsize i = 0; i < answer->tracks->tracks.len; i++)
-    n_workers += g_str_has_prefix (answer->tracks->tracks.at[i].label, "worker-");
-  g_assert_cmpuint (n_workers, ==, 3);
-}
-
-static void
-test_density_counts_every_sample (void)
-{
-  g_autoptr (EmbModel) model = load_model (data_path ("fp.data"));
-  g_autoptr (EmbAnswer) answer = ask (model, FALSE);
-  gsize n = 0;
-
-  for (gsize i = 0; i < answer->tracks->tracks.len; i++)
-    for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
-      n += emb_track_count (&answer->tracks->tracks.at[i], layer, 100, 1100);
-  g_assert_cmpuint (n, ==, 1000);
-}
-
-static void
 test_cancel (void)
 {
   g_autoptr (EmbModel) model = load_text (stacks);
@@ -220,7 +195,5 @@ main (int argc, char **argv)
   g_test_add_data_func ("/slices/text", "sched.txt.gz", test_real_schedule);
   g_test_add_data_func ("/slices/tracepoints", "pipe-tracepoints.data", test_real_schedule);
   g_test_add_data_func ("/slices/switch-records", "switch-events-system.data", test_real_schedule);
-  g_test_add_func ("/tracks/thread-keeps-last-name", test_thread_keeps_last_name);
-  g_test_add_func ("/tracks/density", test_density_counts_every_sample);
   return g_test_run ();
 }

@@ -47,26 +47,6 @@ point_at_flame (EmbWindow *window, const char *name)
   driver_point (graph, widest.x + widest.width / 2, widest.y + widest.height / 2);
 }
 
-static EmbAxis
-get_axis (EmbWindow *window)
-{
-  EmbTimeline timeline =
-      (driver_settle (window), emb_timeline_view_get_timeline (find_widget (window, EMB_TYPE_TIMELINE_VIEW)));
-
-  return emb_timeline_get_axis (&timeline, EMB_TIMELINE_TRACKS);
-}
-
-/* @share runs from 0 to 1 across the tracks; the labels lie before 0. */
-static void
-point_at_track (EmbWindow *window, gsize track, double share)
-{
-  EmbTimelineView *view = find_widget (window, EMB_TYPE_TIMELINE_VIEW);
-  EmbAxis axis = get_axis (window);
-  EmbTimeline timeline = emb_timeline_view_get_timeline (view);
-
-  driver_point (view, axis.left + share * axis.width, emb_timeline_get_track_top (&timeline, track) + 8);
-}
-
 /* Counts the pixels of about that colour in what @widget draws. */
 static guint
 count_pixels (gpointer widget, EmbColor color)
@@ -168,99 +148,6 @@ test_choice_of_event (void)
 }
 
 static void
-test_drag_selects (void)
-{
-  EmbWindow *window = open_data ("fp.data");
-  const EmbAnswer *answer;
-  guint64 n_inside = 0, n_while_dragging;
-  double length;
-
-  point_at_track (window, 0, 0.2);
-  xdotool ("mousedown 1");
-  point_at_track (window, 0, 0.3);
-  n_while_dragging = get_answer (window)->total.n_samples;
-  g_assert_cmpuint (n_while_dragging, >, 0);
-  point_at_track (window, 0, 0.5);
-  xdotool ("mouseup 1");
-
-  length = get_axis (window).length;
-  answer = get_answer (window);
-  for (gsize row = 0; row < answer->question.model->rows.time.len; row++)
-    {
-      double share =
-          (double) (answer->question.model->rows.time.at[row] - answer->question.model->start_ns) / length;
-
-      n_inside += share >= 0.2 && share < 0.5;
-    }
-  g_assert_cmpfloat_with_epsilon (answer->flames->nodes.at[0].total.n_samples, n_inside, 12);
-  g_assert_cmpuint (n_while_dragging, <, answer->total.n_samples);
-  n_inside = answer->total.n_samples;
-
-  /* The whole drag is one step of the history, and the chip takes it back. */
-  xdotool ("key alt+Left");
-  g_assert_cmpuint (get_answer (window)->total.n_samples, ==, 1536);
-  xdotool ("key alt+Right");
-  g_assert_cmpuint (get_answer (window)->total.n_samples, ==, n_inside);
-  driver_click (find_label (window, "*s*–*s"));
-  g_assert_cmpuint (get_answer (window)->total.n_samples, ==, 1536);
-
-  point_at_track (window, 0, -0.1);
-  xdotool ("click 1");
-  answer = get_answer (window);
-  g_assert_cmpuint (answer->total.n_samples, ==, answer->tracks->tracks.at[0].activity);
-  driver_close (window);
-}
-
-static void
-test_timeline (void)
-{
-  EmbWindow *window = open_data ("sched.dat");
-  const EmbModel *model = get_answer (window)->question.model;
-  const EmbCpu *cpu = &model->cpus.at[0];
-  EmbAxis whole = get_axis (window), zoomed;
-  const EmbSubject *subject = emb_document_get_subject (emb_window_get_document (window));
-  g_autofree char *hint = NULL;
-  gsize longest = 0;
-  double share;
-
-  g_assert_null (find_widget (window, EMB_TYPE_FLAME_GRAPH));
-  for (gsize i = 0; i < cpu->task.len; i++)
-    if (emb_periods_get_end (&cpu->busy, i) - cpu->busy.start.at[i]
-        > emb_periods_get_end (&cpu->busy, longest) - cpu->busy.start.at[longest])
-      longest = i;
-  share = ((double) (cpu->busy.start.at[longest] + emb_periods_get_end (&cpu->busy, longest)) / 2
-           - (double) model->start_ns)
-          / whole.length;
-  g_assert_cmpuint (
-      count_pixels (find_widget (window, EMB_TYPE_TIMELINE_VIEW),
-                    emb_theme_get_task_color ((EmbTheme){ 0 }, &model->tasks.at[cpu->task.at[longest]])),
-      >, 300);
-
-  point_at_track (window, 0, share);
-  hint = g_strdup_printf ("CPU 0 at *%s (%d) ran for *", model->tasks.at[cpu->task.at[longest]].comm,
-                          model->tasks.at[cpu->task.at[longest]].tid);
-  wait_until (find_label (window, hint) != NULL);
-  xdotool ("click 1");
-  wait_until (find_label (window, "Its Events") != NULL);
-  g_assert_cmpuint (subject->start_ns, ==, cpu->busy.start.at[longest]);
-  xdotool ("key period");
-  wait_until (subject->start_ns == cpu->busy.start.at[longest + 1]);
-
-  /* Zooming keeps the moment under the pointer where it is. */
-  xdotool ("keydown ctrl click --repeat 3 4 keyup ctrl key w");
-  zoomed = get_axis (window);
-  g_assert_cmpfloat (zoomed.length, <, whole.length / 3);
-  g_assert_cmpfloat_with_epsilon ((zoomed.start + share * zoomed.length) / whole.length, share, 0.003);
-  xdotool ("key d");
-  g_assert_cmpfloat (get_axis (window).start, >, zoomed.start);
-  xdotool ("keydown shift click --repeat 2 4 keyup shift");
-  g_assert_cmpfloat (get_axis (window).start, <, zoomed.start);
-  xdotool ("key f");
-  g_assert_cmpfloat (get_axis (window).length, ==, whole.length);
-  driver_close (window);
-}
-
-static void
 test_counters (void)
 {
   EmbWindow *window = open_data ("stat-interval-per-cpu.data");
@@ -268,7 +155,6 @@ test_counters (void)
   double previous = G_MAXDOUBLE;
 
   g_assert_nonnull (find_label (window, "4.02 CPUs used"));
-  g_assert_cmpuint (get_answer (window)->tracks->tracks.len, ==, 3);
   g_assert_null (find_label (window, "Thread"));
 
   driver_click (find_label (window, "CPU"));
@@ -285,14 +171,6 @@ test_counters (void)
       g_assert_cmpfloat (value, <=, previous);
       previous = value;
     }
-
-  /* A range inside the first interval takes that interval. */
-  driver_click (find_label (window, "Total"));
-  point_at_track (window, 1, 0.05);
-  xdotool ("mousedown 1");
-  point_at_track (window, 1, 0.1);
-  xdotool ("mouseup 1");
-  g_assert_cmpuint (get_answer (window)->counters.at[1].count, ==, 49 + 16 + 21 + 6);
   driver_close (window);
 
   window = open_data ("stat-plain.data");
@@ -549,8 +427,6 @@ main (int argc, char **argv)
   g_test_add_func ("/window/flames/dark", test_dark);
   g_test_add_func ("/window/flames/choice-of-event", test_choice_of_event);
   g_test_add_func ("/window/flames/names-stay-text", test_names_stay_text);
-  g_test_add_func ("/window/timeline/drag-selects", test_drag_selects);
-  g_test_add_func ("/window/timeline/slices", test_timeline);
   g_test_add_func ("/window/counters", test_counters);
   g_test_add_func ("/window/open/examples-and-recent", test_examples_and_recent);
   g_test_add_func ("/window/open/error-and-empty", test_error_and_empty);

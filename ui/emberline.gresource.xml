@@ -2,6 +2,7 @@
 <gresources>
   <gresource prefix="/io/github/emberline/Emberline">
     <file>compare-view.ui</file>
+    <file>event-view.ui</file>
     <file>flame-view.ui</file>
     <file>functions-view.ui</file>
     <file>header-tools.ui</file>
@@ -10,11 +11,13 @@
     <file>table.css</file>
     <file>tabs.ui</file>
     <file>timeline-pane.ui</file>
+    <file>timeline.css</file>
     <file>waits.css</file>
     <file>welcome-page.ui</file>
     <file>window.ui</file>
     <file alias="gtk/help-overlay.ui">help-overlay.ui</file>
     <file alias="icons/scalable/apps/io.github.emberline.Emberline.svg">icons/io.github.emberline.Emberline.svg</file>
+    <file alias="icons/scalable/actions/emberline-chart-symbolic.svg">icons/emberline-chart-symbolic.svg</file>
     <file alias="icons/scalable/actions/emberline-inspector-symbolic.svg">icons/emberline-inspector-symbolic.svg</file>
     <file compressed="true">examples/indexer.perf.data</file>
     <file compressed="true">examples/indexer.trace.dat</file>

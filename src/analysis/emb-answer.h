@@ -4,6 +4,7 @@
 #include "analysis/emb-baseline.h"
 #include "analysis/emb-binaries.h"
 #include "analysis/emb-costs.h"
+#include "analysis/emb-counter-table.h"
 #include "analysis/emb-tracks.h"
 
 typedef struct

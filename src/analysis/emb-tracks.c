@@ -1,162 +1,427 @@
 #include "analysis/emb-tracks.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
-#include "analysis/emb-describe.h"
+#include "analysis/emb-counter-table.h"
 #include "analysis/emb-tally.h"
-#include "base/emb-heap.h"
-#include "base/emb-text.h"
+
+/* A group with more members starts collapsed. */
+#define MAX_OPEN_MEMBERS 64
+
+/* The groups of the machine come in this order. The rest are what else a key can stand for. */
+typedef enum
+{
+  ROLE_CPUS,
+  ROLE_INTERRUPTS,
+  ROLE_IDLE_STATES,
+  ROLE_FREQUENCIES,
+  ROLE_COUNTERS,
+  ROLE_ASYNC,
+  ROLE_DEVICES,
+  ROLE_CALLS_BY_CPU,
+  ROLE_PROCESS,
+  ROLE_THREAD,
+  ROLE_CPU,
+  ROLE_SLICES,
+  ROLE_SERIES,
+  ROLE_FIELD,
+} Role;
 
 typedef struct
 {
   EmbTracks *self;
-  guint32 *threads;         /* for each task */
-  guint32 *track_of_thread; /* by number, from 1 */
+  const EmbModel *model;
+  guint32 *last_tasks;    /* for each task, the one that its thread became last */
+  EmbTrack **task_tracks; /* for each task whose id was used once */
+  EmbTrackList threads;
 } Indexer;
 
+/* A name goes in by its address: names are interned, and the snapshots of a recording share them. */
+static guint64
+make_key (guint role, guint64 a, guint64 b)
+{
+  return emb_mix (emb_mix (emb_mix (role + 1) ^ a) ^ b) | 1;
+}
+
+guint64
+emb_track_key_for_field (guint32 field_id)
+{
+  return make_key (ROLE_FIELD, field_id, 0);
+}
+
+static guint64
+get_thread_key (const EmbModel *model, gint32 tid, const EmbThread *thread)
+{
+  gboolean is_reuse = thread != NULL && thread > model->threads.all.at && thread[-1].tid == tid;
+
+  return make_key (ROLE_THREAD, (guint32) tid, is_reuse ? thread->start_ns : 0);
+}
+
 static EmbTrack *
-get_thread_track (Indexer *indexer, guint32 task, EmbTrackKind kind)
+find (const EmbTracks *self, guint64 key)
 {
-  EmbTracks *self = indexer->self;
-  guint32 thread = indexer->threads[task];
+  guint32 number = emb_map_get (&self->numbers, key);
 
-  if (indexer->track_of_thread[thread] == 0)
+  return number != 0 ? self->tracks.at[number - 1] : NULL;
+}
+
+const EmbTrack *
+emb_tracks_find (const EmbTracks *self, guint64 key)
+{
+  return find (self, key);
+}
+
+const EmbTrack *
+emb_tracks_find_cpu (const EmbTracks *self, gint32 cpu)
+{
+  return find (self, make_key (ROLE_CPU, (guint32) cpu, 0));
+}
+
+const EmbTrack *
+emb_tracks_find_thread (const EmbTracks *self, guint32 task, guint64 time_ns)
+{
+  gint32 tid = self->model->tasks.at[task].tid;
+
+  return find (self,
+               get_thread_key (self->model, tid, emb_threads_find (&self->model->threads, tid, time_ns)));
+}
+
+static void
+adopt (EmbTrack *parent, EmbTrack *child)
+{
+  child->parent = parent;
+  emb_column_append (&parent->children, child);
+}
+
+/* Takes @label. */
+static EmbTrack *
+add (EmbTracks *self, EmbTrack *parent, EmbTrackKind kind, guint64 key, char *label)
+{
+  EmbTrack *track = emb_track_new (kind, key, self->model, label);
+
+  emb_column_append (&self->tracks, track);
+  emb_map_set (&self->numbers, key, self->tracks.len);
+  if (parent != NULL)
+    adopt (parent, track);
+  return track;
+}
+
+static EmbTrack *
+get_group (EmbTracks *self, Role role)
+{
+  static const char *const titles[] = {
+    [ROLE_CPUS] = N_ ("CPUs"),
+    [ROLE_INTERRUPTS] = N_ ("Interrupts"),
+    [ROLE_IDLE_STATES] = N_ ("Idle States"),
+    [ROLE_FREQUENCIES] = N_ ("Frequency"),
+    [ROLE_COUNTERS] = N_ ("Counters"),
+    [ROLE_ASYNC] = N_ ("Async Markers"),
+    [ROLE_DEVICES] = N_ ("Block Requests"),
+    [ROLE_CALLS_BY_CPU] = N_ ("Outside Threads"),
+  };
+  EmbTrack *group = find (self, make_key (role, 0, 0));
+
+  if (group == NULL)
     {
-      emb_column_append (&self->tracks, (EmbTrack){ kind, emb_describe_task (&self->model->tasks.at[thread]),
-                                                    -1, .task = thread });
-      indexer->track_of_thread[thread] = self->tracks.len;
+      group = add (self, self->root, EMB_TRACK_GROUP, make_key (role, 0, 0), g_strdup (_ (titles[role])));
+      group->activity = G_MAXUINT64 - role;
+      group->starts_collapsed = role >= ROLE_INTERRUPTS && role <= ROLE_FREQUENCIES;
     }
-  return &self->tracks.at[indexer->track_of_thread[thread] - 1];
+  return group;
 }
 
-static void
-index_runs (Indexer *indexer)
+static EmbTrack *
+add_for_cpu (EmbTracks *self, Role group, EmbTrackKind kind, guint64 key, gint32 cpu)
 {
-  const EmbModel *model = indexer->self->model;
-  g_autofree gsize *next = g_new0 (gsize, model->cpus.len);
-  EmbHeap heap = { 0 };
+  EmbTrack *track = add (self, get_group (self, group), kind, key, g_strdup_printf (_ ("CPU %d"), cpu));
 
-  for (gsize cpu = 0; cpu < model->cpus.len; cpu++)
-    if (model->cpus.at[cpu].task.len > 0)
-      emb_heap_push (&heap, (EmbHeapItem){ model->cpus.at[cpu].busy.start.at[0], cpu });
+  track->cpu = cpu;
+  track->activity = G_MAXINT32 - cpu;
+  return track;
+}
 
-  while (heap.len > 0)
+static EmbTrack *
+add_cpu (EmbTracks *self, EmbTrackKind kind, gint32 cpu)
+{
+  return add_for_cpu (self, ROLE_CPUS, kind, make_key (ROLE_CPU, (guint32) cpu, 0), cpu);
+}
+
+/* A thread gets its parent once all are known. */
+static EmbTrack *
+add_thread (Indexer *indexer, guint32 task, const EmbThread *thread)
+{
+  const EmbTask *named = &indexer->model->tasks.at[task];
+  EmbTrack *track =
+      add (indexer->self, NULL, thread != NULL ? EMB_TRACK_THREAD : EMB_TRACK_DENSITY,
+           get_thread_key (indexer->model, named->tid, thread), g_strdup (emb_task_get_label (named)));
+
+  track->id = named->tid;
+  track->task = task;
+  track->thread = thread;
+  if (thread != NULL)
+    track->activity = emb_thread_measure (thread, thread->start_ns, thread->end_ns).ns[EMB_STATE_RUNNING];
+  emb_column_append (&indexer->threads, track);
+  return track;
+}
+
+static gboolean
+is_id_reused (const EmbThreads *threads, const EmbThread *thread)
+{
+  return thread != NULL
+         && ((thread > threads->all.at && thread[-1].tid == thread->tid)
+             || (thread < &emb_column_last (&threads->all) && thread[1].tid == thread->tid));
+}
+
+static EmbTrack *
+get_thread (Indexer *indexer, guint32 task, guint64 time_ns)
+{
+  EmbTrack *track = indexer->task_tracks[task];
+
+  if (track != NULL)
+    return track;
+  track = (EmbTrack *) emb_tracks_find_thread (indexer->self, task, time_ns);
+  if (track == NULL)
     {
-      gsize index = heap.at[0].run, i = next[index]++;
-      const EmbCpu *cpu = &model->cpus.at[index];
-      EmbTrack *track = get_thread_track (indexer, cpu->task.at[i], EMB_TRACK_SLICES);
+      const EmbThread *thread =
+          emb_threads_find (&indexer->model->threads, indexer->model->tasks.at[task].tid, time_ns);
 
-      if (emb_periods_add (&track->runs, cpu->busy.start.at[i], emb_periods_get_end (&cpu->busy, i)))
-        track->activity = emb_column_last (&track->runs.sum);
-      if (i + 1 < cpu->task.len)
-        emb_heap_replace_top (&heap, (EmbHeapItem){ cpu->busy.start.at[i + 1], index });
-      else
-        emb_heap_pop (&heap);
+      track = add_thread (indexer, thread != NULL ? thread->task : indexer->last_tasks[task], thread);
     }
-  emb_column_clear (&heap);
+  if (!is_id_reused (&indexer->model->threads, track->thread))
+    indexer->task_tracks[task] = track;
+  return track;
 }
 
-static void
-add_row (EmbTrack *track, EmbLayer layer, guint32 row)
+/* Beside states only samples are worth showing; the events of a trace are what the states are made of. */
+static gboolean
+choose_shown_type (EmbTracks *self)
 {
-  emb_column_append (&track->rows[layer], row);
-  track->activity++;
+  const EmbModel *model = self->model;
+
+  self->shown_type = self->type;
+  if (model->threads.all.len == 0 || (self->type != EMB_ANY_TYPE && model->types.at[self->type].is_sampled))
+    return TRUE;
+  for (gsize i = 0; i < model->types.len; i++)
+    if (model->types.at[i].is_sampled && model->types.at[i].n_rows > 0)
+      {
+        self->shown_type = (gint) i;
+        return TRUE;
+      }
+  return FALSE;
 }
 
 static void
-index_rows (Indexer *indexer)
+index_rows (Indexer *indexer, gboolean has_runs)
 {
   EmbTracks *self = indexer->self;
   const EmbModel *model = self->model;
   const EmbRows *rows = &model->rows;
+  g_autofree EmbTrack **cpus = g_new0 (EmbTrack *, model->cpus.len);
 
   for (guint32 row = 0; row < rows->time.len && rows->time.at[row] != EMB_NO_TIME; row++)
     {
-      const EmbFrame *leaf = &model->frames.at[model->stacks.at[emb_rows_get_stack (rows, row)].frame];
-      EmbLayer layer =
-          emb_binary_is_kernel (&model->binaries.at[leaf->binary]) ? EMB_LAYER_KERNEL : EMB_LAYER_USER;
+      const EmbFrame *leaf;
+      EmbLayer layer = EMB_LAYER_IDLE;
+      guint16 cpu = rows->cpu.at[row];
 
-      if (self->type != EMB_ANY_TYPE && rows->type.at[row] != self->type)
+      if (self->shown_type != EMB_ANY_TYPE && rows->type.at[row] != self->shown_type)
         continue;
-      if (model->tasks.at[rows->task.at[row]].tid == 0)
-        layer = EMB_LAYER_IDLE;
-      else
-        add_row (get_thread_track (indexer, rows->task.at[row], EMB_TRACK_DENSITY), layer, row);
-      if (!self->has_slices && rows->cpu.at[row] != EMB_NO_CPU)
-        add_row (&self->tracks.at[rows->cpu.at[row]], layer, row);
+      leaf = &model->frames.at[model->stacks.at[emb_rows_get_stack (rows, row)].frame];
+      if (model->tasks.at[rows->task.at[row]].tid != 0)
+        {
+          EmbTrack *track = get_thread (indexer, rows->task.at[row], rows->time.at[row]);
+
+          layer =
+              emb_binary_is_kernel (&model->binaries.at[leaf->binary]) ? EMB_LAYER_KERNEL : EMB_LAYER_USER;
+          emb_column_append (&track->rows[layer], row);
+          track->activity++;
+        }
+      if (has_runs || cpu >= model->cpus.len)
+        continue;
+      if (cpus[cpu] == NULL)
+        cpus[cpu] = add_cpu (self, EMB_TRACK_DENSITY, cpu);
+      emb_column_append (&cpus[cpu]->rows[layer], row);
+    }
+}
+
+static void
+add_slices (Indexer *indexer, const EmbSliceSet *set)
+{
+  static const char *const titles[] = {
+    [EMB_SLICE_MARKER] = N_ ("Markers"),
+    [EMB_SLICE_SYSTEM_CALL] = N_ ("System calls"),
+    [EMB_SLICE_CALL] = N_ ("Kernel calls"),
+  };
+  EmbTracks *self = indexer->self;
+  const EmbPeriods *deepest = &emb_column_last (&set->levels).periods;
+  guint64 key =
+      make_key (ROLE_SLICES + (set->kind << 8), emb_pair (set->cpu, set->pid), (guintptr) set->name);
+  EmbTrack *track, *thread;
+
+  if (deepest->start.len == 0)
+    return;
+  if (set->cpu >= 0)
+    track = add_for_cpu (self,
+                         set->kind == EMB_SLICE_INTERRUPT    ? ROLE_INTERRUPTS
+                         : set->kind == EMB_SLICE_IDLE_STATE ? ROLE_IDLE_STATES
+                                                             : ROLE_CALLS_BY_CPU,
+                         EMB_TRACK_SLICES, key, set->cpu);
+  else if (set->kind == EMB_SLICE_REQUEST)
+    track = add (self, get_group (self, ROLE_DEVICES), EMB_TRACK_SLICES, key,
+                 g_strdup_printf (_ ("Device %s"), set->name));
+  else if (set->kind == EMB_SLICE_ASYNC)
+    {
+      track = add (self, get_group (self, ROLE_ASYNC), EMB_TRACK_SLICES, key, g_strdup (set->name));
+      track->id = set->pid;
+    }
+  else
+    {
+      thread = get_thread (indexer, set->task, deepest->start.at[0]);
+      track = add (self, thread, EMB_TRACK_SLICES, emb_mix (key ^ thread->key) | 1,
+                   g_strdup (_ (titles[set->kind])));
+      track->task = thread->task;
+      track->activity = EMB_N_SLICE_KINDS - set->kind;
+    }
+  track->set = set;
+}
+
+/* Takes @series. */
+static void
+add_curve (EmbTracks *self, EmbSeries series)
+{
+  guint64 key = make_key (ROLE_SERIES, emb_pair (series.kind, series.id), (guintptr) series.name);
+  EmbTrack *track =
+      series.kind == EMB_SERIES_FREQUENCY
+          ? add_for_cpu (self, ROLE_FREQUENCIES, EMB_TRACK_CURVE, key, series.id)
+          : add (self, get_group (self, ROLE_COUNTERS), EMB_TRACK_CURVE, key, g_strdup (series.name));
+
+  track->curve = emb_curve_new (series);
+  if (series.kind == EMB_SERIES_MARKER)
+    track->id = series.id;
+}
+
+/* Intervals are of unequal length, so their counts compare only as rates. */
+static void
+add_rates (EmbTracks *self)
+{
+  const EmbCounters *counters = &self->model->counters;
+  g_auto (EmbCounterTable) table = emb_counter_table (self->model, &EMB_SELECTION_ALL, EMB_SPLIT_INTERVAL);
+  EmbSeries series = { EMB_SERIES_RATE };
+
+  for (gsize i = 0; i < table.len; i++)
+    {
+      const EmbCounterRow *row = &table.at[i], *next = i + 1 < table.len ? row + 1 : NULL;
+      gboolean is_last = next == NULL || next->counter != row->counter;
+      guint64 start_ns, end_ns;
+
+      if (row->group.round < 0)
+        continue;
+      start_ns = emb_counters_get_round_start (counters, row->group.round);
+      end_ns = counters->round_ends.at[row->group.round];
+      if (end_ns > start_ns)
+        emb_series_append (&series, start_ns,
+                           row->status == EMB_COUNT_COUNTED
+                               ? (double) row->count * 1e9 / (double) (end_ns - start_ns)
+                               : NAN);
+      if (is_last || next->group.round != row->group.round + 1)
+        emb_series_append (&series, end_ns, NAN);
+      if (is_last)
+        {
+          series.id = (gint32) row->counter;
+          series.name = counters->counters.at[row->counter].name;
+          add_curve (self, series);
+          series = (EmbSeries){ EMB_SERIES_RATE };
+        }
+    }
+  emb_series_clear (&series);
+}
+
+/* A thread whose process is not known, or has no other, stands alone. */
+static void
+group_threads (Indexer *indexer)
+{
+  EmbTracks *self = indexer->self;
+  const EmbTask *tasks = self->model->tasks.at;
+  g_auto (EmbMap) sizes = { 0 };
+
+  for (gsize i = 0; i < indexer->threads.len; i++)
+    {
+      guint32 pid = tasks[indexer->threads.at[i]->task].pid;
+
+      emb_map_set (&sizes, pid, emb_map_get (&sizes, pid) + 1);
+    }
+  for (gsize i = 0; i < indexer->threads.len; i++)
+    {
+      EmbTrack *thread = indexer->threads.at[i], *process = self->root;
+      const EmbTask *task = &tasks[thread->task];
+      guint64 key = make_key (ROLE_PROCESS, (guint32) task->pid, 0);
+
+      if (task->pid > 0 && emb_map_get (&sizes, task->pid) > 1)
+        {
+          process = find (self, key);
+          if (process == NULL)
+            process = add (self, self->root, EMB_TRACK_GROUP, key, NULL);
+          if (process->label == NULL || task->tid == task->pid)
+            {
+              g_free (process->label);
+              process->label = g_strdup (thread->label);
+            }
+          process->id = process->pid = task->pid;
+          process->activity += thread->activity;
+        }
+      adopt (process, thread);
     }
 }
 
 static gint
-compare_tracks (gconstpointer a, gconstpointer b, gpointer unused)
+compare_activity (gconstpointer a, gconstpointer b, gpointer unused)
 {
-  const EmbTrack *first = a, *second = b;
-
-  if (first->cpu >= 0 || second->cpu >= 0)
-    return EMB_COMPARE ((guint32) first->cpu, (guint32) second->cpu);
-  return EMB_COMPARE (second->activity, first->activity);
+  return EMB_COMPARE ((*(EmbTrack *const *) b)->activity, (*(EmbTrack *const *) a)->activity);
 }
 
 static void
-add_row_tracks (EmbTracks *self)
+finish (EmbTrack *track)
+{
+  emb_column_sort (&track->children, compare_activity, NULL);
+  for (gsize i = 0; i < track->children.len; i++)
+    finish (track->children.at[i]);
+  if (track->parent == NULL)
+    return;
+  emb_track_index_loads (track);
+
+  /* With nothing else to see, a collapsed group would leave the timeline empty. */
+  track->starts_collapsed =
+      (track->starts_collapsed || track->children.len > MAX_OPEN_MEMBERS) && track->parent->children.len > 1;
+}
+
+static void
+add_all (EmbTracks *self)
 {
   const EmbModel *model = self->model;
-  g_autofree guint32 *threads = emb_dup_task_groups (model, EMB_GROUP_BY_THREAD);
-  g_autofree guint32 *track_of_thread = g_new0 (guint32, model->tasks.len);
-  Indexer indexer = { self, threads, track_of_thread };
-  gsize n_kept = 0;
+  g_autofree guint32 *last_tasks = emb_dup_task_groups (model, EMB_GROUP_BY_THREAD);
+  g_autofree EmbTrack **task_tracks = g_new0 (EmbTrack *, model->tasks.len);
+  Indexer indexer = { self, model, last_tasks, task_tracks };
+  gboolean has_runs = emb_model_has_slices (model);
 
-  for (gint32 cpu = 0; cpu < (gint32) model->cpus.len; cpu++)
-    emb_column_append (&self->tracks, (EmbTrack){ self->has_slices ? EMB_TRACK_SLICES : EMB_TRACK_DENSITY,
-                                                  g_strdup_printf (_ ("CPU %d"), cpu), cpu,
-                                                  .activity = model->cpus.at[cpu].observed.start.len });
+  for (gsize cpu = 0; cpu < model->cpus.len && has_runs; cpu++)
+    if (model->cpus.at[cpu].observed.start.len + model->cpus.at[cpu].lost.start.len > 0)
+      add_cpu (self, EMB_TRACK_CPU, (gint32) cpu);
+  for (gsize i = 0; i < model->threads.all.len; i++)
+    if (!model->threads.all.at[i].is_bystander)
+      add_thread (&indexer, model->threads.all.at[i].task, &model->threads.all.at[i]);
+  if (choose_shown_type (self))
+    index_rows (&indexer, has_runs);
 
-  if (self->has_slices && (self->type == EMB_ANY_TYPE || !model->types.at[self->type].is_sampled))
-    index_runs (&indexer);
-  else
-    index_rows (&indexer);
+  if (model->counters.round_ends.len > 1)
+    add_rates (self);
+  for (gsize i = 0; i < model->slices.series.len; i++)
+    add_curve (self, emb_series_share (&model->slices.series.at[i]));
+  for (gsize i = 0; i < model->slices.sets.len; i++)
+    add_slices (&indexer, &model->slices.sets.at[i]);
 
-  for (gsize i = 0; i < self->tracks.len; i++)
-    {
-      self->n_cpu_tracks += self->tracks.at[i].activity > 0 && self->tracks.at[i].cpu >= 0;
-      if (self->tracks.at[i].activity > 0)
-        self->tracks.at[n_kept++] = self->tracks.at[i];
-      else
-        g_free (self->tracks.at[i].label);
-    }
-  self->tracks.len = n_kept;
-  emb_column_sort (&self->tracks, compare_tracks, NULL);
-}
-
-double
-emb_interval_get_rate (const EmbCounterRow *self, const EmbModel *model)
-{
-  guint64 length_ns = model->counters.round_ends.at[self->group.round]
-                      - emb_counters_get_round_start (&model->counters, self->group.round);
-
-  return length_ns > 0 ? (double) self->count / (double) length_ns : 0;
-}
-
-static void
-add_counter_tracks (EmbTracks *self)
-{
-  self->intervals = emb_counter_table (self->model, &EMB_SELECTION_ALL, EMB_SPLIT_INTERVAL);
-  for (gsize i = 0; i < self->intervals.len; i++)
-    {
-      const EmbCounterRow *row = &self->intervals.at[i];
-      EmbTrack *track;
-
-      if (row->group.round < 0)
-        continue;
-      if (self->tracks.len == 0 || emb_column_last (&self->tracks).intervals->counter != row->counter)
-        emb_column_append (&self->tracks,
-                           (EmbTrack){ EMB_TRACK_COUNTER,
-                                       g_strdup (self->model->counters.counters.at[row->counter].name), -1,
-                                       .intervals = row });
-      track = &emb_column_last (&self->tracks);
-      track->n_intervals++;
-      track->peak = MAX (track->peak, emb_interval_get_rate (row, self->model));
-    }
+  group_threads (&indexer);
+  emb_column_clear (&indexer.threads);
 }
 
 EmbTracks *
@@ -165,12 +430,12 @@ emb_tracks_new (EmbModel *model, gint type)
   EmbTracks *self = g_atomic_rc_box_new0 (EmbTracks);
 
   self->model = emb_model_ref (model);
-  self->type = type;
-  self->has_slices = emb_model_has_slices (model);
-  if (model->counters.round_ends.len > 1)
-    add_counter_tracks (self);
-  else if (model->end_ns > model->start_ns)
-    add_row_tracks (self);
+  self->type = self->shown_type = type;
+  self->root = emb_track_new (EMB_TRACK_GROUP, 1, model, NULL);
+  if (model->end_ns > model->start_ns)
+    add_all (self);
+  finish (self->root);
+  self->cpus = find (self, make_key (ROLE_CPUS, 0, 0));
   return self;
 }
 
@@ -185,18 +450,9 @@ clear (gpointer data)
 {
   EmbTracks *self = data;
 
-  for (gsize i = 0; i < self->tracks.len; i++)
-    {
-      EmbTrack *track = &self->tracks.at[i];
-
-      g_free (track->label);
-      emb_column_clear (&track->runs.start);
-      emb_column_clear (&track->runs.sum);
-      for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
-        emb_column_clear (&track->rows[layer]);
-    }
+  emb_track_free (self->root);
   emb_column_clear (&self->tracks);
-  emb_column_clear (&self->intervals);
+  emb_map_clear (&self->numbers);
   emb_model_unref (self->model);
 }
 
@@ -204,116 +460,4 @@ void
 emb_tracks_unref (EmbTracks *self)
 {
   g_atomic_rc_box_release_full (self, clear);
-}
-
-const EmbPeriods *
-emb_track_get_periods (const EmbTrack *self, const EmbModel *model)
-{
-  return self->cpu >= 0 ? &model->cpus.at[self->cpu].busy : &self->runs;
-}
-
-guint32
-emb_track_get_task (const EmbTrack *self, const EmbModel *model, gsize index)
-{
-  return self->cpu >= 0 ? model->cpus.at[self->cpu].task.at[index] : self->task;
-}
-
-static gsize
-count_before (const EmbColumn32 *rows, gsize row)
-{
-  gsize low = 0, high = rows->len;
-
-  while (low < high)
-    {
-      gsize middle = low + (high - low) / 2;
-
-      if (rows->at[middle] < row)
-        low = middle + 1;
-      else
-        high = middle;
-    }
-  return low;
-}
-
-gsize
-emb_track_count (const EmbTrack *self, EmbLayer layer, gsize first, gsize end)
-{
-  return first < end ? count_before (&self->rows[layer], end) - count_before (&self->rows[layer], first) : 0;
-}
-
-static char *
-describe_slices (const EmbTrack *self, const EmbModel *model, guint64 start_ns, guint64 end_ns)
-{
-  const EmbPeriods *periods = emb_track_get_periods (self, model);
-  gsize i = emb_periods_find (periods, start_ns);
-  g_autofree char *amount = NULL;
-  g_autofree char *task = NULL;
-
-  if (i >= periods->start.len || periods->start.at[i] >= end_ns)
-    {
-      if (self->cpu < 0)
-        return g_strdup (_ ("not seen running"));
-      if (emb_periods_measure (&model->cpus.at[self->cpu].lost, start_ns, end_ns) > 0)
-        return g_strdup (_ ("events were lost here"));
-      return g_strdup (emb_periods_measure (&model->cpus.at[self->cpu].observed, start_ns, end_ns) > 0
-                           ? _ ("idle")
-                           : _ ("not observed"));
-    }
-  if (i + 2 < periods->start.len && periods->start.at[i + 2] < end_ns)
-    {
-      amount = emb_text_percent ((double) emb_periods_measure (periods, start_ns, end_ns),
-                                 (double) (end_ns - start_ns));
-      /* Translators: %s is a percentage. */
-      return g_strdup_printf (_ ("running %s of the time, in slices too short to show"), amount);
-    }
-  amount = emb_text_duration ((double) (emb_periods_get_end (periods, i) - periods->start.at[i]));
-  task = emb_describe_task (&model->tasks.at[emb_track_get_task (self, model, i)]);
-  return self->cpu >= 0 ? g_strdup_printf (_ ("%s ran for %s"), task, amount)
-                        : g_strdup_printf (_ ("ran for %s"), amount);
-}
-
-static char *
-describe_density (const EmbTrack *self, const EmbTracks *tracks, guint64 start_ns, guint64 end_ns)
-{
-  const EmbModel *model = tracks->model;
-  gsize first = emb_column_lower_bound (&model->rows.time, start_ns),
-        end = emb_column_lower_bound (&model->rows.time, end_ns);
-  gsize n = 0;
-  g_autofree char *rows = NULL;
-  g_autofree char *length = emb_text_duration ((double) (end_ns - start_ns));
-
-  for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
-    n += emb_track_count (self, layer, first, end);
-  rows = emb_describe_rows (tracks->type != EMB_ANY_TYPE ? &model->types.at[tracks->type] : NULL, n);
-  /* Translators: as in “12 samples in 4 ms”. */
-  return g_strdup_printf (_ ("%s in %s"), rows, length);
-}
-
-static char *
-describe_interval (const EmbTrack *self, const EmbModel *model, guint64 time_ns)
-{
-  gint32 round = (gint32) emb_column_upper_bound (&model->counters.round_ends, time_ns);
-
-  for (gsize i = MIN ((gsize) round + 1, self->n_intervals);
-       i > 0 && self->intervals[i - 1].group.round >= round; i--)
-    if (self->intervals[i - 1].group.round == round)
-      {
-        g_autofree char *when = emb_counter_group_describe (&self->intervals[i - 1].group, model);
-        g_autofree char *value = emb_counter_row_describe_value (&self->intervals[i - 1], model, FALSE);
-        g_autofree char *metric = emb_counter_row_describe_metric (&self->intervals[i - 1], model);
-
-        /* Translators: as in “49 in 0.100–0.200 s · 490 per second”. */
-        return g_strdup_printf (_ ("%s in %s%s%s"), value, when, metric[0] != '\0' ? " · " : "", metric);
-      }
-  return g_strdup (_ ("not counted"));
-}
-
-char *
-emb_track_describe (const EmbTrack *self, const EmbTracks *tracks, guint64 start_ns, guint64 end_ns)
-{
-  if (self->kind == EMB_TRACK_SLICES)
-    return describe_slices (self, tracks->model, start_ns, end_ns);
-  if (self->kind == EMB_TRACK_DENSITY)
-    return describe_density (self, tracks, start_ns, end_ns);
-  return describe_interval (self, tracks->model, start_ns);
 }

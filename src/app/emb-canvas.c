@@ -45,7 +45,7 @@ void
 emb_canvas_invalidate (EmbCanvas *self)
 {
   g_clear_object (&PRIVATE (self)->picture);
-  gtk_widget_queue_resize (GTK_WIDGET (self));
+  gtk_widget_queue_allocate (GTK_WIDGET (self));
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
@@ -363,8 +363,8 @@ emb_canvas_set_scroll (EmbCanvas *self, double scroll)
   emb_canvas_invalidate (self);
 }
 
-static GdkRGBA
-get_rgba (EmbInk ink, float alpha)
+GdkRGBA
+emb_canvas_get_rgba (EmbInk ink, float alpha)
 {
   EmbColor color = emb_theme_get_color (get_theme (), ink);
 
@@ -374,7 +374,7 @@ get_rgba (EmbInk ink, float alpha)
 void
 emb_canvas_add_fill (GtkSnapshot *snapshot, EmbInk ink, float alpha, const cairo_rectangle_t *box)
 {
-  GdkRGBA color = get_rgba (ink, alpha);
+  GdkRGBA color = emb_canvas_get_rgba (ink, alpha);
 
   if (box->width > 0 && box->height > 0)
     gtk_snapshot_append_color (snapshot, &color,
@@ -384,7 +384,7 @@ emb_canvas_add_fill (GtkSnapshot *snapshot, EmbInk ink, float alpha, const cairo
 void
 emb_canvas_add_outline (GtkSnapshot *snapshot, EmbInk ink, float width, const cairo_rectangle_t *box)
 {
-  GdkRGBA color = get_rgba (ink, 1);
+  GdkRGBA color = emb_canvas_get_rgba (ink, 1);
   GskRoundedRect outline;
 
   gsk_rounded_rect_init_from_rect (

@@ -1,46 +1,27 @@
-#include "app/emb-timeline-view.h"
+#include "app/emb-timeline-view-private.h"
 
-#include <glib/gi18n.h>
-
-#include "base/emb-text.h"
+#include "analysis/emb-plot.h"
+#include "render/emb-timeline-painter.h"
 
 #define MIN_LENGTH_NS 200
-#define DRAG_THRESHOLD 3
-#define ZOOM_STEP 1.4
-#define PAN_STEP 0.15 /* of what is visible */
-#define PIXELS_PER_WHEEL_STEP 25
-
-typedef enum
-{
-  DRAG_NONE,
-  DRAG_UNDECIDED,
-  DRAG_SELECT,
-  DRAG_PAN,
-  DRAG_OVERVIEW
-} Drag;
-
-struct _EmbTimelineView
-{
-  EmbCanvas parent_instance;
-  double start, length; /* a length of 0 shows everything, however much more arrives */
-  Drag drag;
-  double drag_x, drag_y;
-  guint64 drag_ns; /* the moment under the pointer when the drag began */
-  double pinch_scale;
-};
+#define MIN_REVEALED_WIDTH 24 /* a narrower subject is zoomed in on, until it takes this share: */
+#define REVEALED_SHARE 0.4
 
 G_DEFINE_FINAL_TYPE (EmbTimelineView, emb_timeline_view, EMB_TYPE_CANVAS)
+
+/* What a worker adds to the answer's tracks. As settings, it has the last results, which may still hold. */
+typedef struct
+{
+  guint32 function;
+  EmbColumn32 fields;
+  EmbMarks *marks;
+  GPtrArray *plots;
+} Extras;
 
 static const EmbModel *
 get_model (EmbTimelineView *self)
 {
-  return emb_canvas_get_answer (EMB_CANVAS (self))->question.model;
-}
-
-static EmbDocument *
-get_document (EmbTimelineView *self)
-{
-  return emb_canvas_get_document (EMB_CANVAS (self));
+  return emb_timeline_view_get_tracks (self)->model;
 }
 
 static double
@@ -49,14 +30,43 @@ get_duration (EmbTimelineView *self)
   return (double) (get_model (self)->end_ns - get_model (self)->start_ns);
 }
 
+static void
+make_rows (EmbTimelineView *self)
+{
+  EmbTrackList plots = { 0 };
+
+  for (guint i = 0; i < self->plots->len; i++)
+    emb_column_append (&plots, ((EmbPlot *) self->plots->pdata[i])->track);
+  self->laid_out_room = gtk_widget_get_height (GTK_WIDGET (self));
+  self->laid_out_line_height = emb_canvas_get_line_height (EMB_CANVAS (self));
+  emb_outline_lay_out (&self->outline, emb_timeline_view_get_tracks (self), &plots,
+                       self->laid_out_line_height, self->laid_out_room);
+  emb_column_clear (&plots);
+}
+
+void
+emb_timeline_view_lay_out (EmbTimelineView *self, guint64 anchor)
+{
+  EmbCanvas *canvas = EMB_CANVAS (self);
+  const EmbOutlineRow *row = emb_outline_find_in_tree (&self->outline, anchor);
+  double top = row != NULL ? row->top - self->outline.pinned_height : -1;
+
+  make_rows (self);
+  row = emb_outline_find_in_tree (&self->outline, anchor);
+  if (top >= 0 && row != NULL)
+    emb_canvas_set_scroll (
+        canvas, MAX (emb_canvas_get_scroll (canvas) + row->top - self->outline.pinned_height - top, 0));
+  emb_canvas_invalidate (canvas);
+}
+
 EmbTimeline
 emb_timeline_view_get_timeline (EmbTimelineView *self)
 {
-  const EmbAnswer *answer = emb_canvas_get_answer (EMB_CANVAS (self));
-
-  return (EmbTimeline){
-    .tracks = answer->tracks,
-    .selection = &answer->question.selection,
+  EmbTimeline timeline = {
+    .tracks = emb_timeline_view_get_tracks (self),
+    .outline = &self->outline,
+    .selection = emb_document_get_selection (emb_timeline_view_get_document (self)),
+    .marks = self->marks,
     .start = self->start,
     .length = self->length > 0 ? self->length : get_duration (self),
     .width = gtk_widget_get_width (GTK_WIDGET (self)),
@@ -64,18 +74,22 @@ emb_timeline_view_get_timeline (EmbTimelineView *self)
     .line_height = emb_canvas_get_line_height (EMB_CANVAS (self)),
     .scroll = emb_canvas_get_scroll (EMB_CANVAS (self)),
   };
+
+  if (timeline.height != self->laid_out_room || timeline.line_height != self->laid_out_line_height)
+    make_rows (self);
+  return timeline;
 }
 
-static EmbAxis
-get_axis (EmbTimelineView *self, EmbTimelinePart part)
+EmbAxis
+emb_timeline_view_get_axis (EmbTimelineView *self, EmbTimelinePart part)
 {
   EmbTimeline timeline = emb_timeline_view_get_timeline (self);
 
   return emb_timeline_get_axis (&timeline, part);
 }
 
-static void
-show (EmbTimelineView *self, double start, double length)
+void
+emb_timeline_view_show (EmbTimelineView *self, double start, double length)
 {
   double duration = get_duration (self);
 
@@ -85,319 +99,307 @@ show (EmbTimelineView *self, double start, double length)
   emb_canvas_invalidate (EMB_CANVAS (self));
 }
 
-/* Keeps still the moment under the pointer, or else the middle. */
+/* Centres the stretch, so that it takes that share of the width. */
+static void
+frame (EmbTimelineView *self, guint64 start_ns, guint64 end_ns, double share)
+{
+  double own = (double) (end_ns - start_ns), length = MAX (own / share, MIN_LENGTH_NS);
+
+  emb_timeline_view_show (
+      self, (double) (start_ns - MIN (start_ns, get_model (self)->start_ns)) - (length - own) / 2, length);
+}
+
+/* Keeps still the moment under the pointer, or else the subject or the middle. */
 void
 emb_timeline_view_zoom (EmbTimelineView *self, double factor)
 {
-  EmbAxis axis = get_axis (self, EMB_TIMELINE_TRACKS);
-  double x, y, length = MAX (axis.length / factor, MIN_LENGTH_NS);
-  double pivot =
-      emb_canvas_get_pointer (EMB_CANVAS (self), &x, &y) ? CLAMP ((x - axis.left) / axis.width, 0, 1) : 0.5;
+  EmbAxis axis = emb_timeline_view_get_axis (self, EMB_TIMELINE_TRACKS);
+  double x, y, length = MAX (axis.length / factor, MIN_LENGTH_NS), pivot;
 
-  show (self, axis.start + pivot * (axis.length - length), length);
-}
-
-static void
-pan (EmbTimelineView *self, double share)
-{
-  EmbAxis axis = get_axis (self, EMB_TIMELINE_TRACKS);
-
-  show (self, axis.start + share * axis.length, axis.length);
+  if (!emb_canvas_get_pointer (EMB_CANVAS (self), &x, &y))
+    {
+      x = self->spot.has_time ? emb_axis_get_x (&axis, self->spot.start_ns / 2 + self->spot.end_ns / 2) : -1;
+      if (x < axis.left || x > axis.left + axis.width)
+        x = axis.left + axis.width / 2;
+    }
+  pivot = CLAMP ((x - axis.left) / axis.width, 0, 1);
+  emb_timeline_view_show (self, axis.start + pivot * (axis.length - length), length);
 }
 
 void
 emb_timeline_view_fit (EmbTimelineView *self)
 {
-  double start = self->start, length = self->length, selected;
-  guint64 start_ns, end_ns;
+  const EmbSelection *selection = emb_document_get_selection (emb_timeline_view_get_document (self));
+  double start = self->start, length = self->length;
+  guint64 start_ns = self->spot.start_ns, end_ns = self->spot.end_ns;
 
-  emb_selection_get_range (emb_document_get_selection (get_document (self)), get_model (self), &start_ns,
-                           &end_ns);
-  selected = (double) (end_ns - start_ns);
-  show (self, (double) (start_ns - get_model (self)->start_ns) - selected * 0.05, selected * 1.1);
+  if (emb_selection_has_range (selection) || end_ns - start_ns <= 1)
+    emb_selection_get_range (selection, get_model (self), &start_ns, &end_ns);
+  frame (self, start_ns, end_ns, 1 / 1.1);
   if (self->start == start && self->length == length)
-    show (self, 0, get_duration (self));
+    emb_timeline_view_show (self, 0, get_duration (self));
 }
 
-/* Counters know nothing finer than their intervals, so a range takes whole ones. */
-static void
-select_between (EmbTimelineView *self, guint64 a_ns, guint64 b_ns, gboolean is_draft)
+void
+emb_timeline_view_pan_to (EmbTimelineView *self, guint64 start_ns, guint64 end_ns)
 {
-  const EmbModel *model = get_model (self);
-  const EmbColumn64 *round_ends = &model->counters.round_ends;
-  guint64 start_ns = MIN (MIN (a_ns, b_ns), model->end_ns), end_ns = MIN (MAX (a_ns, b_ns), model->end_ns);
-
-  if (round_ends->len > 0)
-    {
-      gsize first = emb_column_upper_bound (round_ends, start_ns),
-            last = emb_column_lower_bound (round_ends, end_ns);
-
-      first = MIN (first, round_ends->len - 1);
-      start_ns = emb_counters_get_round_start (&model->counters, first);
-      end_ns = round_ends->at[CLAMP (last, first, round_ends->len - 1)];
-    }
-  else if (end_ns == model->end_ns || end_ns == start_ns)
-    end_ns++;
-  emb_document_select_range (get_document (self), start_ns, end_ns, is_draft);
-}
-
-static void
-inspect_slice (EmbTimelineView *self, const EmbTrack *track, gsize index)
-{
-  const EmbPeriods *periods = emb_track_get_periods (track, get_model (self));
-
-  emb_document_inspect (get_document (self),
-                        (EmbSubject){ 0, emb_track_get_task (track, get_model (self), index), track->cpu,
-                                      periods->start.at[index], emb_periods_get_end (periods, index), TRUE });
-}
-
-static void
-clear (EmbTimelineView *self)
-{
-  emb_document_inspect (get_document (self), (EmbSubject){ 0 });
-  emb_document_select_range (get_document (self), 0, EMB_NO_TIME, FALSE);
-}
-
-static void
-click (EmbTimelineView *self, double x, double y)
-{
-  EmbTimeline timeline = emb_timeline_view_get_timeline (self);
-  EmbAxis axis = emb_timeline_get_axis (&timeline, EMB_TIMELINE_TRACKS);
-  const EmbTrack *track = emb_timeline_get_track_at (&timeline, y);
-
-  if (x < axis.left)
-    {
-      if (track != NULL && track->cpu >= 0)
-        emb_document_toggle_cpu (get_document (self), track->cpu);
-      else if (track != NULL && track->task != 0)
-        emb_document_toggle_thread (get_document (self), get_model (self)->tasks.at[track->task].tid);
-      return;
-    }
-  if (track != NULL && track->kind == EMB_TRACK_SLICES)
-    {
-      const EmbPeriods *periods = emb_track_get_periods (track, get_model (self));
-      gsize index = emb_periods_find (periods, emb_axis_get_time (&axis, x));
-
-      if (index < periods->start.len && periods->start.at[index] <= emb_axis_get_time (&axis, x + 1))
-        {
-          inspect_slice (self, track, index);
-          return;
-        }
-    }
-  else if (track != NULL && track->kind == EMB_TRACK_DENSITY && get_model (self)->rows.payload.len > 0)
-    {
-      guint64 time_ns = emb_axis_get_time (&axis, x);
-
-      emb_document_inspect (get_document (self),
-                            (EmbSubject){ 0, track->task, track->cpu,
-                                          time_ns - (time_ns - axis.origin_ns) % emb_axis_get_bin_ns (&axis),
-                                          .end_ns = get_model (self)->end_ns });
-      return;
-    }
-  clear (self);
-}
-
-static const EmbTrack *
-find_subject_track (EmbTimelineView *self)
-{
-  const EmbTracks *tracks = emb_canvas_get_answer (EMB_CANVAS (self))->tracks;
-  const EmbSubject *subject = emb_document_get_subject (get_document (self));
-
-  for (gsize i = 0; i < tracks->tracks.len && subject->is_slice; i++)
-    {
-      const EmbTrack *track = &tracks->tracks.at[i];
-
-      if (track->kind == EMB_TRACK_SLICES && track->cpu == subject->cpu
-          && (track->cpu >= 0 || track->task == subject->task))
-        return track;
-    }
-  return NULL;
-}
-
-static void
-bring_into_view (EmbTimelineView *self, guint64 start_ns, guint64 end_ns)
-{
-  EmbAxis axis = get_axis (self, EMB_TIMELINE_TRACKS);
+  EmbAxis axis = emb_timeline_view_get_axis (self, EMB_TIMELINE_TRACKS);
 
   if (emb_axis_get_x (&axis, end_ns) < axis.left + 1
       || emb_axis_get_x (&axis, start_ns) > axis.left + axis.width - 1)
-    show (self, (double) (start_ns - axis.origin_ns) - axis.length / 2, axis.length);
+    emb_timeline_view_show (self, (double) (start_ns - MIN (start_ns, axis.origin_ns)) - axis.length / 2,
+                            axis.length);
 }
 
-/* Goes to the next slice on the inspected one's track, or else moves the range by its own length. */
-static void
-step (EmbTimelineView *self, int direction)
-{
-  const EmbModel *model = get_model (self);
-  const EmbSubject *subject = emb_document_get_subject (get_document (self));
-  const EmbSelection *selection = emb_document_get_selection (get_document (self));
-  const EmbTrack *track = find_subject_track (self);
-  guint64 length = selection->end_ns - selection->start_ns;
-
-  if (track != NULL)
-    {
-      gsize index = emb_periods_find (emb_track_get_periods (track, model), subject->start_ns) + direction;
-
-      if (index < emb_track_get_periods (track, model)->start.len)
-        inspect_slice (self, track, index);
-      bring_into_view (self, subject->start_ns, subject->end_ns);
-    }
-  else if (emb_selection_has_range (selection)
-           && (direction > 0 ? selection->end_ns < model->end_ns : selection->start_ns > model->start_ns))
-    {
-      guint64 edge_ns = direction > 0 ? selection->end_ns : selection->start_ns;
-
-      if (model->counters.round_ends.len > 0)
-        length = 1;
-      select_between (self, edge_ns,
-                      direction > 0 ? edge_ns + length : edge_ns - MIN (length, edge_ns - model->start_ns),
-                      FALSE);
-      bring_into_view (self, selection->start_ns, selection->end_ns);
-    }
-}
-
-static gboolean
-key_pressed (EmbCanvas *canvas, guint keyval, GdkModifierType modifiers)
-{
-  EmbTimelineView *self = EMB_TIMELINE_VIEW (canvas);
-  EmbAxis axis = get_axis (self, EMB_TIMELINE_TRACKS);
-
-  switch (modifiers == 0 ? keyval : GDK_KEY_VoidSymbol)
-    {
-    case GDK_KEY_w:
-    case GDK_KEY_plus:
-    case GDK_KEY_equal:
-      emb_timeline_view_zoom (self, ZOOM_STEP);
-      break;
-    case GDK_KEY_s:
-    case GDK_KEY_minus:
-      emb_timeline_view_zoom (self, 1 / ZOOM_STEP);
-      break;
-    case GDK_KEY_a:
-    case GDK_KEY_Left:
-      pan (self, -PAN_STEP);
-      break;
-    case GDK_KEY_d:
-    case GDK_KEY_Right:
-      pan (self, PAN_STEP);
-      break;
-    case GDK_KEY_Up:
-    case GDK_KEY_Down:
-      emb_canvas_set_scroll (canvas,
-                             emb_canvas_get_scroll (canvas)
-                                 + (keyval == GDK_KEY_Up ? -3 : 3) * emb_canvas_get_line_height (canvas));
-      break;
-    case GDK_KEY_f:
-      emb_timeline_view_fit (self);
-      break;
-    case GDK_KEY_comma:
-    case GDK_KEY_period:
-      step (self, keyval == GDK_KEY_comma ? -1 : 1);
-      break;
-    case GDK_KEY_Return:
-      select_between (self, emb_axis_get_time (&axis, axis.left),
-                      emb_axis_get_time (&axis, axis.left + axis.width), FALSE);
-      break;
-    case GDK_KEY_Escape:
-      clear (self);
-      break;
-    default:
-      return FALSE;
-    }
-  return TRUE;
-}
-
-static void
-follow_drag (EmbTimelineView *self, double x, gboolean is_draft)
-{
-  EmbAxis axis = get_axis (self, EMB_TIMELINE_TRACKS), whole = get_axis (self, EMB_TIMELINE_OVERVIEW);
-
-  if (self->drag == DRAG_SELECT)
-    select_between (self, self->drag_ns,
-                    emb_axis_get_time (&axis, CLAMP (x, axis.left, axis.left + axis.width)), is_draft);
-  else if (self->drag == DRAG_PAN)
-    pan (self, (emb_axis_get_x (&axis, self->drag_ns) - x) / axis.width);
-  else if (self->drag == DRAG_OVERVIEW)
-    show (self, (double) (emb_axis_get_time (&whole, x) - whole.origin_ns) - axis.length / 2, axis.length);
-}
-
-static void
-on_drag_begin (EmbTimelineView *self, double x, double y, GtkGestureSingle *gesture)
+void
+emb_timeline_view_scroll_to (EmbTimelineView *self, const EmbOutlineRow *row, guint level)
 {
   EmbTimeline timeline = emb_timeline_view_get_timeline (self);
-  EmbAxis axis = emb_timeline_get_axis (&timeline, EMB_TIMELINE_TRACKS);
-  guint button = gtk_gesture_single_get_current_button (gesture);
+  EmbBand band;
+  double above, below;
 
-  gtk_widget_grab_focus (GTK_WIDGET (self));
-  self->drag_x = x;
-  self->drag_y = y;
-  self->drag_ns = emb_axis_get_time (&axis, CLAMP (x, axis.left, axis.left + axis.width));
-  if (button != GDK_BUTTON_PRIMARY)
-    self->drag = button == GDK_BUTTON_MIDDLE ? DRAG_PAN : DRAG_NONE;
+  if (row == NULL || emb_timeline_is_row_fixed (&timeline, row))
+    return;
+  band = row->track->kind == EMB_TRACK_SLICES
+             ? emb_timeline_get_level (&timeline, row, level)
+             : (EmbBand){ emb_timeline_get_row_top (&timeline, row), row->height };
+  above = emb_timeline_get_scrolled_top (&timeline) - band.top;
+  below = band.top + band.height - timeline.height;
+  if (above > 0 || below > 0)
+    emb_canvas_set_scroll (
+        EMB_CANVAS (self),
+        MAX (timeline.scroll + (above > 0 ? -above - timeline.line_height : below + timeline.line_height),
+             0));
+}
+
+static void
+open_ancestors (EmbTimelineView *self, const EmbTrack *track)
+{
+  for (track = track != NULL ? track->parent : NULL; track != NULL; track = track->parent)
+    emb_outline_set_collapsed (&self->outline, track, FALSE);
+}
+
+static const EmbOutlineRow *
+find_row (EmbTimelineView *self, const EmbTrack *track)
+{
+  return track != NULL ? emb_outline_find (&self->outline, track->key) : NULL;
+}
+
+/* Walking a list of events moves the picture as little as it can. */
+static void
+reveal_event (EmbTimelineView *self)
+{
+  EmbTimeline timeline = emb_timeline_view_get_timeline (self);
+  const EmbOutlineRow *cpu = find_row (self, self->spot.cpu), *own = find_row (self, self->spot.track);
+
+  if (cpu == NULL
+      || emb_timeline_clip (&timeline, cpu, emb_timeline_get_level (&timeline, cpu, 0)).height == 0)
+    emb_timeline_view_scroll_to (self, own != NULL ? own : cpu, 0);
+}
+
+static void
+reveal (EmbTimelineView *self, EmbSubjectKind kind)
+{
+  const EmbSpot *spot = &self->spot;
+  EmbAxis axis = emb_timeline_view_get_axis (self, EMB_TIMELINE_TRACKS);
+  double left = emb_axis_get_x (&axis, spot->start_ns), right = emb_axis_get_x (&axis, spot->end_ns);
+
+  if (spot->end_ns - spot->start_ns > 1
+      && (right - left < MIN_REVEALED_WIDTH || left < axis.left || right > axis.left + axis.width))
+    frame (self, spot->start_ns, spot->end_ns, REVEALED_SHARE);
   else
-    self->drag = self->length > 0 && emb_timeline_get_part_at (&timeline, y) == EMB_TIMELINE_OVERVIEW
-                     ? DRAG_OVERVIEW
-                     : DRAG_UNDECIDED;
-  follow_drag (self, x, TRUE);
+    emb_timeline_view_pan_to (self, spot->start_ns, spot->end_ns);
+
+  if (kind == EMB_SUBJECT_ROW)
+    {
+      reveal_event (self);
+      return;
+    }
+  open_ancestors (self, spot->track);
+  open_ancestors (self, spot->waker);
+  emb_timeline_view_lay_out (self, 0);
+  emb_timeline_view_scroll_to (self, find_row (self, spot->waker != NULL ? spot->waker : spot->waker_cpu), 0);
+  emb_timeline_view_scroll_to (self, find_row (self, spot->track), spot->level);
 }
 
 static void
-on_drag_update (EmbTimelineView *self, double dx, double dy)
+follow_subject (EmbTimelineView *self)
 {
-  if (self->drag == DRAG_UNDECIDED && ABS (dx) >= DRAG_THRESHOLD)
-    self->drag = DRAG_SELECT;
-  follow_drag (self, self->drag_x + dx, TRUE);
+  const EmbSubject *subject = emb_document_get_subject (emb_timeline_view_get_document (self));
+
+  emb_spot_clear (&self->spot);
+  self->spot = emb_spot_for_subject (subject, emb_timeline_view_get_tracks (self));
+  if (subject->function == self->function)
+    return;
+  self->function = subject->function;
+  if (self->query != NULL)
+    emb_query_restart (self->query);
 }
 
 static void
-on_drag_end (EmbTimelineView *self, double dx, double dy)
+on_subject_changed (EmbTimelineView *self)
 {
-  if (self->drag == DRAG_UNDECIDED)
-    click (self, self->drag_x, self->drag_y);
-  else
-    follow_drag (self, self->drag_x + dx, FALSE);
-  self->drag = DRAG_NONE;
+  follow_subject (self);
+  if (self->spot.track != NULL)
+    self->cursor = self->spot.track->key;
+  if (self->spot.has_time && !self->is_picking)
+    reveal (self, emb_document_get_subject (emb_timeline_view_get_document (self))->kind);
 }
 
-static gboolean
-on_scroll (EmbTimelineView *self, double dx, double dy, GtkEventControllerScroll *controller)
-{
-  GdkModifierType modifiers =
-      gtk_event_controller_get_current_event_state (GTK_EVENT_CONTROLLER (controller));
-  double steps = gtk_event_controller_scroll_get_unit (controller) == GDK_SCROLL_UNIT_WHEEL
-                     ? 1
-                     : 1.0 / PIXELS_PER_WHEEL_STEP;
-
-  if (modifiers & GDK_CONTROL_MASK)
-    emb_timeline_view_zoom (self, pow (ZOOM_STEP, -dy * steps));
-  else if ((modifiers & GDK_SHIFT_MASK) || fabs (dx) > fabs (dy))
-    pan (self, (dx + dy) * steps * PAN_STEP);
-  else
-    return FALSE;
-  return TRUE;
-}
-
-static void
-on_pinch_begin (EmbTimelineView *self)
-{
-  self->pinch_scale = 1;
-  self->drag = DRAG_NONE;
-}
-
-static void
-on_pinch (EmbTimelineView *self, double scale)
-{
-  emb_timeline_view_zoom (self, scale / self->pinch_scale);
-  self->pinch_scale = scale;
-}
-
+/* While the user is looking at something, more of a growing recording must not move it. */
 static void
 answer_changed (EmbCanvas *canvas, const EmbAnswer *previous)
 {
-  /* The range is an overlay, so dragging one repaints nothing. */
-  if (EMB_TIMELINE_VIEW (canvas)->drag != DRAG_SELECT
-      || previous->tracks != emb_canvas_get_answer (canvas)->tracks)
-    emb_canvas_invalidate (canvas);
+  EmbTimelineView *self = EMB_TIMELINE_VIEW (canvas);
+  double scroll = emb_canvas_get_scroll (canvas), x, y;
+  gsize first = emb_outline_find_at (&self->outline, self->outline.pinned_height + scroll);
+  gboolean is_watched = scroll > 0 || self->length > 0 || emb_canvas_get_pointer (canvas, &x, &y);
+
+  if (previous != NULL && previous->tracks == emb_timeline_view_get_tracks (self))
+    return;
+  emb_outline_freeze_order (&self->outline, previous != NULL && is_watched ? previous->tracks : NULL);
+  emb_timeline_view_lay_out (
+      self, scroll > 0 && first < self->outline.rows.len ? self->outline.rows.at[first].track->key : 0);
+  if (previous != NULL && self->length > 0)
+    emb_timeline_view_show (
+        self,
+        self->start + (double) (gint64) (previous->tracks->model->start_ns - get_model (self)->start_ns),
+        self->length);
+  follow_subject (self);
+}
+
+void
+emb_timeline_view_search (EmbTimelineView *self, const char *text)
+{
+  emb_outline_set_search (&self->outline, text);
+  emb_canvas_set_scroll (EMB_CANVAS (self), 0);
+  emb_timeline_view_lay_out (self, 0);
+}
+
+static gsize
+find_field (EmbTimelineView *self, guint32 field)
+{
+  gsize i = 0;
+
+  while (i < self->fields.len && self->fields.at[i] != field)
+    i++;
+  return i;
+}
+
+gboolean
+emb_timeline_view_has_plot (EmbTimelineView *self, guint32 field)
+{
+  return find_field (self, field) < self->fields.len;
+}
+
+void
+emb_timeline_view_toggle_plot (EmbTimelineView *self, guint32 field)
+{
+  gsize i = find_field (self, field);
+
+  if (i < self->fields.len)
+    memmove (&self->fields.at[i], &self->fields.at[i + 1], (--self->fields.len - i) * sizeof field);
+  else if (emb_field_can_be_plotted (get_model (self), emb_field_id_unpack (field)))
+    emb_column_append (&self->fields, field);
+  emb_query_restart (self->query);
+}
+
+static void
+on_plot_requested (EmbTimelineView *self, guint field)
+{
+  if (!emb_timeline_view_has_plot (self, field))
+    emb_timeline_view_toggle_plot (self, field);
+}
+
+static void
+extras_free (gpointer data)
+{
+  Extras *extras = data;
+
+  emb_column_clear (&extras->fields);
+  g_clear_pointer (&extras->marks, emb_marks_unref);
+  g_ptr_array_unref (extras->plots);
+  g_free (extras);
+}
+
+static gpointer
+dup_extras (gpointer widget)
+{
+  EmbTimelineView *self = widget;
+  Extras *extras = g_new0 (Extras, 1);
+
+  *extras = (Extras){ self->function, .marks = self->marks != NULL ? emb_marks_ref (self->marks) : NULL,
+                      .plots = g_ptr_array_ref (self->plots) };
+  emb_column_extend (&extras->fields, self->fields.at, self->fields.len);
+  return extras;
+}
+
+static EmbPlot *
+make_plot (EmbModel *model, guint32 field, const GPtrArray *known, GCancellable *cancellable)
+{
+  for (guint i = 0; i < known->len; i++)
+    {
+      EmbPlot *plot = known->pdata[i];
+
+      if (plot->model == model && plot->track->key == emb_track_key_for_field (field))
+        return emb_plot_ref (plot);
+    }
+  return emb_plot_new (model, emb_field_id_unpack (field), cancellable);
+}
+
+static gpointer
+make_extras (EmbAnswer *answer, gconstpointer settings, GCancellable *cancellable)
+{
+  const Extras *wanted = settings;
+  const EmbSelection *selection = &answer->question.selection;
+  gint type = selection->measure == 0 ? selection->type : EMB_ANY_TYPE;
+  Extras *extras = g_new0 (Extras, 1);
+  EmbMarks *known = wanted->marks;
+
+  extras->plots = g_ptr_array_new_with_free_func ((GDestroyNotify) emb_plot_unref);
+  if (known != NULL && known->tracks == answer->tracks && known->function == wanted->function
+      && known->type == type)
+    extras->marks = emb_marks_ref (known);
+  else if (wanted->function != 0)
+    extras->marks = emb_marks_new (answer->tracks, wanted->function, type, cancellable);
+
+  for (gsize i = 0; i < wanted->fields.len; i++)
+    {
+      EmbPlot *plot = make_plot (answer->question.model, wanted->fields.at[i], wanted->plots, cancellable);
+
+      if (plot != NULL)
+        g_ptr_array_add (extras->plots, plot);
+    }
+  return extras;
+}
+
+static void
+show_extras (gpointer widget, EmbAnswer *answer, gpointer result)
+{
+  EmbTimelineView *self = widget;
+  Extras *extras = result, old = { .marks = self->marks, .plots = self->plots };
+
+  self->marks = extras->marks;
+  self->plots = extras->plots;
+  if (old.marks != self->marks || old.plots->len + self->plots->len > 0)
+    emb_timeline_view_lay_out (self, 0);
+  *extras = old;
+  extras_free (extras);
+}
+
+void
+emb_timeline_view_set_document (EmbTimelineView *self, EmbDocument *document)
+{
+  static const EmbQueryFuncs funcs = { dup_extras, extras_free, make_extras, extras_free, show_extras };
+
+  emb_canvas_set_document (EMB_CANVAS (self), document);
+  self->query = emb_query_attach (GTK_WIDGET (self), document, &funcs);
+  g_signal_connect_object (document, "subject-changed", G_CALLBACK (on_subject_changed), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "plot-requested", G_CALLBACK (on_plot_requested), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "selection-changed", G_CALLBACK (emb_canvas_invalidate), self,
+                           G_CONNECT_SWAPPED);
 }
 
 static double
@@ -405,7 +407,7 @@ get_content_height (EmbCanvas *canvas)
 {
   EmbTimeline timeline = emb_timeline_view_get_timeline (EMB_TIMELINE_VIEW (canvas));
 
-  return emb_timeline_get_track_top (&timeline, timeline.tracks->tracks.len) + timeline.scroll;
+  return emb_timeline_get_top (&timeline, EMB_TIMELINE_TRACKS) + timeline.outline->height;
 }
 
 static void
@@ -417,106 +419,31 @@ paint (EmbCanvas *canvas, const EmbPen *pen)
 }
 
 static void
-overlay_range (const EmbAxis *axis, GtkSnapshot *snapshot, const EmbSelection *selection, double top,
-               double bottom)
+emb_timeline_view_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
-  double left = emb_axis_get_column (axis, selection->start_ns),
-         right = emb_axis_get_column (axis, selection->end_ns);
-  double end = axis->left + axis->width;
-
-  emb_canvas_add_fill (snapshot, EMB_INK_BACKGROUND, 0.55F,
-                       &(cairo_rectangle_t){ axis->left, top, left - axis->left, bottom - top });
-  emb_canvas_add_fill (snapshot, EMB_INK_BACKGROUND, 0.55F,
-                       &(cairo_rectangle_t){ right, top, end - right, bottom - top });
-  emb_canvas_add_fill (snapshot, EMB_INK_ACCENT, 0.1F,
-                       &(cairo_rectangle_t){ left, top, right - left, bottom - top });
-  if (left > axis->left && left < end)
-    emb_canvas_add_fill (snapshot, EMB_INK_ACCENT, 1, &(cairo_rectangle_t){ left, top, 1, bottom - top });
-  if (right > axis->left && right < end)
-    emb_canvas_add_fill (snapshot, EMB_INK_ACCENT, 1, &(cairo_rectangle_t){ right, top, 1, bottom - top });
-}
-
-static cairo_rectangle_t
-get_track_box (const EmbTimeline *timeline, const EmbTrack *track, double left, double right)
-{
-  gsize index = track - timeline->tracks->tracks.at;
-  double top = emb_timeline_get_track_top (timeline, index),
-         bottom = top + emb_timeline_get_track_height (timeline, index) - 1;
-
-  top = MAX (top, emb_timeline_get_top (timeline, EMB_TIMELINE_TRACKS));
-  return (cairo_rectangle_t){ left, top, MAX (right - left, 1), bottom - top };
+  GTK_WIDGET_CLASS (emb_timeline_view_parent_class)->size_allocate (widget, width, height, baseline);
+  if (EMB_TIMELINE_VIEW (widget)->menu != NULL)
+    gtk_popover_present (GTK_POPOVER (EMB_TIMELINE_VIEW (widget)->menu));
 }
 
 static void
-overlay (EmbCanvas *canvas, GtkSnapshot *snapshot)
+emb_timeline_view_dispose (GObject *object)
 {
-  EmbTimelineView *self = EMB_TIMELINE_VIEW (canvas);
-  EmbTimeline timeline = emb_timeline_view_get_timeline (self);
-  EmbAxis axis = emb_timeline_get_axis (&timeline, EMB_TIMELINE_TRACKS),
-          whole = emb_timeline_get_axis (&timeline, EMB_TIMELINE_OVERVIEW);
-  const EmbSelection *selection = emb_document_get_selection (get_document (self));
-  const EmbSubject *subject = emb_document_get_subject (get_document (self));
-  const EmbTrack *track = find_subject_track (self);
-  double ruler = emb_timeline_get_top (&timeline, EMB_TIMELINE_RULER), x, y;
-  cairo_rectangle_t box;
-
-  if (emb_selection_has_range (selection))
-    {
-      overlay_range (&whole, snapshot, selection, 0, ruler - 1);
-      overlay_range (&axis, snapshot, selection, emb_timeline_get_top (&timeline, EMB_TIMELINE_TRACKS),
-                     timeline.height);
-    }
-  if (track != NULL)
-    {
-      box = get_track_box (&timeline, track, emb_axis_get_column (&axis, subject->start_ns),
-                           emb_axis_get_column (&axis, subject->end_ns));
-      if (box.height > 0 && emb_axis_get_x (&axis, subject->end_ns) > axis.left
-          && box.x < axis.left + axis.width)
-        emb_canvas_add_outline (snapshot, EMB_INK_TEXT, 2, &box);
-    }
-  if (!emb_canvas_get_pointer (canvas, &x, &y) || y < ruler)
-    return;
-
-  track = emb_timeline_get_track_at (&timeline, y);
-  if (track != NULL)
-    {
-      box = get_track_box (&timeline, track, 0, timeline.width);
-      emb_canvas_add_fill (snapshot, EMB_INK_TEXT, 0.05F, &box);
-    }
-  if (x >= axis.left)
-    emb_canvas_add_fill (snapshot, EMB_INK_TEXT, 0.45F,
-                         &(cairo_rectangle_t){ floor (x), ruler, 1, timeline.height });
+  g_clear_pointer (&EMB_TIMELINE_VIEW (object)->menu, gtk_widget_unparent);
+  G_OBJECT_CLASS (emb_timeline_view_parent_class)->dispose (object);
 }
 
-static char *
-describe (EmbCanvas *canvas, double x, double y)
+static void
+emb_timeline_view_finalize (GObject *object)
 {
-  EmbTimeline timeline = emb_timeline_view_get_timeline (EMB_TIMELINE_VIEW (canvas));
-  EmbAxis axis = emb_timeline_get_axis (&timeline, EMB_TIMELINE_TRACKS);
-  const EmbTrack *track = emb_timeline_get_track_at (&timeline, y);
-  guint64 start_ns = emb_axis_get_time (&axis, x), length_ns = MAX ((guint64) (axis.length / axis.width), 1);
-  g_autofree char *moment = emb_text_moment (start_ns - axis.origin_ns, length_ns, start_ns - axis.origin_ns);
-  g_autofree char *label = NULL;
-  g_autofree char *details = NULL;
-  g_autofree char *printable = NULL;
+  EmbTimelineView *self = EMB_TIMELINE_VIEW (object);
 
-  if (track == NULL || x > axis.left + axis.width || EMB_TIMELINE_VIEW (canvas)->drag > DRAG_UNDECIDED)
-    return NULL;
-  label = emb_text_printable (track->label);
-  if (x < axis.left)
-    return track->kind != EMB_TRACK_COUNTER
-               ? g_strconcat (label, "\n", _ ("Click to keep only this track’s events"), NULL)
-               : NULL;
-
-  if (track->kind == EMB_TRACK_DENSITY)
-    {
-      length_ns = emb_axis_get_bin_ns (&axis);
-      start_ns -= (start_ns - axis.origin_ns) % length_ns;
-    }
-  details = emb_track_describe (track, timeline.tracks, start_ns, start_ns + length_ns);
-  printable = emb_text_printable (details);
-  /* Translators: a track, a moment, and what happened then. */
-  return g_strdup_printf (_ ("%s at %s\n%s"), label, moment, printable);
+  emb_outline_clear (&self->outline);
+  emb_spot_clear (&self->spot);
+  emb_column_clear (&self->fields);
+  g_clear_pointer (&self->marks, emb_marks_unref);
+  g_ptr_array_unref (self->plots);
+  G_OBJECT_CLASS (emb_timeline_view_parent_class)->finalize (object);
 }
 
 static void
@@ -524,29 +451,20 @@ emb_timeline_view_class_init (EmbTimelineViewClass *class)
 {
   EmbCanvasClass *canvas_class = EMB_CANVAS_CLASS (class);
 
+  G_OBJECT_CLASS (class)->dispose = emb_timeline_view_dispose;
+  G_OBJECT_CLASS (class)->finalize = emb_timeline_view_finalize;
+  GTK_WIDGET_CLASS (class)->size_allocate = emb_timeline_view_size_allocate;
   gtk_widget_class_set_accessible_role (GTK_WIDGET_CLASS (class), GTK_ACCESSIBLE_ROLE_IMG);
   canvas_class->answer_changed = answer_changed;
   canvas_class->get_content_height = get_content_height;
   canvas_class->paint = paint;
-  canvas_class->overlay = overlay;
-  canvas_class->key_pressed = key_pressed;
-  canvas_class->describe = describe;
+  emb_timeline_view_class_init_input (class);
+  emb_timeline_view_class_init_overlay (class);
 }
 
 static void
 emb_timeline_view_init (EmbTimelineView *self)
 {
-  GtkGesture *drag = gtk_gesture_drag_new (), *pinch = gtk_gesture_zoom_new ();
-  GtkEventController *scroll = gtk_event_controller_scroll_new (GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES);
-
-  gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (drag), 0);
-  g_signal_connect_swapped (drag, "drag-begin", G_CALLBACK (on_drag_begin), self);
-  g_signal_connect_swapped (drag, "drag-update", G_CALLBACK (on_drag_update), self);
-  g_signal_connect_swapped (drag, "drag-end", G_CALLBACK (on_drag_end), self);
-  g_signal_connect_swapped (pinch, "begin", G_CALLBACK (on_pinch_begin), self);
-  g_signal_connect_swapped (pinch, "scale-changed", G_CALLBACK (on_pinch), self);
-  g_signal_connect_swapped (scroll, "scroll", G_CALLBACK (on_scroll), self);
-  gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drag));
-  gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (pinch));
-  gtk_widget_add_controller (GTK_WIDGET (self), scroll);
+  self->plots = g_ptr_array_new ();
+  emb_timeline_view_init_input (self);
 }

@@ -5,6 +5,7 @@
 /* Spooled bytes take the upper half of the addresses. */
 #define SPOOL_ADDRESS ((guint64) 1 << (63 - EMB_SPAN_SIZE_BITS))
 #define SPOOL_BATCH_SIZE (1024 * 1024)
+#define BLOCK_SIZE 65536
 
 typedef struct
 {
@@ -106,6 +107,28 @@ emb_store_keep (EmbStore *self, guint64 address, gconstpointer data, gsize size,
   ok = self->batch->len < SPOOL_BATCH_SIZE || write_batch (self, error);
   g_mutex_unlock (&self->lock);
   return ok;
+}
+
+EmbSpan
+emb_store_widen (EmbStore *self, EmbSpan span)
+{
+  guint64 address = span >> EMB_SPAN_SIZE_BITS, size = BLOCK_SIZE, end;
+
+  g_mutex_lock (&self->lock);
+  end = SPOOL_ADDRESS + get_spool_size (self);
+  if (address >= end)
+    end += self->batch->len;
+  else if (address < SPOOL_ADDRESS)
+    {
+      const Extent *extent = &self->extents.at[emb_column_upper_bound (&self->extents, address) - 1];
+
+      end = MAX (extent->address + extent->size, address);
+      if (extent->codec != EMB_CODEC_NONE)
+        size = EMB_SPAN_MAX_SIZE;
+    }
+  g_mutex_unlock (&self->lock);
+  size = MIN (size, end - address);
+  return emb_span (address, MAX (span & EMB_SPAN_MAX_SIZE, size));
 }
 
 static GBytes *

@@ -40,6 +40,10 @@ emb_store_add_file (EmbStore *self, EmbFile *file)
 gboolean emb_store_keep (EmbStore *self, guint64 address, gconstpointer data, gsize size, EmbSpan *span,
                          GError **error);
 
+/* @span with the bytes that follow it and are as cheap to fetch: the rest of its chunk, or a block of its
+ * file. */
+EmbSpan emb_store_widen (EmbStore *self, EmbSpan span);
+
 /* Returns NULL if the bytes are gone, as when the file has shrunk. */
 GBytes *emb_store_dup_bytes (EmbStore *self, EmbSpan span);
 

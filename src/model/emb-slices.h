@@ -23,6 +23,12 @@ typedef enum
   EMB_N_SLICE_KINDS
 } EmbSliceKind;
 
+static inline gboolean
+emb_slice_kind_nests (EmbSliceKind kind)
+{
+  return kind >= EMB_SLICE_MARKER && kind <= EMB_SLICE_CALL;
+}
+
 #define EMB_LEVEL_HARD_INTERRUPT 0
 #define EMB_LEVEL_SOFT_INTERRUPT 1
 
@@ -54,7 +60,7 @@ typedef enum
 {
   EMB_SERIES_FREQUENCY, /* of the CPU `id`, in hertz */
   EMB_SERIES_MARKER,    /* of the process `id` */
-  EMB_SERIES_FIELD,     /* of the event type `id` */
+  EMB_SERIES_FIELD,     /* `id` is a packed EmbFieldId */
   EMB_SERIES_RATE,      /* of the counter `id`, for each second */
 } EmbSeriesKind;
 

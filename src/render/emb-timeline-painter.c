@@ -2,181 +2,95 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-track-text.h"
 #include "base/emb-text.h"
+#include "render/emb-track-painter.h"
 
-#define PADDING 10
+#define PADDING EMB_TIMELINE_PADDING
 #define MIN_TICK_SPACING 6.5 /* in line heights */
-#define MIN_CPU_HEIGHT 6
-#define GROUP_GAP 7
+#define MARKED_FADING 0.6F   /* of everything but a function's marks */
+#define MAX_CPUS_WITH_LOSSES 64
 
-static double
-get_label_width (const EmbTimeline *self)
+typedef struct
 {
-  return round (MIN (self->line_height * 11, self->width / 3));
+  const EmbTimeline *timeline;
+  const EmbPen *pen;
+  const EmbAxis *axis;
+  const EmbBins *bins;
+  gsize peak;       /* the most rows of any track in sight in one bin */
+  double free_from; /* where the last label ended */
+} Painter;
+
+static EmbColor
+get_tint (const EmbPen *pen, float strength)
+{
+  return emb_color_mix (emb_pen_get (pen, EMB_INK_BACKGROUND), emb_pen_get (pen, EMB_INK_DIM_TEXT), strength);
 }
 
-double
-emb_timeline_get_top (const EmbTimeline *self, EmbTimelinePart part)
+static const EmbTrackMarks *
+get_marks (const EmbTimeline *self, const EmbTrack *track)
 {
-  return (double) part * (self->line_height + 8);
+  return self->marks != NULL ? emb_marks_get (self->marks, track) : NULL;
 }
 
-EmbTimelinePart
-emb_timeline_get_part_at (const EmbTimeline *self, double y)
+/* Without a @group, the bars are of all the rows. */
+static void
+paint_loads (const EmbLane *lane, const EmbTrack *group)
 {
-  if (y < emb_timeline_get_top (self, EMB_TIMELINE_RULER))
-    return EMB_TIMELINE_OVERVIEW;
-  return y < emb_timeline_get_top (self, EMB_TIMELINE_TRACKS) ? EMB_TIMELINE_RULER : EMB_TIMELINE_TRACKS;
+  const EmbBins *bins = lane->bins;
+  g_autofree double *loads = g_new0 (double, bins->n_bins);
+  double peak = 1;
+
+  if (group != NULL)
+    emb_track_add_loads (group, bins, loads);
+  for (gsize i = 0; i < bins->n_bins; i++)
+    {
+      if (group == NULL)
+        loads[i] = (double) (bins->edges[i + 1] - bins->edges[i]);
+      peak = MAX (peak, loads[i]);
+    }
+  emb_lane_paint_bars (lane, get_tint (lane->raster->pen, 0.42F), loads, peak);
 }
 
-EmbAxis
-emb_timeline_get_axis (const EmbTimeline *self, EmbTimelinePart part)
+/* The losses of all CPUs, along the top of the lane. */
+static void
+paint_all_losses (const EmbTimeline *self, EmbLane lane)
 {
   const EmbModel *model = self->tracks->model;
-  gboolean is_whole = part == EMB_TIMELINE_OVERVIEW;
+  guint n_painted = 0;
 
-  return (EmbAxis){ model->start_ns, is_whole ? 0 : self->start,
-                    MAX (is_whole ? (double) (model->end_ns - model->start_ns) : self->length, 1),
-                    get_label_width (self), MAX (self->width - get_label_width (self) - PADDING, 1) };
-}
-
-static double
-get_usual_height (const EmbTimeline *self)
-{
-  gboolean has_counters =
-      self->tracks->tracks.len > 0 && self->tracks->tracks.at[0].kind == EMB_TRACK_COUNTER;
-
-  return has_counters ? 2 * self->line_height + 20 : self->line_height + 4;
-}
-
-/* CPUs shrink, so that many of them can be seen at once. */
-static double
-get_cpu_height (const EmbTimeline *self, gsize n_cpus)
-{
-  double share =
-      floor ((self->height - emb_timeline_get_top (self, EMB_TIMELINE_TRACKS)) / (double) MAX (n_cpus, 1));
-
-  return CLAMP (share, MIN_CPU_HEIGHT, get_usual_height (self) + 4);
-}
-
-double
-emb_timeline_get_track_top (const EmbTimeline *self, gsize index)
-{
-  gsize n_cpus = self->tracks->n_cpu_tracks;
-  double top = emb_timeline_get_top (self, EMB_TIMELINE_TRACKS) + 2 - self->scroll
-               + (double) MIN (index, n_cpus) * get_cpu_height (self, n_cpus);
-
-  return round (index >= n_cpus
-                    ? top + (n_cpus > 0 ? GROUP_GAP : 0) + (double) (index - n_cpus) * get_usual_height (self)
-                    : top);
-}
-
-double
-emb_timeline_get_track_height (const EmbTimeline *self, gsize index)
-{
-  return self->tracks->tracks.at[index].cpu >= 0 ? get_cpu_height (self, self->tracks->n_cpu_tracks)
-                                                 : get_usual_height (self);
-}
-
-double
-emb_timeline_get_natural_height (const EmbTimeline *self)
-{
-  EmbTimeline roomy = *self;
-
-  roomy.height = G_MAXINT;
-  roomy.scroll = 0;
-  return emb_timeline_get_track_top (&roomy, self->tracks->tracks.len) + 4;
-}
-
-/* The first track that reaches below @y. */
-static gsize
-find_track (const EmbTimeline *self, double y)
-{
-  gsize low = 0, high = self->tracks->tracks.len;
-
-  while (low < high)
-    {
-      gsize middle = (low + high) / 2;
-
-      if (emb_timeline_get_track_top (self, middle + 1) <= y)
-        low = middle + 1;
-      else
-        high = middle;
-    }
-  return low;
-}
-
-const EmbTrack *
-emb_timeline_get_track_at (const EmbTimeline *self, double y)
-{
-  gsize index = find_track (self, y);
-
-  return emb_timeline_get_part_at (self, y) == EMB_TIMELINE_TRACKS && index < self->tracks->tracks.len
-             ? &self->tracks->tracks.at[index]
-             : NULL;
-}
-
-static double
-get_overview_value (const EmbTimeline *self, const EmbBins *bins, gsize i)
-{
-  const EmbModel *model = self->tracks->model;
-  guint64 start_ns = bins->start_ns + i * bins->bin_ns;
-  double value = 0;
-
-  if (model->counters.round_ends.len > 0)
-    {
-      gsize round = emb_column_upper_bound (&model->counters.round_ends, start_ns);
-
-      for (const EmbTrack *track = self->tracks->tracks.at;
-           track < self->tracks->tracks.at + self->tracks->tracks.len; track++)
-        if (round < track->n_intervals && track->peak > 0)
-          value += emb_interval_get_rate (&track->intervals[round], model) / track->peak;
-      return value;
-    }
-  if (!self->tracks->has_slices && self->tracks->n_cpu_tracks == 0)
-    return (double) (bins->edges[i + 1] - bins->edges[i]);
-  for (gsize t = 0; t < self->tracks->tracks.len && self->tracks->tracks.at[t].cpu >= 0; t++)
-    {
-      const EmbTrack *track = &self->tracks->tracks.at[t];
-
-      if (track->kind == EMB_TRACK_SLICES)
-        value += (double) emb_periods_measure (emb_track_get_periods (track, model), start_ns,
-                                               start_ns + bins->bin_ns);
-      else
-        value += (double) (emb_track_count (track, EMB_LAYER_USER, bins->edges[i], bins->edges[i + 1])
-                           + emb_track_count (track, EMB_LAYER_KERNEL, bins->edges[i], bins->edges[i + 1]));
-    }
-  return value;
+  lane.height = 4;
+  for (gsize i = 0; i < model->cpus.len && n_painted < MAX_CPUS_WITH_LOSSES; i++)
+    if (model->cpus.at[i].lost.start.len > 0)
+      {
+        emb_lane_paint_losses (&lane, &model->cpus.at[i]);
+        n_painted++;
+      }
 }
 
 static void
 paint_overview (const EmbTimeline *self, const EmbPen *pen)
 {
+  const EmbTracks *tracks = self->tracks;
   EmbAxis axis = emb_timeline_get_axis (self, EMB_TIMELINE_OVERVIEW);
-  g_auto (EmbBins) bins = emb_bins_new (&axis, self->tracks->model);
-  g_autofree double *values = g_new (double, bins.n_bins);
+  g_auto (EmbBins) bins = emb_axis_get_bins (&axis, tracks->model);
+  g_auto (EmbRaster) raster = emb_raster_new (pen);
   g_autofree char *length = emb_text_duration (axis.length);
   /* Translators: %s is the length of the recording. */
   g_autofree char *label = g_strdup_printf (_ ("All %s"), length);
-  double bottom = emb_timeline_get_top (self, EMB_TIMELINE_RULER) - 1, peak = 1;
+  double bottom = emb_timeline_get_top (self, EMB_TIMELINE_RULER) - 1;
   double left = axis.left + round (self->start / axis.length * axis.width),
          width = MAX (round (self->length / axis.length * axis.width), 3);
+  EmbLane lane = { &raster, &axis, &bins, 3, bottom - 3 };
 
-  emb_pen_fill (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_DIM_TEXT), 0.07F), 0, 0, self->width, bottom);
-  emb_pen_write (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT), label, PADDING, bottom / 2, axis.left - PADDING);
-  for (gsize i = 0; i < bins.n_bins; i++)
-    {
-      values[i] = get_overview_value (self, &bins, i);
-      peak = MAX (peak, values[i]);
-    }
-  for (gsize i = 0; i < bins.n_bins; i++)
-    {
-      double x = emb_axis_get_column (&axis, bins.start_ns + i * bins.bin_ns),
-             height = ceil (values[i] / peak * (bottom - 4));
-
-      emb_pen_fill (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_DIM_TEXT), 0.35F), x, bottom - height,
-                    emb_axis_get_column (&axis, bins.start_ns + (i + 1) * bins.bin_ns) - x, height);
-    }
+  emb_pen_fill (pen, get_tint (pen, 0.07F), 0, 0, self->width, bottom);
+  emb_pen_write (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT), label, PADDING + 2, bottom / 2,
+                 axis.left - PADDING);
+  paint_loads (&lane, tracks->model->rows.time.len == 0 ? tracks->root : tracks->cpus);
+  if (get_marks (self, tracks->root) != NULL)
+    emb_lane_paint_marks (&lane, get_marks (self, tracks->root), 0);
+  lane.top = 0;
+  paint_all_losses (self, lane);
   emb_pen_fill (pen, emb_pen_get (pen, EMB_INK_RULE), 0, bottom, self->width, 1);
 
   if (self->length < axis.length)
@@ -219,51 +133,96 @@ paint_ruler (const EmbTimeline *self, const EmbPen *pen, const EmbAxis *axis)
   emb_pen_fill (pen, emb_pen_get (pen, EMB_INK_RULE), 0, bottom - 1, self->width, 1);
 }
 
-static char *
-describe_peak (const EmbTrack *track, const EmbModel *model)
+static void
+paint_arrow (const EmbPen *pen, double x, double y, gboolean is_collapsed)
 {
-  const EmbCounter *counter = &model->counters.counters.at[track->intervals->counter];
-  g_autofree char *rate = emb_text_count (track->peak * 1e9 * counter->scale);
+  cairo_save (pen->cr);
+  cairo_translate (pen->cr, x, y);
+  cairo_rotate (pen->cr, is_collapsed ? 0 : G_PI_2);
+  cairo_move_to (pen->cr, -1.5, -3.5);
+  cairo_line_to (pen->cr, 2, 0);
+  cairo_line_to (pen->cr, -1.5, 3.5);
+  cairo_set_line_width (pen->cr, 1.5);
+  cairo_set_line_cap (pen->cr, CAIRO_LINE_CAP_ROUND);
+  cairo_set_line_join (pen->cr, CAIRO_LINE_JOIN_ROUND);
+  emb_pen_set_color (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT));
+  cairo_stroke (pen->cr);
+  cairo_restore (pen->cr);
+}
 
-  if (counter->role == EMB_ROLE_CLOCK)
-    return g_strdup_printf (_ ("up to %.2f CPUs"), track->peak);
-  /* Translators: a number, and a unit such as Joules, for each second. */
-  return counter->unit != NULL ? g_strdup_printf (_ ("up to %s %s/s"), rate, counter->unit)
-                               : g_strdup_printf (_ ("up to %s/s"), rate);
+/* With a range selected, the track's figure for it takes the place of its number. */
+static char *
+dup_aside (const EmbTimeline *self, const EmbOutlineRow *row, EmbInk *ink)
+{
+  const EmbTrack *track = row->track;
+  gboolean has_range = emb_selection_has_range (self->selection);
+  guint64 start_ns, end_ns;
+
+  emb_selection_get_range (self->selection, self->tracks->model, &start_ns, &end_ns);
+  *ink = has_range ? EMB_INK_ACCENT : EMB_INK_DIM_TEXT;
+  if (has_range || track->kind == EMB_TRACK_CURVE)
+    return emb_track_describe_total (track, start_ns, end_ns + (end_ns == self->tracks->model->end_ns));
+  return track->id != EMB_NO_ID && !row->is_pinned ? g_strdup_printf ("%d", track->id) : NULL;
 }
 
 static void
-paint_label (const EmbTimeline *self, const EmbLane *lane, const EmbTrack *track, double *free_from)
+paint_label (Painter *painter, const EmbOutlineRow *row)
 {
-  const EmbPen *pen = lane->pen;
-  double middle = lane->top + lane->height / 2, width = lane->axis->left - 2 * PADDING;
+  const EmbTimeline *self = painter->timeline;
+  const EmbPen *pen = painter->pen;
+  const EmbTrack *track = row->track;
+  double line = self->line_height, top = emb_timeline_get_row_top (self, row);
+  gboolean has_two_lines = track->kind == EMB_TRACK_CURVE && row->height >= 2 * line;
+  double height = track->kind == EMB_TRACK_SLICES ? MIN (row->height, line + 4) : row->height;
+  double middle = top + (height - 1 - (has_two_lines ? line : 0)) / 2;
+  double left = emb_timeline_get_label_left (row);
+  double right = painter->axis->left - (row->is_pinned ? EMB_TIMELINE_PIN_WIDTH : PADDING);
+  g_autofree char *title = NULL;
   g_autofree char *aside = NULL;
-  int aside_width;
+  EmbInk aside_ink;
 
-  if (middle - self->line_height / 2 < *free_from)
-    return;
-  *free_from = middle + self->line_height / 2 - 3;
+  /* The label of a tall row stays in sight while any of the row is. */
+  if (row->height > 4 * line && !emb_timeline_is_row_fixed (self, row))
+    middle =
+        CLAMP (emb_timeline_get_scrolled_top (self) + height / 2, middle, top + row->height - height / 2);
 
-  if (track->kind == EMB_TRACK_COUNTER)
+  /* Thin rows share the room for labels. */
+  if (row->height < line)
     {
-      aside = describe_peak (track, lane->model);
-      emb_pen_write (pen, emb_pen_get (pen, EMB_INK_TEXT), track->label, PADDING,
-                     middle - self->line_height / 2, width);
-      emb_pen_write (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT), aside, PADDING, middle + self->line_height / 2,
-                     width);
+      const EmbOutlineRow *end = self->outline->rows.at + self->outline->rows.len,
+                          *below = row + (gsize) (line / row->height);
+
+      if (middle - line / 2 < painter->free_from || below >= end || below->track->parent != track->parent)
+        return;
     }
-  else if (track->task != 0 && lane->model->tasks.at[track->task].tid != EMB_NO_ID)
+  painter->free_from = row->height < line ? middle + line / 2 - 3 : top + row->height - 3;
+
+  if (track->children.len > 0 && !row->is_pinned)
+    paint_arrow (pen, left - EMB_TIMELINE_INDENT / 2.0 - 1, middle, row->is_collapsed);
+  aside = dup_aside (self, row, &aside_ink);
+  if (aside != NULL && has_two_lines)
+    emb_pen_write (pen, emb_pen_get (pen, aside_ink), aside, left, middle + line, right - left);
+  else if (aside != NULL)
     {
-      aside = g_strdup_printf ("%d", lane->model->tasks.at[track->task].tid);
-      aside_width = emb_pen_measure (pen, aside);
-      emb_pen_write (pen, emb_pen_get (pen, EMB_INK_TEXT),
-                     emb_task_get_label (&lane->model->tasks.at[track->task]), PADDING, middle,
-                     width - aside_width - 4);
-      emb_pen_write (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT), aside, PADDING + width - aside_width, middle,
-                     width);
+      right -= emb_pen_measure (pen, aside);
+      emb_pen_write (pen, emb_pen_get (pen, aside_ink), aside, right, middle, painter->axis->left);
+      right -= 6;
     }
-  else
-    emb_pen_write (pen, emb_pen_get (pen, EMB_INK_TEXT), track->label, PADDING, middle, width);
+
+  title = row->is_pinned ? emb_track_dup_title (track) : g_strdup (track->label);
+  if (track->kind == EMB_TRACK_GROUP)
+    {
+      g_autoptr (PangoAttrList) bold = pango_attr_list_new ();
+
+      pango_attr_list_insert (bold, pango_attr_weight_new (PANGO_WEIGHT_BOLD));
+      pango_layout_set_attributes (pen->layout, bold);
+    }
+  emb_pen_write (pen,
+                 emb_pen_get (pen, track->set != NULL && track->task != 0 && !row->is_pinned
+                                       ? EMB_INK_DIM_TEXT
+                                       : EMB_INK_TEXT),
+                 title, left, middle, right - left);
+  pango_layout_set_attributes (pen->layout, NULL);
 }
 
 static gboolean
@@ -271,68 +230,154 @@ is_selected (const EmbTimeline *self, const EmbTrack *track)
 {
   if (track->cpu >= 0)
     return emb_id_set_has (&self->selection->cpus, track->cpu);
+  if (track->pid != EMB_NO_ID)
+    return emb_id_set_has (&self->selection->pids, track->pid);
   return track->task == 0
          || emb_selection_has_task (self->selection, &self->tracks->model->tasks.at[track->task]);
 }
 
-static void
-paint_tracks (const EmbTimeline *self, const EmbPen *pen, const EmbAxis *axis)
+static EmbLane
+get_lane (const Painter *painter, const EmbRaster *raster, const EmbOutlineRow *row, guint level)
 {
-  const EmbTrack *tracks = self->tracks->tracks.at;
-  g_auto (EmbBins) bins = emb_bins_new (axis, self->tracks->model);
-  gsize first = find_track (self, emb_timeline_get_top (self, EMB_TIMELINE_TRACKS));
-  gsize end = MIN (find_track (self, self->height) + 1, self->tracks->tracks.len),
-        n_cpus = self->tracks->n_cpu_tracks, peak = 0;
-  double free_from = -G_MAXDOUBLE;
+  const EmbTimeline *self = painter->timeline;
+  EmbBand band = emb_timeline_get_level (self, row, level);
+  gboolean is_marked = get_marks (self, self->tracks->root) != NULL && row->track->kind != EMB_TRACK_CURVE;
 
-  /* One scale for all that are in sight and for the busiest thread, so that heights compare. */
-  for (gsize i = 0; i < end; i = MAX (i + 1, i >= n_cpus ? first : MIN (first, n_cpus)))
-    if (tracks[i].kind == EMB_TRACK_DENSITY)
-      {
-        gsize own = emb_bins_get_peak (&bins, &tracks[i]);
+  return (
+      EmbLane){ raster, painter->axis, painter->bins, band.top, band.height, is_marked ? MARKED_FADING : 0 };
+}
 
-        peak = MAX (peak, own);
-      }
+static void
+paint_content (const Painter *painter, const EmbRaster *raster, const EmbOutlineRow *row)
+{
+  const EmbTimeline *self = painter->timeline;
+  const EmbTrack *track = row->track;
+  const EmbModel *model = self->tracks->model;
+  const EmbTrackMarks *marks = get_marks (self, track);
+  guint n_levels = emb_track_get_n_levels (track);
+  EmbLane lane = get_lane (painter, raster, row, emb_track_has_rows (track) ? n_levels : 0);
 
+  if (track->kind == EMB_TRACK_CPU)
+    emb_lane_paint_unobserved (&lane, &model->cpus.at[track->cpu]);
+  if (track->cpu >= 0 && (gsize) track->cpu < model->cpus.len)
+    emb_lane_paint_losses (
+        &(EmbLane){ raster, lane.axis, lane.bins, emb_timeline_get_row_top (self, row), row->height - 1 },
+        &model->cpus.at[track->cpu]);
+
+  for (guint level = 0; level < n_levels; level++)
+    {
+      EmbLane own = get_lane (painter, raster, row, level);
+
+      if (emb_timeline_clip (self, row, (EmbBand){ own.top, own.height }).height == 0)
+        continue;
+      if (track->kind == EMB_TRACK_THREAD)
+        emb_lane_paint_states (&own, track);
+      else
+        emb_lane_paint_items (&own, track, level, self->marks != NULL ? self->marks->function : 0);
+    }
+
+  if (emb_track_has_rows (track))
+    emb_lane_paint_density (&lane, track, painter->peak);
+  else if (track->kind == EMB_TRACK_CURVE)
+    emb_lane_paint_curve (&lane, track->curve);
+  else if (track->kind == EMB_TRACK_GROUP && row->is_collapsed)
+    paint_loads (&lane, track);
+
+  if (marks != NULL && (track->kind != EMB_TRACK_GROUP || row->is_collapsed))
+    emb_lane_paint_marks (
+        &lane, marks,
+        emb_track_has_rows (track) && self->marks->type == self->tracks->shown_type ? painter->peak : 0);
+}
+
+static void
+paint_rows (Painter *painter, gsize first, gsize end, double top, double bottom)
+{
+  const EmbTimeline *self = painter->timeline;
+  const EmbPen *pen = painter->pen;
+  const EmbAxis *axis = painter->axis;
+  EmbRaster raster;
+
+  cairo_save (pen->cr);
+  cairo_rectangle (pen->cr, 0, top, self->width, MAX (bottom - top, 0));
+  cairo_clip (pen->cr);
+  raster = emb_raster_new (pen);
+  painter->free_from = top;
   for (gsize i = first; i < end; i++)
     {
-      const EmbTrack *track = &tracks[i];
-      double top = emb_timeline_get_track_top (self, i), height = emb_timeline_get_track_height (self, i);
-      double inset = track->kind == EMB_TRACK_COUNTER                    ? 4
-                     : track->cpu < 0 && track->kind == EMB_TRACK_SLICES ? 3
-                                                                         : height > 12;
-      EmbLane lane = { pen, self->tracks->model, axis, top + inset, height - 2 * inset - 1 };
+      const EmbOutlineRow *row = &self->outline->rows.at[i];
+      double y = emb_timeline_get_row_top (self, row), left = row->indent == 0 ? 0 : axis->left;
 
-      emb_pen_fill (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_RULE), 0.6F), axis->left, top + height - 1,
-                    axis->width, 1);
-      if (i + 1 == n_cpus)
-        emb_pen_fill (pen, emb_pen_get (pen, EMB_INK_RULE), 0, top + height + 3, self->width, 1);
-      paint_label (self, &lane, track, &free_from);
-      if (track->cpu >= 0)
-        emb_lane_paint_gaps (&lane, track);
+      if (row->track->kind == EMB_TRACK_GROUP)
+        emb_raster_fill (&raster, get_tint (pen, 0.07F), 0, y, self->width, row->height - 1);
+      if (i + 1 == self->outline->rows.len || row[1].indent == 0)
+        left = 0;
+      if (row->height > 6)
+        emb_raster_fill (&raster, get_tint (pen, 0.11F), left, y + row->height - 1, self->width - left, 1);
+      if (i + 1 == self->outline->n_pinned)
+        emb_raster_fill (&raster, get_tint (pen, 0.4F), 0, y + row->height, self->width, 2);
 
-      if (track->kind == EMB_TRACK_SLICES)
-        emb_lane_paint_slices (&lane, track);
-      else if (track->kind == EMB_TRACK_DENSITY)
-        emb_lane_paint_density (&lane, track, &bins, peak);
-      else
-        emb_lane_paint_counter (&lane, track);
-      if (!is_selected (self, track))
-        emb_pen_fill (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_BACKGROUND), 0.65F), 0, top, self->width,
-                      height - 1);
+      paint_label (painter, row);
+      paint_content (painter, &raster, row);
+      if (!is_selected (self, row->track))
+        emb_pen_fill (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_BACKGROUND), 0.65F), 0, y, self->width,
+                      row->height - 1);
     }
+  emb_raster_clear (&raster);
+  cairo_restore (pen->cr);
+}
+
+static void
+raise_peak (Painter *painter, const EmbTrack *track)
+{
+  const EmbBins *bins = painter->bins;
+
+  for (gsize i = 0; i < bins->n_bins && emb_track_has_rows (track); i++)
+    {
+      gsize n = emb_track_count_rows (track, bins->edges[i], bins->edges[i + 1]);
+
+      painter->peak = MAX (painter->peak, n);
+    }
+}
+
+/* Densities share one scale with each other and with the busiest thread, so that their heights compare. */
+static void
+find_peak (Painter *painter, gsize n_fixed, gsize first, gsize end)
+{
+  const EmbOutline *outline = painter->timeline->outline;
+  const EmbTrackList *top = &painter->timeline->tracks->root->children;
+
+  for (gsize i = 0; i < end; i++)
+    if (i < n_fixed || i >= first)
+      raise_peak (painter, outline->rows.at[i].track);
+  for (gsize i = 0; i < top->len; i++)
+    if (top->at[i]->task != 0 || top->at[i]->pid != EMB_NO_ID)
+      {
+        raise_peak (painter, top->at[i]->task != 0 ? top->at[i] : top->at[i]->children.at[0]);
+        break;
+      }
 }
 
 void
 emb_timeline_paint (const EmbTimeline *self, const EmbPen *pen)
 {
+  const EmbOutline *outline = self->outline;
   EmbAxis axis = emb_timeline_get_axis (self, EMB_TIMELINE_TRACKS);
+  g_auto (EmbBins) bins = emb_axis_get_bins (&axis, self->tracks->model);
+  Painter painter = { self, pen, &axis, &bins };
+  double top = emb_timeline_get_top (self, EMB_TIMELINE_TRACKS),
+         scrolled_top = emb_timeline_get_scrolled_top (self);
+  gsize n_fixed = scrolled_top > top ? outline->n_pinned : 0;
+  gsize first = emb_outline_find_at (outline, scrolled_top - top + round (self->scroll));
+  gsize end = emb_outline_find_at (outline, self->height - top + round (self->scroll));
 
+  end = MIN (end + 1, outline->rows.len);
   paint_overview (self, pen);
   paint_ruler (self, pen, &axis);
-  cairo_save (pen->cr);
-  cairo_rectangle (pen->cr, 0, emb_timeline_get_top (self, EMB_TIMELINE_TRACKS), self->width, self->height);
-  cairo_clip (pen->cr);
-  paint_tracks (self, pen, &axis);
-  cairo_restore (pen->cr);
+  find_peak (&painter, n_fixed, first, end);
+  paint_rows (&painter, 0, n_fixed, top, scrolled_top);
+  paint_rows (&painter, first, end, scrolled_top, self->height);
+
+  if (outline->rows.len == outline->n_pinned && emb_outline_has_search (outline))
+    emb_pen_write (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT), _ ("No track has that name"), PADDING + 2,
+                   top + outline->height + self->line_height, self->width);
 }

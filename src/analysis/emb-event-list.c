@@ -1,0 +1,145 @@
+#include "analysis/emb-event-list.h"
+
+#include "analysis/emb-matcher.h"
+#include "analysis/emb-track.h"
+#include "base/emb-parallel.h"
+#include "model/emb-payloads.h"
+
+/* Each part begins by fetching a block for each CPU, so parts are large. */
+#define PART_SIZE (1U << 19)
+#define CANCEL_STEP 4096
+
+typedef struct
+{
+  const EmbModel *model;
+  const EmbSelection *selection;
+  const EmbEventCriteria *criteria;
+  GCancellable *cancellable;
+  const guint8 *task_mask;
+  const guint8 *wanted_types;
+  gsize n_wanted_types;
+  const EmbFilteredPaths *paths;
+  gsize first, end;
+  EmbColumn32 *parts;
+} Scan;
+
+EmbEventCriteria
+emb_event_criteria_copy (const EmbEventCriteria *self)
+{
+  return (EmbEventCriteria){ self->filter != NULL ? emb_event_filter_ref (self->filter) : NULL,
+                             g_strdup (self->text),
+                             self->wanted_types != NULL ? g_bytes_ref (self->wanted_types) : NULL };
+}
+
+void
+emb_event_criteria_clear (EmbEventCriteria *self)
+{
+  g_clear_pointer (&self->filter, emb_event_filter_unref);
+  g_clear_pointer (&self->text, g_free);
+  g_clear_pointer (&self->wanted_types, g_bytes_unref);
+}
+
+static void
+scan_part (guint index, guint worker, gpointer data)
+{
+  const Scan *scan = data;
+  const EmbModel *model = scan->model;
+  const EmbRows *rows = &model->rows;
+  g_autoptr (EmbMatcher) matcher = emb_matcher_new (scan->criteria->filter, scan->criteria->text);
+  g_autoptr (EmbPayloads) payloads = emb_payloads_new (model);
+  gsize first = scan->first + (gsize) index * PART_SIZE;
+  EmbColumn32 found = { 0 };
+
+  for (gsize row = first; row < MIN (first + PART_SIZE, scan->end); row++)
+    {
+      EmbCandidate event = { rows->type.at[row], rows->cpu.at[row], rows->task.at[row],
+                             emb_rows_get_stack (rows, row) };
+
+      if ((row - first) % CANCEL_STEP == 0 && g_cancellable_is_cancelled (scan->cancellable))
+        break;
+      if ((scan->criteria->wanted_types != NULL
+           && (event.type >= scan->n_wanted_types || !scan->wanted_types[event.type]))
+          || !scan->task_mask[event.task] || !emb_id_set_has (&scan->selection->cpus, event.cpu)
+          || !emb_filtered_paths_keep_stack (scan->paths, model, event.stack))
+        continue;
+      if (emb_matcher_needs_payload (matcher, model, event.type))
+        event.payload = emb_payloads_get (payloads, row);
+      if (emb_matcher_test (matcher, model, &event))
+        emb_column_append (&found, row);
+    }
+  scan->parts[index] = found;
+}
+
+static void
+scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCriteria *criteria,
+           GCancellable *cancellable)
+{
+  guint n_parts = (self->n_in_range + PART_SIZE - 1) / PART_SIZE;
+  g_autofree guint8 *task_mask = emb_selection_dup_task_mask (selection, self->model);
+  g_autofree EmbColumn32 *parts = g_new0 (EmbColumn32, n_parts);
+  g_auto (EmbFilteredPaths) paths = emb_filter_paths (self->model, &selection->filters);
+  Scan scan = { self->model,
+                selection,
+                criteria,
+                cancellable,
+                task_mask,
+                .paths = &paths,
+                .first = self->first,
+                .end = self->first + self->n_in_range,
+                .parts = parts };
+
+  if (criteria->wanted_types != NULL)
+    scan.wanted_types = g_bytes_get_data (criteria->wanted_types, &scan.n_wanted_types);
+  emb_parallel_for (n_parts, scan_part, &scan);
+  for (guint i = 0; i < n_parts; i++)
+    {
+      emb_column_extend (&self->rows, parts[i].at, parts[i].len);
+      emb_column_clear (&parts[i]);
+    }
+  self->n_events = self->rows.len;
+}
+
+EmbEventList *
+emb_event_list_new (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
+                    GCancellable *cancellable)
+{
+  g_autoptr (EmbEventList) self = g_atomic_rc_box_new0 (EmbEventList);
+  gsize end;
+
+  self->model = emb_model_ref (model);
+  emb_selection_get_rows (selection, model, &self->first, &end);
+  self->n_events = self->n_in_range = MAX (end, self->first) - self->first;
+  if (criteria->filter != NULL || criteria->text != NULL || criteria->wanted_types != NULL
+      || selection->comm != NULL
+      || selection->cpus.len + selection->pids.len + selection->tids.len + selection->filters.len > 0)
+    scan_rows (self, selection, criteria, cancellable);
+  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
+}
+
+EmbEventList *
+emb_event_list_ref (EmbEventList *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear (gpointer data)
+{
+  EmbEventList *self = data;
+
+  emb_column_clear (&self->rows);
+  emb_model_unref (self->model);
+}
+
+void
+emb_event_list_unref (EmbEventList *self)
+{
+  g_atomic_rc_box_release_full (self, clear);
+}
+
+gsize
+emb_event_list_find (const EmbEventList *self, gsize row)
+{
+  return self->rows.len > 0 ? emb_row_list_find (&self->rows, row)
+                            : MIN (MAX (row, self->first) - self->first, self->n_events);
+}

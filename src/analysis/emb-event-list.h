@@ -1,0 +1,43 @@
+/* The rows that pass a selection, a filter and a search, in time order. It never changes. */
+#pragma once
+
+#include "analysis/emb-event-filter.h"
+#include "analysis/emb-selection.h"
+
+typedef struct
+{
+  EmbEventFilter *filter; /* may be NULL */
+  char *text;             /* as for EmbMatcher; may be NULL */
+  GBytes *wanted_types;   /* a byte for each event type, as far as it goes; NULL for all */
+} EmbEventCriteria;
+
+typedef struct
+{
+  EmbModel *model;
+  gsize n_events;
+  gsize n_in_range; /* before anything but the time was looked at */
+
+  /*< private >*/
+  gsize first;
+  EmbColumn32 rows; /* empty if the events are all the rows from `first` on */
+} EmbEventList;
+
+EmbEventCriteria emb_event_criteria_copy (const EmbEventCriteria *self);
+void emb_event_criteria_clear (EmbEventCriteria *self);
+
+/* The selection's event is ignored: the list is of every kind. Returns NULL if cancelled. */
+EmbEventList *emb_event_list_new (EmbModel *model, const EmbSelection *selection,
+                                  const EmbEventCriteria *criteria, GCancellable *cancellable);
+EmbEventList *emb_event_list_ref (EmbEventList *self);
+void emb_event_list_unref (EmbEventList *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbEventList, emb_event_list_unref)
+
+static inline gsize
+emb_event_list_get_row (const EmbEventList *self, gsize position)
+{
+  return self->rows.len > 0 ? self->rows.at[position] : self->first + position;
+}
+
+/* The position of the first event that is not before the model's @row; `n_events` if there is none. */
+gsize emb_event_list_find (const EmbEventList *self, gsize row);

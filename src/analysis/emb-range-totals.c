@@ -1,0 +1,131 @@
+#include "analysis/emb-range-totals.h"
+
+#include "base/emb-heap.h"
+
+#define CANCEL_STEP 65536
+
+typedef struct
+{
+  EmbRangeTotals *self;
+  EmbMap numbers[EMB_N_SLICE_KINDS];         /* by name */
+  EMB_COLUMN (const EmbTrack *) last_tracks; /* for each total: where a slice of it was last seen, */
+  EmbColumn64 last_ends;                     /* and how far its slices reach there */
+} Adder;
+
+static void
+add_item (Adder *adder, const EmbTrack *track, const EmbItem *item)
+{
+  EmbRangeTotals *self = adder->self;
+  EmbSliceKind kind = track->set->kind;
+  guint64 start_ns = MAX (item->start_ns, self->start_ns), end_ns = MIN (item->end_ns, self->end_ns);
+  guint32 i = emb_map_get (&adder->numbers[kind], (guintptr) item->name) - 1;
+
+  if (i >= self->slices.len)
+    {
+      i = self->slices.len;
+      emb_column_append (&self->slices, (EmbSliceTotal){ .kind = kind, .name = item->name });
+      emb_column_pad (&adder->last_tracks, self->slices.len);
+      emb_column_pad (&adder->last_ends, self->slices.len);
+      emb_map_set (&adder->numbers[kind], (guintptr) item->name, i + 1);
+    }
+  if (adder->last_tracks.at[i] == track && emb_slice_kind_nests (kind))
+    start_ns = MAX (start_ns, adder->last_ends.at[i]);
+  self->slices.at[i].count++;
+  if (end_ns <= start_ns)
+    return;
+  self->slices.at[i].total_ns += end_ns - start_ns;
+  adder->last_tracks.at[i] = track;
+  adder->last_ends.at[i] = end_ns;
+}
+
+/* Goes through all the levels at once, in the order in which the slices start. */
+static void
+add_slices (Adder *adder, const EmbTrack *track, const EmbSelection *selection, GCancellable *cancellable)
+{
+  guint n_levels = emb_track_get_n_levels (track);
+  g_autofree gsize *next = g_new (gsize, n_levels);
+  EmbHeap heap = { 0 };
+  EmbItem item;
+
+  for (guint level = 0; level < n_levels; level++)
+    {
+      next[level] = emb_track_find_item (track, level, adder->self->start_ns);
+      if (emb_track_get_item (track, level, next[level], &item))
+        emb_heap_push (&heap, (EmbHeapItem){ item.start_ns, level });
+    }
+  for (gsize n = 0; heap.len > 0 && (n % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); n++)
+    {
+      guint level = heap.at[0].run;
+      const EmbColumn64 *starts = &emb_track_get_periods (track, level)->start;
+
+      if (!emb_track_get_item (track, level, next[level]++, &item) || item.start_ns >= adder->self->end_ns)
+        break;
+      if (emb_id_set_has (&selection->cpus, track->cpu >= 0 ? track->cpu : item.cpu))
+        add_item (adder, track, &item);
+      if (next[level] < starts->len)
+        emb_heap_replace_top (&heap, (EmbHeapItem){ starts->at[next[level]], level });
+      else
+        emb_heap_pop (&heap);
+    }
+  emb_column_clear (&heap);
+}
+
+static gint
+compare_totals (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  const EmbSliceTotal *first = a, *second = b;
+
+  return first->kind != second->kind ? EMB_COMPARE (first->kind, second->kind)
+                                     : EMB_COMPARE (second->total_ns, first->total_ns);
+}
+
+EmbRangeTotals *
+emb_range_totals_new (const EmbTracks *tracks, const EmbSelection *selection, GCancellable *cancellable)
+{
+  const EmbModel *model = tracks->model;
+  EmbRangeTotals *self = g_new0 (EmbRangeTotals, 1);
+  Adder adder = { self };
+
+  /* What belongs to no thread says nothing about those that are selected, nor do their states about a CPU. */
+  gboolean has_all_tasks = selection->tids.len + selection->pids.len == 0 && selection->comm == NULL;
+
+  emb_selection_get_range (selection, model, &self->start_ns, &self->end_ns);
+  for (gsize i = 0; i < tracks->tracks.len; i++)
+    {
+      const EmbTrack *track = tracks->tracks.at[i];
+
+      if (track->task != 0 ? !emb_selection_has_task (selection, &model->tasks.at[track->task])
+                           : !has_all_tasks)
+        continue;
+      if (track->kind == EMB_TRACK_SLICES)
+        add_slices (&adder, track, selection, cancellable);
+      else if (track->kind == EMB_TRACK_CPU && emb_id_set_has (&selection->cpus, track->cpu))
+        {
+          self->busy_ns +=
+              emb_periods_measure (&model->cpus.at[track->cpu].busy, self->start_ns, self->end_ns);
+          self->observed_ns +=
+              emb_periods_measure (&model->cpus.at[track->cpu].observed, self->start_ns, self->end_ns);
+        }
+      else if (track->kind == EMB_TRACK_THREAD && selection->cpus.len == 0)
+        {
+          EmbStateTimes times = emb_thread_measure (track->thread, self->start_ns, self->end_ns);
+
+          for (EmbThreadState state = 0; state < EMB_N_STATES; state++)
+            self->states.ns[state] += times.ns[state];
+        }
+    }
+
+  emb_column_sort (&self->slices, compare_totals, NULL);
+  for (EmbSliceKind kind = 0; kind < EMB_N_SLICE_KINDS; kind++)
+    emb_map_clear (&adder.numbers[kind]);
+  emb_column_clear (&adder.last_tracks);
+  emb_column_clear (&adder.last_ends);
+  return self;
+}
+
+void
+emb_range_totals_free (EmbRangeTotals *self)
+{
+  emb_column_clear (&self->slices);
+  g_free (self);
+}
