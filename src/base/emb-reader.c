@@ -57,6 +57,7 @@ emb_reader_free (EmbReader *self)
 {
   g_clear_object (&self->gzip);
   g_clear_pointer (&self->file, emb_file_unref);
+  g_clear_pointer (&self->copy, emb_file_unref);
   g_clear_object (&self->stream);
   g_clear_object (&self->cancellable);
   g_clear_error (&self->error);
@@ -119,6 +120,20 @@ read_more (EmbReader *self)
   return MAX (n, 0);
 }
 
+static void
+add_to_copy (EmbReader *self, const guint8 *bytes, gsize size)
+{
+  if (self->copy != NULL && !self->has_lost_copy)
+    self->has_lost_copy = !emb_file_append (self->copy, bytes, size, NULL);
+}
+
+void
+emb_reader_start_copy (EmbReader *self)
+{
+  self->copy = emb_file_new_spool (NULL);
+  add_to_copy (self, self->at, self->left);
+}
+
 gboolean
 emb_reader_refill (EmbReader *self, gsize size)
 {
@@ -137,6 +152,7 @@ emb_reader_refill (EmbReader *self, gsize size)
       n = read_more (self);
       if (n == 0)
         return FALSE;
+      add_to_copy (self, self->buffer + self->left, n);
       self->left += n;
     }
   return TRUE;

@@ -11,6 +11,9 @@ typedef struct EmbReader
   EmbFile *file;    /* NULL for a stream */
   GError *error;    /* why a stream ended early, if it did */
 
+  EmbFile *copy;          /* see emb_reader_start_copy() */
+  gboolean has_lost_copy; /* there was no room for it */
+
   /* Called before waiting for a stream that has nothing to give yet. */
   void (*on_idle) (gpointer data);
   gpointer idle_data;
@@ -62,6 +65,9 @@ emb_reader_has_shrunk (const EmbReader *self)
 
 /* Steps over any number of bytes. Returns whether they were all there. */
 gboolean emb_reader_skip (EmbReader *self, guint64 size);
+
+/* Also writes a stream, of which nothing may have been consumed, to the spool `copy` as it is read. */
+void emb_reader_start_copy (EmbReader *self);
 
 /* Returns the input as a file. A stream, of which nothing may have been consumed, is copied to a spool. */
 EmbFile *emb_reader_dup_file (EmbReader *self, GCancellable *cancellable, GError **error);

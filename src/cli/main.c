@@ -9,13 +9,15 @@
 #define EXIT_USAGE 2
 
 extern const EmbCommand emb_command_record, emb_command_top, emb_command_info, emb_command_events,
-    emb_command_report, emb_command_folded, emb_command_stat, emb_command_sched, emb_command_waits,
-    emb_command_kmem, emb_command_lock, emb_command_diff;
+    emb_command_report, emb_command_annotate, emb_command_folded, emb_command_stat, emb_command_sched,
+    emb_command_waits, emb_command_kmem, emb_command_lock, emb_command_diff, emb_command_export,
+    emb_command_inject;
 
 static const EmbCommand *const commands[] = { &emb_command_record, &emb_command_top,    &emb_command_info,
-                                              &emb_command_events, &emb_command_report, &emb_command_folded,
-                                              &emb_command_stat,   &emb_command_sched,  &emb_command_waits,
-                                              &emb_command_kmem,   &emb_command_lock,   &emb_command_diff };
+                                              &emb_command_events, &emb_command_report, &emb_command_annotate,
+                                              &emb_command_folded, &emb_command_stat,   &emb_command_sched,
+                                              &emb_command_waits,  &emb_command_kmem,   &emb_command_lock,
+                                              &emb_command_diff,   &emb_command_export, &emb_command_inject };
 
 static void
 print_usage (FILE *out)

@@ -4,9 +4,6 @@
 
 #include "base/emb-text.h"
 
-/* perf gives its off-CPU totals made-up times from here on. */
-#define FIRST_FAKE_TIME 0xffffffff00000000U
-
 #define KSYMBOL_REMOVED 1
 
 static void
@@ -109,7 +106,7 @@ decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError 
           return TRUE;
         }
     }
-  if (sample.origin.time_ns >= FIRST_FAKE_TIME)
+  if (sample.origin.time_ns >= EMB_PERF_FIRST_FAKE_TIME)
     {
       sample.origin.time_ns = EMB_NO_TIME;
       if (attr->sample_type & EMB_SAMPLE_TIME)
@@ -291,7 +288,7 @@ decode_notice (EmbPerf *self, const EmbPerfRecord *record, guint32 slot)
 
   if (!emb_perf_origin_parse (&origin, attr, &body))
     return FALSE;
-  if (origin.time_ns >= FIRST_FAKE_TIME)
+  if (origin.time_ns >= EMB_PERF_FIRST_FAKE_TIME)
     origin.time_ns = EMB_NO_TIME;
   note_time (self, origin.time_ns);
   notice.event =
@@ -355,7 +352,11 @@ add_event (EmbPerf *self, guint16 misc, EmbCursor *body, GError **error)
   guint32 size = (emb_cursor_skip (&head, 4), emb_cursor_u32 (&head));
   EmbCursor attr = emb_cursor_slice (body, MAX (size, EMB_PERF_ATTR_MIN_SIZE));
 
-  if ((misc & EMB_PERF_MISC_MORE_IDS) && self->events.events.len > 0)
+  gboolean has_more_ids = (misc & EMB_PERF_MISC_MORE_IDS) && self->events.events.len > 0;
+
+  if (self->copier != NULL && !body->failed)
+    emb_perf_copier_add_event (self->copier, has_more_ids ? (EmbCursor){ 0 } : attr, *body);
+  if (has_more_ids)
     return emb_perf_events_add_ids (&self->events, *body, error);
   return body->failed || emb_perf_events_add (&self->events, attr, *body, error);
 }
@@ -412,8 +413,12 @@ emb_perf_decode (EmbPerf *self, const EmbPerfRecord *record, GError **error)
 {
   guint32 slot;
 
+  if (self->copier != NULL && !emb_perf_copier_add_record (self->copier, self, record, error))
+    return FALSE;
   if (record->type > EMB_PERF_LAST_KERNEL_RECORD)
     return decode_tool_record (self, record, error);
+  if (self->copier != NULL)
+    return TRUE;
 
   slot = emb_perf_events_find_record (&self->events, record);
   /* Names and mappings matter whichever event reported them. */

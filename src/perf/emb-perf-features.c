@@ -99,6 +99,8 @@ emb_perf_read_feature (EmbPerf *self, guint64 feature, GBytes *bytes)
   EmbCursor cursor = emb_cursor_for_bytes (bytes, self->big_endian);
   EmbInfo *info = &self->builder->model->info;
 
+  if (self->copier != NULL)
+    emb_perf_copier_add_feature (self->copier, feature, cursor);
   if (cursor.left == 0)
     return TRUE;
   switch (feature)

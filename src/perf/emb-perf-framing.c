@@ -202,7 +202,8 @@ read_tracing_data (Framer *self, Header header, EmbCursor body)
       data = g_bytes_new (reader->at, MIN (size, reader->left));
       emb_reader_consume (reader, g_bytes_get_size (data));
     }
-  if (data == NULL || !emb_perf_events_set_tracing_data (&self->perf->events, data))
+  if (data == NULL || g_bytes_get_size (data) == 0
+      || !emb_perf_read_feature (self->perf, EMB_PERF_FEATURE_TRACING_DATA, data))
     count (self, EMB_FLAW_DAMAGED_METADATA, 1);
 }
 
@@ -245,6 +246,8 @@ take_record (Framer *self, Header header)
       read_tracing_data (self, header, record.body);
       break;
     case EMB_PERF_AUXTRACE:
+      if (self->perf->copier != NULL)
+        emb_perf_decode (self->perf, &record, &self->error);
       size = emb_cursor_u64 (&record.body);
       count (self, EMB_FLAW_AUX_BYTES, size);
       if (!emb_reader_skip (reader, size))

@@ -73,6 +73,8 @@ read_attrs (EmbPerf *self, EmbFile *file, Section area, guint64 entry_size, GErr
       if (self->events.slots.len > file->size / 8 + self->events.events.len + 1
           || emb_perf_attr_parse (attr).sample_type + where.offset == 0)
         return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s list of events is damaged."));
+      if (self->copier != NULL)
+        emb_perf_copier_add_event (self->copier, attr, emb_cursor_for_bytes (ids, self->big_endian));
       if (!emb_perf_events_add (&self->events, attr, emb_cursor_for_bytes (ids, self->big_endian), error))
         return FALSE;
     }
@@ -115,7 +117,7 @@ read_features (EmbPerf *self, EmbFile *file, EmbCursor bitmap, guint64 offset)
       section = read_section (&table);
       if (table.failed || get_missing_size (file, section) > 0)
         missing_size = MAX (missing_size, table.failed ? 1 : get_missing_size (file, section));
-      else if (emb_perf_wants_feature (feature))
+      else if (emb_perf_wants_feature (feature) || self->copier != NULL)
         {
           content = emb_file_dup_range (file, section.offset, section.size);
           if (section.offset == 0 || !emb_perf_read_feature (self, feature, content))
@@ -226,9 +228,20 @@ read_pipe_layout (EmbPerf *self, EmbReader *reader, GError **error)
   emb_reader_consume (reader, EMB_PERF_PIPE_HEADER_SIZE);
   if (!emb_perf_read_records (self, reader, error))
     return FALSE;
+  if (reader->has_lost_copy)
+    self->builder->model->info.perf_file = NULL;
   emb_builder_count_flaw (self->builder, EMB_FLAW_UNFINISHED, has_room && self->is_own);
   return self->events.events.len > 0
          || emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording is cut off before its list of events."));
+}
+
+static void
+keep_file (EmbPerf *self, EmbFile *file)
+{
+  EmbModel *model = self->builder->model;
+
+  if (file != NULL && model->info.perf_file == NULL)
+    model->info.perf_file = emb_pool_keep (model->pool, emb_file_ref (file), (GDestroyNotify) emb_file_unref);
 }
 
 static gboolean
@@ -248,12 +261,17 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
   if (header_size == EMB_PERF_PIPE_HEADER_SIZE)
     {
       self->total_size = reader->file != NULL ? reader->file->size : 0;
+      /* A stream that is shown while it arrives may be saved afterwards. */
+      if (reader->file == NULL && self->builder->listener.pause != NULL)
+        emb_reader_start_copy (reader);
+      keep_file (self, reader->file != NULL ? reader->file : reader->copy);
       return read_pipe_layout (self, reader, error);
     }
   if (header_size < OLD_HEADER_SIZE || header_size > 4096)
     return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The recording’s header is damaged."));
 
   file = emb_reader_dup_file (reader, self->builder->listener.cancellable, error);
+  keep_file (self, file);
   return file != NULL
          && read_file_layout (self, file, MIN (header_size, EMB_PERF_FILE_HEADER_SIZE), folder, error);
 }
@@ -265,6 +283,7 @@ read_growing (EmbPerf *self, EmbFollower *follower, GError **error)
   guint64 position = EMB_PERF_FILE_HEADER_SIZE; /* which the recorder may be replacing */
 
   self->big_endian = self->batch.big_endian = G_BYTE_ORDER == G_BIG_ENDIAN;
+  keep_file (self, follower->tail->perf);
   while (emb_follower_advance (follower))
     {
       if (!read_range (self, follower->tail->perf, (Section){ position, follower->mark.perf_size - position },
@@ -299,6 +318,17 @@ gboolean
 emb_perf_read (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError **error)
 {
   return read_from (builder, images, reader, NULL, error);
+}
+
+gboolean
+emb_perf_read_for_copier (EmbPerfCopier *copier, EmbFile *file, const char *folder, GCancellable *cancellable,
+                          GError **error)
+{
+  g_autoptr (EmbBuilder) builder = emb_builder_new (&(EmbListener){ .cancellable = cancellable });
+  g_autoptr (EmbReader) reader = emb_reader_new_for_range (file, 0, file->size);
+  g_auto (EmbPerf) self = { builder, copier, .events.builder = builder, .machine = { builder } };
+
+  return read_any_layout (&self, reader, folder, error) && emb_perf_copier_finish (copier, &self, error);
 }
 
 gboolean

@@ -7,9 +7,15 @@
 #include "perf/emb-perf-batch.h"
 #include "perf/emb-perf-stat.h"
 
+/* perf gives its off-CPU totals made-up times from here on. */
+#define EMB_PERF_FIRST_FAKE_TIME 0xffffffff00000000U
+
+typedef struct EmbPerfCopier EmbPerfCopier;
+
 typedef struct
 {
   EmbBuilder *builder;
+  EmbPerfCopier *copier; /* if there is one, it takes the records in place of the queue */
   gboolean big_endian;
   gboolean is_own; /* Emberline recorded it */
   EmbPerfEvents events;
@@ -57,3 +63,14 @@ gboolean emb_perf_wants_feature (guint64 feature);
 
 /* Delivers the queued records up to @limit_ns. */
 gboolean emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error);
+
+/* Gives @copier all there is in @file, and finishes it. */
+gboolean emb_perf_read_for_copier (EmbPerfCopier *copier, EmbFile *file, const char *folder,
+                                   GCancellable *cancellable, GError **error);
+
+/* With an empty @attr, the ids are more of the last event's. */
+void emb_perf_copier_add_event (EmbPerfCopier *self, EmbCursor attr, EmbCursor ids);
+void emb_perf_copier_add_feature (EmbPerfCopier *self, guint64 feature, EmbCursor content);
+gboolean emb_perf_copier_add_record (EmbPerfCopier *self, EmbPerf *perf, const EmbPerfRecord *record,
+                                     GError **error);
+gboolean emb_perf_copier_finish (EmbPerfCopier *self, const EmbPerf *perf, GError **error);

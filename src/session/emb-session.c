@@ -20,6 +20,7 @@ struct _EmbSession
   GPtrArray *paths;
   EmbTail *tail; /* NULL unless following a recording */
   EmbSymbolOptions symbol_options;
+  gboolean keeps_input;
   GMainContext *context; /* NULL unless loading in the background */
 
   /* These belong to the loading thread. */
@@ -115,6 +116,12 @@ emb_session_follow (EmbSession *self, EmbTail *tail)
   self->tail = emb_tail_ref (tail);
 }
 
+void
+emb_session_keep_input (EmbSession *self)
+{
+  self->keeps_input = TRUE;
+}
+
 const char *
 emb_session_get_path (EmbSession *self)
 {
@@ -173,8 +180,9 @@ on_download (const char *name, guint64 done, guint64 size, gpointer data)
 }
 
 static EmbImages
-make_images (EmbSession *self, const EmbModel *model, GCancellable *cancellable)
+make_images (EmbSession *self, EmbModel *model, GCancellable *cancellable)
 {
+  model->info.symbol_options = emb_symbol_options_keep (&self->symbol_options, model->pool);
   return (EmbImages){ model,
                       .finder = { &self->symbol_options, &model->info, cancellable, on_download, self } };
 }

@@ -29,6 +29,10 @@ void emb_session_add_path (EmbSession *self, const char *path);
  * recording. */
 void emb_session_follow (EmbSession *self, EmbTail *tail);
 
+/* Before loading: a perf.data that comes through a pipe is to be kept in the model's `perf_file`, as it is
+ * when loading in the background. */
+void emb_session_keep_input (EmbSession *self);
+
 /* The first path, and all of them. */
 const char *emb_session_get_path (EmbSession *self);
 const char *const *emb_session_get_paths (EmbSession *self);

@@ -37,8 +37,9 @@ on_progress (debuginfod_client *client, long done, long size)
   return g_cancellable_is_cancelled (finder->cancellable);
 }
 
-char *
-emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id, const char *name)
+/* @source is the path of a source file, or NULL. */
+static char *
+fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id, const char *name, const char *source)
 {
   Transfer transfer = { finder, name };
   debuginfod_client *client = g_cancellable_is_cancelled (finder->cancellable) ? NULL : debuginfod_begin ();
@@ -50,11 +51,26 @@ emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *bui
   debuginfod_set_user_data (client, &transfer);
   debuginfod_set_progressfn (client, on_progress);
   /* A length of 0 says that the ID is in hex. */
-  fd = (kind == EMB_DOWNLOAD_DEBUG_INFO ? debuginfod_find_debuginfo : debuginfod_find_executable) (
-      client, (const guchar *) build_id, 0, &path);
+  if (source != NULL)
+    fd = debuginfod_find_source (client, (const guchar *) build_id, 0, source, &path);
+  else
+    fd = (kind == EMB_DOWNLOAD_DEBUG_INFO ? debuginfod_find_debuginfo : debuginfod_find_executable) (
+        client, (const guchar *) build_id, 0, &path);
   debuginfod_end (client);
   if (fd < 0)
     return NULL;
   close (fd);
   return path;
+}
+
+char *
+emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id, const char *name)
+{
+  return fetch (finder, kind, build_id, name, NULL);
+}
+
+char *
+emb_debuginfod_fetch_source (const EmbFinder *finder, const char *build_id, const char *path)
+{
+  return fetch (finder, EMB_DOWNLOAD_DEBUG_INFO, build_id, path, path);
 }

@@ -16,3 +16,6 @@ char *emb_debuginfod_dup_cache_folder (void);
 /* Returns the path of the file in libdebuginfod's cache, or NULL. @name is for the progress report. */
 char *emb_debuginfod_fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id,
                             const char *name);
+
+/* The same for the source file that the binary with @build_id has at @path. */
+char *emb_debuginfod_fetch_source (const EmbFinder *finder, const char *build_id, const char *path);

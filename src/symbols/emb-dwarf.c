@@ -260,12 +260,34 @@ get_name (EmbDwarf *self, Dwarf_Die die)
   return g_hash_table_lookup (self->qualified_names, die.addr);
 }
 
+static Dwarf_Word
+get_number (Dwarf_Die *die, guint name)
+{
+  Dwarf_Attribute attribute;
+  Dwarf_Word number;
+
+  return dwarf_formudata (dwarf_attr (die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static void
+read_call_site (Unit *unit, Call *call)
+{
+  guint32 line = get_number (&call->die, DW_AT_call_line);
+  Dwarf_Files *files;
+
+  if (line == 0 || dwarf_getsrcfiles (&unit->die, &files, NULL) != 0)
+    return;
+  call->call.call_file = dwarf_filesrc (files, get_number (&call->die, DW_AT_call_file), NULL, NULL);
+  call->call.call_line = line;
+}
+
 static const EmbInline *
 get_call (EmbDwarf *self, Unit *unit, Call *call)
 {
   if (call->call.name == NULL)
     {
       call->call.name = get_name (self, call->die);
+      read_call_site (unit, call);
       call->call.caller = call->caller != 0 ? get_call (self, unit, &unit->calls.at[call->caller - 1]) : NULL;
     }
   return &call->call;
@@ -286,9 +308,10 @@ emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
   Dwarf_Line *row = unit != NULL ? dwarf_getsrc_die (&unit->die, address) : NULL;
   int line = 0;
 
+  if (unit != NULL)
+    place.folder = get_text (&unit->die, DW_AT_comp_dir);
   if (row != NULL && dwarf_lineno (row, &line) == 0 && line > 0)
-    place = (EmbSourcePlace){ NULL, get_text (&unit->die, DW_AT_comp_dir), dwarf_linesrc (row, NULL, NULL),
-                              line };
+    place = (EmbSourcePlace){ NULL, place.folder, dwarf_linesrc (row, NULL, NULL), line };
   if (unit == NULL || !with_inlines)
     return place;
 
@@ -301,6 +324,13 @@ emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
   range = find_range (&unit->ranges, address);
   place.inlined = range != NULL ? get_call (self, unit, &unit->calls.at[range->item]) : NULL;
   return place;
+}
+
+char *
+emb_source_place_dup_path (const EmbSourcePlace *self)
+{
+  return self->folder != NULL && self->folder[0] == '/' ? g_canonicalize_filename (self->file, self->folder)
+                                                        : g_strdup (self->file);
 }
 
 Dwarf_CFI *

@@ -9,21 +9,34 @@
 typedef struct EmbDwarf EmbDwarf;
 typedef struct EmbInline EmbInline;
 
+/* The texts live as long as the index. */
+typedef struct
+{
+  const EmbInline *inlined; /* the innermost call that the place is in */
+  const char *folder;       /* that a relative file is in */
+  const char *file;
+  guint32 line;
+} EmbSourcePlace;
+
 struct EmbInline
 {
   const char *name;        /* raw; may be NULL */
   const EmbInline *caller; /* what it was inlined into */
   gboolean is_inlined;     /* all but the outermost are */
+  const char *call_file;   /* where that was, if known */
+  guint32 call_line;
 };
 
-/* The texts live as long as the index. */
-typedef struct
+/* The place from which the code at @self was inlined. */
+static inline EmbSourcePlace
+emb_source_place_get_caller (const EmbSourcePlace *self)
 {
-  const EmbInline *inlined; /* the innermost */
-  const char *folder;       /* that a relative file is in */
-  const char *file;
-  guint32 line;
-} EmbSourcePlace;
+  return (EmbSourcePlace){ self->inlined->caller, self->folder, self->inlined->call_file,
+                           self->inlined->call_line };
+}
+
+/* The file, made absolute if its folder is. */
+char *emb_source_place_dup_path (const EmbSourcePlace *self);
 
 /* Returns NULL if @elf, which must outlive the result, has no DWARF. */
 EmbDwarf *emb_dwarf_open (EmbElf *elf, const EmbFinder *finder);

@@ -3,20 +3,15 @@
 #include "symbols/emb-elf.h"
 
 #include "base/emb-cursor.h"
-#include "base/emb-map.h"
 
 #define STUB_SIZE 16
 
-typedef struct
-{
-  EmbMap numbers; /* by the address of a slot */
-  GPtrArray *names;
-} Slots;
+#define SLOT_SIZE 8
 
 /* A slot is filled with another binary's symbol, or with what a resolver in this one picks for the processor.
  */
 static char *
-dup_stub_name (EmbElf *elf, const GElf_Shdr *section, const GElf_Rela *relocation, const EmbSymtab *symtab)
+dup_slot_name (EmbElf *elf, const GElf_Shdr *section, const GElf_Rela *relocation, const EmbSymtab *symtab)
 {
   Elf_Scn *table = elf_getscn (elf->elf, section->sh_link);
   guint type = GELF_R_TYPE (relocation->r_info);
@@ -28,18 +23,24 @@ dup_stub_name (EmbElf *elf, const GElf_Shdr *section, const GElf_Rela *relocatio
       const EmbSymbol *resolver = emb_symtab_find (symtab, relocation->r_addend);
 
       return resolver != NULL
-                 ? g_strconcat (resolver->name, "@plt", NULL)
-                 : g_strdup_printf ("ifunc+0x%" G_GINT64_MODIFIER "x@plt", (guint64) relocation->r_addend);
+                 ? g_strdup (resolver->name)
+                 : g_strdup_printf ("ifunc+0x%" G_GINT64_MODIFIER "x", (guint64) relocation->r_addend);
+    }
+  if (type == (elf->header.e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE))
+    {
+      const EmbSymbol *own = emb_symtab_find (symtab, relocation->r_addend);
+
+      return own != NULL && own->start == (guint64) relocation->r_addend ? g_strdup (own->name) : NULL;
     }
   if (GELF_R_SYM (relocation->r_info) == 0 || gelf_getshdr (table, &header) == NULL
       || gelf_getsym (elf_getdata (table, NULL), (int) GELF_R_SYM (relocation->r_info), &symbol) == NULL
       || elf_strptr (elf->elf, header.sh_link, symbol.st_name) == NULL)
     return NULL;
-  return g_strconcat (elf_strptr (elf->elf, header.sh_link, symbol.st_name), "@plt", NULL);
+  return g_strdup (elf_strptr (elf->elf, header.sh_link, symbol.st_name));
 }
 
 static void
-read_relocations (EmbElf *elf, const char *section_name, const EmbSymtab *symtab, Slots *slots)
+read_relocations (EmbElf *elf, const char *section_name, const EmbSymtab *symtab, EmbSymtab *slots)
 {
   GElf_Shdr header;
   Elf_Scn *section = emb_elf_find_section (elf, section_name, &header);
@@ -47,13 +48,10 @@ read_relocations (EmbElf *elf, const char *section_name, const EmbSymtab *symtab
 
   for (int i = 0; section != NULL && gelf_getrela (elf_getdata (section, NULL), i, &relocation) != NULL; i++)
     {
-      char *name = dup_stub_name (elf, &header, &relocation, symtab);
+      g_autofree char *name = dup_slot_name (elf, &header, &relocation, symtab);
 
       if (name != NULL)
-        {
-          g_ptr_array_add (slots->names, name);
-          emb_map_set (&slots->numbers, relocation.r_offset, slots->names->len);
-        }
+        emb_symtab_add (slots, (EmbSymbol){ relocation.r_offset, relocation.r_offset + SLOT_SIZE, name });
     }
 }
 
@@ -82,7 +80,7 @@ decode_jump (guint machine, const guint8 *code, gsize size, guint64 address)
 }
 
 static void
-read_section (EmbElf *elf, const char *name, const Slots *slots, EmbSymtab *symtab)
+read_section (EmbElf *elf, const char *name, const EmbSymtab *slots, EmbSymtab *symtab)
 {
   guint64 address = 0;
   g_autoptr (GBytes) bytes = emb_elf_dup_section (elf, name, &address);
@@ -90,16 +88,17 @@ read_section (EmbElf *elf, const char *name, const Slots *slots, EmbSymtab *symt
 
   for (gsize i = 0; i < code.left; i++)
     {
-      guint32 number = emb_map_get (
-          &slots->numbers, decode_jump (elf->header.e_machine, code.at + i, code.left - i, address + i));
+      guint64 target = decode_jump (elf->header.e_machine, code.at + i, code.left - i, address + i);
+      const EmbSymbol *slot = target != 0 ? emb_symtab_find (slots, target) : NULL;
+      g_autofree char *stub = slot != NULL ? g_strconcat (slot->name, "@plt", NULL) : NULL;
       /* On x86-64 the jump begins a stub of half the size, or may follow other instructions in a whole one.
        */
       gsize start =
           elf->header.e_machine != EM_X86_64 || i % (STUB_SIZE / 2) == 0 ? i : i / STUB_SIZE * STUB_SIZE;
 
-      if (number != 0)
+      if (stub != NULL)
         emb_symtab_add (symtab, (EmbSymbol){ address + start, address + MIN (start + STUB_SIZE, code.left),
-                                             slots->names->pdata[number - 1], .binding = STB_GLOBAL });
+                                             stub, .binding = STB_GLOBAL });
     }
 }
 
@@ -107,15 +106,23 @@ void
 emb_elf_read_stubs (EmbElf *self, EmbSymtab *symtab)
 {
   static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
-  Slots slots = { .names = names };
+  EmbSymtab slots = { 0 };
 
   read_relocations (self, ".rela.plt", symtab, &slots);
   if (emb_elf_find_section (self, ".plt.got", NULL) != NULL
       || emb_elf_find_section (self, ".iplt", NULL) != NULL)
     read_relocations (self, ".rela.dyn", symtab, &slots);
+  emb_symtab_finish (&slots);
   for (guint i = 0; i < G_N_ELEMENTS (sections); i++)
     read_section (self, sections[i], &slots, symtab);
-  emb_map_clear (&slots.numbers);
+  emb_symtab_clear (&slots);
   emb_symtab_finish (symtab);
+}
+
+void
+emb_elf_read_slots (EmbElf *self, const EmbSymtab *symtab, EmbSymtab *slots)
+{
+  read_relocations (self, ".rela.plt", symtab, slots);
+  read_relocations (self, ".rela.dyn", symtab, slots);
+  emb_symtab_finish (slots);
 }

@@ -63,6 +63,9 @@ emb_elf_is_big_endian (const EmbElf *self)
 /* Adds a symbol "NAME@plt" for each stub to @symtab, which must be finished, and is again afterwards. */
 void emb_elf_read_stubs (EmbElf *self, EmbSymtab *symtab);
 
+/* Adds to @slots a symbol for each pointer that the dynamic loader sets to a function. */
+void emb_elf_read_slots (EmbElf *self, const EmbSymtab *symtab, EmbSymtab *slots);
+
 /* Where the functions begin by .eh_frame, in order. */
 void emb_elf_read_function_starts (EmbElf *self, EmbColumn64 *starts);
 

@@ -15,6 +15,8 @@ typedef struct
   /* Called on any thread while a file for @name is downloaded; @size is 0 if unknown. May be NULL. */
   void (*on_download) (const char *name, guint64 done, guint64 size, gpointer data);
   gpointer data;
+
+  gboolean wants_code; /* images are to be disassembled, and keep their files open */
 } EmbFinder;
 
 /* Any of the files may be NULL. */

@@ -1,5 +1,7 @@
 #include "symbols/emb-image.h"
 
+#include <sys/stat.h>
+
 #include "base/emb-map.h"
 #include "base/emb-text.h"
 
@@ -17,12 +19,14 @@ struct EmbImage
   EmbSymtab inherited; /* the perf map of the process that this one's memory came from */
   EmbColumn64 function_starts;
   EmbJitLoads loads;
+  guint64 slide; /* a vmlinux's addresses less the recording's */
+  EmbCode code;
 
   /* libdw changes its state even when it only looks something up. */
   GMutex lock;
   EmbDwarf *dwarf;
   Dwarf_CFI *cfi;
-  EmbMap rule_numbers; /* by offset */
+  EmbMap rule_numbers; /* by address */
   GPtrArray *rules;
 };
 
@@ -61,6 +65,37 @@ read_code (EmbImage *self, EmbElf *code)
 }
 
 static void
+note_age (EmbImage *self, const EmbElf *elf)
+{
+  struct stat status;
+
+  if (elf != NULL && fstat (elf->file->fd, &status) == 0
+      && (self->code.modified.tv_sec == 0 || status.st_mtime < self->code.modified.tv_sec))
+    self->code.modified = status.st_mtim;
+}
+
+static void
+keep_code (EmbImage *self, EmbElf *richest, const EmbBinary *binary)
+{
+  self->code.machine = richest->header.e_machine;
+  self->code.build_id = g_strdup (richest->build_id);
+  note_age (self, self->files.code);
+  note_age (self, self->files.debug);
+  if (self->kind == EMB_BINARY_KERNEL)
+    {
+      EmbSymtab unused = { 0 };
+
+      self->slide = emb_elf_read_symbols (richest, &unused, binary->anchor) - binary->address;
+      emb_symtab_clear (&unused);
+    }
+  if (self->files.code != NULL)
+    {
+      self->code.file = emb_file_ref (self->files.code->file);
+      emb_elf_read_slots (self->files.code, &self->symtab, &self->code.slots);
+    }
+}
+
+static void
 load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
 {
   g_autoptr (EmbElf) mini = NULL;
@@ -92,6 +127,8 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
            && emb_elf_find_section (richest, ".symtab", NULL) == NULL)
     self->status = EMB_SYMBOLS_STRIPPED;
 
+  if (finder->wants_code)
+    keep_code (self, richest, binary);
   emb_elf_release (richest);
   if (self->files.code != NULL)
     emb_elf_release (self->files.code);
@@ -159,6 +196,8 @@ load_jit (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
       if (file != NULL)
         self->status =
             emb_jitdump_read (file, &self->symtab, &self->loads) ? EMB_SYMBOLS_FOUND : EMB_SYMBOLS_MISMATCH;
+      if (finder->wants_code && self->status == EMB_SYMBOLS_FOUND)
+        self->code = (EmbCode){ emb_file_ref (file), emb_jitdump_read_machine (file) };
       return;
     }
   load_perf_map (self, finder, binary->pid, &self->symtab);
@@ -200,6 +239,9 @@ emb_image_free (EmbImage *self)
   emb_column_clear (&self->loads);
   emb_symtab_clear (&self->symtab);
   emb_symtab_clear (&self->inherited);
+  emb_symtab_clear (&self->code.slots);
+  g_clear_pointer (&self->code.file, emb_file_unref);
+  g_free (self->code.build_id);
   g_mutex_clear (&self->lock);
   g_free (self->source);
   g_free (self);
@@ -227,40 +269,58 @@ emb_image_is_entry (const EmbImage *self, guint64 offset)
          && address - self->files.code->header.e_entry < ENTRY_SIZE;
 }
 
-const EmbUnwindRule *
-emb_image_find_rule (EmbImage *self, guint64 offset)
+static const EmbUnwindRule *
+find_rule_at (EmbImage *self, guint64 address)
 {
   EmbUnwindRule *rule;
-  guint64 address;
   guint32 number;
 
-  if (!emb_segments_get_address (&self->segments, offset, &address))
-    return NULL;
-
   g_mutex_lock (&self->lock);
-  number = emb_map_get (&self->rule_numbers, offset);
+  number = emb_map_get (&self->rule_numbers, address);
   rule = number != 0 ? self->rules->pdata[number - 1] : emb_unwind_rule_new (self->cfi, address);
   if (number == 0)
     {
       if (rule == NULL && self->dwarf != NULL)
         rule = emb_unwind_rule_new (emb_dwarf_get_cfi (self->dwarf), address);
       g_ptr_array_add (self->rules, rule);
-      emb_map_set (&self->rule_numbers, offset, self->rules->len);
+      emb_map_set (&self->rule_numbers, address, self->rules->len);
     }
   g_mutex_unlock (&self->lock);
   return rule;
 }
 
+const EmbUnwindRule *
+emb_image_find_rule (EmbImage *self, guint64 offset)
+{
+  guint64 address;
+
+  return emb_segments_get_address (&self->segments, offset, &address) ? find_rule_at (self, address) : NULL;
+}
+
+gboolean
+emb_image_get_address (const EmbImage *self, guint64 offset, guint64 *address)
+{
+  *address = offset + self->slide;
+  return is_jit (self) || self->kind == EMB_BINARY_KERNEL
+         || emb_segments_get_address (&self->segments, offset, address);
+}
+
 EmbPlace
 emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines)
 {
+  guint64 address;
+
+  return emb_image_get_address (self, offset, &address)
+             ? emb_image_find_place_at (self, address, with_inlines)
+             : (EmbPlace){ 0 };
+}
+
+EmbPlace
+emb_image_find_place_at (EmbImage *self, guint64 address, gboolean with_inlines)
+{
   EmbPlace place = { 0 };
   const EmbSymbol *symbol;
-  guint64 address = offset;
   gsize n_starts;
-
-  if (!is_jit (self) && !emb_segments_get_address (&self->segments, offset, &address))
-    return place;
 
   symbol = emb_symtab_find (&self->symtab, address);
   if (symbol == NULL)
@@ -280,9 +340,47 @@ emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines)
     place.source.inlined = NULL;
 
   n_starts = emb_column_upper_bound (&self->function_starts, address);
-  if (place.symbol == NULL && n_starts > 0 && emb_image_find_rule (self, offset) != NULL)
+  if (place.symbol == NULL && n_starts > 0 && find_rule_at (self, address) != NULL)
     place.start = self->function_starts.at[n_starts - 1];
   return place;
+}
+
+EmbSymbol
+emb_image_find_function (const EmbImage *self, guint64 address)
+{
+  const EmbSymbol *symbol = emb_symtab_find (&self->symtab, address);
+  const EmbColumn64 *starts = &self->function_starts;
+  gsize next = emb_column_upper_bound (starts, address);
+  GElf_Shdr text;
+
+  if (symbol != NULL)
+    return *symbol;
+  if (next > 0 && next < starts->len)
+    return (EmbSymbol){ starts->at[next - 1], starts->at[next] };
+  if (next > 0 && emb_elf_find_section (self->files.code, ".text", &text) != NULL
+      && address - text.sh_addr < text.sh_size)
+    return (EmbSymbol){ starts->at[next - 1], text.sh_addr + text.sh_size };
+  return (EmbSymbol){ 0 };
+}
+
+const EmbCode *
+emb_image_get_code (const EmbImage *self)
+{
+  return &self->code;
+}
+
+GBytes *
+emb_image_dup_bytes (const EmbImage *self, guint64 address, guint64 size)
+{
+  if (self->code.file == NULL)
+    return NULL;
+  if (is_jit (self))
+    return emb_file_dup_range (self->code.file, address, size);
+  for (const EmbSegment *at = self->segments.at; at < self->segments.at + self->segments.len; at++)
+    if (address - at->address < at->size)
+      return emb_file_dup_range (self->code.file, at->offset + (address - at->address),
+                                 MIN (size, at->size - (address - at->address)));
+  return NULL;
 }
 
 gboolean

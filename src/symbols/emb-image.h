@@ -35,3 +35,25 @@ gboolean emb_image_is_stub (const EmbImage *self, guint64 offset);
 
 /* Whether this is where aarch64 returns from a signal handler, for which its vDSO has no rule. */
 gboolean emb_image_is_signal_return (const EmbImage *self, guint64 offset);
+
+/* The rest go by the addresses that the file's symbols use. */
+gboolean emb_image_get_address (const EmbImage *self, guint64 offset, guint64 *address);
+EmbPlace emb_image_find_place_at (EmbImage *self, guint64 address, gboolean with_inlines);
+
+/* The function around @address, which has no name in a stripped binary. It is empty if there is none. */
+EmbSymbol emb_image_find_function (const EmbImage *self, guint64 address);
+
+/* What only an image has that was loaded with `wants_code`. */
+typedef struct
+{
+  EmbFile *file; /* NULL if the machine code was not found */
+  guint machine; /* EM_X86_64 and so on */
+  char *build_id;
+  struct timespec modified; /* of the oldest of its files; zero if unknown */
+  EmbSymtab slots;          /* pointers to functions */
+} EmbCode;
+
+const EmbCode *emb_image_get_code (const EmbImage *self);
+
+/* As much of the range as the file has, or NULL. */
+GBytes *emb_image_dup_bytes (const EmbImage *self, guint64 address, guint64 size);

@@ -83,6 +83,15 @@ read_record (Dump *self, guint32 kind, guint64 time_ns, EmbCursor body, guint64 
   emb_column_append (self->loads, load);
 }
 
+guint
+emb_jitdump_read_machine (EmbFile *file)
+{
+  guint8 header[16] = { 0 };
+
+  emb_file_read (file, 0, header, sizeof header);
+  return emb_load (header + 12, 4, emb_load (header, 4, TRUE) == JITDUMP_MAGIC);
+}
+
 gboolean
 emb_jitdump_read (EmbFile *file, EmbSymtab *symtab, EmbJitLoads *loads)
 {

@@ -19,5 +19,8 @@ typedef EMB_COLUMN (EmbJitLoad) EmbJitLoads;
  * covers another name. */
 gboolean emb_perf_map_read (EmbFile *file, EmbSymtab *symtab);
 
+/* The processor that a jitdump's code is for, as ELF numbers them. */
+guint emb_jitdump_read_machine (EmbFile *file);
+
 /* Reads jit-PID.dump into symbols by offset, and loads by time. Returns whether it is a jitdump. */
 gboolean emb_jitdump_read (EmbFile *file, EmbSymtab *symtab, EmbJitLoads *loads);

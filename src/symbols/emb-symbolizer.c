@@ -147,8 +147,8 @@ find_places (EmbSymbolizer *self)
   return TRUE;
 }
 
-static char *
-demangle (const char *symbol)
+char *
+emb_demangle (const char *symbol)
 {
   /* A version is no part of a name. It stops the demangler, and so does a stub's suffix. */
   const char *suffix = g_str_has_suffix (symbol, STUB_SUFFIX) ? STUB_SUFFIX : "";
@@ -182,7 +182,7 @@ intern_function (EmbSymbolizer *self, guint32 binary, const char *symbol, guint6
 
   if (id != 0)
     return id;
-  text = symbol != NULL ? demangle (symbol) : dup_placeholder (&model->binaries.at[binary], start);
+  text = symbol != NULL ? emb_demangle (symbol) : dup_placeholder (&model->binaries.at[binary], start);
   label = emb_pool_intern (model->pool, text);
   /* Binaries with one path share their functions: the JIT code of many processes, or builds of one program.
    */
@@ -224,9 +224,7 @@ intern_line (EmbSymbolizer *self, const EmbSourcePlace *source, guint32 function
 
   if (source->file != NULL && line.file == NULL)
     {
-      g_autofree char *path = source->folder != NULL && source->folder[0] == '/'
-                                  ? g_canonicalize_filename (source->file, source->folder)
-                                  : g_strdup (source->file);
+      g_autofree char *path = emb_source_place_dup_path (source);
 
       line.file = emb_pool_intern (self->model->pool, path);
     }
