@@ -21,12 +21,15 @@ library_tests = [
   'damage',
   'printer',
   'session',
+  'significance',
 ]
 cli_tests = [
   'cli',
+  'compare',
   'limits',
   'oracles',
   'perf',
+  'report',
   'stacks',
   'stat',
   'symbols',
@@ -35,6 +38,7 @@ cli_tests = [
 ]
 window_tests = [
   'window',
+  'window-find',
 ]
 
 support = static_library('support', 'support.c', fuzz_targets, dependencies: core)

@@ -405,7 +405,8 @@ check_samples (const EmbComparison *self, const EmbSelection *selection, EmbSele
   if (type == NULL || (type->n_stacks == 0 && type->n_rows > 0))
     return refuse (error, _ ("Both recordings need stacks, or both need counters."));
   if (earlier->type != EMB_ANY_TYPE
-      && (baseline->types.at[earlier->type].n_stacks > 0 || baseline->types.at[earlier->type].n_rows == 0))
+      && (baseline->types.at[earlier->type].n_stacks > 0
+          || (baseline->types.at[earlier->type].n_rows == 0 && baseline->counters.counters.len == 0)))
     return TRUE;
   if (main_type == EMB_ANY_TYPE)
     return refuse (error, _ ("The baseline has no samples with stacks."));

@@ -4,6 +4,7 @@
 #include "base/emb-text.h"
 
 #define MAX_SUFFIX_LENGTH 80
+#define MAX_NAMESAKES 8 /* a name in more binaries than this says nothing about them */
 #define AMBIGUOUS G_MAXUINT32
 
 static gpointer
@@ -48,8 +49,8 @@ typedef struct
   guint32 *binaries[EMB_N_SIDES];  /* the joint ones; 0 until paired */
   guint32 *firsts[EMB_N_SIDES];    /* by binary: the first that has functions and the same path */
   EMB_COLUMN (Pair) pairs;
-  EmbMap
-      later_by_name; /* a function of the later recording, or AMBIGUOUS if several binaries have the name */
+  EmbMap later_by_name;   /* a function of the later recording, */
+  guint32 *next_namesake; /* and from each of those, one in another binary */
   EmbMap name_numbers;
   EmbMap functions; /* the joint ones, by binary and the number of the name */
 } Matcher;
@@ -179,26 +180,28 @@ pair_alike (Matcher *self, Likeness likeness)
 static void
 index_later_names (Matcher *self)
 {
+  self->next_namesake = g_new0 (guint32, self->models[EMB_AFTER]->names.functions.len);
   for (guint32 id = 1; id < self->models[EMB_AFTER]->names.functions.len; id++)
     {
       guint64 key = (guintptr) self->names[EMB_AFTER][id];
-      guint32 known = emb_map_get (&self->later_by_name, key);
+      guint32 first = emb_map_get (&self->later_by_name, key), known = first;
+      guint n_known = 0;
 
-      if (key != 0 && known == 0)
-        emb_map_set (&self->later_by_name, key, id);
-      else if (key != 0 && known != AMBIGUOUS
-               && get_own_binary (self, EMB_AFTER, known) != get_own_binary (self, EMB_AFTER, id))
-        emb_map_set (&self->later_by_name, key, AMBIGUOUS);
+      for (; known != 0 && get_own_binary (self, EMB_AFTER, known) != get_own_binary (self, EMB_AFTER, id);
+           n_known++)
+        known = self->next_namesake[known];
+      if (key == 0 || known != 0 || n_known == MAX_NAMESAKES)
+        continue;
+      self->next_namesake[id] = first;
+      emb_map_set (&self->later_by_name, key, id);
     }
 }
 
-/* The one function of the later recording that has the name of the earlier @function, or 0. */
+/* A function of the later recording that has the name of the earlier @function, or 0. */
 static guint32
 find_namesake (const Matcher *self, guint32 function)
 {
-  guint32 namesake = emb_map_get (&self->later_by_name, (guintptr) self->names[EMB_BEFORE][function]);
-
-  return namesake != AMBIGUOUS ? namesake : 0;
+  return emb_map_get (&self->later_by_name, (guintptr) self->names[EMB_BEFORE][function]);
 }
 
 typedef struct
@@ -215,17 +218,18 @@ pair_by_functions (Matcher *self)
   g_auto (EmbMap) numbers = { 0 };
 
   for (guint32 id = 1; id < self->models[EMB_BEFORE]->names.functions.len; id++)
-    {
-      guint32 earlier = get_own_binary (self, EMB_BEFORE, id),
-              later = get_own_binary (self, EMB_AFTER, find_namesake (self, id));
+    for (guint32 namesake = find_namesake (self, id); namesake != 0; namesake = self->next_namesake[namesake])
+      {
+        guint32 earlier = get_own_binary (self, EMB_BEFORE, id),
+                later = get_own_binary (self, EMB_AFTER, namesake);
 
-      if (emb_map_get (&numbers, emb_pair (earlier, later)) == 0)
-        {
-          emb_column_append (&ballots, (Ballot){ 0, earlier, later });
-          emb_map_set (&numbers, emb_pair (earlier, later), ballots.len);
-        }
-      ballots.at[emb_map_get (&numbers, emb_pair (earlier, later)) - 1].n_votes++;
-    }
+        if (emb_map_get (&numbers, emb_pair (earlier, later)) == 0)
+          {
+            emb_column_append (&ballots, (Ballot){ 0, earlier, later });
+            emb_map_set (&numbers, emb_pair (earlier, later), ballots.len);
+          }
+        ballots.at[emb_map_get (&numbers, emb_pair (earlier, later)) - 1].n_votes++;
+      }
   emb_column_sort (&ballots, emb_compare_keys, NULL);
   for (gsize i = ballots.len; i-- > 0;)
     pair (self, ballots.at[i].earlier, ballots.at[i].later);
@@ -295,8 +299,10 @@ find_new_home (Matcher *self, guint32 function)
                            && emb_binary_is_kernel (&self->joint->binaries.at[home])
                                   != emb_binary_is_kernel (&self->joint->binaries.at[other]);
 
-  return namesake == 0 || crosses_modes || (is_in_both (self, home) && is_in_both (self, other)) ? home
-                                                                                                 : other;
+  return namesake == 0 || self->next_namesake[namesake] != 0 || crosses_modes
+                 || (is_in_both (self, home) && is_in_both (self, other))
+             ? home
+             : other;
 }
 
 static guint32
@@ -355,6 +361,7 @@ emb_match_functions (EmbModel *const models[EMB_N_SIDES])
       g_free (matcher.binaries[side]);
       g_free (matcher.firsts[side]);
     }
+  g_free (matcher.next_namesake);
   emb_column_clear (&matcher.pairs);
   emb_map_clear (&matcher.later_by_name);
   emb_map_clear (&matcher.name_numbers);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#define MIN_JITTER 0.04
+#define USUAL_JITTER 0.05 /* where there is too little to measure it by */
+#define MIN_JITTER 0.035
 #define MAX_JITTER 0.15
 #define JITTER_STEP 0.005
 #define MAX_DRIFT 1.25
@@ -47,7 +48,7 @@ emb_noise_new (const EmbAmounts *whole, gboolean by_share)
                     ? (double) after->period / (double) before->period
                     : 1,
     .drift = 1,
-    .jitter = MIN_JITTER,
+    .jitter = USUAL_JITTER,
     .n_tests = 1,
   };
 }
@@ -106,6 +107,8 @@ emb_noise_calibrate (EmbNoise *self, const EmbAmounts *items, gsize n_items, gbo
   middle = find_middle (&ratios);
   if (allows_drift)
     self->drift = CLAMP (exp (middle), 1 / MAX_DRIFT, MAX_DRIFT);
+  if (ratios.len >= 2 * MIN_FOR_MEDIAN)
+    self->jitter = MIN_JITTER;
   while (ratios.len >= MIN_FOR_MEDIAN && self->jitter < MAX_JITTER - JITTER_STEP / 2
          && !explains_half (&ratios, middle, self->jitter))
     self->jitter += JITTER_STEP;

@@ -50,6 +50,15 @@ get_function (const EmbSheet *sheet, guint32 row)
   return ((const EmbCallTree *) sheet->data)->nodes.at[row + 1].function;
 }
 
+/* A binary without symbols gives a long ladder of the same placeholder. */
+static gboolean
+is_nameless_run (const EmbCallTree *tree, guint32 node, guint32 child)
+{
+  guint32 function = tree->nodes.at[node].function;
+
+  return tree->nodes.at[child].function == function && tree->model->names.functions.at[function].name == NULL;
+}
+
 static void
 open_heaviest_stack (EmbCallTreeView *self, const EmbCallTree *tree)
 {
@@ -58,7 +67,7 @@ open_heaviest_stack (EmbCallTreeView *self, const EmbCallTree *tree)
   for (; node != 0 && tree->nodes.at[node].depth < MAX_OPENED_DEPTH; node = next)
     {
       next = emb_call_tree_find_heaviest_child (tree, node);
-      if (next == node || (tree->nodes.at[next].function == tree->nodes.at[node].function)
+      if (next == node || is_nameless_run (tree, node, next)
           || (double) tree->nodes.at[next].total.period
                  < MIN_OPENED_SHARE * (double) tree->nodes.at[0].total.period)
         break;

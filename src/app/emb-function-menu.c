@@ -127,6 +127,12 @@ remove_popover (gpointer popover)
   g_object_unref (popover);
 }
 
+static void
+restore_tooltip (GtkWidget *widget)
+{
+  gtk_widget_set_has_tooltip (widget, TRUE);
+}
+
 /* The chosen item's action runs after the menu has closed, and needs it in place. */
 static void
 on_closed (GtkWidget *popover)
@@ -149,6 +155,10 @@ emb_function_menu_popup (GtkWidget *widget, EmbDocument *document, guint32 funct
   g_object_set (popover, "has-arrow", FALSE, "halign", GTK_ALIGN_START, "pointing-to",
                 &(GdkRectangle){ (int) x, (int) y, 1, 1 }, NULL);
   g_signal_connect (popover, "closed", G_CALLBACK (on_closed), NULL);
+  /* A tooltip that is about to appear would cover the menu. */
+  if (gtk_widget_get_has_tooltip (widget))
+    g_signal_connect_object (popover, "closed", G_CALLBACK (restore_tooltip), widget, G_CONNECT_SWAPPED);
+  gtk_widget_set_has_tooltip (widget, FALSE);
   gtk_widget_set_parent (popover, box);
   gtk_popover_popup (GTK_POPOVER (popover));
 }

@@ -3,21 +3,21 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "app/emb-event-panel.h"
 #include "app/emb-function-menu.h"
 #include "app/emb-function-panel.h"
 #include "app/emb-panel.h"
+#include "app/emb-range-panel.h"
 #include "app/emb-wait-panel.h"
 #include "base/emb-text.h"
-
-#define MAX_EVENTS 20
-#define MAX_SCANNED_ROWS 1000000
 
 struct _EmbInspector
 {
   GtkBox parent_instance;
   EmbDocument *document;
-  GtkBox *panel; /* of the summary */
-  GtkWidget *function_panel, *wait_panel;
+  GtkWidget *function_panel, *wait_panel, *event_panel;
+  GtkWidget *summary; /* of the range, and then `panel` */
+  GtkBox *panel;
 
   /* The last press on a function. That click replaces the panel, so GTK cannot tell a double one. */
   guint32 pressed_function, press_time_ms;
@@ -25,57 +25,6 @@ struct _EmbInspector
 };
 
 G_DEFINE_FINAL_TYPE (EmbInspector, emb_inspector, GTK_TYPE_BOX)
-
-static void
-add_event (EmbInspector *self, const EmbModel *model, gsize row, guint64 since_ns)
-{
-  const EmbEventType *type = &model->types.at[model->rows.type.at[row]];
-  g_autoptr (GBytes) payload = emb_model_dup_payload (model, row);
-  g_autofree char *delay = emb_text_duration ((double) (model->rows.time.at[row] - since_ns));
-  g_autofree char *fields = NULL;
-
-  emb_panel_add_ranked (self->panel, NULL, type->format != NULL ? type->format->name : type->name,
-                        g_strconcat ("+", delay, NULL), NULL, 0);
-  if (type->format == NULL)
-    return;
-  fields = payload != NULL
-               ? emb_describe_payload (type->format, emb_cursor_for_bytes (payload, type->format->big_endian))
-               : g_strdup (_ ("The file no longer holds this event’s fields."));
-  gtk_box_append (self->panel, emb_paragraph_new (fields, "aside"));
-}
-
-static void
-show_slice (EmbInspector *self, const EmbModel *model, const EmbSubject *slice)
-{
-  const EmbTask *task = &model->tasks.at[slice->task];
-  g_autofree char *title =
-      slice->task != 0 ? emb_describe_task (task) : g_strdup_printf (_ ("CPU %d"), slice->cpu);
-  gsize first = emb_column_lower_bound (&model->rows.time, slice->start_ns),
-        end = emb_column_upper_bound (&model->rows.time, slice->end_ns);
-  guint n_shown = 0;
-
-  emb_panel_add_title (self->panel, title, NULL);
-  emb_panel_add_fact (self->panel, _ ("Ran for"),
-                      slice->is_slice ? emb_text_duration ((double) (slice->end_ns - slice->start_ns))
-                                      : NULL);
-  emb_panel_add_fact (self->panel, _ ("From"),
-                      emb_text_moment (slice->start_ns - model->start_ns, 1000, G_MAXUINT64));
-  emb_panel_add_fact (self->panel, _ ("On CPU"),
-                      slice->is_slice && slice->cpu >= 0 ? g_strdup_printf ("%d", slice->cpu) : NULL);
-
-  for (gsize row = first; row < MIN (end, first + MAX_SCANNED_ROWS) && n_shown <= MAX_EVENTS; row++)
-    {
-      if (slice->task != 0 ? model->tasks.at[model->rows.task.at[row]].tid != task->tid
-                           : model->rows.cpu.at[row] != slice->cpu)
-        continue;
-      if (n_shown == 0)
-        emb_panel_add_heading (self->panel, _ ("Its Events"));
-      if (n_shown++ < MAX_EVENTS)
-        add_event (self, model, row, slice->start_ns);
-      else
-        gtk_box_append (self->panel, emb_label_new (_ ("More follow."), "aside"));
-    }
-}
 
 static void
 show_summary (EmbInspector *self, const EmbAnswer *answer)
@@ -117,14 +66,22 @@ show_summary (EmbInspector *self, const EmbAnswer *answer)
   emb_panel_add_fact (self->panel, _ ("Format"), g_strdup (model->info.format));
 }
 
+static GtkWidget *
+choose_panel (EmbInspector *self)
+{
+  const EmbSubject *subject = emb_document_get_subject (self->document);
+
+  if (subject->kind == EMB_SUBJECT_WAIT)
+    return self->wait_panel;
+  if (emb_event_panel_shows (subject))
+    return self->event_panel;
+  return subject->function != 0 ? self->function_panel : self->summary;
+}
+
 static void
 update (EmbInspector *self)
 {
-  const EmbAnswer *answer = emb_document_get_answer (self->document);
-  const EmbSubject *subject = emb_document_get_subject (self->document);
-  GtkWidget *shown = subject->kind == EMB_SUBJECT_WAIT ? self->wait_panel
-                     : subject->function != 0          ? self->function_panel
-                                                       : GTK_WIDGET (self->panel);
+  GtkWidget *shown = choose_panel (self);
   gboolean is_refresh = gtk_widget_get_visible (shown);
   gboolean had_focus = gtk_widget_get_focus_child (GTK_WIDGET (self)) != NULL;
 
@@ -132,12 +89,9 @@ update (EmbInspector *self)
        child = gtk_widget_get_next_sibling (child))
     if (!GTK_IS_POPOVER (child))
       gtk_widget_set_visible (child, child == shown);
-  if (shown == GTK_WIDGET (self->panel) && emb_panel_begin (self->panel, is_refresh))
+  if (shown == self->summary && emb_panel_begin (self->panel, is_refresh))
     {
-      if (subject->end_ns != 0)
-        show_slice (self, answer->question.model, subject);
-      else
-        show_summary (self, answer);
+      show_summary (self, emb_document_get_answer (self->document));
       emb_panel_end (self->panel);
     }
   /* A panel may be filled later, so the focus waits nearby, where Tab leads into it. */
@@ -239,7 +193,7 @@ emb_inspector_init (EmbInspector *self)
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
   self->panel = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "css-classes",
                               (const char *[]){ "inspector", NULL }, NULL);
-  gtk_box_append (GTK_BOX (self), GTK_WIDGET (self->panel));
+
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Inspector"), -1);
 }
 
@@ -251,6 +205,12 @@ emb_inspector_new (EmbDocument *document)
   self->document = g_object_ref (document);
   self->function_panel = emb_function_panel_new (document);
   self->wait_panel = emb_wait_panel_new (document);
+  self->event_panel = emb_event_panel_new (document);
+  self->summary = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
+  gtk_box_append (GTK_BOX (self->summary), emb_range_panel_new (document));
+  gtk_box_append (GTK_BOX (self->summary), GTK_WIDGET (self->panel));
+  gtk_box_append (GTK_BOX (self), self->summary);
+  gtk_box_append (GTK_BOX (self), self->event_panel);
   gtk_box_append (GTK_BOX (self), self->function_panel);
   gtk_box_append (GTK_BOX (self), self->wait_panel);
   g_signal_connect_object (document, "answer-changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);

@@ -18,7 +18,7 @@ load_baseline (const EmbCli *cli, EmbBaseline *baseline, GError **error)
 
   baseline->model = earlier.model;
   if (is_loaded)
-    emb_cli_warn_about (&earlier, EMB_NOTE_GAP, emb_session_get_path (cli->baseline));
+    emb_cli_warn_about (&earlier, EMB_NOTE_REMARK, emb_session_get_path (cli->baseline));
   return is_loaded;
 }
 
@@ -64,7 +64,7 @@ run (EmbCli *cli, GError **error)
   if (!check_usage (cli, &range, error) || (cli->baseline != NULL && !load_baseline (cli, &baseline, error))
       || !emb_cli_load (cli, error))
     return FALSE;
-  emb_cli_warn_about (cli, EMB_NOTE_GAP, emb_session_get_path (cli->session));
+  emb_cli_warn_about (cli, EMB_NOTE_REMARK, emb_session_get_path (cli->session));
   emb_cli_choose_type (cli);
   emb_cli_apply_time (&range, cli->model);
   baseline.selection = emb_selection_copy (&cli->selection);
