@@ -19,7 +19,9 @@ library_tests = [
   'analysis',
   'base',
   'damage',
+  'live',
   'printer',
+  'ring',
   'session',
   'significance',
 ]
@@ -29,6 +31,7 @@ cli_tests = [
   'limits',
   'oracles',
   'perf',
+  'record',
   'report',
   'stacks',
   'stat',

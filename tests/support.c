@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include <ftw.h>
+
 #include <glib/gstdio.h>
 
 const char *
@@ -26,6 +28,29 @@ write_scratch (gconstpointer data, gsize size)
   g_assert_true (g_file_set_contents_full (path, data, (gssize) size, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
   g_test_queue_destroy (remove_file, path);
   return path;
+}
+
+static int
+remove_entry (const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+  return remove (path);
+}
+
+static char *scratch_home;
+
+static void
+remove_home (void)
+{
+  nftw (scratch_home, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void
+use_scratch_home (void)
+{
+  scratch_home = g_dir_make_tmp ("emberline-test-XXXXXX", NULL);
+  g_assert_true (g_setenv ("HOME", scratch_home, TRUE));
+  g_assert_cmpstr (g_get_home_dir (), ==, scratch_home);
+  atexit (remove_home);
 }
 
 EmbModel *

@@ -6,6 +6,9 @@
     <file>flame-view.ui</file>
     <file>functions-view.ui</file>
     <file>header-tools.ui</file>
+    <file>record-bar.ui</file>
+    <file>record-dialog.ui</file>
+    <file>record.css</file>
     <file>recording-page.ui</file>
     <file>style.css</file>
     <file>table.css</file>

@@ -47,8 +47,11 @@ show_help (GSimpleAction *action, GVariant *unused, gpointer application)
 static void
 quit (GSimpleAction *action, GVariant *unused, gpointer application)
 {
-  for (GtkWindow *window; (window = gtk_application_get_active_window (application)) != NULL;)
-    gtk_window_destroy (window);
+  g_autoptr (GList) windows = g_list_copy (gtk_application_get_windows (application));
+
+  /* One that is recording asks first. */
+  for (const GList *window = windows; window != NULL; window = window->next)
+    gtk_window_close (window->data);
 }
 
 static void
@@ -58,9 +61,17 @@ emb_application_startup (GApplication *application)
     { "new-window", new_window }, { "about", show_about }, { "help", show_help }, { "quit", quit }
   };
   static const char *const accelerators[][2] = {
-    { "app.new-window", "<Control>n" }, { "app.help", "F1" },           { "app.quit", "<Control>q" },
-    { "win.open", "<Control>o" },       { "win.search", "<Control>f" }, { "win.show-inspector", "F9" },
+    { "app.new-window", "<Control>n" },
+    { "app.help", "F1" },
+    { "app.quit", "<Control>q" },
+    { "win.open", "<Control>o" },
+    { "win.search", "<Control>f" },
+    { "win.show-inspector", "F9" },
     { "window.close", "<Control>w" },
+    { "win.record", "<Control>r" },
+    { "win.record-again", "<Control><Shift>r" },
+    { "win.stop", "<Control>period" },
+    { "win.snapshot", "<Control>t" },
   };
 
   G_APPLICATION_CLASS (emb_application_parent_class)->startup (application);

@@ -1,45 +1,15 @@
-#include "app/emb-window.h"
+#include "app/emb-window-private.h"
 
 #include <glib/gi18n.h>
 
 #include "app/emb-examples.h"
 #include "app/emb-header-tools.h"
 #include "app/emb-recording-page.h"
-#include "app/emb-symbol-actions.h"
+
 #include "app/emb-welcome-page.h"
 #include "base/emb-text.h"
-#include "session/emb-session.h"
 
 #define HEADER_HEIGHT 76 /* with the status bar */
-
-typedef struct
-{
-  EmbSession *session;
-  GCancellable *cancellable;
-  EmbDocument *document; /* NULL until the session has a model */
-  gboolean is_loading;
-  char *title, *subtitle;
-} Recording;
-
-struct _EmbWindow
-{
-  AdwApplicationWindow parent_instance;
-  EmbSymbolOptions symbol_options;
-  Recording shown;
-  Recording coming;
-  EmbSymbolActions *symbol_actions; /* for what is shown, once it has loaded */
-  gboolean shows_inspector;
-  GtkFileChooserNative *chooser;
-
-  AdwWindowTitle *title;
-  AdwBin *tools;
-  GtkStack *pages;
-  AdwBin *recording;
-  GtkLabel *loading_title;
-  GtkProgressBar *progress;
-  GtkWidget *cancel;
-  AdwStatusPage *error_page;
-};
 
 G_DEFINE_FINAL_TYPE (EmbWindow, emb_window, ADW_TYPE_APPLICATION_WINDOW)
 
@@ -49,7 +19,7 @@ enum
 };
 
 static void
-recording_clear (Recording *recording, EmbWindow *window)
+recording_clear (EmbOpened *recording, EmbWindow *window)
 {
   g_cancellable_cancel (recording->cancellable);
   if (recording->session != NULL)
@@ -59,22 +29,52 @@ recording_clear (Recording *recording, EmbWindow *window)
   g_clear_object (&recording->session);
   g_clear_object (&recording->cancellable);
   g_clear_object (&recording->document);
-  g_clear_pointer (&recording->title, g_free);
-  g_clear_pointer (&recording->subtitle, g_free);
+  g_free (recording->title);
+  g_free (recording->subtitle);
+  emb_baseline_clear (&recording->baseline);
+  *recording = (EmbOpened){ 0 };
 }
 
 static void
-show_page (EmbWindow *self, const char *name, const Recording *recording)
+set_title (EmbWindow *self, const EmbOpened *recording)
+{
+  const EmbBaseline *baseline = recording != NULL && recording->document != NULL
+                                    ? emb_document_get_baseline (recording->document)
+                                    : NULL;
+  /* Translators: a recording, and the earlier one that it is compared with. */
+  g_autofree char *both = baseline != NULL && baseline->model != NULL
+                              ? g_strdup_printf (_ ("%s vs %s"), recording->title, baseline->title)
+                              : NULL;
+
+  gtk_window_set_title (GTK_WINDOW (self), both != NULL        ? both
+                                           : recording != NULL ? recording->title
+                                                               : _ ("Emberline"));
+  adw_window_title_set_title (self->title, gtk_window_get_title (GTK_WINDOW (self)));
+  adw_window_title_set_subtitle (self->title, recording != NULL ? recording->subtitle : NULL);
+}
+
+static gboolean
+shows_recording (EmbWindow *self)
+{
+  return g_str_equal (gtk_stack_get_visible_child_name (self->pages), "recording");
+}
+
+static void
+on_selection_changed (EmbWindow *self)
+{
+  if (shows_recording (self))
+    set_title (self, &self->shown);
+}
+
+static void
+show_page (EmbWindow *self, const char *name, const EmbOpened *recording)
 {
   gboolean is_recording = g_str_equal (name, "recording");
 
   gtk_stack_set_visible_child_name (self->pages, name);
   gtk_widget_set_visible (GTK_WIDGET (self->tools), is_recording);
-  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.search", is_recording);
-  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.close-recording", is_recording);
-  gtk_window_set_title (GTK_WINDOW (self), recording != NULL ? recording->title : _ ("Emberline"));
-  adw_window_title_set_title (self->title, gtk_window_get_title (GTK_WINDOW (self)));
-  adw_window_title_set_subtitle (self->title, recording != NULL ? recording->subtitle : NULL);
+  set_title (self, recording);
+  emb_window_update (self);
   if (is_recording)
     gtk_widget_grab_focus (adw_bin_get_child (self->recording));
 }
@@ -103,9 +103,20 @@ show_error (EmbWindow *self, const char *name, const char *cause)
   recording_clear (&self->coming, self);
 }
 
+void
+emb_window_complain (EmbWindow *self, const char *heading, const char *cause)
+{
+  g_autofree char *printable = emb_text_printable (cause);
+  GtkWidget *dialog = adw_message_dialog_new (GTK_WINDOW (self), heading, printable);
+
+  adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
 static void
 close_shown (EmbWindow *self)
 {
+  emb_window_compare_cancel (self);
   if (self->symbol_actions != NULL)
     {
       g_signal_handlers_disconnect_by_data (self->symbol_actions, self);
@@ -137,11 +148,41 @@ update_activity (EmbWindow *self)
       g_signal_connect_swapped (self->symbol_actions, "busy-changed", G_CALLBACK (update_activity), self);
       gtk_widget_insert_action_group (GTK_WIDGET (self), "symbols", G_ACTION_GROUP (self->symbol_actions));
     }
-  if (self->shown.is_loading)
+  if (self->baseline_load != NULL)
+    activity = g_strdup (_ ("Opening the baseline…"));
+  else if (self->shown.is_loading && self->shown.origin == EMB_ORIGIN_RECORDED)
+    activity = emb_record_bar_is_busy (self->record_bar) ? NULL : g_strdup (_ ("Catching up…"));
+  else if (self->shown.is_loading)
     activity = g_strdup (_ ("Receiving…"));
   else if (emb_symbol_actions_is_busy (self->symbol_actions))
     activity = describe_search (self->shown.session);
   emb_recording_page_set_activity (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), activity);
+}
+
+void
+emb_window_update (EmbWindow *self)
+{
+  GtkWidget *widget = GTK_WIDGET (self);
+  EmbOpened *shown = &self->shown;
+  gboolean is_settled =
+      shows_recording (self) && !shown->is_loading && !emb_record_bar_is_busy (self->record_bar);
+
+  gtk_widget_action_set_enabled (widget, "win.search", shows_recording (self));
+  gtk_widget_action_set_enabled (widget, "win.compare", shows_recording (self));
+  gtk_widget_action_set_enabled (widget, "win.close-recording",
+                                 shows_recording (self) && !emb_record_bar_is_busy (self->record_bar));
+  gtk_widget_action_set_enabled (widget, "win.add", is_settled && shown->subtitle != NULL);
+  emb_window_record_update (self);
+  if (shown->document == NULL)
+    return;
+  update_activity (self);
+
+  /* While it grows, everything would seem to have got faster. */
+  if (shown->baseline.model != NULL && !shown->is_loading)
+    {
+      emb_document_set_baseline (shown->document, shown->baseline.model, shown->baseline.title);
+      emb_baseline_clear (&shown->baseline);
+    }
 }
 
 static void
@@ -154,7 +195,7 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
   g_signal_handlers_disconnect_by_func (document, on_first_answer, self);
   close_shown (self);
   self->shown = self->coming;
-  self->coming = (Recording){ 0 };
+  self->coming = (EmbOpened){ 0 };
 
   gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
   height = MAX (height, gtk_widget_get_height (GTK_WIDGET (self)));
@@ -166,11 +207,13 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
                           G_BINDING_SYNC_CREATE);
   adw_bin_set_child (self->recording, GTK_WIDGET (page));
   adw_bin_set_child (self->tools, tools);
-  update_activity (self);
+  g_signal_connect_swapped (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
+  if (self->shown.origin != EMB_ORIGIN_RECORDED)
+    emb_record_bar_dismiss (self->record_bar);
   show_page (self, "recording", &self->shown);
 }
 
-static Recording *
+static EmbOpened *
 find_recording (EmbWindow *self, EmbSession *session)
 {
   return session == self->coming.session  ? &self->coming
@@ -181,7 +224,7 @@ find_recording (EmbWindow *self, EmbSession *session)
 static void
 on_session_changed (EmbWindow *self, EmbSession *session)
 {
-  Recording *recording = find_recording (self, session);
+  EmbOpened *recording = find_recording (self, session);
   g_autoptr (EmbModel) model = emb_session_dup_model (session);
   double progress = emb_session_get_progress (session);
 
@@ -201,71 +244,139 @@ on_session_changed (EmbWindow *self, EmbSession *session)
     }
 }
 
+/* A partner that cannot be read must not keep the user from the file that was asked for. */
+static void
+open_without_partner (EmbWindow *self, const GError *error)
+{
+  const char *const *paths = emb_session_get_paths (self->coming.session);
+
+  if (strstr (error->message, paths[1]) != NULL)
+    emb_window_complain (self, _ ("One of the Two Files Is Left Out"), error->message);
+  emb_window_load (self, emb_session_new (paths[0], &self->symbol_options), EMB_ORIGIN_FILE);
+}
+
 static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (EmbWindow) self = data;
   g_autoptr (GError) error = NULL;
   EmbSession *session = EMB_SESSION (source);
-  Recording *recording = find_recording (self, session);
+  EmbOpened *recording = find_recording (self, session);
   gboolean ok = emb_session_load_finish (session, result, &error);
 
   if (recording == NULL)
     return;
   recording->is_loading = FALSE;
-  if (recording == &self->shown)
-    update_activity (self);
+  if (ok)
+    on_session_changed (self, session);
+  emb_window_update (self);
   if (!ok)
     {
-      if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+      if (recording->origin == EMB_ORIGIN_PAIR && recording == &self->coming)
+        open_without_partner (self, error);
+      else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         show_error (self, recording->title, error->message);
       return;
     }
-  on_session_changed (self, session);
   if (recording->subtitle != NULL && !g_str_has_prefix (emb_session_get_path (session), "/dev/"))
     emb_recent_add (emb_session_get_path (session));
 }
 
-/* An example has no folder to show, and is not listed as recent. */
-static void
-load (EmbWindow *self, const char *path, const EmbSymbolOptions *symbol_options, gboolean is_example)
+static char *
+dup_title (EmbSession *session)
 {
-  gboolean is_input = g_str_equal (path, "-");
-  g_autofree char *folder = g_path_get_dirname (path);
+  const char *const *paths = emb_session_get_paths (session);
+  g_autofree char *partner = emb_path_dup_partner (paths[0]);
+  g_autoptr (GString) names =
+      g_string_new (g_str_equal (paths[0], "-") ? _ ("Standard Input") : emb_path_get_name (paths[0]));
+
+  /* Of a partner, the last two parts of the name say enough. */
+  while (*++paths != NULL)
+    g_string_append_printf (names, " + %s",
+                            g_strcmp0 (*paths, partner) == 0 ? *paths + strlen (*paths) - strlen ("perf.data")
+                                                             : emb_path_get_name (*paths));
+  return emb_text_printable (names->str);
+}
+
+/* An example has no folder to show, and is not listed as recent. */
+void
+emb_window_load (EmbWindow *self, EmbSession *session, EmbOrigin origin)
+{
+  gboolean is_input = g_str_equal (emb_session_get_path (session), "-");
+  g_autofree char *folder = g_path_get_dirname (emb_session_get_path (session));
   g_autofree char *heading = NULL;
 
   recording_clear (&self->coming, self);
-  self->coming = (Recording){
-    .session = emb_session_new (path, symbol_options),
+  self->coming = (EmbOpened){
+    .session = session,
     .cancellable = g_cancellable_new (),
+    .origin = origin,
     .is_loading = TRUE,
-    .title = emb_text_printable (is_input ? _ ("Standard Input") : emb_path_get_name (path)),
-    .subtitle = is_input || is_example ? NULL : emb_path_dup_display (folder),
+    .title = dup_title (session),
+    .subtitle = is_input || origin == EMB_ORIGIN_EXAMPLE ? NULL : emb_path_dup_display (folder),
   };
   heading = is_input ? g_strdup (_ ("Waiting for the First Events…"))
                      : g_strdup_printf (_ ("Opening “%s”…"), self->coming.title);
   gtk_label_set_text (self->loading_title, heading);
   gtk_progress_bar_set_fraction (self->progress, 0);
-  show_page (self, "loading", &self->coming);
+  show_page (self, origin == EMB_ORIGIN_RECORDED ? "waiting" : "loading", &self->coming);
   gtk_widget_grab_focus (self->cancel);
 
   g_signal_connect_swapped (self->coming.session, "changed", G_CALLBACK (on_session_changed), self);
   emb_session_load_async (self->coming.session, self->coming.cancellable, on_loaded, g_object_ref (self));
 }
 
+EmbSession *
+emb_window_new_session (EmbWindow *self, const char *path)
+{
+  EmbSession *session = emb_session_new (path, &self->symbol_options);
+  g_autofree char *partner = emb_path_dup_partner (path);
+
+  if (partner != NULL && g_file_test (partner, G_FILE_TEST_IS_REGULAR))
+    emb_session_add_path (session, partner);
+  return session;
+}
+
+static EmbWindow *
+open_another (EmbWindow *self)
+{
+  EmbWindow *window = emb_window_new (gtk_window_get_application (GTK_WINDOW (self)), &self->symbol_options);
+
+  gtk_window_present (GTK_WINDOW (window));
+  return window;
+}
+
 void
 emb_window_open (EmbWindow *self, const char *path)
 {
-  load (self, path, &self->symbol_options, FALSE);
+  EmbSession *session = emb_window_new_session (self, path);
+
+  emb_window_load (emb_record_bar_is_busy (self->record_bar) ? open_another (self) : self, session,
+                   emb_session_get_paths (session)[1] != NULL ? EMB_ORIGIN_PAIR : EMB_ORIGIN_FILE);
+}
+
+void
+emb_window_add (EmbWindow *self, const char *path)
+{
+  const char *const *paths = emb_session_get_paths (self->shown.session);
+  EmbSession *session;
+
+  if (g_strv_contains (paths, path))
+    return;
+  session = emb_session_new (paths[0], emb_session_get_symbol_options (self->shown.session));
+  while (*++paths != NULL)
+    emb_session_add_path (session, *paths);
+  emb_session_add_path (session, path);
+  emb_window_load (self, session, EMB_ORIGIN_FILE);
 }
 
 static void
-open_file (EmbWindow *self, GFile *file)
+use_file (EmbWindow *self, GFile *file, void (*use) (EmbWindow *self, const char *path))
 {
   g_autofree char *name = g_file_get_parse_name (file);
 
   if (g_file_peek_path (file) != NULL)
-    emb_window_open (self, g_file_peek_path (file));
+    use (self, g_file_peek_path (file));
   else
     show_error (self, name, _ ("Only files on this machine can be opened. Copy it here first."));
 }
@@ -276,14 +387,7 @@ on_drop (EmbWindow *self, const GValue *value)
   const GSList *files = g_value_get_boxed (value);
 
   for (const GSList *file = files; file != NULL; file = file->next)
-    {
-      EmbWindow *window = file == files ? self
-                                        : emb_window_new (gtk_window_get_application (GTK_WINDOW (self)),
-                                                          &self->symbol_options);
-
-      open_file (window, file->data);
-      gtk_window_present (GTK_WINDOW (window));
-    }
+    use_file (file == files ? self : open_another (self), file->data, emb_window_open);
   return files != NULL;
 }
 
@@ -294,24 +398,34 @@ on_file_chosen (EmbWindow *self, int response)
       response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (self->chooser)) : NULL;
 
   if (file != NULL)
-    open_file (self, file);
+    use_file (self, file, self->use_chosen);
+}
+
+void
+emb_window_choose_file (EmbWindow *self, const char *title, void (*use) (EmbWindow *self, const char *path))
+{
+
+  /* There is no filter: recordings go by all sorts of names. */
+  if (self->chooser == NULL)
+    {
+      self->chooser =
+          gtk_file_chooser_native_new (title, GTK_WINDOW (self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+      gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
+      g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_file_chosen), self,
+                               G_CONNECT_SWAPPED);
+    }
+  self->use_chosen = use;
+  gtk_native_dialog_set_title (GTK_NATIVE_DIALOG (self->chooser), title);
+  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
 }
 
 static void
 choose_file (GtkWidget *widget, const char *action, GVariant *unused)
 {
-  EmbWindow *self = EMB_WINDOW (widget);
-
-  /* There is no filter: recordings go by all sorts of names. */
-  if (self->chooser == NULL)
-    {
-      self->chooser = gtk_file_chooser_native_new (_ ("Open a Recording"), GTK_WINDOW (self),
-                                                   GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
-      gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
-      g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_file_chosen), self,
-                               G_CONNECT_SWAPPED);
-    }
-  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
+  if (g_str_equal (action, "win.add"))
+    emb_window_choose_file (EMB_WINDOW (widget), _ ("Add a Recording of the Same Time"), emb_window_add);
+  else
+    emb_window_choose_file (EMB_WINDOW (widget), _ ("Open a Recording"), emb_window_open);
 }
 
 static void
@@ -328,7 +442,7 @@ open_example (GtkWidget *widget, const char *action, GVariant *name)
   g_autofree char *path = emb_examples_unpack (g_variant_get_string (name, NULL), &symbol_options, &error);
 
   if (path != NULL)
-    load (EMB_WINDOW (widget), path, &symbol_options, TRUE);
+    emb_window_load (EMB_WINDOW (widget), emb_session_new (path, &symbol_options), EMB_ORIGIN_EXAMPLE);
   else
     show_error (EMB_WINDOW (widget), g_variant_get_string (name, NULL), error->message);
 }
@@ -345,6 +459,7 @@ close_recording (GtkWidget *widget, const char *action, GVariant *unused)
   adw_bin_set_child (EMB_WINDOW (widget)->recording, NULL);
   adw_bin_set_child (EMB_WINDOW (widget)->tools, NULL);
   close_shown (EMB_WINDOW (widget));
+  emb_record_bar_dismiss (EMB_WINDOW (widget)->record_bar);
   go_back (EMB_WINDOW (widget));
 }
 
@@ -378,6 +493,9 @@ emb_window_unrealize (GtkWidget *widget)
 
   recording_clear (&self->coming, self);
   close_shown (self);
+  g_signal_handlers_disconnect_by_data (self->record_bar, self);
+  if (self->record_dialog != NULL)
+    gtk_window_destroy (GTK_WINDOW (g_steal_pointer (&self->record_dialog)));
   GTK_WIDGET_CLASS (emb_window_parent_class)->unrealize (widget);
 }
 
@@ -388,6 +506,7 @@ emb_window_dispose (GObject *object)
 
   g_clear_object (&self->chooser);
   emb_symbol_options_clear (&self->symbol_options);
+  emb_baseline_clear (&self->next_baseline);
   G_OBJECT_CLASS (emb_window_parent_class)->dispose (object);
 }
 
@@ -407,6 +526,8 @@ emb_window_class_init (EmbWindowClass *class)
                             G_PARAM_READWRITE | G_PARAM_CONSTRUCT | G_PARAM_STATIC_STRINGS));
 
   g_type_ensure (EMB_TYPE_WELCOME_PAGE);
+  emb_window_record_install (widget_class);
+  emb_window_compare_install (widget_class);
   gtk_widget_class_set_template_from_resource (widget_class, EMB_RESOURCES "/window.ui");
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, title);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, tools);
@@ -415,7 +536,10 @@ emb_window_class_init (EmbWindowClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, loading_title);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, progress);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, cancel);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, record_bar);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, waiting_page);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, error_page);
+  gtk_widget_class_install_action (widget_class, "win.add", NULL, choose_file);
   gtk_widget_class_install_action (widget_class, "win.go-back", NULL, activate_go_back);
   gtk_widget_class_install_action (widget_class, "win.open", NULL, choose_file);
   gtk_widget_class_install_action (widget_class, "win.open-path", "ay", open_path);
@@ -433,6 +557,7 @@ emb_window_init (EmbWindow *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   g_signal_connect_swapped (target, "drop", G_CALLBACK (on_drop), self);
   gtk_widget_add_controller (GTK_WIDGET (self->pages), GTK_EVENT_CONTROLLER (target));
+  emb_window_record_init (self);
   go_back (self);
 }
 

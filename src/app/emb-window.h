@@ -12,8 +12,14 @@ G_DECLARE_FINAL_TYPE (EmbWindow, emb_window, EMB, WINDOW, AdwApplicationWindow)
 /* @symbol_options, which may be NULL, hold for every file that the window opens. */
 EmbWindow *emb_window_new (GtkApplication *application, const EmbSymbolOptions *symbol_options);
 
-/* @path is absolute, or "-". What the window shows stays until the new recording is ready. */
+/* @path is absolute, or "-". NAME.perf.data and NAME.trace.dat are opened together. What the window shows
+ * stays until the new recording is ready. A window that is recording opens another for it. */
 void emb_window_open (EmbWindow *self, const char *path);
+
+/* These two are for a recording that is open: one puts another on its time axis, and one makes another its
+ * baseline. */
+void emb_window_add (EmbWindow *self, const char *path);
+void emb_window_compare (EmbWindow *self, const char *path);
 
 /* NULL unless a recording is open. */
 EmbDocument *emb_window_get_document (EmbWindow *self);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #define MAX_PAGES (1U << 20)
-#define MAX_STACK_SIZE 65528
 
 enum
 {
@@ -123,7 +122,7 @@ parse_call_graph (EmbSetup *setup, const char *text, GError **error)
   setup->stacks = EMB_STACKS_NONE + index;
   setup->stack_size = 0;
   if (has_size
-      && !parse_uint ("--call-graph=dwarf,", text + strlen ("dwarf,"), MAX_STACK_SIZE, &setup->stack_size,
+      && !parse_uint ("--call-graph=dwarf,", text + strlen ("dwarf,"), EMB_MAX_STACK_COPY, &setup->stack_size,
                       error))
     return FALSE;
   setup->stack_size = (setup->stack_size + 7) / 8 * 8;

@@ -6,6 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "symbols/emb-kernel.h"
+
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define MAX_COMMAND_SIZE 32768
 
@@ -107,7 +109,8 @@ write_mapping (EmbPerfWriter *writer, gint32 pid, const EmbMapped *mapped, const
 {
   EmbPacker *body = emb_perf_writer_open_record (writer, EMB_PERF_MMAP2,
                                                  (pid < 0 ? EMB_PERF_MODE_KERNEL : EMB_PERF_MODE_USER)
-                                                     | (build_id != NULL ? EMB_PERF_MISC_MMAP_BUILD_ID : 0));
+                                                     | (build_id != NULL ? EMB_PERF_MISC_MMAP_BUILD_ID : 0)
+                                                     | (mapped->is_data ? EMB_PERF_MISC_MMAP_DATA : 0));
 
   emb_pack_u32 (body, pid);
   emb_pack_u32 (body, MAX (pid, 0));
@@ -127,7 +130,7 @@ write_mapping (EmbPerfWriter *writer, gint32 pid, const EmbMapped *mapped, const
       emb_pack_u64 (body, mapped->inode);
       emb_pack_u64 (body, 0);
     }
-  emb_pack_u32 (body, PROT_READ | PROT_EXEC);
+  emb_pack_u32 (body, PROT_READ | (mapped->is_data ? 0 : PROT_EXEC));
   emb_pack_u32 (body, MAP_PRIVATE);
   emb_pack_text (body, mapped->path, 8);
   emb_census_close_record (writer, body, 0, 0, 0);
@@ -183,15 +186,12 @@ emb_census_add_kernel (const char *kallsyms, EmbLink *link, EmbKeeper *keeper, E
   const char *anchor = kallsyms != NULL && find_symbol (kallsyms, "_text") != 0 ? "_text" : "_stext";
   guint64 start = kallsyms != NULL ? find_symbol (kallsyms, anchor) : 0;
   g_autofree char *name = g_strconcat (KERNEL_NAME, anchor, NULL);
-  g_autofree char *notes = NULL;
-  g_autofree char *build_id = NULL;
-  gsize size;
+  g_autofree char *build_id = emb_kernel_dup_running_build_id ();
 
   keep_vdso (keeper, writer);
   if (start == 0)
     return;
-  if (g_file_get_contents ("/sys/kernel/notes", &notes, &size, NULL))
-    build_id = emb_build_id_from_notes (notes, size, G_BYTE_ORDER == G_BIG_ENDIAN);
+
   if (build_id != NULL)
     {
       emb_keeper_add_bytes (keeper, KERNEL_NAME, build_id, "kallsyms", kallsyms, strlen (kallsyms));

@@ -164,7 +164,7 @@ emb_link_read_format (EmbLink *self, const char *tracepoint)
 gboolean
 emb_fail_in_tracefs (int code, GError **error)
 {
-  if (code == EACCES || code == EPERM)
+  if (code == EACCES && geteuid () != 0)
     return emb_fail (error, EMB_ERROR_REFUSED,
                      _ ("The kernel’s tracepoints are in tracefs, which only root may use."));
   if (code == ENOENT)

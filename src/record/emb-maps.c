@@ -19,8 +19,9 @@ add_line (EmbMaps *self, char *at)
 
   mapped.start = take_number (&at, 16);
   mapped.end = take_number (&at, 16);
-  if (strlen (at) < strlen ("rwxp ") || at[2] != 'x')
+  if (strlen (at) < strlen ("rwxp ") || (at[2] != 'x' && !g_str_has_prefix (at, "r--p")))
     return;
+  mapped.is_data = at[2] != 'x';
   at += strlen ("rwxp ");
   mapped.offset = take_number (&at, 16);
   mapped.major = take_number (&at, 16);
@@ -31,6 +32,26 @@ add_line (EmbMaps *self, char *at)
   emb_column_append (self, mapped);
 }
 
+static gboolean
+is_code_of (const EmbMaps *self, gsize index, guint64 inode)
+{
+  return index < self->len && !self->at[index].is_data && self->at[index].inode == inode && inode != 0;
+}
+
+static void
+drop_other_data (EmbMaps *self)
+{
+  gsize n_kept = 0;
+
+  for (gsize i = 0; i < self->len; i++)
+    if (!self->at[i].is_data || is_code_of (self, n_kept - 1, self->at[i].inode)
+        || is_code_of (self, i + 1, self->at[i].inode))
+      self->at[n_kept++] = self->at[i];
+    else
+      g_free (self->at[i].path);
+  self->len = n_kept;
+}
+
 EmbMaps
 emb_maps_read (EmbLink *link, gint32 pid)
 {
@@ -39,6 +60,7 @@ emb_maps_read (EmbLink *link, gint32 pid)
 
   for (char *rest = text, *line; (line = strsep (&rest, "\n")) != NULL;)
     add_line (&maps, line);
+  drop_other_data (&maps);
   return maps;
 }
 

@@ -11,6 +11,7 @@ typedef struct
   guint64 inode;     /* 0 if the build ID is known instead */
   char build_id[41]; /* in hex; empty if unknown */
   char *path;
+  gboolean is_data; /* read-only, and next to the code of its file */
 } EmbMapped;
 
 typedef EMB_COLUMN (EmbMapped) EmbMaps;

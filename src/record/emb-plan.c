@@ -353,6 +353,8 @@ set_tracking (Planner *self, struct perf_event_attr *attr)
   attr->sample_period = 1;
   attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = TRUE;
   attr->build_id = self->reports_build_ids;
+  /* perf reads unwinding rules through the mappings of a binary's data. */
+  attr->mmap_data = self->plan->has_big_samples;
 }
 
 static void

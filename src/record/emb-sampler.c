@@ -218,7 +218,7 @@ copy_record (EmbSampler *self, const struct perf_event_header *header)
 
   if (record.type == EMB_PERF_SAMPLE)
     note_sample (self, body);
-  else if (record.type == EMB_PERF_MMAP2)
+  else if (record.type == EMB_PERF_MMAP2 && (record.misc & EMB_PERF_MISC_MMAP_DATA) == 0)
     note_mapping (self, record.misc, body);
   else if (record.type == EMB_PERF_LOST)
     self->n_lost += (emb_cursor_skip (&body, 8), emb_cursor_u64 (&body));

@@ -21,6 +21,7 @@ emb_setup_copy (const EmbSetup *self)
   copy.environment = g_strdupv (self->environment);
   copy.events = g_strdupv (self->events);
   copy.tracepoints = g_strdupv (self->tracepoints);
+  copy.name = g_strdup (self->name);
   copy.path = g_strdup (self->path);
   emb_column_share (&copy.pids, &self->pids);
   return copy;
@@ -34,6 +35,7 @@ emb_setup_clear (EmbSetup *self)
   g_strfreev (self->environment);
   g_strfreev (self->events);
   g_strfreev (self->tracepoints);
+  g_free (self->name);
   g_free (self->path);
   emb_column_clear (&self->pids);
   *self = (EmbSetup){ 0 };
@@ -45,6 +47,7 @@ emb_setup_dup_name (const EmbSetup *self)
   g_autofree char *comm = self->pids.len > 0 ? emb_system_read ("/proc/%d/comm", self->pids.at[0]) : NULL;
   const char *name = self->is_system_wide ? "system"
                      : self->pids.len > 0 ? comm
+                     : self->name != NULL ? self->name
                                           : emb_path_get_name (self->command[0]);
 
   return g_strcanon (g_strndup (name != NULL && g_ascii_isalnum (name[0]) ? name : "recording", 64),

@@ -5,6 +5,8 @@
 
 #include "base/emb-column.h"
 
+#define EMB_MAX_STACK_COPY 65528
+
 typedef enum
 {
   EMB_PRESET_NONE, /* just the events that are named */
@@ -45,6 +47,7 @@ typedef struct
   gboolean overwrites; /* keeps only the latest moments, until a snapshot is asked for */
 
   gboolean is_privileged;
+  char *name; /* for the target, if its command does not tell */
   char *path; /* of the perf.data; "-" for standard output */
   gboolean replaces;
   gboolean is_transient; /* it is only watched, so binaries need not be kept for later */

@@ -37,9 +37,12 @@ ask (EmbTracer *self, EmbRequest request, GError **error)
 }
 
 static gboolean
-follow (EmbTracer *self, const EmbIds *threads, GError **error)
+follow (EmbTracer *self, const EmbIds *threads, gboolean for_functions, GError **error)
 {
   struct stat namespace;
+
+  if (self->setup->is_system_wide)
+    return TRUE;
 
   /* ftrace would take the numbers for those of other processes. */
   if (stat ("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
@@ -47,7 +50,7 @@ follow (EmbTracer *self, const EmbIds *threads, GError **error)
         error, EMB_ERROR_NOT_RECORDED,
         _ ("Inside a container, ftrace cannot be limited to some processes. Record their waits instead."));
   for (gsize i = 0; i < threads->len; i++)
-    if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_FOLLOW, .pid = threads->at[i] }, error))
+    if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_FOLLOW, for_functions, threads->at[i] }, error))
       return FALSE;
   return TRUE;
 }
@@ -96,11 +99,12 @@ emb_tracer_new (EmbPlan *plan, const EmbSetup *setup, const EmbIds *threads, Emb
   *self = (EmbTracer){ setup, &plan->traced, link, emb_setup_dup_trace_path (setup),
                        .pages = g_malloc_n (BATCH_PAGES, getpagesize ()) };
   if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_CREATE, buffer_kib }, error)
-      || (!setup->is_system_wide && !follow (self, threads, error)) || !enable_events (self, error))
+      || !follow (self, threads, FALSE, error) || !enable_events (self, error))
     goto fail;
 
   /* The tracer cannot be changed once the pipes are open. */
-  if (setup->traces_functions && !ask (self, (EmbRequest){ EMB_REQUEST_TRACE_GRAPH }, NULL))
+  if (setup->traces_functions
+      && !(follow (self, threads, TRUE, NULL) && ask (self, (EmbRequest){ EMB_REQUEST_TRACE_GRAPH }, NULL)))
     emb_plan_remark (
         plan,
         _ ("Kernel functions are not traced: this kernel offers function_graph in no private instance. That takes Linux 6.11 or later, built with that tracer."));

@@ -20,7 +20,8 @@ typedef enum
   EMB_REQUEST_READ,       /* number is an EmbKernelText; gives a descriptor to read it from */
   EMB_REQUEST_TRACE_CREATE, /* number is the KiB for each CPU */
   EMB_REQUEST_TRACE_ENABLE, /* name is "system:event" */
-  EMB_REQUEST_TRACE_FOLLOW, /* pid is a thread; only those given and their descendants are traced */
+  EMB_REQUEST_TRACE_FOLLOW, /* limits events, or if number is 1 functions, to threads like pid and their
+                               descendants */
   EMB_REQUEST_TRACE_GRAPH,  /* turns function_graph on */
   EMB_REQUEST_TRACE_OPEN,   /* cpu; gives a descriptor of its trace_pipe_raw */
   EMB_REQUEST_TRACE_SWITCH, /* number is 1 for on, 0 for off */

@@ -77,6 +77,7 @@ copy_known_fields (const struct perf_event_attr *from)
 
   to.sample_id_all = from->sample_id_all;
   to.mmap = from->mmap;
+  to.mmap_data = from->mmap_data;
   to.mmap2 = from->mmap2;
   to.build_id = from->build_id;
   to.comm = from->comm;

@@ -132,14 +132,13 @@ create (unsigned buffer_kib)
 }
 
 static int
-follow (int32_t tid)
+follow (int32_t tid, bool for_functions)
 {
   if (tid <= 0)
     return emb_refuse (EINVAL);
-  /* A kernel without function tracing has neither file. */
-  if ((put ("options/function-fork", "1") < 0 || put_number ("set_ftrace_pid", tid) < 0) && errno != ENOENT)
+  if (put (for_functions ? "options/function-fork" : "options/event-fork", "1") < 0)
     return -1;
-  return put ("options/event-fork", "1") < 0 ? -1 : put_number ("set_event_pid", tid);
+  return put_number (for_functions ? "set_ftrace_pid" : "set_event_pid", tid);
 }
 
 int
@@ -157,7 +156,7 @@ emb_instance_handle (const EmbRequest *request)
       return emb_tracefs_get_event_path (request->name, "enable", path, sizeof path) < 0 ? -1
                                                                                          : put (path, "1");
     case EMB_REQUEST_TRACE_FOLLOW:
-      return follow (request->pid);
+      return follow (request->pid, request->number != 0);
     case EMB_REQUEST_TRACE_GRAPH:
       return emb_tracefs_lists ("available_tracers", true, "function_graph")
                  ? put ("current_tracer", "function_graph")
