@@ -9,6 +9,7 @@
 
 #define NOTE_WIDTH 48
 #define MAX_BINARIES 100
+#define MAX_EVENT_LENGTH 18
 
 /* An item of the drop-down: an event, or a measure with the recording's main event. */
 typedef struct
@@ -219,10 +220,25 @@ emb_header_tools_class_init (EmbHeaderToolsClass *class)
   gtk_widget_class_bind_template_callback (widget_class, gtk_menu_button_popdown);
 }
 
+/* However long the event's name, the header must fit the window. */
+static void
+show_chosen_event (GtkListItemFactory *factory, GtkListItem *item)
+{
+  GtkWidget *label = emb_label_new (gtk_string_object_get_string (gtk_list_item_get_item (item)), NULL);
+
+  gtk_label_set_max_width_chars (GTK_LABEL (label), MAX_EVENT_LENGTH);
+  gtk_list_item_set_child (item, label);
+}
+
 static void
 emb_header_tools_init (EmbHeaderTools *self)
 {
+  g_autoptr (GtkListItemFactory) factory = gtk_signal_list_item_factory_new ();
+
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect (factory, "bind", G_CALLBACK (show_chosen_event), NULL);
+  gtk_drop_down_set_list_factory (self->event, gtk_drop_down_get_factory (self->event));
+  gtk_drop_down_set_factory (self->event, factory);
 }
 
 GtkWidget *

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "analysis/emb-measure.h"
 #include "app/emb-event-panel.h"
 #include "app/emb-function-menu.h"
 #include "app/emb-function-panel.h"
@@ -30,8 +31,11 @@ static void
 show_summary (EmbInspector *self, const EmbAnswer *answer)
 {
   const EmbModel *model = answer->question.model;
+  EmbMeasure measure = answer->question.selection.measure;
 
-  emb_panel_add_functions (self->panel, answer, _ ("Hottest Functions"), &answer->functions, TRUE);
+  /* The stacks of waits and allocations all end where the kernel recorded them. */
+  if (measure == EMB_MEASURE_ROWS || measure == EMB_MEASURE_CALLS || measure == EMB_MEASURE_WALL)
+    emb_panel_add_functions (self->panel, answer, _ ("Hottest Functions"), &answer->functions, TRUE);
 
   if (answer->running.len > 0)
     emb_panel_add_heading (self->panel, _ ("Time on a CPU"));

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "analysis/emb-measure.h"
 #include "app/emb-chips.h"
 #include "app/emb-function-menu.h"
 #include "app/emb-inspector.h"
@@ -11,8 +12,7 @@
 #include "base/emb-text.h"
 
 #define PROFILE_SHARE 0.35
-#define TRACE_SHARE 0.6
-#define MIN_TIMELINE_HEIGHT 120
+#define TRACE_SHARE 0.55
 
 struct _EmbRecordingPage
 {
@@ -29,8 +29,11 @@ struct _EmbRecordingPage
   GtkLabel *totals;
   GtkWidget *live;
   GtkLabel *activity;
-  int height;
+  int height;          /* until there is a real one */
+  int timeline_height; /* the most that it has needed */
   int fitted_position;
+  gboolean is_divider_moved;
+  guint refit_source;
 };
 
 G_DEFINE_FINAL_TYPE (EmbRecordingPage, emb_recording_page, GTK_TYPE_BOX)
@@ -69,14 +72,18 @@ update_totals (EmbRecordingPage *self)
                                 length));
   if (answer->question.model->rows.time.len > 0)
     add_total (totals, emb_describe_rows (type, answer->total.n_samples));
-  if (selection->measure != 0
+  if (selection->measure != EMB_MEASURE_ROWS
       || (type != NULL && type->is_sampled && answer->total.period != answer->total.n_samples))
     {
       g_autofree char *period = emb_describe_period (type, answer->total.period);
       g_autofree char *name = emb_text_printable (type->name);
 
-      /* Translators: an amount and an event, as in “1.24 s of cpu-clock”. */
-      add_total (totals, g_strdup_printf (_ ("%s of %s"), period, name));
+      if (selection->measure != EMB_MEASURE_ROWS)
+        add_total (totals,
+                   g_strdup_printf (_ ("%s: %s"), emb_measure_get_title (selection->measure), period));
+      else
+        /* Translators: an amount and an event, as in “1.24 s of cpu-clock”. */
+        add_total (totals, g_strdup_printf (_ ("%s of %s"), period, name));
     }
   gtk_label_set_text (self->totals, totals->str);
 }
@@ -90,21 +97,46 @@ is_profile (EmbRecordingPage *self)
          && question->model->types.at[question->selection.type].is_sampled;
 }
 
-/* The timeline grows with a stream's tracks, until the user moves the divider. A trace gives it more room. */
+/* The timeline follows a stream's tracks and the window's height, until the user moves the divider. A trace
+ * gives it more room. */
 static void
 fit_timeline (EmbRecordingPage *self)
 {
   gboolean is_trace = !is_profile (self) && emb_document_get_answer (self->document)->counters.len == 0;
-  int position = (int) MIN (emb_timeline_pane_get_natural_height (self->timeline),
-                            self->height * (is_trace ? TRACE_SHARE : PROFILE_SHARE));
+  int height = gtk_widget_get_height (GTK_WIDGET (self->paned));
 
-  if (position > self->fitted_position
-      && (self->fitted_position == 0
-          || gtk_paned_get_position (self->paned) <= MAX (self->fitted_position, MIN_TIMELINE_HEIGHT)))
-    {
-      gtk_paned_set_position (self->paned, position);
-      self->fitted_position = position;
-    }
+  if (self->is_divider_moved)
+    return;
+  self->timeline_height = MAX (self->timeline_height, emb_timeline_pane_get_natural_height (self->timeline));
+  self->fitted_position = (int) MIN (self->timeline_height, (height > 0 ? height : self->height)
+                                                                * (is_trace ? TRACE_SHARE : PROFILE_SHARE));
+  gtk_paned_set_position (self->paned, self->fitted_position);
+}
+
+static void
+refit (gpointer data)
+{
+  EmbRecordingPage *self = data;
+
+  self->refit_source = 0;
+  fit_timeline (self);
+}
+
+/* This comes in the middle of the layout, which must not be changed then. */
+static void
+on_resized (EmbRecordingPage *self)
+{
+  if (self->refit_source == 0 && self->document != NULL)
+    self->refit_source = g_idle_add_once (refit, self);
+}
+
+static void
+on_divider_moved (EmbRecordingPage *self)
+{
+  int position, least, most;
+
+  g_object_get (self->paned, "position", &position, "min-position", &least, "max-position", &most, NULL);
+  self->is_divider_moved |= position != self->fitted_position && position > least && position < most;
 }
 
 /* The chips share the timeline's bar, and have one of their own where there is no timeline. */
@@ -165,6 +197,7 @@ emb_recording_page_grab_focus (GtkWidget *widget)
 static void
 emb_recording_page_dispose (GObject *object)
 {
+  g_clear_handle_id (&EMB_RECORDING_PAGE (object)->refit_source, g_source_remove);
   g_clear_object (&EMB_RECORDING_PAGE (object)->chips);
   g_clear_object (&EMB_RECORDING_PAGE (object)->document);
   G_OBJECT_CLASS (emb_recording_page_parent_class)->dispose (object);
@@ -210,6 +243,8 @@ emb_recording_page_new (EmbDocument *document, int height)
   gtk_paned_set_end_child (self->paned, GTK_WIDGET (self->tabs));
   gtk_scrolled_window_set_child (self->inspector, emb_inspector_new (document));
 
+  g_signal_connect_swapped (self->paned, "notify::max-position", G_CALLBACK (on_resized), self);
+  g_signal_connect_swapped (self->paned, "notify::position", G_CALLBACK (on_divider_moved), self);
   g_signal_connect_object (document, "hint", G_CALLBACK (on_hint), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "answer-changed", G_CALLBACK (on_answer_changed), self,
                            G_CONNECT_SWAPPED);
