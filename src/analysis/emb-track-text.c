@@ -201,21 +201,39 @@ get_load (const EmbTrack *self, guint64 start_ns, guint64 end_ns)
   return load;
 }
 
+/* How much of the range is known for a CPU or a thread, or for all those of a group. */
+static double
+get_observed (const EmbTrack *self, guint64 start_ns, guint64 end_ns)
+{
+  EmbStateTimes times = { 0 };
+  double sum = 0;
+
+  if (self->kind == EMB_TRACK_CPU)
+    return (double) emb_periods_measure (&self->model->cpus.at[self->cpu].observed, start_ns, end_ns);
+  if (self->kind == EMB_TRACK_THREAD)
+    times = emb_thread_measure (self->thread, start_ns, end_ns);
+  for (EmbThreadState state = EMB_STATE_RUNNING; state < EMB_N_STATES; state++)
+    sum += (double) times.ns[state];
+  for (gsize i = 0; self->kind == EMB_TRACK_GROUP && i < self->children.len; i++)
+    sum += get_observed (self->children.at[i], start_ns, end_ns);
+  return sum;
+}
+
 char *
 emb_track_describe_total (const EmbTrack *self, guint64 start_ns, guint64 end_ns)
 {
   gboolean is_group = self->kind == EMB_TRACK_GROUP;
   EmbTrackKind kind = is_group ? self->children.at[0]->kind : self->kind;
+  double observed = end_ns > start_ns && kind <= EMB_TRACK_THREAD ? get_observed (self, start_ns, end_ns) : 1;
   EmbExtremes extremes;
   g_autofree char *peak = NULL;
 
-  if (end_ns <= start_ns || (kind == EMB_TRACK_CURVE && is_group))
+  if (end_ns <= start_ns || observed == 0 || (kind == EMB_TRACK_CURVE && is_group))
     return NULL;
   switch (kind)
     {
     case EMB_TRACK_CPU:
-      return emb_text_percent (get_load (self, start_ns, end_ns),
-                               (double) (end_ns - start_ns) * (double) (is_group ? self->children.len : 1));
+      return emb_text_percent (get_load (self, start_ns, end_ns), observed);
     case EMB_TRACK_DENSITY:
       return emb_text_count (get_load (self, start_ns, end_ns));
     case EMB_TRACK_CURVE:
@@ -251,6 +269,8 @@ emb_track_describe_totals (const EmbTrack *self, const EmbTracks *tracks, guint6
       n_left_out = emb_text_exact (self->set->n_too_deep);
       return g_strdup_printf (_ ("%s in all; slices too deeply stacked to show: %s"), total, n_left_out);
     }
-  /* Translators: %s is a duration or a percentage. */
+  if (kind == EMB_TRACK_CPU)
+    return g_strdup_printf (_ ("Busy %s of the time that was observed"), total);
+  /* Translators: %s is a duration. */
   return g_strdup_printf (kind == EMB_TRACK_SLICES ? _ ("%s in all") : _ ("Running %s"), total);
 }

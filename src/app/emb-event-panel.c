@@ -162,6 +162,28 @@ add_self_time (GtkBox *panel, const EmbTrack *track, guint level, const EmbItem 
 }
 
 static void
+add_inner_slices (GtkBox *panel, const EmbSpot *spot)
+{
+  guint level = spot->level + 1, n = 0;
+  gsize first = emb_track_find_item (spot->track, level, spot->start_ns);
+  EmbItem item;
+
+  for (; n <= MAX_EVENTS && emb_slice_kind_nests (spot->track->set->kind)
+         && emb_track_get_item (spot->track, level, first + n, &item) && item.start_ns < spot->end_ns;
+       n++)
+    {
+      if (n == 0)
+        emb_panel_add_heading (panel, _ ("Inside It"));
+      if (n < MAX_EVENTS)
+        emb_panel_add_ranked (panel, NULL, item.name,
+                              emb_text_duration ((double) (item.end_ns - item.start_ns)), "event.show-inner",
+                              first + n);
+      else
+        gtk_box_append (panel, emb_label_new (_ ("More follow."), "aside"));
+    }
+}
+
+static void
 show_stretch (GtkBox *panel, const EmbTracks *tracks, const EmbSubject *subject)
 {
   const EmbModel *model = tracks->model;
@@ -173,9 +195,7 @@ show_stretch (GtkBox *panel, const EmbTracks *tracks, const EmbSubject *subject)
   gboolean is_item = spot.track != NULL && emb_track_get_item (spot.track, spot.level, index, &item)
                      && item.start_ns == spot.start_ns && spot.end_ns > spot.start_ns;
   gboolean is_slice = is_item && spot.track->kind == EMB_TRACK_SLICES;
-  EmbSubject stretch = {
-    .task = subject->task, .cpu = subject->cpu, .start_ns = spot.start_ns, .end_ns = spot.end_ns
-  };
+
   g_autofree char *name = is_item ? dup_short (item.name) : NULL;
 
   emb_panel_add_title (panel, is_item ? name : _ ("Moment"), place);
@@ -193,9 +213,12 @@ show_stretch (GtkBox *panel, const EmbTracks *tracks, const EmbSubject *subject)
     gtk_box_append (panel, g_object_new (GTK_TYPE_BUTTON, "label", _ ("Select This Range"), "action-name",
                                          "event.select-range", "css-classes",
                                          (const char *[]){ "event-action", "text-button", NULL }, NULL));
+  if (is_slice)
+    add_inner_slices (panel, &spot);
   if (is_slice && spot.track->set->kind == EMB_SLICE_CALL)
     add_stack (panel, model, spot.track->set->levels.at[spot.level].slices.at[index].what);
-  add_events (panel, model, &stretch);
+  else if (subject->task != 0 || !is_slice || spot.track->cpu >= 0)
+    add_events (panel, model, subject);
 }
 
 static void
@@ -203,17 +226,24 @@ update (EmbEventPanel *self)
 {
   const EmbTracks *tracks = emb_document_get_answer (self->document)->tracks;
   const EmbSubject *subject = emb_document_get_subject (self->document);
-  gboolean had_focus = gtk_widget_get_focus_child (GTK_WIDGET (self)) != NULL;
-
-  emb_box_clear (GTK_BOX (self));
-  if (!emb_event_panel_shows (subject))
-    return;
-  if (subject->kind != EMB_SUBJECT_ROW)
-    show_stretch (GTK_BOX (self), tracks, subject);
-  else if (subject->row < tracks->model->rows.time.len)
+  emb_panel_begin (GTK_BOX (self), FALSE);
+  if (subject->kind == EMB_SUBJECT_ROW && subject->row < tracks->model->rows.time.len)
     show_event (GTK_BOX (self), tracks->model, subject->row);
-  if (had_focus)
-    gtk_widget_child_focus (GTK_WIDGET (self), GTK_DIR_TAB_FORWARD);
+  else if (subject->kind != EMB_SUBJECT_ROW && emb_event_panel_shows (subject))
+    show_stretch (GTK_BOX (self), tracks, subject);
+  emb_panel_end (GTK_BOX (self));
+}
+
+static void
+show_inner (GtkWidget *widget, const char *action, GVariant *index)
+{
+  EmbDocument *document = EMB_EVENT_PANEL (widget)->document;
+  EmbSubject subject = *emb_document_get_subject (document);
+  const EmbTrack *track = emb_tracks_find (emb_document_get_answer (document)->tracks, subject.track);
+  EmbItem item;
+
+  if (track != NULL && emb_track_get_item (track, subject.level + 1, g_variant_get_uint32 (index), &item))
+    emb_document_inspect (document, emb_subject_for_item (track, subject.level + 1, &item));
 }
 
 static void
@@ -244,6 +274,7 @@ emb_event_panel_class_init (EmbEventPanelClass *class)
   G_OBJECT_CLASS (class)->dispose = emb_event_panel_dispose;
   gtk_widget_class_install_action (GTK_WIDGET_CLASS (class), "event.plot", "u", activate);
   gtk_widget_class_install_action (GTK_WIDGET_CLASS (class), "event.show", "u", activate);
+  gtk_widget_class_install_action (GTK_WIDGET_CLASS (class), "event.show-inner", "u", show_inner);
   gtk_widget_class_install_action (GTK_WIDGET_CLASS (class), "event.select-range", NULL, activate);
 }
 

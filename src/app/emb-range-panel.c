@@ -39,7 +39,7 @@ add_slices (GtkBox *panel, const EmbRangeTotals *totals)
       count = emb_text_count ((double) total->count);
       length = emb_text_duration ((double) total->total_ns);
       /* Translators: how many slices there were, and how long they took in all. */
-      emb_panel_add_ranked (panel, NULL, total->name, g_strdup_printf (_ ("%s in %s"), count, length), NULL,
+      emb_panel_add_ranked (panel, NULL, total->name, g_strdup_printf (_ ("%s×  %s"), count, length), NULL,
                             0);
     }
 }

@@ -146,7 +146,7 @@ act_on_all (GtkWidget *widget, const char *action, GVariant *unused)
   const EmbTrackList *tracks = &emb_timeline_view_get_tracks (self)->tracks;
 
   for (gsize i = 0; i < tracks->len; i++)
-    if (tracks->at[i]->children.len > 0)
+    if (emb_outline_can_collapse (tracks->at[i]))
       emb_outline_set_collapsed (&self->outline, tracks->at[i], g_str_equal (action, "track.collapse-all"));
   emb_timeline_view_lay_out (self, self->cursor);
 }
@@ -166,7 +166,7 @@ show_menu (EmbTimelineView *self, const EmbOutlineRow *row, double x, double y)
                      : emb_outline_is_pinned (&self->outline, track) ? _ ("Un_pin")
                                                                      : _ ("_Pin to the Top"),
                      "track.pin");
-      if (track->children.len > 0 && !row->is_pinned)
+      if (emb_timeline_has_arrow (row))
         g_menu_append (menu, row->is_collapsed ? _ ("_Expand") : _ ("_Collapse"), "track.collapse");
       if (can_narrow_to (track))
         g_menu_append (menu,
@@ -194,8 +194,9 @@ click_label (EmbTimelineView *self, const EmbOutlineRow *row, double x, double w
 
   if (x >= width - EMB_TIMELINE_PIN_WIDTH)
     toggle_pin (self, track);
-  else if (track->children.len > 0 && !row->is_pinned
-           && (track->kind == EMB_TRACK_GROUP || x < emb_timeline_get_label_left (row)))
+  else if (emb_timeline_has_arrow (row)
+           && (track->kind == EMB_TRACK_GROUP || track->kind == EMB_TRACK_SLICES
+               || x < emb_timeline_get_label_left (row)))
     toggle_collapsed (self, track);
   else
     narrow_to (self, track);
@@ -216,7 +217,9 @@ click (EmbTimelineView *self, double x, double y)
       if (row != NULL)
         click_label (self, row, x, axis.left);
     }
-  else if (row != NULL && row->track->kind == EMB_TRACK_GROUP && !row->is_pinned)
+  else if (row != NULL && emb_timeline_has_arrow (row)
+           && (row->track->kind == EMB_TRACK_GROUP
+               || (row->track->kind == EMB_TRACK_SLICES && level >= row->n_roomy_levels)))
     toggle_collapsed (self, row->track);
   else if ((row != NULL || emb_timeline_get_part_at (&timeline, y) == EMB_TIMELINE_RULER)
            && emb_subject_pick (&subject, timeline.tracks, row != NULL ? row->track : NULL, level,

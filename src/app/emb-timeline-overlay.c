@@ -246,7 +246,9 @@ add_pointer (const Overlay *self, double x, double y)
 
   if (row != NULL)
     {
-      EmbBand band = get_visible_row (self, row);
+      EmbBand band = row->track->kind == EMB_TRACK_SLICES && x >= self->axis.left
+                         ? get_visible_level (self, row, level)
+                         : get_visible_row (self, row);
 
       emb_canvas_add_fill (self->snapshot, EMB_INK_TEXT, 0.05F,
                            &(cairo_rectangle_t){ 0, band.top, self->timeline.width, band.height });
@@ -295,7 +297,7 @@ describe_label (const EmbTimeline *timeline, const EmbOutlineRow *row, gboolean 
     return g_strdup (track->parent == NULL                              ? _ ("Click to remove")
                      : emb_outline_is_pinned (timeline->outline, track) ? _ ("Click to unpin")
                                                                         : _ ("Click to pin to the top"));
-  if (track->kind == EMB_TRACK_GROUP && !row->is_pinned)
+  if (emb_timeline_has_arrow (row) && track->kind != EMB_TRACK_THREAD && track->kind != EMB_TRACK_DENSITY)
     advice = row->is_collapsed ? _ ("Click to expand") : _ ("Click to collapse");
   else if (track->cpu >= 0 || track->task != 0)
     advice = track->cpu >= 0 ? _ ("Click to keep only this CPU") : _ ("Click to keep only this thread");

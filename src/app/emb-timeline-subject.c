@@ -75,21 +75,27 @@ take_row (EmbSubject *subject, const EmbModel *model, const EmbTrack *track, gsi
   return TRUE;
 }
 
-static gboolean
-take_item (EmbSubject *subject, const EmbTrack *track, guint level, const EmbItem *item)
+EmbSubject
+emb_subject_for_item (const EmbTrack *track, guint level, const EmbItem *item)
 {
   EmbWait wait;
-
-  *subject = (EmbSubject){ .task = item->task,
-                           .cpu = item->cpu != EMB_NO_CPU ? item->cpu : -1,
-                           .start_ns = item->start_ns,
-                           .end_ns = item->end_ns,
-                           .track = track->key,
-                           .level = level };
+  EmbSubject subject = { .task = item->task,
+                         .cpu = item->cpu != EMB_NO_CPU ? item->cpu : -1,
+                         .start_ns = item->start_ns,
+                         .end_ns = item->end_ns,
+                         .track = track->key,
+                         .level = level };
   if (track->kind == EMB_TRACK_THREAD && item->state != EMB_STATE_RUNNING
       && emb_model_find_wait (track->model, track->task, item->start_ns, &wait)
       && wait.start_ns <= item->start_ns && wait.end_ns > item->start_ns)
-    subject->kind = EMB_SUBJECT_WAIT;
+    subject.kind = EMB_SUBJECT_WAIT;
+  return subject;
+}
+
+static gboolean
+take_item (EmbSubject *subject, const EmbTrack *track, guint level, const EmbItem *item)
+{
+  *subject = emb_subject_for_item (track, level, item);
   return TRUE;
 }
 

@@ -31,6 +31,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbSpot, emb_spot_clear)
 
 EmbSubject emb_subject_for_row (const EmbModel *model, gsize row);
 
+/* A state that is part of a wait stands for the wait. */
+EmbSubject emb_subject_for_item (const EmbTrack *track, guint level, const EmbItem *item);
+
 /* These leave @subject alone and return FALSE if there is nothing to be found. */
 
 /* What is on a level of the track at @time_ns or, failing that, within @reach_ns of it. With a NULL @track,

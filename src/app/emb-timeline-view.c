@@ -217,6 +217,9 @@ reveal (EmbTimelineView *self, EmbSubjectKind kind)
     }
   open_ancestors (self, spot->track);
   open_ancestors (self, spot->waker);
+  if (find_row (self, spot->track) != NULL && spot->track->set != NULL
+      && spot->level >= find_row (self, spot->track)->n_roomy_levels)
+    emb_outline_set_collapsed (&self->outline, spot->track, FALSE);
   emb_timeline_view_lay_out (self, 0);
   emb_timeline_view_scroll_to (self, find_row (self, spot->waker != NULL ? spot->waker : spot->waker_cpu), 0);
   emb_timeline_view_scroll_to (self, find_row (self, spot->track), spot->level);

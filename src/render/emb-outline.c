@@ -5,6 +5,8 @@
 #define MIN_CPU_HEIGHT 4
 #define N_ROOMY_CPUS 8 /* so many never shrink */
 #define N_ROOMY_LANES 4
+#define N_LEVELS_WHEN_COLLAPSED 4
+#define MAX_OPEN_LEVELS 10 /* a deeper track starts collapsed */
 #define SAMPLES_HEIGHT 8
 #define PIN_GAP 3
 
@@ -60,11 +62,22 @@ emb_outline_toggle_pin (EmbOutline *self, const EmbTrack *track)
 }
 
 gboolean
+emb_outline_can_collapse (const EmbTrack *track)
+{
+  return track->children.len > 0
+         || (track->set != NULL && emb_slice_kind_nests (track->set->kind)
+             && track->set->levels.len > N_LEVELS_WHEN_COLLAPSED);
+}
+
+gboolean
 emb_outline_is_collapsed (const EmbOutline *self, const EmbTrack *track)
 {
   guint32 choice = emb_map_get (&self->choices, track->key);
 
-  return track->children.len > 0 && (choice != 0 ? choice == CHOICE_COLLAPSED : track->starts_collapsed);
+  if (!emb_outline_can_collapse (track))
+    return FALSE;
+  return choice != 0 ? choice == CHOICE_COLLAPSED
+                     : track->starts_collapsed || emb_track_get_n_levels (track) > MAX_OPEN_LEVELS;
 }
 
 void
@@ -114,14 +127,22 @@ emb_outline_freeze_order (EmbOutline *self, const EmbTracks *tracks)
     emb_map_clear (&self->ranks);
 }
 
-static double
-get_level_height (const Layout *layout, const EmbTrack *track)
+/* @share is the most that the row may take. */
+static void
+size_levels (const Layout *layout, EmbOutlineRow *row, double share)
 {
+  guint n_levels = emb_track_get_n_levels (row->track);
   double usual = layout->line_height + 1;
 
-  if (emb_slice_kind_nests (track->set->kind))
-    return usual;
-  return CLAMP (floor (usual * N_ROOMY_LANES / (double) track->set->levels.len), 1, usual);
+  row->n_roomy_levels = row->is_collapsed ? N_LEVELS_WHEN_COLLAPSED : n_levels;
+  row->thin_level_height = n_levels - row->n_roomy_levels <= usual ? 2 : 1;
+  row->level_height = usual;
+  if (!emb_slice_kind_nests (row->track->set->kind))
+    row->level_height = CLAMP (floor (MIN (usual * N_ROOMY_LANES, share) / n_levels),
+                               row->track->cpu >= 0 ? MIN_CPU_HEIGHT : 1, usual);
+  row->height =
+      row->n_roomy_levels * row->level_height + (n_levels - row->n_roomy_levels) * row->thin_level_height;
+  row->height += row->height > layout->line_height ? 3 : 1;
 }
 
 static void
@@ -133,7 +154,8 @@ add_row (const Layout *layout, const EmbTrack *track, guint indent, gboolean is_
                         layout->line_height + 4,
                         .indent = indent,
                         .is_pinned = is_pinned,
-                        .is_collapsed = is_pinned || emb_outline_is_collapsed (self, track) };
+                        .is_collapsed = (is_pinned && track->children.len > 0)
+                                        || emb_outline_is_collapsed (self, track) };
   gboolean is_one_of_many =
       track->cpu >= 0 && !is_pinned && layout->words == NULL && track->parent->children.len > N_ROOMY_CPUS;
   double share =
@@ -143,15 +165,7 @@ add_row (const Layout *layout, const EmbTrack *track, guint indent, gboolean is_
 
   share = MAX (share, MIN_CPU_HEIGHT);
   if (track->kind == EMB_TRACK_SLICES)
-    {
-      double n_levels = emb_track_get_n_levels (track);
-
-      row.level_height = get_level_height (layout, track);
-      if (!emb_slice_kind_nests (track->set->kind))
-        row.level_height = MIN (row.level_height, MAX (floor (share / n_levels), MIN_CPU_HEIGHT));
-      row.height =
-          n_levels * row.level_height + (row.level_height < layout->line_height && is_one_of_many ? 1 : 3);
-    }
+    size_levels (layout, &row, share);
   else if (track->kind == EMB_TRACK_CURVE)
     row.height = MIN (2 * layout->line_height + (track->cpu >= 0 ? 2 : 10), share);
   else if (track->kind == EMB_TRACK_THREAD && emb_track_has_rows (track))
@@ -191,7 +205,7 @@ add_branch (const Layout *layout, const EmbTrack *track, guint indent, guint64 m
 
   missing = match_words (layout, track, missing);
   add_row (layout, track, indent, FALSE);
-  if (missing != 0)
+  if (missing != 0 && track->children.len > 0)
     self->rows.at[index].is_collapsed = FALSE;
   if (!self->rows.at[index].is_collapsed)
     add_children (layout, track, indent + 1, missing);

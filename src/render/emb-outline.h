@@ -9,7 +9,8 @@ typedef struct
 {
   const EmbTrack *track;
   double top, height;
-  double level_height; /* of a slice track */
+  guint n_roomy_levels; /* of a slice track; the deeper ones are thin */
+  double level_height, thin_level_height;
   guint indent;
   gboolean is_collapsed;
   gboolean is_pinned; /* this is the copy at the top */
@@ -41,6 +42,8 @@ void emb_outline_lay_out (EmbOutline *self, const EmbTracks *tracks, const EmbTr
 gboolean emb_outline_is_pinned (const EmbOutline *self, const EmbTrack *track);
 void emb_outline_toggle_pin (EmbOutline *self, const EmbTrack *track);
 
+/* A track with children can be collapsed, and so can one whose slices nest deeply. */
+gboolean emb_outline_can_collapse (const EmbTrack *track);
 gboolean emb_outline_is_collapsed (const EmbOutline *self, const EmbTrack *track);
 void emb_outline_set_collapsed (EmbOutline *self, const EmbTrack *track, gboolean is_collapsed);
 

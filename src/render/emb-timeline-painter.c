@@ -197,7 +197,7 @@ paint_label (Painter *painter, const EmbOutlineRow *row)
     }
   painter->free_from = row->height < line ? middle + line / 2 - 3 : top + row->height - 3;
 
-  if (track->children.len > 0 && !row->is_pinned)
+  if (emb_timeline_has_arrow (row))
     paint_arrow (pen, left - EMB_TIMELINE_INDENT / 2.0 - 1, middle, row->is_collapsed);
   aside = dup_aside (self, row, &aside_ink);
   if (aside != NULL && has_two_lines)

@@ -55,11 +55,16 @@ EmbBand
 emb_timeline_get_level (const EmbTimeline *self, const EmbOutlineRow *row, guint level)
 {
   const EmbTrack *track = row->track;
-  double inset = row->height <= 12                ? 0
-                 : track->kind == EMB_TRACK_CURVE ? 3
-                                                  : 1 + (track->kind == EMB_TRACK_THREAD);
+  double inset =
+      row->height <= 12 || (track->kind == EMB_TRACK_SLICES && row->height <= self->line_height + 1) ? 0
+      : track->kind == EMB_TRACK_CURVE                                                               ? 3
+                                       : 1 + (track->kind == EMB_TRACK_THREAD);
   EmbBand band = { emb_timeline_get_row_top (self, row) + inset, row->height - 2 * inset - 1 };
 
+  if (track->kind == EMB_TRACK_SLICES && level >= row->n_roomy_levels)
+    return (EmbBand){ band.top + row->n_roomy_levels * row->level_height
+                          + (level - row->n_roomy_levels) * row->thin_level_height,
+                      row->thin_level_height };
   if (track->kind == EMB_TRACK_SLICES)
     return (EmbBand){ band.top + level * row->level_height, row->level_height - (row->level_height > 2) };
   if (track->kind != EMB_TRACK_THREAD || !emb_track_has_rows (track))
@@ -91,10 +96,22 @@ emb_timeline_get_row_at (const EmbTimeline *self, double y, guint *level)
     return NULL;
   first_top = emb_timeline_get_level (self, row, 0).top;
   if (row->track->kind == EMB_TRACK_SLICES)
-    *level = (guint) CLAMP ((y - first_top) / row->level_height, 0, emb_track_get_n_levels (row->track) - 1);
+    {
+      double thin = y - emb_timeline_get_level (self, row, row->n_roomy_levels).top;
+      double depth = thin >= 0 ? row->n_roomy_levels + thin / row->thin_level_height
+                               : (y - first_top) / row->level_height;
+
+      *level = (guint) CLAMP (depth, 0, emb_track_get_n_levels (row->track) - 1);
+    }
   else
     *level = row->track->kind == EMB_TRACK_THREAD && emb_track_has_rows (row->track) && y < first_top - 1;
   return row;
+}
+
+gboolean
+emb_timeline_has_arrow (const EmbOutlineRow *row)
+{
+  return emb_outline_can_collapse (row->track) && !(row->is_pinned && row->track->children.len > 0);
 }
 
 double

@@ -52,5 +52,8 @@ EmbBand emb_timeline_clip (const EmbTimeline *self, const EmbOutlineRow *row, Em
 /* Returns NULL outside the tracks. */
 const EmbOutlineRow *emb_timeline_get_row_at (const EmbTimeline *self, double y, guint *level);
 
+/* Whether the row can be collapsed and expanded. A pinned one shows no children. */
+gboolean emb_timeline_has_arrow (const EmbOutlineRow *row);
+
 /* Where the row's label begins, after its arrow. */
 double emb_timeline_get_label_left (const EmbOutlineRow *row);
