@@ -10,6 +10,8 @@
     <file>record-dialog.ui</file>
     <file>record.css</file>
     <file>recording-page.ui</file>
+    <file>source-view.ui</file>
+    <file>source.css</file>
     <file>style.css</file>
     <file>table.css</file>
     <file>tabs.ui</file>

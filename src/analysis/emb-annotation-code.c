@@ -60,26 +60,40 @@ is_newer (const EmbSourceText *text, const EmbCode *code, const EmbInfo *info)
                                                    : text->modified.tv_nsec > built.tv_nsec);
 }
 
+static void
+read_file (EmbAnnotating *self, const Origin *origin, EmbAnnotatedFile *file, const char *path,
+           gboolean may_download)
+{
+  const EmbCode *code = origin->image != NULL ? emb_image_get_code (origin->image) : NULL;
+  const EmbBinary *binary = &self->model->binaries.at[origin->binary];
+  const char *build_id = code != NULL && code->build_id != NULL ? code->build_id : binary->build_id;
+
+  if (file - self->result->files.at > MAX_READ_FILES)
+    return;
+  file->text = emb_source_text_find (&self->finder, self->options, path, binary->symbol_source,
+                                     may_download ? build_id : NULL);
+  file->is_newer = file->text != NULL && is_newer (file->text, code, &self->model->info);
+}
+
+/* Only the function's own files are worth waiting for a download. */
 static guint32
-get_file (EmbAnnotating *self, const Origin *origin, const EmbSourcePlace *place)
+get_file (EmbAnnotating *self, const Origin *origin, const EmbSourcePlace *place, gboolean is_own)
 {
   g_autofree char *path = place->file != NULL ? emb_source_place_dup_path (place) : NULL;
   guint32 index = path != NULL ? GPOINTER_TO_UINT (g_hash_table_lookup (self->files_by_path, path)) : 0;
-  const EmbCode *code = origin->image != NULL ? emb_image_get_code (origin->image) : NULL;
-  const EmbBinary *binary = &self->model->binaries.at[origin->binary];
-  EmbAnnotatedFile file = { 0 };
+  gboolean is_new = path != NULL && index == 0;
+  EmbAnnotatedFile *file;
 
-  if (path == NULL || index != 0)
-    return index;
-  file.path = keep_text (self, g_strdup (path));
-  if (self->result->files.len <= MAX_READ_FILES)
-    file.text =
-        emb_source_text_find (&self->finder, self->options, path, binary->symbol_source,
-                              code != NULL && code->build_id != NULL ? code->build_id : binary->build_id);
-  file.is_newer = file.text != NULL && is_newer (file.text, code, &self->model->info);
-  index = self->result->files.len;
-  emb_column_append (&self->result->files, file);
-  g_hash_table_insert (self->files_by_path, g_steal_pointer (&path), GUINT_TO_POINTER (index));
+  if (is_new)
+    {
+      index = self->result->files.len;
+      emb_column_append (&self->result->files, (EmbAnnotatedFile){ keep_text (self, g_strdup (path)) });
+      g_hash_table_insert (self->files_by_path, g_strdup (path), GUINT_TO_POINTER (index));
+    }
+  file = &self->result->files.at[index];
+  if (is_new || (index != 0 && is_own && !file->is_own && file->text == NULL))
+    read_file (self, origin, file, path, is_own);
+  file->is_own |= is_own;
   return index;
 }
 
@@ -87,7 +101,7 @@ static void
 add_line (EmbAnnotating *self, const Origin *origin, const EmbSourcePlace *place)
 {
   EmbAnnotation *result = self->result;
-  guint32 file = get_file (self, origin, place), line = file != 0 ? place->line : 0;
+  guint32 file = get_file (self, origin, place, TRUE), line = file != 0 ? place->line : 0;
   guint32 number = emb_map_get (&self->lines_by_place, emb_pair (file, line));
 
   if (number == 0)
@@ -95,7 +109,7 @@ add_line (EmbAnnotating *self, const Origin *origin, const EmbSourcePlace *place
       emb_column_append (&result->lines, (EmbAnnotatedLine){ file, line });
       number = result->lines.len;
       emb_map_set (&self->lines_by_place, emb_pair (file, line), number);
-      result->files.at[file].is_own = TRUE;
+
       result->has_lines |= file != 0;
     }
   emb_column_append (&self->site_lines, number - 1);
@@ -138,7 +152,7 @@ add_instruction (EmbAnnotating *self, const Origin *origin, EmbInstruction instr
   emb_column_append (&self->is_own, self->site_lines.len > first_line);
   self->site_lines.len = first_line;
 
-  instruction.file = get_file (self, origin, &place);
+  instruction.file = get_file (self, origin, &place, FALSE);
   instruction.line = instruction.file != 0 ? place.line : 0;
   instruction.inlined = call != NULL && call->is_inlined && call->name != NULL
                             ? get_name (self, call->name)

@@ -2,8 +2,8 @@
 
 #include <glib/gi18n.h>
 
-#include "base/emb-text.h"
-#include "symbols/emb-debuginfod.h"
+#include "app/emb-dialogs.h"
+#include "app/emb-download-consent.h"
 
 struct _EmbSymbolActions
 {
@@ -19,9 +19,6 @@ G_DEFINE_FINAL_TYPE (EmbSymbolActions, emb_symbol_actions, G_TYPE_SIMPLE_ACTION_
 
 static guint busy_changed_signal;
 
-/* Asked once for each run of the program. */
-static gboolean may_download;
-
 static void
 update_actions (EmbSymbolActions *self)
 {
@@ -31,17 +28,6 @@ update_actions (EmbSymbolActions *self)
     g_simple_action_set_enabled (G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), names[i])),
                                  (i == 0) == (self->search != NULL));
   g_signal_emit (self, busy_changed_signal, 0);
-}
-
-static AdwMessageDialog *
-show_dialog (EmbSymbolActions *self, const char *heading, const char *body, const char *close_label)
-{
-  g_autofree char *printable = emb_text_printable (body);
-  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (self->window, heading, printable));
-
-  adw_message_dialog_add_response (dialog, "close", close_label);
-  gtk_window_present (GTK_WINDOW (dialog));
-  return dialog;
 }
 
 /* A hash of where the names come from, to tell whether a search brought anything. */
@@ -71,18 +57,18 @@ on_searched (GObject *session, GAsyncResult *result, gpointer data)
     return;
 
   if (error != NULL)
-    show_dialog (self, _ ("Could Not Look for Names"), error->message, _ ("_Close"));
+    emb_tell (self->window, _ ("Could Not Look for Names"), error->message);
   else if (rate_symbols (self->session) == self->rating)
-    show_dialog (self, _ ("No New Names"),
-                 emb_session_get_symbol_options (self->session)->uses_debuginfod
-                     ? _ ("The servers had nothing more for this recording, or could not be reached.")
-                     : _ ("Nothing there matches a binary of this recording and tells more than was known."),
-                 _ ("_Close"));
+    emb_tell (self->window, _ ("No New Names"),
+              emb_session_get_symbol_options (self->session)->uses_debuginfod
+                  ? _ ("The servers had nothing more for this recording, or could not be reached.")
+                  : _ ("Nothing there matches a binary of this recording and tells more than was known."));
 }
 
 static void
-search (EmbSymbolActions *self, const char *path)
+search (gpointer data, const char *path)
 {
+  EmbSymbolActions *self = data;
   g_auto (EmbSymbolOptions) options = { 0 };
   g_autoptr (GError) error = NULL;
 
@@ -92,7 +78,7 @@ search (EmbSymbolActions *self, const char *path)
   options.uses_debuginfod = path == NULL;
   if (path != NULL && !emb_symbol_options_add (&options, path, &error))
     {
-      show_dialog (self, _ ("Could Not Use the File"), error->message, _ ("_Close"));
+      emb_tell (self->window, _ ("Could Not Use the File"), error->message);
       return;
     }
   self->rating = rate_symbols (self->session);
@@ -102,64 +88,29 @@ search (EmbSymbolActions *self, const char *path)
 }
 
 static void
-on_chosen (EmbSymbolActions *self, int response)
-{
-  g_autoptr (GFile) file =
-      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (self->chooser)) : NULL;
-
-  if (file != NULL && g_file_peek_path (file) != NULL)
-    search (self, g_file_peek_path (file));
-}
-
-static void
 locate (GSimpleAction *action, GVariant *unused, gpointer data)
 {
   EmbSymbolActions *self = data;
   gboolean is_folder = g_str_equal (g_action_get_name (G_ACTION (action)), "locate-folder");
 
   g_clear_object (&self->chooser);
-  self->chooser = gtk_file_chooser_native_new (
+  self->chooser = emb_choose_file (
+      self->window,
       is_folder ? _ ("Locate the Recorded Machine’s Files")
                 : _ ("Locate a Binary, Debug File or kallsyms Table"),
-      self->window, is_folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN, NULL,
-      NULL);
-  gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
-  g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_chosen), self, G_CONNECT_SWAPPED);
-  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
+      is_folder ? GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER : GTK_FILE_CHOOSER_ACTION_OPEN, NULL, search, self);
 }
 
 static void
-on_download_allowed (EmbSymbolActions *self)
+on_download_allowed (gpointer self)
 {
-  may_download = TRUE;
   search (self, NULL);
 }
 
 static void
 download (GSimpleAction *action, GVariant *unused, gpointer data)
 {
-  EmbSymbolActions *self = data;
-  const char *servers = emb_debuginfod_get_servers ();
-
-  if (servers == NULL)
-    show_dialog (
-        self, _ ("No Servers to Ask"),
-        _ ("Set the variable DEBUGINFOD_URLS to your distribution’s debuginfod server, and start Emberline again."),
-        _ ("_Close"));
-  else if (may_download)
-    search (self, NULL);
-  else
-    {
-      g_autofree char *body = g_strdup_printf (
-          _ ("This sends the build IDs of the recorded binaries to %s. Debug files can be large; they are kept in your cache folder."),
-          servers);
-      AdwMessageDialog *dialog = show_dialog (self, _ ("Download Symbols?"), body, _ ("_Cancel"));
-
-      adw_message_dialog_add_response (dialog, "download", _ ("_Download"));
-      adw_message_dialog_set_response_appearance (dialog, "download", ADW_RESPONSE_SUGGESTED);
-      g_signal_connect_object (dialog, "response::download", G_CALLBACK (on_download_allowed), self,
-                               G_CONNECT_SWAPPED);
-    }
+  emb_download_ask (EMB_SYMBOL_ACTIONS (data)->window, on_download_allowed, data);
 }
 
 static void

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/emb-blank-list.h"
+#include "app/emb-style.h"
 #include "app/emb-table-cell.h"
 #include "app/emb-table-columns.h"
 
@@ -11,6 +12,7 @@
 #define MAX_COPIED_ROWS 100000
 #define MAX_ROWS_WITHOUT_WORKER 2000
 #define MAX_OPENED_AT_ONCE 64
+#define MAX_OPENED_BELOW 20000
 
 /* The selected row, in a form that outlasts its sheet. */
 typedef struct
@@ -409,15 +411,41 @@ show_menu_at_selection (GtkWidget *widget, const char *action, GVariant *paramet
     show_menu (self, bounds.origin.x + bounds.size.width / 3, bounds.origin.y + bounds.size.height);
 }
 
-/* Right opens a branch. Left closes it, or goes up to the row above it. */
+/* Level by level, so it is the deepest that stay closed if there are too many. */
+static void
+open_all_below (EmbTableView *self, guint32 top)
+{
+  const EmbSheet *sheet = self->sheet;
+  EmbColumn32 rows = { 0 };
+
+  emb_column_append (&rows, top);
+  for (gsize i = 0; i < MIN (rows.len, MAX_OPENED_BELOW); i++)
+    {
+      set_branch (self, sheet, rows.at[i], TRUE);
+      for (guint32 row = sheet->first_child.at[rows.at[i]]; row != EMB_NO_ROW;
+           row = sheet->next_sibling.at[row])
+        if (emb_sheet_has_children (sheet, row))
+          emb_column_append (&rows, row);
+    }
+  emb_column_clear (&rows);
+  arrange (self);
+}
+
+/* Right opens a branch, and * all below it. Left closes it, or goes up to the row above it. */
 static gboolean
 on_key_pressed (EmbTableView *self, guint keyval, guint keycode, GdkModifierType modifiers)
 {
   guint32 position = gtk_single_selection_get_selected (self->selection);
   guint32 row = emb_table_view_get_selected (self);
 
-  if (row == EMB_NO_ROW || self->sheet->funcs->get_parent == NULL
-      || (keyval != GDK_KEY_Left && keyval != GDK_KEY_Right)
+  if (row == EMB_NO_ROW || self->sheet->funcs->get_parent == NULL)
+    return FALSE;
+  if (keyval == GDK_KEY_asterisk || keyval == GDK_KEY_KP_Multiply)
+    {
+      open_all_below (self, row);
+      return TRUE;
+    }
+  if ((keyval != GDK_KEY_Left && keyval != GDK_KEY_Right)
       || (modifiers & gtk_accelerator_get_default_mod_mask ()) != 0)
     return FALSE;
   if (is_open_at (self, position) == (keyval == GDK_KEY_Left))
@@ -477,7 +505,6 @@ static void
 emb_table_view_class_init (EmbTableViewClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
-  g_autoptr (GtkCssProvider) style = gtk_css_provider_new ();
 
   G_OBJECT_CLASS (class)->dispose = emb_table_view_dispose;
   G_OBJECT_CLASS (class)->finalize = emb_table_view_finalize;
@@ -500,9 +527,7 @@ emb_table_view_class_init (EmbTableViewClass *class)
   signals[ROW_MENU] = g_signal_new ("row-menu", EMB_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                     G_TYPE_NONE, 2, G_TYPE_UINT, G_TYPE_MENU);
 
-  gtk_css_provider_load_from_resource (style, EMB_RESOURCES "/table.css");
-  gtk_style_context_add_provider_for_display (gdk_display_get_default (), GTK_STYLE_PROVIDER (style),
-                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+  emb_style_load ("table.css");
 }
 
 static void

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-describe.h"
 #include "base/emb-text.h"
 
 /* A function's lines are listed with what lies between them, unless that is longer. */
@@ -24,8 +25,27 @@ emb_listing_free (EmbListing *self)
 {
   emb_annotation_unref (self->annotation);
   emb_column_clear (&self->rows);
+  emb_column_clear (&self->hot_rows);
   g_string_chunk_free (self->texts);
   g_free (self);
+}
+
+static gint
+compare_heat (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return emb_compare_keys (b, a, NULL);
+}
+
+static EmbListing *
+rank_rows (EmbListing *self)
+{
+  for (guint32 i = 0; i < self->rows.len; i++)
+    if (self->rows.at[i].cost != NULL
+        && emb_annotation_get_heat (self->annotation, self->rows.at[i].cost) > 0)
+      emb_column_append (&self->hot_rows,
+                         (EmbHotRow){ emb_annotation_get_heat (self->annotation, self->rows.at[i].cost), i });
+  emb_column_sort (&self->hot_rows, compare_heat, NULL);
+  return self;
 }
 
 /* Takes @text, which has names from the recording in it. */
@@ -80,7 +100,7 @@ emb_listing_new_for_file (EmbAnnotation *annotation, guint32 file)
         next = annotation->lines.at[i].line + 1;
       }
   add_plain_lines (self, file, next, G_MAXUINT32);
-  return self;
+  return rank_rows (self);
 }
 
 EmbListing *
@@ -104,7 +124,7 @@ emb_listing_new_for_lines (EmbAnnotation *annotation, gboolean with_headings)
         add_remark (self, EMB_LISTING_HEADING, g_strdup (path != NULL ? path : _ ("Without a line")));
       add_line (self, line->file, line->line, &line->cost);
     }
-  return self;
+  return rank_rows (self);
 }
 
 static void
@@ -213,5 +233,26 @@ emb_listing_new_for_code (EmbAnnotation *annotation, gboolean with_remarks)
     if (annotation->instructions.at[i].jump != EMB_NO_INSTRUCTION)
       self->rows.at[rows[i]].jump = rows[annotation->instructions.at[i].jump];
   assign_lanes (self);
-  return self;
+  return rank_rows (self);
+}
+
+char *
+emb_listing_describe_row (const EmbListing *self, const EmbListingRow *row)
+{
+  const EmbAnnotation *annotation = self->annotation;
+  g_autofree char *own = NULL;
+  g_autofree char *samples = NULL;
+  g_autofree char *total = NULL;
+  g_autofree char *callee = NULL;
+
+  if (row->cost == NULL || row->cost->total.n_samples == 0)
+    return NULL;
+  own = emb_describe_share (annotation->type, row->cost->self.period, annotation->whole);
+  samples = emb_describe_rows (annotation->type, row->cost->self.n_samples);
+  if (row->cost->callee == 0)
+    /* Translators: as in “Self 1.24 s (38.0%) in 1,240 samples”. */
+    return g_strdup_printf (_ ("Self %s in %s"), own, samples);
+  total = emb_describe_share (annotation->type, row->cost->total.period, annotation->whole);
+  callee = emb_text_printable (annotation->model->names.functions.at[row->cost->callee].short_label);
+  return g_strdup_printf (_ ("Total %s; Enter opens %s"), total, callee);
 }

@@ -25,9 +25,16 @@ typedef struct
 
 typedef struct
 {
+  guint64 heat;
+  guint32 row;
+} EmbHotRow;
+
+typedef struct
+{
   EmbAnnotation *annotation;
   gboolean is_assembly;
   EMB_COLUMN (EmbListingRow) rows;
+  EMB_COLUMN (EmbHotRow) hot_rows; /* the hottest first */
   guint n_lanes;
   GStringChunk *texts;
 } EmbListing;
@@ -44,6 +51,9 @@ EmbListing *emb_listing_new_for_code (EmbAnnotation *annotation, gboolean with_r
 void emb_listing_free (EmbListing *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbListing, emb_listing_free)
+
+/* What a row costs, and what it calls, in one line; or NULL for a row without cost. */
+char *emb_listing_describe_row (const EmbListing *self, const EmbListingRow *row);
 
 /* Takes @self. */
 EmbSheet *emb_listing_to_sheet (EmbListing *self);

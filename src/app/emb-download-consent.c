@@ -1,0 +1,47 @@
+#include "app/emb-download-consent.h"
+
+#include <adwaita.h>
+#include <glib/gi18n.h>
+
+#include "app/emb-dialogs.h"
+#include "base/emb-text.h"
+#include "symbols/emb-debuginfod.h"
+
+static gboolean has_agreed;
+
+static void
+on_agreed (AdwMessageDialog *dialog)
+{
+  has_agreed = TRUE;
+}
+
+void
+emb_download_ask (GtkWindow *parent, void (*allowed) (gpointer object), gpointer object)
+{
+  const char *servers = emb_debuginfod_get_servers ();
+  g_autofree char *printable = servers != NULL ? emb_text_printable (servers) : NULL;
+  AdwMessageDialog *dialog;
+
+  if (servers == NULL)
+    {
+      emb_tell (
+          parent, _ ("No Servers to Ask"),
+          _ ("Set the variable DEBUGINFOD_URLS to your distribution’s debuginfod server, and start Emberline again."));
+      return;
+    }
+  if (has_agreed)
+    {
+      allowed (object);
+      return;
+    }
+  dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (parent, _ ("Download Symbols and Sources?"), NULL));
+  adw_message_dialog_format_body (
+      dialog,
+      _ ("This sends the build IDs of the recorded binaries, and the paths of their source files, to %s. Debug files can be large; they are kept in your cache folder."),
+      printable);
+  adw_message_dialog_add_responses (dialog, "close", _ ("_Cancel"), "download", _ ("_Download"), NULL);
+  adw_message_dialog_set_response_appearance (dialog, "download", ADW_RESPONSE_SUGGESTED);
+  g_signal_connect (dialog, "response::download", G_CALLBACK (on_agreed), NULL);
+  g_signal_connect_object (dialog, "response::download", G_CALLBACK (allowed), object, G_CONNECT_SWAPPED);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
