@@ -33,15 +33,18 @@ cli_tests = [
   'perf',
   'record',
   'report',
+  'resources',
   'stacks',
   'stat',
   'symbols',
   'text',
   'trace',
+  'waits',
 ]
 window_tests = [
   'window',
   'window-find',
+  'window-waits',
 ]
 
 support = static_library('support', 'support.c', fuzz_targets, dependencies: core)

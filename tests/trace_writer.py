@@ -12,6 +12,7 @@ class Trace:
         self.order, self.long, self.page_size = order, long, page_size
         self.word = "Q" if long == 8 else "I"
         self.options = []
+        self.formats = []  # more events: (name, id, [(declaration, offset, size)], print fmt)
 
     def pack(self, layout, *values):
         return struct.pack(self.order + layout, *values)
@@ -50,10 +51,12 @@ class Trace:
                  f"\tfield:unsigned long caller[8];\toffset:16;\tsize:{8 * self.long};\tsigned:0;\n")
         header = f"\tfield: local_t commit;\toffset:8;\tsize:{self.long};\tsigned:1;\n"
         tick = format("tick", TICK, f"\tfield:long value;\toffset:8;\tsize:{self.long};\tsigned:1;\n", '"value=%ld", REC->value')
+        more = [format(name, id, "".join(f"\tfield:{what};\toffset:{at};\tsize:{size};\tsigned:1;\n" for what, at, size in fields), text)
+                for name, id, fields, text in self.formats]
         return [
             b"header_page\0" + self.blob(header) + b"header_event\0" + self.blob(""),
             self.pack("I", 2) + format("kernel_stack", KERNEL_STACK, stack, '""') + format("user_stack", USER_STACK, stack, '""'),
-            self.pack("I", 1) + b"test\0" + self.pack("I", 1) + tick,
+            self.pack("I", 1) + b"test\0" + self.pack("I", 1 + len(more)) + tick + b"".join(more),
             self.blob("1000 T inner\n2000 T outer\n3000 T beyond\n", "I"),
             self.blob("", "I"),
             self.blob("7 my task\n"),

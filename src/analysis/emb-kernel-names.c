@@ -35,6 +35,12 @@ static const struct
   { EMB_ROLE_TIMER, "hrtimer_run_queues hrtimer_wakeup process_timeout call_timer_fn run_timers" },
   { EMB_ROLE_SYSTEM_CALL, "syscall syscall_cancel* internal_syscall_cancel futex_* lll_* libc_do_syscall "
                           "kernel_vsyscall *GI___lll_* *GI___futex_* GI_*syscall* pthread_cond_wait_common" },
+  { EMB_ROLE_LIBRARY_CALL,
+    "pthread_* sem_*wait sem_post read readv pread* write writev pwrite* open open64 close "
+    "fsync fdatasync poll ppoll select pselect epoll_*wait accept accept4 connect recv "
+    "recvfrom recvmsg send sendto sendmsg sleep usleep nanosleep clock_nanosleep wait4 "
+    "waitpid ioctl mmap mmap64 munmap" },
+  { EMB_ROLE_THREAD_START, "start_thread clone clone3 GI___clone* libc_start_* start thread_start" },
 };
 
 const EmbFunction *
@@ -68,7 +74,7 @@ classify (const EmbModel *model, const EmbFunction *function)
 
   /* A program may well have a `schedule` of its own. */
   for (guint i = 0; i < G_N_ELEMENTS (table); i++)
-    if (is_kernel != (table[i].role == EMB_ROLE_SYSTEM_CALL))
+    if (is_kernel != (table[i].role >= EMB_ROLE_SYSTEM_CALL))
       for (GStrv pattern = get_patterns ()[i]; *pattern != NULL; pattern++)
         if (fnmatch (*pattern, name, 0) == 0)
           roles |= table[i].role;

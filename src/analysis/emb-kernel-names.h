@@ -1,4 +1,4 @@
-/* What the names of the kernel's functions tell about a stack. */
+/* What the names of the kernel's and the C library's functions tell about a stack. */
 #pragma once
 
 #include "model/emb-model.h"
@@ -12,8 +12,12 @@ typedef enum
   EMB_ROLE_HARD_INTERRUPT = 1 << 4, /* what it calls runs in one */
   EMB_ROLE_SOFT_INTERRUPT = 1 << 5,
   EMB_ROLE_TIMER = 1 << 6,
-  EMB_ROLE_SYSTEM_CALL = 1 << 7, /* the way into the kernel, from either side */
-  EMB_ROLE_KERNEL_THREAD = 1 << 8,
+  EMB_ROLE_KERNEL_THREAD = 1 << 7,
+
+  /* In user space */
+  EMB_ROLE_SYSTEM_CALL = 1 << 8,  /* the C library's way into the kernel */
+  EMB_ROLE_LIBRARY_CALL = 1 << 9, /* of the C library, by which to know it in a static program */
+  EMB_ROLE_THREAD_START = 1 << 10,
 } EmbRoles;
 
 /* Remembers the roles of a model's functions as they are asked for. For one thread at a time. */

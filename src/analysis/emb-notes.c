@@ -246,6 +246,11 @@ emb_notes_new (const EmbModel *model)
         notes, EMB_NOTE_GAP, _ ("Record with a clock that counts time (“trace-cmd record -C mono”)."),
         _ ("The “%s” clock does not count nanoseconds. Each tick is shown as one, so durations are only relative."),
         model->info.clock);
+  if (model->threads.lacks_switch_ins)
+    add (
+        notes, EMB_NOTE_GAP, _ ("Record with “--switch-events”, or the whole system with “-a”."),
+        _ ("The recording tells when threads left a CPU, but not when they returned, so most of their time is "
+           "unknown."));
   describe_binaries (notes, model);
   g_ptr_array_sort (notes, compare_notes);
   return notes;

@@ -160,6 +160,14 @@ group_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
   count_wait (&self->groups.at[group->parent], ref);
 }
 
+static gboolean
+tells_more (const EmbWaitGroup *group, const EmbWaitGroup *rival)
+{
+  if ((group->waker.kind == EMB_WAKER_UNKNOWN) != (rival->waker.kind == EMB_WAKER_UNKNOWN))
+    return rival->waker.kind == EMB_WAKER_UNKNOWN;
+  return group->total_ns > rival->total_ns;
+}
+
 EmbWaitGroups
 emb_waits_group (const EmbModel *model, const EmbSelection *selection, gboolean with_idle,
                  GCancellable *cancellable)
@@ -174,7 +182,7 @@ emb_waits_group (const EmbModel *model, const EmbSelection *selection, gboolean 
       {
         guint32 *main_waker = &groups[groups[i].parent].main_waker;
 
-        if (*main_waker == 0 || groups[i].total_ns > groups[*main_waker].total_ns)
+        if (*main_waker == 0 || tells_more (&groups[i], &groups[*main_waker]))
           *main_waker = i;
       }
   emb_kernel_names_clear (&self.names);

@@ -51,7 +51,7 @@ typedef struct
   guint32 parent;
   guint32 path;
   guint32 n_wakers;
-  guint32 main_waker; /* the group below with the most time */
+  guint32 main_waker; /* the group below with the most time, of those whose waker is known */
   EmbWaker waker;
 } EmbWaitGroup;
 

@@ -153,8 +153,8 @@ is_runtime (EmbKernelNames *names, guint32 path)
     if (g_str_has_prefix (emb_path_get_name (file), libraries[i]))
       return TRUE;
   return function->name == NULL || g_str_has_prefix (function->name, "__")
-         || g_str_has_prefix (function->name, "pthread_") || g_str_has_prefix (function->name, "std::")
-         || (emb_kernel_names_get_roles (names, path) & EMB_ROLE_SYSTEM_CALL) != 0;
+         || g_str_has_prefix (function->name, "std::")
+         || (emb_kernel_names_get_roles (names, path) & (EMB_ROLE_SYSTEM_CALL | EMB_ROLE_LIBRARY_CALL)) != 0;
 }
 
 typedef struct
@@ -175,7 +175,8 @@ find_landmarks (EmbKernelNames *names, guint32 path, guint32 root)
     {
       EmbRoles roles = emb_kernel_names_get_roles (names, path);
 
-      if (emb_model_get_leaf (model, path)->name == NULL || emb_model_get_leaf (model, path)->name[0] == '[')
+      if (emb_model_get_leaf (model, path)->name == NULL || emb_model_get_leaf (model, path)->name[0] == '['
+          || (roles & EMB_ROLE_THREAD_START) != 0)
         continue;
       if (get_binary_kind (model, path) >= EMB_BINARY_KERNEL)
         {
@@ -235,14 +236,24 @@ get_name (const EmbModel *model, guint32 path)
   return path != 0 ? emb_function_get_plain_name (model, emb_model_get_leaf (model, path)) : NULL;
 }
 
+/* The sentence is wrapped, and a number should stay with its unit. */
+static char *
+describe_duration (guint64 ns)
+{
+  GString *text = g_string_new (NULL);
+  g_autofree char *plain = emb_text_duration ((double) ns);
+
+  g_string_replace (g_string_assign (text, plain), " ", "\u00a0", 0);
+  return g_string_free (text, FALSE);
+}
+
 static char *
 describe_sleeper (EmbKernelNames *names, const EmbWait *wait)
 {
   const EmbModel *model = names->model;
   const char *sleeper = emb_task_get_label (&model->tasks.at[wait->task]);
   gboolean is_for_cpu = wait->state == EMB_STATE_RUNNABLE;
-  g_autofree char *time =
-      emb_text_duration ((double) ((is_for_cpu ? wait->end_ns : wait->woken_ns) - wait->start_ns));
+  g_autofree char *time = describe_duration ((is_for_cpu ? wait->end_ns : wait->woken_ns) - wait->start_ns);
   const char *call = get_name (model, emb_path_find_call (names, emb_wait_get_path (names, wait), 0));
 
   if (is_for_cpu)

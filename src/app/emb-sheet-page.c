@@ -103,8 +103,8 @@ on_flame_clicked (EmbSheetPage *self)
   g_auto (EmbSelection) selection = emb_selection_copy (emb_document_get_selection (self->document));
 
   selection.measure = self->settings.kind->modes[self->settings.mode].measure;
-  emb_document_select (self->document, &selection, FALSE);
   emb_document_show_view (self->document, "flames");
+  emb_document_select (self->document, &selection, FALSE);
 }
 
 static void

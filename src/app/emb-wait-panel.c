@@ -45,7 +45,7 @@ button_new (const char *label, const char *tip, const char *action)
   return g_object_new (GTK_TYPE_BUTTON, "label", label, "tooltip-text", tip, "action-name", action, NULL);
 }
 
-static void
+static GtkWidget *
 add_chain_buttons (EmbWaitPanel *self, const EmbWaker *waker)
 {
   GtkWidget *row = g_object_new (GTK_TYPE_BOX, "css-classes", (const char *[]){ "chain", NULL }, NULL),
@@ -65,6 +65,7 @@ add_chain_buttons (EmbWaitPanel *self, const EmbWaker *waker)
                     button_new (_ ("Back"), _ ("Return to the wait that led here"), "wait.back"));
   gtk_box_append (GTK_BOX (row), follow);
   gtk_box_append (GTK_BOX (self), row);
+  return row;
 }
 
 /* "client ← journal ← flusher" */
@@ -190,31 +191,30 @@ explain_no_waker (const EmbModel *model, const EmbWait *wait)
 }
 
 static void
-rebuild (EmbWaitPanel *self)
+rebuild (EmbWaitPanel *self, gboolean is_refresh)
 {
   const EmbModel *model = get_model (self);
   EmbWaker waker = emb_waker_resolve (model, &self->wait);
   g_autofree char *sentence = emb_describe_wait (model, &self->wait);
   g_autofree char *trail = describe_trail (self);
+  GtkWidget *chain = NULL;
   gboolean had_focus = gtk_widget_get_focus_child (GTK_WIDGET (self)) != NULL;
 
-  emb_box_clear (GTK_BOX (self));
+  self->is_shown = emb_panel_begin (GTK_BOX (self), is_refresh);
+  if (!self->is_shown)
+    return;
   emb_panel_add_title (GTK_BOX (self), sentence, trail);
   if (waker.kind == EMB_WAKER_UNKNOWN && explain_no_waker (model, &self->wait) != NULL)
     gtk_box_append (GTK_BOX (self), emb_paragraph_new (explain_no_waker (model, &self->wait), "aside"));
   if (self->trail.len > 0 || (waker.kind != EMB_WAKER_UNKNOWN && self->wait.letter != 'R'))
-    {
-      add_chain_buttons (self, &waker);
-      if (had_focus && self->is_walking)
-        gtk_widget_child_focus (gtk_widget_get_last_child (GTK_WIDGET (self)), GTK_DIR_TAB_BACKWARD);
-    }
+    chain = add_chain_buttons (self, &waker);
   add_stacks (self, &waker);
-  if (had_focus && !self->is_walking)
-    gtk_widget_grab_focus (gtk_widget_get_last_child (GTK_WIDGET (self)));
   add_facts (self, &waker);
+  emb_panel_end (GTK_BOX (self));
+  if (had_focus && self->is_walking && chain != NULL)
+    gtk_widget_child_focus (chain, GTK_DIR_TAB_BACKWARD);
 }
 
-/* A growing recording brings many answers, and a rebuilt panel would lose the pointer's press. */
 static void
 update (EmbWaitPanel *self)
 {
@@ -232,15 +232,15 @@ update (EmbWaitPanel *self)
                            _ ("The recording does not tell what the thread was waiting for at this moment."));
       return;
     }
-  is_same = self->is_shown && wait.task == self->wait.task && wait.start_ns == self->wait.start_ns;
-  if (is_same && wait.end_ns == self->wait.end_ns && self->names_serial == get_model (self)->names.serial)
+  is_same = wait.task == self->wait.task && wait.start_ns == self->wait.start_ns;
+  if (is_same && self->is_shown && wait.end_ns == self->wait.end_ns
+      && self->names_serial == get_model (self)->names.serial)
     return;
   if (!is_same && !self->is_walking)
     self->trail.len = 0;
   self->wait = wait;
-  self->is_shown = TRUE;
   self->names_serial = get_model (self)->names.serial;
-  rebuild (self);
+  rebuild (self, is_same);
 }
 
 static void
@@ -276,9 +276,14 @@ static void
 toggle_stacks (GtkWidget *widget, const char *name, GVariant *unused)
 {
   EmbWaitPanel *self = EMB_WAIT_PANEL (widget);
+  gboolean had_focus = gtk_widget_get_focus_child (widget) != NULL;
 
   self->shows_whole_stacks = !self->shows_whole_stacks;
-  rebuild (self);
+  rebuild (self, FALSE);
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (had_focus && gtk_widget_has_css_class (child, "more"))
+      gtk_widget_grab_focus (child);
 }
 
 static void

@@ -261,12 +261,21 @@ set_group_waker (Waits *self, const EmbWaitGroup *group, EmbCell *cell)
 
   if (waker == NULL)
     {
-      waker = g_strdup (emb_wait_ref_get (&chief->longest, self->model).is_cut ? _ ("not seen to end")
-                                                                               : _ ("not recorded"));
+      EmbWait wait = emb_wait_ref_get (&chief->longest, self->model);
+
+      if (!wait.is_cut)
+        waker = g_strdup (_ ("not recorded"));
+      else
+        waker = g_strdup (wait.end_ns == self->model->end_ns ? _ ("still waiting at the end")
+                                                             : _ ("events were lost"));
       cell->tone = EMB_TONE_DIM;
     }
-  emb_cell_take_text (cell, group->n_wakers > 1 ? g_strdup_printf (_ ("%s, +%u"), waker, group->n_wakers - 1)
-                                                : g_steal_pointer (&waker));
+  if (group->n_wakers > 1)
+    emb_cell_take_text (
+        cell, g_strdup_printf (ngettext ("%s and %u other", "%s and %u others", group->n_wakers - 1), waker,
+                               group->n_wakers - 1));
+  else
+    emb_cell_take_text (cell, g_steal_pointer (&waker));
 }
 
 static void

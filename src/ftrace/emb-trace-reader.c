@@ -187,6 +187,14 @@ take_stacks (Reader *self, Source *source, gint32 owner)
   return stack;
 }
 
+static guint32
+resolve_in_kernel (gpointer reader, guint64 address)
+{
+  Reader *self = reader;
+
+  return emb_builder_intern_frame (self->builder, self->kernel, address);
+}
+
 static void
 deliver_next (Reader *self, Source *source)
 {
@@ -229,7 +237,8 @@ deliver_next (Reader *self, Source *source)
   event.row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event.tid);
   event.row.period = 1;
   event.row.is_repeat = decoder->instance != source->buffer->instance;
-  event.row.kernel = self->kernel;
+  event.row.resolve = resolve_in_kernel;
+  event.row.reader = self;
   event.row.span = record.span;
   event.row.stack = take_stacks (self, source, event.tid);
   emb_builder_deliver (self->builder, &event);

@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "model/emb-payloads.h"
 #include "model/emb-resource-tracker.h"
 #include "model/emb-sched-decoder.h"
 #include "model/emb-slicer.h"
@@ -36,6 +37,7 @@ emb_builder_free (EmbBuilder *self)
   emb_slicer_free (self->slicer);
   emb_sched_decoder_free (self->sched);
   emb_resource_tracker_free (self->resources);
+  g_clear_pointer (&self->payloads, emb_payloads_free);
   emb_cpu_tracker_clear (&self->tracker);
   emb_model_unref (self->model);
   g_free (self);
@@ -175,6 +177,14 @@ emb_builder_get_truncated_root (EmbBuilder *self)
         }                                                                                                    \
     }                                                                                                        \
   while (0)
+
+void
+emb_builder_fetch_payload (EmbBuilder *self, EmbEvent *event, gboolean big_endian)
+{
+  if (self->payloads == NULL)
+    self->payloads = emb_payloads_new (self->model);
+  event->row.payload = emb_payloads_get_span (self->payloads, event->row.span, event->cpu, big_endian);
+}
 
 void
 emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns)

@@ -15,6 +15,7 @@ typedef struct
   gpointer data;
   GCancellable *cancellable;
   void (*yield) (guint64 time_ns, gpointer data); /* lets other files catch up to that time */
+  gboolean keeps_input;                           /* a piped perf.data is copied, so that it can be saved */
 } EmbListener;
 
 typedef struct
@@ -34,6 +35,7 @@ typedef struct
   /*< private >*/
   struct EmbSlicer *slicer;
   struct EmbResourceTracker *resources;
+  struct EmbPayloads *payloads;
   EmbMap task_ids;
   EmbMap current_tasks; /* by tid */
   guint64 last_serial;
@@ -68,6 +70,9 @@ guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const 
 
 /* Stores the event if it is a row or a reading, and tells the listener. */
 void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
+
+/* Sets the payload of a row from its span. The bytes last until the next call. */
+void emb_builder_fetch_payload (EmbBuilder *self, EmbEvent *event, gboolean big_endian);
 
 /* Widens the recording's range of time. */
 void emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns);

@@ -40,7 +40,9 @@ typedef struct
       EmbCursor payload;    /* the bytes of the span */
       EmbWakerKind context; /* whether it happened in an interrupt, if a text says so */
       gboolean is_repeat;   /* another instance of the trace records this kind of event too */
-      guint32 kernel;       /* the binary of kernel addresses in the payload; 0 if there is none */
+      /* Interns the frame of a kernel address in the payload. NULL for a text. */
+      guint32 (*resolve) (gpointer reader, guint64 address);
+      gpointer reader;
     } row;
     struct
     {

@@ -4,6 +4,9 @@
 #define BLOCKS_PER_CPU 4
 #define MAX_BLOCKS 1024
 
+/* A reader may not know of them yet. */
+#define MIN_CPUS 16
+
 typedef struct
 {
   guint64 address;
@@ -18,6 +21,7 @@ struct EmbPayloads
   Block *blocks;
   guint n_blocks;
   guint oldest;
+  guint n_cpus;
   guint *last_blocks; /* for each CPU, and for none */
 };
 
@@ -27,9 +31,10 @@ emb_payloads_new (const EmbModel *model)
   EmbPayloads *self = g_new0 (EmbPayloads, 1);
 
   self->model = model;
-  self->n_blocks = MIN ((model->cpus.len + 1) * BLOCKS_PER_CPU, MAX_BLOCKS);
+  self->n_cpus = MAX (model->cpus.len, MIN_CPUS);
+  self->n_blocks = MIN ((self->n_cpus + 1) * BLOCKS_PER_CPU, MAX_BLOCKS);
   self->blocks = g_new0 (Block, self->n_blocks);
-  self->last_blocks = g_new0 (guint, model->cpus.len + 1);
+  self->last_blocks = g_new0 (guint, self->n_cpus + 1);
   return self;
 }
 
@@ -73,15 +78,12 @@ find_block (EmbPayloads *self, EmbSpan span)
 }
 
 EmbCursor
-emb_payloads_get (EmbPayloads *self, gsize row)
+emb_payloads_get_span (EmbPayloads *self, EmbSpan span, guint16 cpu, gboolean big_endian)
 {
-  const EmbRows *rows = &self->model->rows;
-  const EmbFormat *format = self->model->types.at[rows->type.at[row]].format;
-  EmbSpan span = row < rows->payload.len ? rows->payload.at[row] : 0;
-  guint *last = &self->last_blocks[MIN (rows->cpu.at[row], self->model->cpus.len)];
+  guint *last = &self->last_blocks[MIN (cpu, self->n_cpus)];
   const Block *block;
 
-  if (format == NULL || (span & EMB_SPAN_MAX_SIZE) == 0)
+  if ((span & EMB_SPAN_MAX_SIZE) == 0)
     return (EmbCursor){ .failed = TRUE };
   if (!holds (&self->blocks[*last], span))
     *last = find_block (self, span);
@@ -90,5 +92,16 @@ emb_payloads_get (EmbPayloads *self, gsize row)
   if (block->bytes == NULL)
     return (EmbCursor){ .failed = TRUE };
   return emb_cursor (block->data + ((span >> EMB_SPAN_SIZE_BITS) - block->address), span & EMB_SPAN_MAX_SIZE,
-                     format->big_endian);
+                     big_endian);
+}
+
+EmbCursor
+emb_payloads_get (EmbPayloads *self, gsize row)
+{
+  const EmbRows *rows = &self->model->rows;
+  const EmbFormat *format = self->model->types.at[rows->type.at[row]].format;
+
+  if (format == NULL || row >= rows->payload.len)
+    return (EmbCursor){ .failed = TRUE };
+  return emb_payloads_get_span (self, rows->payload.at[row], rows->cpu.at[row], format->big_endian);
 }

@@ -15,3 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbPayloads, emb_payloads_free)
 /* The bytes last until the next call. The cursor has failed if the row has none, or the file has lost them.
  */
 EmbCursor emb_payloads_get (EmbPayloads *self, gsize row);
+
+/* The same for an event that is not a row yet. The model may be growing. */
+EmbCursor emb_payloads_get_span (EmbPayloads *self, EmbSpan span, guint16 cpu, gboolean big_endian);

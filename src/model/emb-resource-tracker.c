@@ -131,7 +131,8 @@ intern_site_frame (EmbResourceTracker *self, const EmbCallSite *site, const EmbE
   EmbPool *pool = self->builder->model->pool;
 
   if (site->wording == NULL)
-    return emb_builder_intern_frame (self->builder, event->row.kernel, site->address - 1);
+    return event->row.resolve != NULL ? event->row.resolve (event->row.reader, site->address - 1)
+                                      : emb_builder_intern_frame (self->builder, 0, 0);
   if (self->worded_kernel == 0)
     self->worded_kernel = emb_builder_add_binary (
         self->builder, (EmbBinary){ emb_pool_intern (pool, "[kernel.kallsyms]"), EMB_BINARY_KERNEL,

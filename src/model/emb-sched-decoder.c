@@ -8,6 +8,8 @@
 #define FLAG_SOFT_INTERRUPT 0x10
 #define FLAG_NMI 0x40
 
+#define FLAG_CLONE_THREAD 0x10000
+
 typedef enum
 {
   ROLE_UNDECIDED,
@@ -17,6 +19,7 @@ typedef enum
   ROLE_WAKE,
   ROLE_RUNTIME,
   ROLE_FORK,
+  ROLE_EXEC,
   ROLE_EXIT,
   ROLE_ENTER,
   ROLE_LEAVE,
@@ -44,7 +47,8 @@ static const struct
   { "sched_wakeup_new", ROLE_WAKE, EMB_WAKE_NEW, { "pid", "target_cpu" } },
   { "sched_stat_runtime", ROLE_RUNTIME, 0, { "pid", "runtime" } },
   { "sched_process_fork", ROLE_FORK, 0, { "child_pid" } },
-  { "task_newtask", ROLE_FORK, 0, { "pid" } },
+  { "task_newtask", ROLE_FORK, 0, { "pid", "clone_flags" } },
+  { "sched_process_exec", ROLE_EXEC },
   { "sched_process_exit", ROLE_EXIT },
   { "softirq_entry", ROLE_ENTER, LEVEL_SOFT, { "vec" } },
   { "softirq_exit", ROLE_LEAVE, LEVEL_SOFT },
@@ -85,6 +89,7 @@ struct EmbSchedDecoder
   EMB_COLUMN (Nesting) cpus;
   EMB_COLUMN (const char *) interrupts;
   EmbMap interrupt_ids;
+  EmbMap leaders; /* the tids that were seen to exec */
   guint n_switch_types;
   gboolean has_switches;
 };
@@ -108,6 +113,7 @@ emb_sched_decoder_free (EmbSchedDecoder *self)
   emb_column_clear (&self->cpus);
   emb_column_clear (&self->interrupts);
   emb_map_clear (&self->interrupt_ids);
+  emb_map_clear (&self->leaders);
   g_free (self);
 }
 
@@ -321,6 +327,36 @@ take_interrupt (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
       type->role == ROLE_ENTER ? name_interrupt (self, type, event->row.payload) : 0;
 }
 
+/* The flags are worded in hex, without "0x". */
+static gboolean
+is_new_thread (const EmbField *field, EmbCursor payload)
+{
+  g_autofree char *text = NULL;
+  guint64 flags = 0;
+
+  if (field->place == EMB_FIELD_WORDED)
+    flags = g_ascii_strtoull (text = emb_cursor_dup_text (emb_field_get_bytes (field, payload)), NULL, 16);
+  else
+    emb_field_get_number (field, payload, &flags);
+  return (flags & FLAG_CLONE_THREAD) != 0;
+}
+
+/* A trace tells a thread's process only by how the thread was made. */
+static void
+take_fork (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
+{
+  guint32 child = read_task (self, type->fields[0], event);
+  EmbTask *tasks = self->builder->model->tasks.at, *parent = &tasks[event->row.task];
+
+  if (type->fields[1] != NULL && child != 0 && tasks[child].pid == EMB_NO_ID)
+    {
+      if (parent->pid == EMB_NO_ID && emb_map_get (&self->leaders, (guint32) parent->tid) != 0)
+        parent->pid = parent->tid;
+      tasks[child].pid = is_new_thread (type->fields[1], event->row.payload) ? parent->pid : tasks[child].tid;
+    }
+  emb_thread_tracker_fork (self->tracker, event->time_ns, child);
+}
+
 static void
 take_row (EmbSchedDecoder *self, const EmbEvent *event)
 {
@@ -347,7 +383,9 @@ take_row (EmbSchedDecoder *self, const EmbEvent *event)
   else if (type->role == ROLE_SWITCH_SAMPLE)
     emb_thread_tracker_give_stack (self->tracker, event->time_ns, event->row.task, event->row.stack);
   else if (type->role == ROLE_FORK)
-    emb_thread_tracker_fork (self->tracker, event->time_ns, read_task (self, type->fields[0], event));
+    take_fork (self, type, event);
+  else if (type->role == ROLE_EXEC)
+    emb_map_set (&self->leaders, (guint32) event->tid, TRUE);
   else if (type->role == ROLE_EXIT)
     emb_thread_tracker_exit (self->tracker, event->row.task);
   else if (type->role == ROLE_ENTER || type->role == ROLE_LEAVE)

@@ -35,7 +35,6 @@ typedef struct
   EmbBuilder *builder;
   EmbImages *images;
 
-  guint32 kernel;         /* its binary; 0 until something has been mapped or resolved there */
   guint32 kernel_version; /* changes with the kernel's mappings */
 
   /*< private >*/
@@ -46,7 +45,7 @@ typedef struct
   EMB_COLUMN (EmbPerfSighting) last_sightings;
   GHashTable *build_ids; /* by interned path */
   EmbSpace *modules;
-  guint32 guest;
+  guint32 kernel, guest;
   guint32 last_version;
 } EmbPerfMachine;
 

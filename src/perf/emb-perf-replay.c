@@ -103,6 +103,12 @@ get_stack (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *proce
       self->builder, callers, emb_perf_machine_resolve (&self->machine, process, entry->mode, entry->ip));
 }
 
+static guint32
+resolve_in_kernel (gpointer machine, guint64 address)
+{
+  return emb_perf_machine_resolve (machine, NULL, EMB_PERF_MODE_KERNEL, address);
+}
+
 static void
 deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process,
                 EmbUnwindResult unwinding)
@@ -110,7 +116,6 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
   const EmbSchedFields *sched = &emb_perf_events_get (&self->events, entry->slot)->sched;
   EmbEvent event = { EMB_EVENT_SAMPLE, .time_ns = entry->time_ns, .cpu = entry->cpu, .pid = entry->pid,
                      .tid = entry->tid };
-  g_autoptr (GBytes) payload = NULL;
 
   emb_builder_await (self->builder, entry->time_ns);
   event.row.period = entry->is_total
@@ -129,9 +134,9 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
   event.row.span = entry->raw;
   if (entry->raw != 0)
     {
-      payload = emb_store_dup_bytes (self->builder->model->store, entry->raw);
-      event.row.payload = emb_cursor_for_bytes (payload, self->big_endian);
-      event.row.kernel = self->machine.kernel;
+      emb_builder_fetch_payload (self->builder, &event, self->big_endian);
+      event.row.resolve = resolve_in_kernel;
+      event.row.reader = &self->machine;
       emb_sched_fields_name_tasks (sched, self->builder, event.row.payload, FALSE);
     }
   emb_builder_deliver (self->builder, &event);

@@ -186,7 +186,7 @@ parse_event (EmbTextParser *self, const GMatchInfo *match)
   gsize length = 0;
   const char *time = emb_match_get (match, TIME, &length);
   gboolean is_ticks = memchr (time, '.', length) == NULL;
-  EmbTextEvent event = { emb_match_get_time (match, TIME, is_ticks ? 1 : SECOND_NS), 1,
+  EmbTextEvent event = { emb_match_get_time (match, TIME, is_ticks ? 1 : SECOND_NS), .period = 1,
                          .cpu = emb_match_get_cpu (match, CPU), .kind = EMB_EVENT_TRACE };
 
   if (is_ticks)
@@ -209,7 +209,7 @@ parse_event (EmbTextParser *self, const GMatchInfo *match)
 static void
 parse_graph (EmbTextParser *self, const GMatchInfo *match, char *line)
 {
-  EmbTextEvent event = { emb_match_get_time (match, GRAPH_TIME, SECOND_NS), 1,
+  EmbTextEvent event = { emb_match_get_time (match, GRAPH_TIME, SECOND_NS), .period = 1,
                          .cpu = emb_match_get_cpu (match, GRAPH_CPU), .kind = EMB_EVENT_TRACE };
   char *rest = line + (emb_match_get (match, GRAPH_REST, NULL) - line);
   guint64 duration_ns = emb_match_get_time (match, GRAPH_DURATION, 1000);
@@ -249,7 +249,7 @@ parse_notice (EmbTextParser *self, const char *line)
           "(?:\\s*+\\S+: )?\\s*+CPU:(\\d++) \\[(?|LOST (?:(\\d++) )?EVENTS|(?:(\\d++) )?EVENTS DROPPED)\\]",
           line, &match))
     emb_text_parser_add (self,
-                         (EmbTextEvent){ EMB_NO_TIME, emb_match_get_number (match, 2, 0),
+                         (EmbTextEvent){ EMB_NO_TIME, .period = emb_match_get_number (match, 2, 0),
                                          .cpu = emb_match_get_cpu (match, 1), .kind = EMB_EVENT_LOST },
                          NULL, (EmbEventType){ 0 }, NULL);
   else if (emb_text_match (&overrun, "# entries-in-buffer/entries-written: (\\d++)/(\\d++)", line, &match))

@@ -7,13 +7,21 @@
 typedef struct
 {
   guint64 time_ns;
-  guint64 period; /* or how many were lost */
+  union
+  {
+    guint64 period; /* or how many were lost */
+    struct
+    {
+      gint32 pid, tid;
+    } other; /* in a switch; the child of a fork */
+  };
   EmbSpan text;
   guint32 task;
   guint32 stack;
   guint16 type;
   guint16 cpu;
-  guint8 kind;    /* SAMPLE, TRACE or LOST */
+  guint8 kind; /* EmbEventKind */
+  guint8 is_out, is_preempted;
   guint8 context; /* EmbWakerKind */
 } EmbTextEvent;
 

@@ -138,6 +138,29 @@ find_leaf (const char *rest)
              : rest;
 }
 
+/* What --show-switch-events and --show-task-events add. Returns whether it is one of those. */
+static gboolean
+parse_task_record (const char *text, EmbTextEvent *event)
+{
+  static GRegex *switch_regex, *task_regex;
+  g_autoptr (GMatchInfo) match = NULL;
+
+  if (emb_text_match (
+          &switch_regex,
+          "PERF_RECORD_SWITCH\\w*+ (?:IN|(OUT))( preempt)?(?: ++\\w++ pid/tid: *+(-?\\d++)/(-?\\d++))?", text,
+          &match))
+    event->kind = EMB_EVENT_SWITCH;
+  else if (emb_text_match (&task_regex, "PERF_RECORD_(?:EXIT|(FORK))()\\((\\d++):(\\d++)\\)", text, &match))
+    event->kind = emb_match_get (match, 1, NULL) != NULL ? EMB_EVENT_FORK : EMB_EVENT_EXIT;
+  else
+    return FALSE;
+  event->is_out = emb_match_get (match, 1, NULL) != NULL;
+  event->is_preempted = emb_match_get (match, 2, NULL) != NULL;
+  event->other.pid = (gint32) emb_match_get_number (match, 3, EMB_NO_ID);
+  event->other.tid = (gint32) emb_match_get_number (match, 4, EMB_NO_ID);
+  return TRUE;
+}
+
 static void
 parse_sample (EmbTextParser *self, const GMatchInfo *match)
 {
@@ -164,7 +187,8 @@ parse_sample (EmbTextParser *self, const GMatchInfo *match)
       event.period = g_ascii_strtoull (rest + strlen (LOST_NOTICE), NULL, 10);
       emb_text_parser_add (self, event, NULL, type, NULL);
     }
-  if (g_str_has_prefix (text != NULL ? name : rest, "PERF_RECORD_"))
+  if (g_str_has_prefix (text != NULL ? name : rest, "PERF_RECORD_")
+      && !parse_task_record (text != NULL ? text : rest, &event))
     return;
 
   type.is_sampled = !is_tracepoint (name);
@@ -175,6 +199,11 @@ parse_sample (EmbTextParser *self, const GMatchInfo *match)
   /* perf calls a thread without a name ":TID". */
   event.task = emb_builder_name_task (
       self->builder, pid, tid, comm[0] == ':' && g_ascii_strtoll (comm + 1, NULL, 10) == tid ? NULL : comm);
+  if (event.kind != EMB_EVENT_SAMPLE)
+    {
+      emb_text_parser_add (self, event, NULL, type, NULL);
+      return;
+    }
   self->stack_owner = emb_text_parser_add (self, event, name, type, type.is_sampled ? NULL : rest);
   self->n_inlined = 0;
   self->has_leaf_in_header = type.is_sampled && parse_frame (self, find_leaf (rest));

@@ -151,12 +151,25 @@ deliver (EmbTextParser *self, const EmbTextEvent *pending)
   EmbModel *model = self->builder->model;
   const EmbTask *task = &model->tasks.at[pending->task];
 
-  g_autoptr (GBytes) text = emb_store_dup_bytes (model->store, pending->text);
   EmbEvent event = { pending->kind, .time_ns = pending->time_ns, .cpu = pending->cpu, .pid = task->pid,
                      .tid = task->tid };
 
   if (pending->kind == EMB_EVENT_LOST)
     event.lost.count = pending->period;
+  else if (pending->kind == EMB_EVENT_SWITCH)
+    {
+      event.context_switch.is_out = pending->is_out;
+      event.context_switch.is_preempted = pending->is_preempted;
+      event.context_switch.other_pid = pending->other.pid;
+      event.context_switch.other_tid = pending->other.tid;
+    }
+  else if (pending->kind == EMB_EVENT_FORK || pending->kind == EMB_EVENT_EXIT)
+    {
+      event.parent.pid = task->pid;
+      event.parent.tid = task->tid;
+      event.pid = task->pid != EMB_NO_ID ? pending->other.pid : EMB_NO_ID;
+      event.tid = pending->other.tid;
+    }
   else
     {
       const EmbSchedFields *sched = &self->sched_fields.at[pending->type];
@@ -167,7 +180,7 @@ deliver (EmbTextParser *self, const EmbTextEvent *pending)
       event.row.period = pending->period;
       event.row.span = pending->text;
 
-      event.row.payload = emb_cursor_for_bytes (text, FALSE);
+      emb_builder_fetch_payload (self->builder, &event, FALSE);
       event.row.context = pending->context;
       emb_sched_fields_name_tasks (sched, self->builder, event.row.payload, sched->is_switch);
     }
