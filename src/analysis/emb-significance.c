@@ -88,25 +88,55 @@ explains_half (const Ratios *ratios, double middle, double jitter)
   return 2 * n_near >= ratios->len;
 }
 
+/* Returns FALSE if there are too few samples for a ratio. */
+static gboolean
+add_ratio (Ratios *ratios, const EmbNoise *noise, const EmbAmounts *item)
+{
+  const EmbAmount *before = &item->of[EMB_BEFORE], *after = &item->of[EMB_AFTER];
+
+  if (MIN (count_samples (before), count_samples (after)) < WELL_SAMPLED)
+    return FALSE;
+  emb_column_append (ratios,
+                     (Ratio){ log ((double) after->period / (double) before->period / noise->expected),
+                              1 / count_samples (before) + 1 / count_samples (after) });
+  return TRUE;
+}
+
+/* A short run has few well-sampled things, so the others are pooled until they are. Pools show the drift, but
+ * even the jitter out. */
+static double
+find_drift (const EmbNoise *self, const EmbAmounts *items, gsize n_items)
+{
+  Ratios ratios = { 0 };
+  EmbAmounts pool = { 0 };
+  double middle;
+
+  for (gsize i = 0; i < n_items; i++)
+    {
+      if (add_ratio (&ratios, self, &items[i]))
+        continue;
+      emb_amounts_add (&pool, &items[i]);
+      if (add_ratio (&ratios, self, &pool))
+        pool = (EmbAmounts){ 0 };
+    }
+  emb_column_sort (&ratios, compare_ratios, NULL);
+  middle = find_middle (&ratios);
+  emb_column_clear (&ratios);
+  return CLAMP (exp (middle), 1 / MAX_DRIFT, MAX_DRIFT);
+}
+
 void
 emb_noise_calibrate (EmbNoise *self, const EmbAmounts *items, gsize n_items, gboolean allows_drift)
 {
   Ratios ratios = { 0 };
   double middle;
 
+  if (allows_drift)
+    self->drift = find_drift (self, items, n_items);
   for (gsize i = 0; i < n_items; i++)
-    {
-      const EmbAmount *before = &items[i].of[EMB_BEFORE], *after = &items[i].of[EMB_AFTER];
-
-      if (MIN (count_samples (before), count_samples (after)) >= WELL_SAMPLED)
-        emb_column_append (&ratios,
-                           (Ratio){ log ((double) after->period / (double) before->period / self->expected),
-                                    1 / count_samples (before) + 1 / count_samples (after) });
-    }
+    add_ratio (&ratios, self, &items[i]);
   emb_column_sort (&ratios, compare_ratios, NULL);
   middle = find_middle (&ratios);
-  if (allows_drift)
-    self->drift = CLAMP (exp (middle), 1 / MAX_DRIFT, MAX_DRIFT);
   if (ratios.len >= 2 * MIN_FOR_MEDIAN)
     self->jitter = MIN_JITTER;
   while (ratios.len >= MIN_FOR_MEDIAN && self->jitter < MAX_JITTER - JITTER_STEP / 2

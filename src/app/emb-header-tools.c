@@ -9,7 +9,8 @@
 
 #define NOTE_WIDTH 48
 #define MAX_BINARIES 100
-#define MAX_EVENT_LENGTH 18
+#define MIN_EVENT_LENGTH 11
+#define MAX_EVENT_LENGTH 20
 
 /* An item of the drop-down: an event, or a measure with the recording's main event. */
 typedef struct
@@ -226,7 +227,7 @@ show_chosen_event (GtkListItemFactory *factory, GtkListItem *item)
 {
   GtkWidget *label = emb_label_new (gtk_string_object_get_string (gtk_list_item_get_item (item)), NULL);
 
-  gtk_label_set_max_width_chars (GTK_LABEL (label), MAX_EVENT_LENGTH);
+  g_object_set (label, "width-chars", MIN_EVENT_LENGTH, "max-width-chars", MAX_EVENT_LENGTH, NULL);
   gtk_list_item_set_child (item, label);
 }
 

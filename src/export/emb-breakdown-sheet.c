@@ -215,7 +215,9 @@ static void
 add_costs_side_by_side (Layout *self, guint event, gboolean has_totals)
 {
   const EmbEventType *type = self->table->breakdown->events.at[event].type;
-  g_autofree char *name = emb_text_printable (type->name);
+  g_autofree char *name = emb_text_printable (type->format != NULL ? type->format->name : type->name);
+  /* A tracepoint fires in one place, so that only the totals tell who caused it. */
+  gboolean has_self = type->is_sampled || !has_totals || event == 0;
 
   /* Terms and modifiers would only widen the column. */
   name[strcspn (name, g_str_has_prefix (name, "cpu/") || g_str_has_prefix (name, "cpu_") ? "" : "/")] = '\0';
@@ -224,13 +226,15 @@ add_costs_side_by_side (Layout *self, guint event, gboolean has_totals)
       const char *key = field == FIELD_SELF ? "self" : field == FIELD_TOTAL ? "total" : "samples";
       g_autofree char *own_key = g_strconcat (key, ":", type->name, NULL);
       /* Translators: %s is an event. */
-      g_autofree char *title = g_strdup_printf (field == FIELD_SELF ? _ ("Self %s") : _ ("Total %s"), name);
-      gboolean is_shown = field == FIELD_SELF || (field == FIELD_TOTAL && has_totals);
+      g_autofree char *title =
+          has_self && has_totals
+              ? g_strdup_printf (field == FIELD_SELF ? _ ("Self %s") : _ ("Total %s"), name)
+              : g_strdup (name);
+      gboolean is_shown = (field == FIELD_SELF && has_self) || (field == FIELD_TOTAL && has_totals);
 
       add_column (self, field, event,
                   (EmbSheetColumn){ g_intern_string (event == 0 ? key : own_key),
                                     is_shown ? g_intern_string (title) : NULL, emb_sheet_unit_for_type (type),
-                                    g_utf8_strlen (title, -1),
                                     .tip = field == FIELD_SELF ? EMB_SELF_TIP : EMB_TOTAL_TIP });
     }
 }
