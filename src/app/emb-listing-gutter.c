@@ -225,7 +225,7 @@ emb_listing_gutter_set_listing (EmbListingGutter *self, const EmbListing *listin
   while ((greatest /= listing->is_assembly ? 16 : 10) > 0)
     n_digits++;
   pango_layout_get_pixel_size (layout, &digit_width, NULL);
-  self->column_width = 7 * digit_width + PADDING + 2;
+  self->column_width = 8 * digit_width + PADDING;
   self->place_width = n_digits * digit_width + 2 * PADDING;
   self->lanes_width = listing->n_lanes > 0 ? (int) listing->n_lanes * LANE_WIDTH + ARROW_SIZE : 0;
   gtk_widget_set_size_request (

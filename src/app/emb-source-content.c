@@ -69,8 +69,9 @@ describe_problem (const EmbSourceContent *self, const EmbSourceRequest *request)
   if (!annotation->has_lines)
     return describe_lineless (annotation);
   if (file->text == NULL)
-    return g_strdup_printf (request->options.uses_debuginfod ? _ ("%s was not found, here or on the servers.")
-                                                             : _ ("%s was not found."),
+    return g_strdup_printf (request->options.uses_debuginfod
+                                ? _ ("The source file %s was not found, here or on the servers.")
+                                : _ ("The source file %s was not found."),
                             file->path);
   if (self->listing->is_assembly && !annotation->has_code)
     return describe_lineless (annotation);

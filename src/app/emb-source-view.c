@@ -216,6 +216,10 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
   g_autoptr (EmbSourceContent) content = result;
   gboolean has_rows = content->listing != NULL && content->listing->annotation->instructions.len > 0;
   GtkWidget *focus = gtk_root_get_focus (gtk_widget_get_root (widget));
+  /* The text was not there yet to take the focus when the view came to the front. */
+  gboolean takes_focus =
+      !gtk_widget_get_visible (GTK_WIDGET (self->listing))
+      && (focus == NULL || !gtk_widget_get_mapped (focus) || gtk_widget_is_ancestor (focus, widget));
 
   gtk_widget_set_visible (GTK_WIDGET (self->bar), content->listing != NULL);
   gtk_widget_set_visible (self->notice, content->problem != NULL);
@@ -228,7 +232,7 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
     show_heading (self, content);
   if (has_rows)
     show_listing (self, content);
-  if (has_rows && (focus == NULL || !gtk_widget_get_mapped (focus)))
+  if (has_rows && takes_focus)
     emb_widget_focus_content (widget);
 }
 

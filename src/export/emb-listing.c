@@ -160,9 +160,11 @@ add_remarks (EmbListing *self, const EmbInstruction *instruction, const EmbInstr
     add_remark (self, EMB_LISTING_HEADING, g_strdup (name));
   if (instruction->follows_gap)
     add_remark (self, EMB_LISTING_REMARK, g_strdup ("⋮"));
+  /* Without its text, a line is worth a row only where another function or file begins. */
   if (instruction->file != 0
       && (starts_block || instruction->follows_gap || previous->file != instruction->file
-          || previous->line != instruction->line))
+          || previous->inlined != instruction->inlined
+          || (previous->line != instruction->line && annotation->files.at[instruction->file].text != NULL)))
     add_source_remark (self, instruction);
 }
 

@@ -261,8 +261,7 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
   if (header_size == EMB_PERF_PIPE_HEADER_SIZE)
     {
       self->total_size = reader->file != NULL ? reader->file->size : 0;
-      /* A stream that is shown while it arrives may be saved afterwards. */
-      if (reader->file == NULL && self->builder->listener.pause != NULL)
+      if (reader->file == NULL && self->builder->listener.keeps_input)
         emb_reader_start_copy (reader);
       keep_file (self, reader->file != NULL ? reader->file : reader->copy);
       return read_pipe_layout (self, reader, error);

@@ -251,6 +251,7 @@ emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
 
   g_return_val_if_fail (self->model == NULL, FALSE);
 
+  listener.keeps_input = self->keeps_input || self->context != NULL;
   for (EmbEventKind kind = 0; kind < EMB_N_EVENT_KINDS; kind++)
     if (g_signal_has_handler_pending (self, signals[SIGNAL_EVENT], details[kind], TRUE))
       listener.kinds |= 1U << kind;
