@@ -44,6 +44,7 @@ cli_tests = [
 window_tests = [
   'window',
   'window-find',
+  'window-record',
   'window-waits',
 ]
 
@@ -59,7 +60,9 @@ endforeach
 
 window_dependencies = [app, dependency('gtk4-x11', include_type: 'system')]
 driver = static_library('driver', 'window-driver.c', dependencies: window_dependencies)
-executable('bench-window', 'bench-window.c', link_with: driver, dependencies: window_dependencies)
+foreach name : ['bench-recording', 'bench-window']
+  executable(name, name + '.c', link_with: driver, dependencies: window_dependencies)
+endforeach
 
 # GTK and fontconfig never free their caches. The tests check instead that each window and document is freed.
 foreach name : window_tests

@@ -161,3 +161,25 @@ find_label (gpointer root, const char *pattern)
 {
   return find (root, GTK_TYPE_LABEL, pattern);
 }
+
+GtkWidget *
+find_dialog (GType type)
+{
+  g_autoptr (GList) windows = gtk_window_list_toplevels ();
+
+  for (const GList *window = windows; window != NULL; window = window->next)
+    if (G_TYPE_CHECK_INSTANCE_TYPE (window->data, type) && gtk_widget_get_mapped (window->data)
+        && gtk_widget_get_width (window->data) > 0)
+      return window->data;
+  return NULL;
+}
+
+void
+driver_click_label (gpointer root, const char *pattern)
+{
+  GtkWidget *label;
+
+  wait_until ((label = find_label (root, pattern)) != NULL && gtk_widget_get_width (label) > 0
+              && gtk_widget_is_sensitive (label));
+  driver_click (label);
+}

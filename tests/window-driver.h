@@ -34,6 +34,10 @@ gulong driver_get_id (gpointer widget);
 void driver_point (gpointer widget, double x, double y);
 void driver_click (gpointer widget);
 
+/* Waits until there is such a label, and it can be clicked. */
+void driver_click_label (gpointer root, const char *pattern);
+
 /* These find only what is on screen, and return NULL otherwise. */
 gpointer find_widget (gpointer root, GType type);
+GtkWidget *find_dialog (GType type);
 GtkWidget *find_label (gpointer root, const char *pattern);

@@ -27,6 +27,7 @@
     <file compressed="true">examples/indexer.perf.data</file>
     <file compressed="true">examples/indexer.trace.dat</file>
     <file compressed="true">examples/indexer-counters.perf.data</file>
+    <file>examples/indexer-waits.txt.gz</file>
     <file compressed="true">examples/kallsyms</file>
     <file compressed="true">examples/sysroot/tmp/indexer</file>
   </gresource>

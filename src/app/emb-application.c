@@ -54,6 +54,24 @@ quit (GSimpleAction *action, GVariant *unused, gpointer application)
     gtk_window_close (window->data);
 }
 
+/* libadwaita loads only the sheets whose names begin with "style". */
+static void
+load_style_sheets (void)
+{
+  g_auto (GStrv) names = g_resources_enumerate_children (EMB_RESOURCES, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+
+  for (GStrv name = names; *name != NULL; name++)
+    if (g_str_has_suffix (*name, ".css") && !g_str_has_prefix (*name, "style"))
+      {
+        g_autoptr (GtkCssProvider) provider = gtk_css_provider_new ();
+        g_autofree char *path = g_build_path ("/", EMB_RESOURCES, *name, NULL);
+
+        gtk_css_provider_load_from_resource (provider, path);
+        gtk_style_context_add_provider_for_display (gdk_display_get_default (), GTK_STYLE_PROVIDER (provider),
+                                                    GTK_STYLE_PROVIDER_PRIORITY_APPLICATION + 1);
+      }
+}
+
 static void
 emb_application_startup (GApplication *application)
 {
@@ -75,6 +93,7 @@ emb_application_startup (GApplication *application)
   };
 
   G_APPLICATION_CLASS (emb_application_parent_class)->startup (application);
+  load_style_sheets ();
   gtk_window_set_default_icon_name (EMB_APP_ID);
   g_action_map_add_action_entries (G_ACTION_MAP (application), actions, G_N_ELEMENTS (actions), application);
   for (guint i = 0; i < G_N_ELEMENTS (accelerators); i++)

@@ -326,16 +326,13 @@ static void
 emb_record_bar_class_init (EmbRecordBarClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
-  g_autoptr (GtkCssProvider) style = gtk_css_provider_new ();
 
   widget_class->unroot = emb_record_bar_unroot;
   signals[SIGNAL_STARTED] = g_signal_new ("started", EMB_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                           NULL, G_TYPE_NONE, 1, G_TYPE_POINTER);
   signals[SIGNAL_CHANGED] =
       g_signal_new ("changed", EMB_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
-  gtk_css_provider_load_from_resource (style, EMB_RESOURCES "/record.css");
-  gtk_style_context_add_provider_for_display (gdk_display_get_default (), GTK_STYLE_PROVIDER (style),
-                                              GTK_STYLE_PROVIDER_PRIORITY_APPLICATION);
+
   gtk_widget_class_set_template_from_resource (widget_class, EMB_RESOURCES "/record-bar.ui");
   BIND (dot);
   BIND (state);

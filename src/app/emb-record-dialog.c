@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-selection.h"
+#include "app/emb-dialogs.h"
 #include "app/emb-pick-list.h"
 #include "app/emb-welcome-page.h"
 #include "app/emb-widgets.h"
@@ -289,16 +290,14 @@ set_output_folder (EmbRecordDialog *self, char *folder)
 }
 
 static void
-on_chosen (EmbRecordDialog *self, int response)
+on_chosen (gpointer owner, const char *path)
 {
-  g_autoptr (GFile) file =
-      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (self->chooser)) : NULL;
-  const char *path = file != NULL ? g_file_peek_path (file) : NULL;
-  g_autofree char *quoted = path != NULL ? g_shell_quote (path) : NULL;
+  EmbRecordDialog *self = owner;
+  g_autofree char *quoted = g_shell_quote (path);
 
-  if (path != NULL && self->choosing_for == GTK_WIDGET (self->output_row))
+  if (self->choosing_for == GTK_WIDGET (self->output_row))
     set_output_folder (self, g_strdup (path));
-  else if (path != NULL && g_utf8_validate (path, -1, NULL))
+  else if (g_utf8_validate (path, -1, NULL))
     gtk_editable_set_text (GTK_EDITABLE (self->choosing_for),
                            self->choosing_for == GTK_WIDGET (self->command)
                                    && strpbrk (path, " '\"\\#" SHELL_SYNTAX) != NULL
@@ -311,14 +310,11 @@ choose (EmbRecordDialog *self, GtkWidget *button)
 {
   self->choosing_for = gtk_widget_get_ancestor (button, ADW_TYPE_PREFERENCES_ROW);
   g_clear_object (&self->chooser);
-  self->chooser = gtk_file_chooser_native_new (gtk_widget_get_tooltip_text (button), GTK_WINDOW (self),
-                                               self->choosing_for == GTK_WIDGET (self->command)
-                                                   ? GTK_FILE_CHOOSER_ACTION_OPEN
-                                                   : GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
-                                               _ ("_Select"), NULL);
-  gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
-  g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_chosen), self, G_CONNECT_SWAPPED);
-  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
+  self->chooser = emb_choose_file (GTK_WINDOW (self), gtk_widget_get_tooltip_text (button),
+                                   self->choosing_for == GTK_WIDGET (self->command)
+                                       ? GTK_FILE_CHOOSER_ACTION_OPEN
+                                       : GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
+                                   NULL, on_chosen, self);
 }
 
 static void

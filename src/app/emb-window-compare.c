@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/emb-dialogs.h"
 #include "base/emb-text.h"
 
 void
@@ -26,7 +27,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
     return;
   g_clear_object (&self->baseline_load);
   if (error != NULL)
-    emb_window_complain (self, heading, error->message);
+    emb_tell (GTK_WINDOW (self), heading, error->message);
   else
     emb_document_set_baseline (self->shown.document, model, title);
   emb_window_update (self);

@@ -22,6 +22,7 @@ typedef struct
   EmbDocument *document; /* NULL until the session has a model */
   EmbOrigin origin;
   gboolean is_loading;
+  gboolean seeks_waits; /* that view is to be shown as soon as there are any */
   char *title, *subtitle;
   EmbBaseline baseline; /* to be compared with, once it has loaded */
 } EmbOpened;
@@ -35,7 +36,6 @@ struct _EmbWindow
   EmbSymbolActions *symbol_actions; /* for what is shown, once it has loaded */
   gboolean shows_inspector;
   GtkFileChooserNative *chooser;
-  void (*use_chosen) (EmbWindow *self, const char *path);
 
   GCancellable *baseline_load; /* NULL unless one is being read */
   EmbBaseline next_baseline;   /* for the recording that is about to be made */
@@ -62,7 +62,6 @@ EmbSession *emb_window_new_session (EmbWindow *self, const char *path);
 
 void emb_window_choose_file (EmbWindow *self, const char *title,
                              void (*use) (EmbWindow *self, const char *path));
-void emb_window_complain (EmbWindow *self, const char *heading, const char *cause);
 
 /* Brings the actions and the activity in the status bar up to date. */
 void emb_window_update (EmbWindow *self);

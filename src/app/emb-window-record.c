@@ -41,6 +41,7 @@ on_started (EmbWindow *self, EmbRecording *recording)
           : _ ("A program that only waits gives no samples. Give it something to do, or record its waits."));
   emb_session_follow (session, emb_recording_get_tail (recording));
   emb_window_load (self, session, EMB_ORIGIN_RECORDED);
+  self->coming.seeks_waits = setup->preset == EMB_PRESET_WAITS;
   self->coming.baseline = self->next_baseline;
   self->next_baseline = (EmbBaseline){ 0 };
 

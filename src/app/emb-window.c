@@ -2,12 +2,15 @@
 
 #include <glib/gi18n.h>
 
+#include "app/emb-dialogs.h"
 #include "app/emb-examples.h"
 #include "app/emb-header-tools.h"
 #include "app/emb-recording-page.h"
 
 #include "app/emb-welcome-page.h"
 #include "base/emb-text.h"
+
+extern const EmbViewKind emb_view_waits;
 
 #define HEADER_HEIGHT 76 /* with the status bar */
 
@@ -103,16 +106,6 @@ show_error (EmbWindow *self, const char *name, const char *cause)
   recording_clear (&self->coming, self);
 }
 
-void
-emb_window_complain (EmbWindow *self, const char *heading, const char *cause)
-{
-  g_autofree char *printable = emb_text_printable (cause);
-  GtkWidget *dialog = adw_message_dialog_new (GTK_WINDOW (self), heading, printable);
-
-  adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
-  gtk_window_present (GTK_WINDOW (dialog));
-}
-
 static void
 close_shown (EmbWindow *self)
 {
@@ -177,6 +170,12 @@ emb_window_update (EmbWindow *self)
     return;
   update_activity (self);
 
+  if (shown->seeks_waits && emb_view_waits.applies (emb_document_get_answer (shown->document)))
+    {
+      shown->seeks_waits = FALSE;
+      emb_document_show_view (shown->document, emb_view_waits.name);
+    }
+
   /* While it grows, everything would seem to have got faster. */
   if (shown->baseline.model != NULL && !shown->is_loading)
     {
@@ -207,6 +206,7 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
                           G_BINDING_SYNC_CREATE);
   adw_bin_set_child (self->recording, GTK_WIDGET (page));
   adw_bin_set_child (self->tools, tools);
+  g_signal_connect_swapped (document, "answer-changed", G_CALLBACK (emb_window_update), self);
   g_signal_connect_swapped (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
   if (self->shown.origin != EMB_ORIGIN_RECORDED)
     emb_record_bar_dismiss (self->record_bar);
@@ -229,7 +229,7 @@ on_session_changed (EmbWindow *self, EmbSession *session)
   double progress = emb_session_get_progress (session);
 
   if (recording == &self->shown)
-    update_activity (self);
+    emb_window_update (self);
   else if (progress < 0)
     gtk_progress_bar_pulse (self->progress);
   else
@@ -251,7 +251,7 @@ open_without_partner (EmbWindow *self, const GError *error)
   const char *const *paths = emb_session_get_paths (self->coming.session);
 
   if (strstr (error->message, paths[1]) != NULL)
-    emb_window_complain (self, _ ("One of the Two Files Is Left Out"), error->message);
+    emb_tell (GTK_WINDOW (self), _ ("One of the Two Files Is Left Out"), error->message);
   emb_window_load (self, emb_session_new (paths[0], &self->symbol_options), EMB_ORIGIN_FILE);
 }
 
@@ -371,12 +371,12 @@ emb_window_add (EmbWindow *self, const char *path)
 }
 
 static void
-use_file (EmbWindow *self, GFile *file, void (*use) (EmbWindow *self, const char *path))
+open_file (EmbWindow *self, GFile *file)
 {
   g_autofree char *name = g_file_get_parse_name (file);
 
   if (g_file_peek_path (file) != NULL)
-    use (self, g_file_peek_path (file));
+    emb_window_open (self, g_file_peek_path (file));
   else
     show_error (self, name, _ ("Only files on this machine can be opened. Copy it here first."));
 }
@@ -387,36 +387,17 @@ on_drop (EmbWindow *self, const GValue *value)
   const GSList *files = g_value_get_boxed (value);
 
   for (const GSList *file = files; file != NULL; file = file->next)
-    use_file (file == files ? self : open_another (self), file->data, emb_window_open);
+    open_file (file == files ? self : open_another (self), file->data);
   return files != NULL;
 }
 
-static void
-on_file_chosen (EmbWindow *self, int response)
-{
-  g_autoptr (GFile) file =
-      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (self->chooser)) : NULL;
-
-  if (file != NULL)
-    use_file (self, file, self->use_chosen);
-}
-
+/* There is no filter: recordings go by all sorts of names. */
 void
 emb_window_choose_file (EmbWindow *self, const char *title, void (*use) (EmbWindow *self, const char *path))
 {
-
-  /* There is no filter: recordings go by all sorts of names. */
-  if (self->chooser == NULL)
-    {
-      self->chooser =
-          gtk_file_chooser_native_new (title, GTK_WINDOW (self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
-      gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (self->chooser), TRUE);
-      g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_file_chosen), self,
-                               G_CONNECT_SWAPPED);
-    }
-  self->use_chosen = use;
-  gtk_native_dialog_set_title (GTK_NATIVE_DIALOG (self->chooser), title);
-  gtk_native_dialog_show (GTK_NATIVE_DIALOG (self->chooser));
+  g_clear_object (&self->chooser);
+  self->chooser = emb_choose_file (GTK_WINDOW (self), title, GTK_FILE_CHOOSER_ACTION_OPEN, NULL,
+                                   (void (*) (gpointer, const char *)) use, self);
 }
 
 static void
@@ -442,7 +423,10 @@ open_example (GtkWidget *widget, const char *action, GVariant *name)
   g_autofree char *path = emb_examples_unpack (g_variant_get_string (name, NULL), &symbol_options, &error);
 
   if (path != NULL)
-    emb_window_load (EMB_WINDOW (widget), emb_session_new (path, &symbol_options), EMB_ORIGIN_EXAMPLE);
+    {
+      emb_window_load (EMB_WINDOW (widget), emb_session_new (path, &symbol_options), EMB_ORIGIN_EXAMPLE);
+      EMB_WINDOW (widget)->coming.seeks_waits = strstr (emb_path_get_name (path), "waits") != NULL;
+    }
   else
     show_error (EMB_WINDOW (widget), g_variant_get_string (name, NULL), error->message);
 }

@@ -27,6 +27,15 @@ unwind (guint index, guint worker, gpointer data)
   held->first_address = unwinder->addresses.len;
   held->result = emb_unwinder_run (unwinder, self->images, architecture, &state);
   held->n_addresses = unwinder->addresses.len - held->first_address;
+
+  /* During an exec the registers still point into the program that is gone. No stack was cut off: there is
+   * none. */
+  if (state.stack.left == 0 && held->entry.mode == EMB_PERF_MODE_KERNEL && held->n_addresses > 0
+      && emb_space_find (held->process.space, unwinder->addresses.at[held->first_address]) == NULL)
+    {
+      held->n_addresses = 0;
+      held->result = EMB_UNWIND_OK;
+    }
 }
 
 void

@@ -422,6 +422,11 @@ emb_plan_make (EmbPlan *plan, const EmbSetup *setup, EmbLink *link, GError **err
   /* A task's own tracepoints tell when it leaves a CPU, but not when it comes back. */
   plan->has_switches = setup->preset == EMB_PRESET_WAITS;
   if (plan->has_switches && !setup->is_system_wide)
-    plan->events.at[0].attr.context_switch = TRUE;
+    {
+      plan->events.at[0].attr.context_switch = TRUE;
+      emb_plan_remark (
+          plan,
+          _ ("Wake-ups by other programs and by interrupts are seen only when the whole system is recorded."));
+    }
   return TRUE;
 }

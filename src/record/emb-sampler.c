@@ -110,7 +110,7 @@ emb_sampler_clear (EmbSampler *self)
 {
   unmap_rings (self);
   emb_column_clear (&self->rings);
-  emb_map_clear (&self->threads);
+
   emb_map_clear (&self->processes);
 }
 
@@ -135,28 +135,18 @@ emb_sampler_check_poll (EmbSampler *self, const struct pollfd *fds)
       self->rings.at[i].probe = find_writer (self, self->rings.at[i].probe + 1, self->rings.at[i].cpu, FALSE);
 }
 
-static gboolean
-is_new (EmbMap *seen, gint32 id)
-{
-  if (emb_map_get (seen, (guint32) id) != 0)
-    return FALSE;
-  emb_map_set (seen, (guint32) id, 1);
-  return TRUE;
-}
-
 static void
 note_sample (EmbSampler *self, EmbCursor body)
 {
-  gint32 pid = (emb_cursor_skip (&body, 16), emb_cursor_i32 (&body)), tid = emb_cursor_i32 (&body);
+  gint32 pid = (emb_cursor_skip (&body, 16), emb_cursor_i32 (&body));
 
+  /* Of what was running before, only the processes that have samples are worth keeping. */
   self->n_samples++;
-  if (tid <= 0 || !is_new (&self->threads, tid))
-    return;
-  /* A waker from outside the target has no record of its name. */
-  if (self->probes->plan->has_switches && !self->setup->is_system_wide)
-    emb_census_name_thread (pid, tid, NULL, self->writer);
-  if (!emb_setup_records_command (self->setup) && is_new (&self->processes, pid))
-    emb_keeper_add_process (self->keeper, pid);
+  if (!emb_setup_records_command (self->setup) && emb_map_get (&self->processes, (guint32) pid) == 0)
+    {
+      emb_map_set (&self->processes, (guint32) pid, 1);
+      emb_keeper_add_process (self->keeper, pid);
+    }
 }
 
 static void

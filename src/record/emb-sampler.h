@@ -26,7 +26,7 @@ typedef struct
   guint64 n_lost;
 
   /*< private >*/
-  EmbMap threads, processes; /* that have been seen */
+  EmbMap processes; /* that have had samples */
 } EmbSampler;
 
 /* Maps a ring for each CPU and direction. Clear @self even after a failure. */

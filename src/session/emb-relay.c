@@ -115,6 +115,23 @@ merge_info (EmbBuilder *builder, EmbInfo *all, const EmbInfo *one)
   all->modified_s = MAX (all->modified_s, one->modified_s);
 }
 
+static gboolean
+prepare (Runner *runner, GError **error)
+{
+  guint8 *stack =
+      mmap (NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+
+  if (stack == MAP_FAILED)
+    return emb_fail_with_errno (error);
+  mprotect (stack, GUARD_SIZE, PROT_NONE);
+  runner->stack = stack;
+  runner->fiber = __tsan_create_fiber (0);
+  getcontext (&runner->context);
+  runner->context.uc_stack = (stack_t){ .ss_sp = runner->stack, .ss_size = STACK_SIZE };
+  makecontext (&runner->context, enter, 0);
+  return TRUE;
+}
+
 /* Runs each reader up to its first event, by which it has described its file. */
 static void
 start (Relay *self)
@@ -122,27 +139,12 @@ start (Relay *self)
   EmbModel *model = self->builder->model;
   EmbInfo given = model->info, all = given;
 
-  for (guint i = 0; i < self->n_runners && self->error == NULL; i++)
+  for (guint i = 0; i < self->n_runners && self->error == NULL && prepare (&self->runners[i], &self->error);
+       i++)
     {
-      Runner *runner = &self->runners[i];
-      guint8 *stack =
-          mmap (NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-
-      if (stack == MAP_FAILED)
-        {
-          emb_fail_with_errno (&self->error);
-          break;
-        }
-      mprotect (stack, GUARD_SIZE, PROT_NONE);
-      getcontext (&runner->context);
-      runner->stack = stack;
-      runner->context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = STACK_SIZE };
-      runner->fiber = __tsan_create_fiber (0);
-      makecontext (&runner->context, enter, 0);
-
       model->info = given;
       self->builder->turn_ends_ns = 0;
-      switch_to (runner);
+      switch_to (&self->runners[i]);
       if (i == 0)
         all = model->info;
       else
