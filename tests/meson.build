@@ -19,15 +19,18 @@ library_tests = [
   'analysis',
   'base',
   'damage',
+  'event-list',
   'live',
   'printer',
   'ring',
   'session',
   'significance',
+  'slices',
 ]
 cli_tests = [
   'cli',
   'compare',
+  'events',
   'limits',
   'oracles',
   'perf',
@@ -45,6 +48,8 @@ window_tests = [
   'window',
   'window-find',
   'window-record',
+  'window-timeline',
+  'window-tracks',
   'window-waits',
 ]
 

@@ -3,6 +3,7 @@
 #include "app/emb-query.h"
 
 #include <gdk/x11/gdkx.h>
+#include <math.h>
 
 #include "app/emb-application.h"
 
@@ -182,4 +183,27 @@ driver_click_label (gpointer root, const char *pattern)
   wait_until ((label = find_label (root, pattern)) != NULL && gtk_widget_get_width (label) > 0
               && gtk_widget_is_sensitive (label));
   driver_click (label);
+}
+
+guint
+driver_count_pixels (gpointer widget, EmbColor color)
+{
+  g_autoptr (GdkPaintable) paintable = gtk_widget_paintable_new (widget);
+  int width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
+  GtkSnapshot *snapshot = gtk_snapshot_new ();
+  g_autoptr (GskRenderNode) node =
+      (gdk_paintable_snapshot (paintable, snapshot, width, height), gtk_snapshot_free_to_node (snapshot));
+  g_autoptr (GdkTexture) texture =
+      gsk_renderer_render_texture (gtk_native_get_renderer (gtk_widget_get_native (widget)), node,
+                                   &GRAPHENE_RECT_INIT (0, 0, width, height));
+  g_autofree guint32 *pixels = g_new (guint32, (gsize) width * height);
+  guint n = 0;
+
+  gdk_texture_download (texture, (guchar *) pixels, (gsize) width * 4);
+  for (int i = 0; i < width * height; i++)
+    n += fabsf ((float) (pixels[i] >> 16 & 255) - color.red * 255)
+             + fabsf ((float) (pixels[i] >> 8 & 255) - color.green * 255)
+             + fabsf ((float) (pixels[i] & 255) - color.blue * 255)
+         < 4;
+  return n;
 }

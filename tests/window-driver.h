@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/emb-window.h"
+#include "render/emb-pen.h"
 
 #define WAIT_SECONDS 30
 
@@ -41,3 +42,6 @@ void driver_click_label (gpointer root, const char *pattern);
 gpointer find_widget (gpointer root, GType type);
 GtkWidget *find_dialog (GType type);
 GtkWidget *find_label (gpointer root, const char *pattern);
+
+/* Counts the pixels of about that colour in what @widget draws. */
+guint driver_count_pixels (gpointer widget, EmbColor color);

@@ -22,6 +22,8 @@ EmbTracks *emb_tracks_new (EmbModel *model, gint type);
 EmbTracks *emb_tracks_ref (EmbTracks *self);
 void emb_tracks_unref (EmbTracks *self);
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbTracks, emb_tracks_unref)
+
 /* These return NULL if there is no such track. */
 const EmbTrack *emb_tracks_find (const EmbTracks *self, guint64 key);
 const EmbTrack *emb_tracks_find_cpu (const EmbTracks *self, gint32 cpu);

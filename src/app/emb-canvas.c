@@ -45,7 +45,7 @@ void
 emb_canvas_invalidate (EmbCanvas *self)
 {
   g_clear_object (&PRIVATE (self)->picture);
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  gtk_widget_queue_resize (GTK_WIDGET (self));
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 

@@ -144,7 +144,10 @@ read_call (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
   emb_field_get_number (self->fields[0], payload, &cue->number);
   if (emb_field_get_number (self->fields[2], payload, &called_ns)
       && emb_field_get_number (self->fields[3], payload, &returned_ns) && returned_ns >= called_ns)
-    cue->duration_ns = returned_ns - called_ns;
+    {
+      cue->duration_ns = returned_ns - called_ns;
+      cue->returned_ns = returned_ns;
+    }
 }
 
 /* Android's convention: "B|pid|name", "E", "C|pid|name|value", "S|pid|name|cookie" and so on. */

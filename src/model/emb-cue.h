@@ -28,6 +28,7 @@ typedef struct
   guint64 cookie; /* tells overlapping slices apart */
   guint level;
   guint64 duration_ns; /* as the kernel measured it; EMB_NO_TIME if it does not say */
+  guint64 returned_ns; /* of a call, on a clock of the tracer's own; 0 if it does not say */
   double value;
 } EmbCue;
 

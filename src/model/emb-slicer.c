@@ -6,7 +6,7 @@
 #include "model/emb-cue.h"
 #include "model/emb-syscall-names.h"
 
-/* The kernel times a call by a clock of its own. Beyond this difference, that clock is not the recording's.
+/* The kernel times a call by a clock of its own. Where that strays this far from the events', they prevail.
  */
 #define MAX_CLOCK_SKEW_NS 1000000
 
@@ -35,6 +35,11 @@ typedef struct
   guint16 cpu; /* whose lost events would affect it; EMB_NO_CPU for any */
   guint64 n_losses;
   guint n_too_deep; /* of those that are open */
+
+  /* From the clock of calls to that of events. It holds within one outermost call, which so keeps its shape.
+   */
+  guint64 offset_ns;
+  gboolean has_offset;
 } State;
 
 struct EmbSlicer
@@ -392,14 +397,45 @@ take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, Opening openi
     close_level (self, index, oldest, opening.start_ns, FALSE);
 }
 
-/* A call starts with its entry event and lasts as long as the kernel says. Returns how far the thread has
+static gboolean
+are_near (guint64 a_ns, guint64 b_ns)
+{
+  return MAX (a_ns, b_ns) - MIN (a_ns, b_ns) <= MAX_CLOCK_SKEW_NS;
+}
+
+/* Where a call ends that began as @opening says, and whose exit was written at @time_ns. Amends its start. */
+static guint64
+place_call (State *state, Opening *opening, const EmbCue *cue, guint64 time_ns)
+{
+  guint64 end_ns;
+
+  if (cue->returned_ns != 0 && time_ns != EMB_NO_TIME)
+    {
+      if (!state->has_offset || !are_near (cue->returned_ns + state->offset_ns, time_ns))
+        state->offset_ns = time_ns - cue->returned_ns;
+      state->has_offset = TRUE;
+      end_ns = cue->returned_ns + state->offset_ns;
+
+      /* Without the option sleep-time, the duration leaves out a part of the call. */
+      if (cue->duration_ns <= end_ns && end_ns - cue->duration_ns <= opening->start_ns + MAX_CLOCK_SKEW_NS)
+        opening->start_ns = end_ns - cue->duration_ns;
+      return end_ns;
+    }
+  if (g_uint64_checked_add (&end_ns, opening->start_ns, cue->duration_ns)
+      && (time_ns == EMB_NO_TIME || cue->action == EMB_CUE_WHOLE || are_near (end_ns, time_ns)))
+    return MAX (end_ns, state->last_ns);
+  return time_ns != EMB_NO_TIME ? MAX (time_ns, state->last_ns) : state->last_ns;
+}
+
+/* A call lasts as long as the kernel says. Returns how far the thread has
  * got, which is what places the calls of a text without times. */
 static guint64
 take_call (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
 {
   const EmbModel *model = self->builder->model;
   State *state = &self->states.at[index];
-  gboolean is_timed = opening.start_ns != EMB_NO_TIME;
+  guint64 time_ns = opening.start_ns;
+  gboolean is_timed = time_ns != EMB_NO_TIME;
   guint64 now_ns = is_timed ? MAX (opening.start_ns, state->last_ns) : state->last_ns;
   guint64 duration_ns = model->info.clock_is_ticks ? EMB_NO_TIME : cue->duration_ns, end_ns;
   guint level = cue->level;
@@ -426,13 +462,11 @@ take_call (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
   if (cue->action == EMB_CUE_BEGIN)
     return now_ns;
 
-  if (state->levels.at[level].slice.is_cut || duration_ns == EMB_NO_TIME
-      || !g_uint64_checked_add (&end_ns, state->levels.at[level].start_ns, duration_ns)
-      || (is_timed && cue->action == EMB_CUE_END
-          && MAX (end_ns, now_ns) - MIN (end_ns, now_ns) > MAX_CLOCK_SKEW_NS))
-    end_ns = now_ns;
-  end_ns = MAX (end_ns, state->last_ns);
+  end_ns = state->levels.at[level].slice.is_cut || duration_ns == EMB_NO_TIME
+               ? now_ns
+               : place_call (state, &state->levels.at[level], cue, time_ns);
   close_level (self, index, level, end_ns, FALSE);
+  state->has_offset &= level > 0;
   return end_ns;
 }
 

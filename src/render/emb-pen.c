@@ -14,9 +14,9 @@ static const guint32 inks[EMB_N_INKS][2] = {
   [EMB_INK_ACCENT] = { 0x3584e4, 0x78aeed },     [EMB_INK_PROGRAM] = { 0xfbaf5d, 0xb0591a },
   [EMB_INK_LIBRARY] = { 0xaee0c6, 0x24614f },    [EMB_INK_KERNEL] = { 0x97bcf2, 0x3a62ad },
   [EMB_INK_NEUTRAL] = { 0xdeddda, 0x4a4950 },    [EMB_INK_MATCH] = { 0xe693e0, 0xa63ba5 },
-  [EMB_INK_LOSS] = { 0xe01b24, 0xff7b63 },       [EMB_INK_RUNNING] = { 0x57b98c, 0x26825f },
-  [EMB_INK_RUNNABLE] = { 0xb3d0fa, 0x3d5a99 },   [EMB_INK_BLOCKED] = { 0xfdbe78, 0xb0591a },
-  [EMB_INK_SLEEPING] = { 0xc9c8c5, 0x55545b },
+  [EMB_INK_LOSS] = { 0xe01b24, 0xff7b63 },       [EMB_INK_MARK] = { 0xc94fc3, 0xdc6fd6 },
+  [EMB_INK_RUNNING] = { 0x57b98c, 0x26825f },    [EMB_INK_RUNNABLE] = { 0xb3d0fa, 0x3d5a99 },
+  [EMB_INK_BLOCKED] = { 0xfdbe78, 0xb0591a },    [EMB_INK_SLEEPING] = { 0xc9c8c5, 0x55545b },
 };
 
 static const guint32 task_colors[][2] = {

@@ -25,6 +25,7 @@ typedef enum
   EMB_INK_KERNEL,
   EMB_INK_NEUTRAL, /* threads, idle time and unknown code */
   EMB_INK_MATCH,
+  EMB_INK_MARK, /* a match that is too small to carry text */
   EMB_INK_LOSS,
   EMB_INK_RUNNING,
   EMB_INK_RUNNABLE,

@@ -338,16 +338,10 @@ emb_lane_paint_losses (const EmbLane *self, const EmbCpu *cpu)
   paint_periods (self, &cpu->lost, TRUE, paint_loss);
 }
 
-static EmbColor
-get_mark_color (const EmbLane *self)
-{
-  return emb_color_mix (get_ink (self, EMB_INK_MATCH), (EmbColor){ 0.79F, 0.31F, 0.76F, 1 }, 0.7F);
-}
-
 static void
 paint_call_mark (const EmbLane *self, double left, double right)
 {
-  emb_raster_fill (self->raster, get_mark_color (self), left, self->top + floor (self->height / 2),
+  emb_raster_fill (self->raster, get_ink (self, EMB_INK_MARK), left, self->top + floor (self->height / 2),
                    right - left, ceil (self->height / 2));
 }
 
@@ -368,7 +362,7 @@ emb_lane_paint_marks (const EmbLane *self, const EmbTrackMarks *marks, gsize pea
     if (counts[i] > 0)
       counts[i] = MAX (counts[i], highest * MIN_BAR_HEIGHT / self->height);
   lane.fading = 0;
-  emb_lane_paint_bars (&lane, get_mark_color (self), counts, highest);
+  emb_lane_paint_bars (&lane, get_ink (self, EMB_INK_MARK), counts, highest);
   paint_periods (self, &marks->calls, TRUE, paint_call_mark);
 }
 
