@@ -277,7 +277,6 @@ app_sources = files(
   'app/emb-sheet-page.c',
   'app/emb-source-content.c',
   'app/emb-source-view.c',
-  'app/emb-style.c',
   'app/emb-symbol-actions.c',
   'app/emb-table-cell.c',
   'app/emb-table-columns.c',

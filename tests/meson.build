@@ -28,9 +28,12 @@ library_tests = [
   'slices',
 ]
 cli_tests = [
+  'annotate',
   'cli',
   'compare',
   'events',
+  'export',
+  'inject',
   'limits',
   'oracles',
   'perf',

@@ -150,10 +150,14 @@ def test_fork_without_exec():
 def test_stubs_and_vdso():
     for linker in ("-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-static"):
         build(linker)
-        record("./app", "stubs")
-        table = rows("events", "perf.data", "--stack")
-        in_stub = [row for row in table if row["symbol"] == "strlen@plt"]
-        in_vdso = [row for row in table if row["dso"] == "[vdso]"]
+        # A stub is one jump, on which a timer lands so seldom that a whole recording may miss it.
+        for _ in range(40):
+            record("./app", "stubs")
+            table = rows("events", "perf.data", "--stack")
+            in_stub = [row for row in table if row["symbol"] == "strlen@plt"]
+            in_vdso = [row for row in table if row["dso"] == "[vdso]"]
+            if in_stub:
+                break
         assert in_stub and any("clock_gettime" in (row["symbol"] or "") for row in in_vdso), Counter(pick(table, "symbol"))
         for row in in_stub + in_vdso:
             names = pick(row["stack"], "symbol")

@@ -382,6 +382,14 @@ find_jump (const EmbAnnotating *self, guint32 index)
                                                                              : EMB_NO_INSTRUCTION;
 }
 
+/* An interrupt that happened to land on a busy place is not what that place calls. */
+static void
+forget_minor_callee (EmbPlaceCost *cost)
+{
+  if (cost->total.period / 2 < cost->self.period)
+    cost->callee = 0;
+}
+
 void
 emb_annotating_finish (EmbAnnotating *self)
 {
@@ -407,6 +415,7 @@ emb_annotating_finish (EmbAnnotating *self)
       instruction.jump = jump != EMB_NO_INSTRUCTION ? new_index[jump] : jump;
       instruction.follows_gap = instruction.text != NULL && i > 0 && order.at[i - 1] + 1 != order.at[i]
                                 && shown.at[i - 1].block == instruction.block;
+      forget_minor_callee (&instruction.cost);
       if (instruction.is_indirect && instruction.cost.callee != 0)
         instruction.target = self->model->names.functions.at[instruction.cost.callee].label;
       emb_column_append (&shown, instruction);
@@ -415,4 +424,6 @@ emb_annotating_finish (EmbAnnotating *self)
   emb_column_clear (&result->instructions);
   result->instructions = shown;
   emb_column_sort (&result->lines, compare_lines, NULL);
+  for (gsize i = 0; i < result->lines.len; i++)
+    forget_minor_callee (&result->lines.at[i].cost);
 }

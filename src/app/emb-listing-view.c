@@ -7,6 +7,7 @@
 #include "app/emb-widgets.h"
 
 #define N_HEAT_LEVELS 4
+#define N_SETTLING_FRAMES 3
 
 /* Each tag splits the text's tree, which grows slow. Beyond this many rows, only the hot ones get theirs. */
 #define MAX_STYLED_ROWS 20000
@@ -23,6 +24,8 @@ struct _EmbListingView
   EmbListing *listing;
   char *text;
   guint32 row;
+  guint centring;  /* the tick callback, or 0 */
+  guint n_settled; /* frames for which the cursor has stayed in the middle */
 };
 
 G_DEFINE_FINAL_TYPE (EmbListingView, emb_listing_view, GTK_TYPE_BOX)
@@ -148,10 +151,33 @@ emb_listing_view_get_row (EmbListingView *self)
                                                                       : NULL;
 }
 
+/* A text view learns its size and the heights of its lines over several frames, and would scroll too early.
+ */
+static gboolean
+keep_centred (GtkWidget *widget, GdkFrameClock *clock, gpointer unused)
+{
+  EmbListingView *self = EMB_LISTING_VIEW (widget);
+  GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->view));
+  double page = gtk_adjustment_get_page_size (adjustment), before = gtk_adjustment_get_value (adjustment);
+  GtkTextIter iter;
+  int top, height;
+
+  gtk_text_buffer_get_iter_at_line (self->buffer, &iter, (int) self->row);
+  gtk_text_view_get_line_yrange (self->view, &iter, &top, &height);
+  gtk_adjustment_set_value (adjustment, (int) (top - (page - height) / 2));
+  self->n_settled =
+      page > 0 && height > 0 && gtk_adjustment_get_value (adjustment) == before ? self->n_settled + 1 : 0;
+  if (self->n_settled >= N_SETTLING_FRAMES)
+    self->centring = 0;
+  return self->centring != 0;
+}
+
 static void
 centre_cursor (EmbListingView *self)
 {
-  gtk_text_view_scroll_to_mark (self->view, gtk_text_buffer_get_insert (self->buffer), 0, TRUE, 1, 0.5);
+  self->n_settled = 0;
+  if (self->centring == 0)
+    self->centring = gtk_widget_add_tick_callback (GTK_WIDGET (self), keep_centred, NULL, NULL);
 }
 
 void
@@ -163,6 +189,7 @@ emb_listing_view_go_to (EmbListingView *self, guint32 row)
   gtk_text_buffer_get_iter_at_line (self->buffer, &iter, (int) row);
   gtk_text_buffer_place_cursor (self->buffer, &iter);
   on_cursor_moved (self);
+  gtk_adjustment_set_value (gtk_scrollable_get_hadjustment (GTK_SCROLLABLE (self->view)), 0);
   centre_cursor (self);
 }
 
@@ -189,7 +216,7 @@ find (EmbListingView *self, gboolean goes_back, gboolean skips_match)
           self->search, skips_match && !goes_back ? &last : &first, &start, &end, NULL))
     return;
   gtk_text_buffer_select_range (self->buffer, &start, &end);
-  centre_cursor (self);
+  gtk_text_view_scroll_to_mark (self->view, gtk_text_buffer_get_insert (self->buffer), 0.2, FALSE, 0, 0);
 }
 
 void

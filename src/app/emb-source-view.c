@@ -7,7 +7,6 @@
 #include "app/emb-listing-view.h"
 #include "app/emb-query.h"
 #include "app/emb-source-content.h"
-#include "app/emb-style.h"
 #include "app/emb-view.h"
 #include "app/emb-widgets.h"
 #include "base/emb-text.h"
@@ -371,7 +370,6 @@ emb_source_view_class_init (EmbSourceViewClass *class)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
 
   G_OBJECT_CLASS (class)->dispose = emb_source_view_dispose;
-  emb_style_load ("source.css");
   gtk_widget_class_set_template_from_resource (widget_class, EMB_RESOURCES "/source-view.ui");
   gtk_widget_class_bind_template_child (widget_class, EmbSourceView, bar);
   gtk_widget_class_bind_template_child (widget_class, EmbSourceView, functions);

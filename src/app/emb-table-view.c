@@ -3,7 +3,6 @@
 #include <glib/gi18n.h>
 
 #include "app/emb-blank-list.h"
-#include "app/emb-style.h"
 #include "app/emb-table-cell.h"
 #include "app/emb-table-columns.h"
 
@@ -526,8 +525,6 @@ emb_table_view_class_init (EmbTableViewClass *class)
                                          NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
   signals[ROW_MENU] = g_signal_new ("row-menu", EMB_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                     G_TYPE_NONE, 2, G_TYPE_UINT, G_TYPE_MENU);
-
-  emb_style_load ("table.css");
 }
 
 static void
