@@ -141,6 +141,17 @@ def test_threads_that_a_filter_only_glimpses():
     equal((states(found[1]), states(found[3])), ([4, 0, 297, 0, 0], [0, 0, 0, 0, 301]))
 
 
+def test_bystanders_among_many_switches():
+    text = Text()
+    for ms in range(400):
+        text.switch(ms, 3 if ms % 40 == 0 else 0, "R", 1).event(ms + 0.1, 1, "sys_enter: NR 0 (0)").switch(ms + 0.5, 1, "S", 2 if ms == 9 else 0)
+        if ms == 9:
+            text.switch(9.7, 2, "D", 1).switch(9.8, 1, "S", 0)
+    found = threads(text.save())
+    equal([states(found[tid])[:4] for tid in (2, 3)], [[0, 0, 0, 0]] * 2)
+    equal(found[1]["unknown_ns"], 0)
+
+
 def test_nothing_runs_or_sleeps_through_lost_events():
     text = Text().switch(0, 2, "S", 1).switch(0, 3, "S", 0, cpu=1).event(5, 1, "print: still here")
     text.lines.append("CPU:0 [LOST 99 EVENTS]")

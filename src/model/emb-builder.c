@@ -32,7 +32,7 @@ emb_builder_free (EmbBuilder *self)
     emb_map_clear (&self->frame_ids.at[i]);
   emb_column_clear (&self->frame_ids);
   emb_map_clear (&self->task_ids);
-  emb_map_clear (&self->current_tasks);
+  emb_tid_map_clear (&self->current_tasks);
   emb_map_clear (&self->stack_ids);
   emb_slicer_free (self->slicer);
   emb_sched_decoder_free (self->sched);
@@ -74,7 +74,7 @@ intern_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm)
 static guint32
 get_current_task (EmbBuilder *self, gint32 tid)
 {
-  return emb_map_get (&self->current_tasks, (guint32) tid);
+  return emb_tid_map_get (&self->current_tasks, tid);
 }
 
 guint32
@@ -95,7 +95,7 @@ emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *com
     }
   id = intern_task (self, pid, tid, comm);
   self->model->tasks.at[id].serial = ++self->last_serial;
-  emb_map_set (&self->current_tasks, (guint32) tid, id);
+  emb_tid_map_set (&self->current_tasks, tid, id);
   return id;
 }
 

@@ -2,9 +2,9 @@
  * stores them and passes them on to whoever listens. It belongs to the loading thread. */
 #pragma once
 
-#include "base/emb-map.h"
 #include "model/emb-cpu-tracker.h"
 #include "model/emb-event.h"
+#include "model/emb-tid-map.h"
 
 typedef struct
 {
@@ -37,7 +37,7 @@ typedef struct
   struct EmbResourceTracker *resources;
   struct EmbPayloads *payloads;
   EmbMap task_ids;
-  EmbMap current_tasks; /* by tid */
+  EmbTidMap current_tasks;
   guint64 last_serial;
   EmbMap stack_ids;
   EMB_COLUMN (EmbMap) frame_ids; /* for each binary */

@@ -35,7 +35,7 @@ emb_field_get_bytes (const EmbField *field, EmbCursor payload)
 }
 
 gboolean
-emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
+emb_field_find_number (const EmbField *field, EmbCursor payload, guint64 *value)
 {
   EmbCursor bytes = emb_field_get_bytes (field, payload);
 

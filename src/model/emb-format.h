@@ -63,8 +63,21 @@ emb_field_read_item (const EmbField *field, EmbCursor *bytes)
   return field->is_signed ? (value ^ sign) - sign : value;
 }
 
+/* The rare cases of emb_field_get_number(). */
+gboolean emb_field_find_number (const EmbField *field, EmbCursor payload, guint64 *value);
+
 /* Returns FALSE, leaving @value alone, if the field is not there. */
-gboolean emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value);
+static inline gboolean
+emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
+{
+  if (field == NULL || field->place != EMB_FIELD_INLINE || field->size != field->item_size
+      || (guint64) field->offset + field->size > payload.left)
+    return emb_field_find_number (field, payload, value);
+  payload.at += field->offset;
+  payload.left = field->size;
+  *value = emb_field_read_item (field, &payload);
+  return TRUE;
+}
 
 /* Appends the value as plain text. */
 void emb_field_print (const EmbField *field, EmbCursor payload, GString *out);

@@ -1,13 +1,14 @@
 #include "model/emb-thread-tracker.h"
 
-#include "base/emb-map.h"
+#include "model/emb-tid-map.h"
 
 /* A switch takes time: the task that leaves still causes events, and may be woken before it is gone. */
 #define SWITCH_GRACE_NS 2000000
 
 /* Only some tasks were recorded if more than one switch in this many does not follow on from the one before.
- */
+ * perf drops an event now and then without a word; ftrace does not, so there a few such breaks are enough. */
 #define SWITCHES_PER_BREAK 16
+#define MAX_FTRACE_BREAKS 8
 
 #define IDLE G_MAXUINT32
 
@@ -32,7 +33,7 @@ typedef struct
   guint32 early_stack;
   guint64 early_stack_ns;
 
-  guint64 n_switches, n_missed_switches;
+  guint64 n_switches, n_missed_switches, n_missed_wake_ups;
   gboolean is_followed;
   gboolean has_records; /* of its own, which tell of every switch in */
   gboolean is_newborn;
@@ -53,11 +54,12 @@ struct EmbThreadTracker
   EmbModel *model;
   EmbCpuTracker *cpu_tracker;
   EMB_COLUMN (Life *) lives;
-  EmbMap life_numbers;   /* by tid, from 1 */
-  EMB_COLUMN (Cpu) cpus; /* the first stands for EMB_NO_CPU */
+  EmbTidMap life_numbers; /* from 1 */
+  EMB_COLUMN (Cpu) cpus;  /* the first stands for EMB_NO_CPU */
   guint64 n_switches;
   guint64 n_breaks;
   gboolean has_seen_idle_leave;
+  gboolean has_ftrace_switches;
   gboolean has_task_records;
   gboolean has_wake_ups;
   gboolean has_wait_stacks;
@@ -83,7 +85,7 @@ emb_thread_tracker_free (EmbThreadTracker *self)
     }
   emb_column_clear (&self->lives);
   emb_column_clear (&self->cpus);
-  emb_map_clear (&self->life_numbers);
+  emb_tid_map_clear (&self->life_numbers);
   g_free (self);
 }
 
@@ -209,16 +211,10 @@ get_tid (const EmbThreadTracker *self, guint32 task)
   return self->model->tasks.at[task].tid;
 }
 
-static guint32
-get_number (const EmbThreadTracker *self, gint32 tid)
+static inline Life *
+find_life (EmbThreadTracker *self, guint32 task)
 {
-  return emb_map_get (&self->life_numbers, (guint32) tid);
-}
-
-static Life *
-find_life (const EmbThreadTracker *self, guint32 task)
-{
-  guint32 number = get_number (self, get_tid (self, task));
+  guint32 number = emb_tid_map_get (&self->life_numbers, get_tid (self, task));
 
   return number != 0 ? self->lives.at[number - 1] : NULL;
 }
@@ -235,7 +231,7 @@ add_life (EmbThreadTracker *self, guint32 task, guint64 start_ns)
   life->thread = (EmbThread){ task, get_tid (self, task), start_ns, start_ns };
   life->open.cpu = EMB_NO_CPU;
   emb_column_append (&self->lives, life);
-  emb_map_set (&self->life_numbers, (guint32) life->thread.tid, self->lives.len);
+  emb_tid_map_set (&self->life_numbers, life->thread.tid, self->lives.len);
   return life;
 }
 
@@ -318,7 +314,7 @@ start_running (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
   life->early_waker_ns = 0;
   life->is_newborn = FALSE;
   if (cpu != EMB_NO_CPU)
-    get_cpu (self, cpu)->running = get_number (self, life->thread.tid);
+    get_cpu (self, cpu)->running = emb_tid_map_get (&self->life_numbers, life->thread.tid);
 }
 
 /* The thread is on the CPU, whether or not it was seen to arrive. */
@@ -371,6 +367,7 @@ switch_in (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
   cut_at_loss (self->model, life, cpu);
   if (was_woken_early (life))
     wake (life, life->left_ns, life->early_waker);
+  life->n_missed_wake_ups += is_asleep (life) && self->has_wake_ups;
   if (life->open.state == EMB_STATE_RUNNABLE && life->has_wait)
     life->open.flags |= EMB_PERIOD_IS_LATENCY;
   start_running (self, life, cpu, time_ns);
@@ -528,14 +525,14 @@ emb_thread_tracker_switch (EmbThreadTracker *self, const EmbSwitch *event)
 {
   guint32 previous = event->previous, next = event->next;
   gboolean has_cpu = event->cpu != EMB_NO_CPU;
-  const Life *leaver;
+
   Life *life;
 
   count_switch (self);
-  leaver = find_life (self, previous);
+  self->has_ftrace_switches |= !event->is_sample && event->source != EMB_SOURCE_RECORDS;
   /* Where tasks have switch records, the next one may be no part of the recording. If it is, it will say so.
    */
-  if (event->is_sample && self->has_task_records && !self->has_seen_idle_leave && leaver != NULL)
+  if (event->is_sample && self->has_task_records && !self->has_seen_idle_leave)
     next = 0;
 
   if (leave (self, event, &previous))
@@ -652,16 +649,35 @@ emb_thread_tracker_lose (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, g
 
 /* Snapshots */
 
-/* A recording of some tasks also catches others, when they wake those tasks or swap places with them. What
- * such a thread did in between was not observed. perf records only the switches away from the tasks that it
- * follows, and so never one from the idle task; ftrace records those in both directions. */
+/* perf records only the switches away from the tasks that it follows, and so never one from the idle task.
+ * ftrace records those in both directions, but on a busy machine the idle task has none. */
 static gboolean
-is_bystander (const EmbThreadTracker *self, const Life *life)
+sees_both_ways (const EmbThreadTracker *self)
 {
-  if (!self->has_seen_idle_leave)
-    return life->n_switches == 0 && !life->has_records && !life->is_followed;
-  return life->n_missed_switches * 8 > life->n_switches
-         && (life->n_missed_switches > 1 || life->n_switches == 0);
+  return self->has_seen_idle_leave || (self->has_ftrace_switches && self->n_breaks * 2 < self->n_switches);
+}
+
+/* A recording of some tasks also catches others, when they wake those tasks or swap places with them. What
+ * such a thread did in between was not observed. */
+static gboolean
+is_bystander (const EmbThreadTracker *self, const Life *life, gboolean needs_own_events)
+{
+  if (life->is_followed || life->has_records)
+    return FALSE;
+  if (!sees_both_ways (self))
+    return life->n_switches == 0;
+  return needs_own_events || (life->n_missed_switches + life->n_missed_wake_ups) * 32 > life->n_switches;
+}
+
+/* Whether nearly all switches are those of threads that have other events too, such as system calls. */
+static gboolean
+has_own_events (const EmbThreadTracker *self)
+{
+  guint64 n_with = 0, n_without = 0;
+
+  for (gsize i = 0; i < self->lives.len; i++)
+    *(self->lives.at[i]->is_followed ? &n_with : &n_without) += self->lives.at[i]->n_switches;
+  return n_with > 9 * n_without;
 }
 
 static void
@@ -689,13 +705,15 @@ void
 emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads)
 {
   gboolean is_partial = self->n_breaks * SWITCHES_PER_BREAK > self->n_switches
+                        || (self->has_ftrace_switches && self->n_breaks > MAX_FTRACE_BREAKS)
                         || (self->has_task_records && !self->has_seen_idle_leave);
+  gboolean needs_own_events = self->has_ftrace_switches && has_own_events (self);
 
   if (self->n_switches == 0)
     return;
   threads->has_wait_stacks = self->has_wait_stacks;
   threads->has_wake_ups = self->has_wake_ups;
-  threads->lacks_switch_ins = is_partial && !self->has_seen_idle_leave && !self->has_task_records;
+  threads->lacks_switch_ins = is_partial && !sees_both_ways (self) && !self->has_task_records;
   emb_column_pad (&threads->all, self->lives.len);
   for (gsize i = 0; i < self->lives.len; i++)
     {
@@ -703,7 +721,7 @@ emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads)
       const EmbThread *thread = &self->lives.at[i]->thread;
 
       draft.is_draft = TRUE;
-      if (is_partial && is_bystander (self, &draft))
+      if (is_partial && is_bystander (self, &draft, needs_own_events))
         {
           draft = (Life){ { thread->task, thread->tid, thread->start_ns, thread->start_ns, thread->has_exited,
                             .is_bystander = TRUE },
