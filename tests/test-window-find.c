@@ -45,8 +45,7 @@ static void
 click (EmbWindow *window, GType within, const char *pattern)
 {
   driver_settle (window);
-  wait_until (find_label (find_widget (window, within), pattern) != NULL);
-  driver_click (find_label (find_widget (window, within), pattern));
+  driver_click_label (find_widget (window, within), pattern);
   driver_settle (window);
 }
 
@@ -313,7 +312,7 @@ test_stream_keeps_the_view (void)
   wait_until (find_label (window, "*100 samples*") != NULL);
   click (window, EMB_TYPE_TABS, "Call Tree");
   click (window, EMB_TYPE_TABS, "Bottom Up");
-  click (window, EMB_TYPE_TABLE_VIEW, "hot_60");
+  click (window, EMB_TYPE_TABLE_VIEW, "child_hot");
   xdotool ("key Right Down");
   driver_settle (window);
   table = find_widget (window, EMB_TYPE_TABLE_VIEW);

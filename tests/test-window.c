@@ -47,30 +47,6 @@ point_at_flame (EmbWindow *window, const char *name)
   driver_point (graph, widest.x + widest.width / 2, widest.y + widest.height / 2);
 }
 
-/* Counts the pixels of about that colour in what @widget draws. */
-static guint
-count_pixels (gpointer widget, EmbColor color)
-{
-  g_autoptr (GdkPaintable) paintable = gtk_widget_paintable_new (widget);
-  int width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
-  GtkSnapshot *snapshot = gtk_snapshot_new ();
-  g_autoptr (GskRenderNode) node =
-      (gdk_paintable_snapshot (paintable, snapshot, width, height), gtk_snapshot_free_to_node (snapshot));
-  g_autoptr (GdkTexture) texture =
-      gsk_renderer_render_texture (gtk_native_get_renderer (gtk_widget_get_native (widget)), node,
-                                   &GRAPHENE_RECT_INIT (0, 0, width, height));
-  g_autofree guint32 *pixels = g_new (guint32, (gsize) width * height);
-  guint n = 0;
-
-  gdk_texture_download (texture, (guchar *) pixels, (gsize) width * 4);
-  for (int i = 0; i < width * height; i++)
-    n += fabsf ((float) (pixels[i] >> 16 & 255) - color.red * 255)
-             + fabsf ((float) (pixels[i] >> 8 & 255) - color.green * 255)
-             + fabsf ((float) (pixels[i] & 255) - color.blue * 255)
-         < 4;
-  return n;
-}
-
 static void
 test_flames_hover_and_zoom (void)
 {
@@ -100,11 +76,11 @@ test_flames_search_and_invert (void)
   EmbFlameGraph *graph = find_widget (window, EMB_TYPE_FLAME_GRAPH);
   EmbColor match = emb_theme_get_color ((EmbTheme){ 0 }, EMB_INK_MATCH);
 
-  g_assert_cmpuint (count_pixels (graph, match), ==, 0);
+  g_assert_cmpuint (driver_count_pixels (graph, match), ==, 0);
   xdotool ("key ctrl+f type HOT_60");
   wait_until (find_label (window, "Matched 340 ms (22.1%)") != NULL);
   driver_settle (window);
-  g_assert_cmpuint (count_pixels (graph, match), >, 1500);
+  g_assert_cmpuint (driver_count_pixels (graph, match), >, 1500);
 
   driver_click (find_label (window, "Inverted"));
   g_assert_true (get_answer (window)->flames->is_inverted);
@@ -127,10 +103,10 @@ test_dark (void)
   EmbFlameGraph *graph = find_widget (window, EMB_TYPE_FLAME_GRAPH);
   EmbColor dark = emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, EMB_INK_BACKGROUND);
 
-  g_assert_cmpuint (count_pixels (graph, dark), <, 1000);
+  g_assert_cmpuint (driver_count_pixels (graph, dark), <, 1000);
   adw_style_manager_set_color_scheme (adw_style_manager_get_default (), ADW_COLOR_SCHEME_FORCE_DARK);
   driver_settle (window);
-  g_assert_cmpuint (count_pixels (graph, dark), >, 100000);
+  g_assert_cmpuint (driver_count_pixels (graph, dark), >, 100000);
   adw_style_manager_set_color_scheme (adw_style_manager_get_default (), ADW_COLOR_SCHEME_DEFAULT);
   driver_close (window);
 }

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/emb-export-button.h"
 #include "app/emb-widgets.h"
 
 #define N_NUMBERED_TABS 9
@@ -242,6 +243,7 @@ emb_tabs_new (EmbDocument *document)
   g_signal_connect_swapped (document, "answer-changed", G_CALLBACK (update), self);
   g_signal_connect_swapped (document, "view-requested", G_CALLBACK (on_view_requested), self);
   update (self);
+  gtk_box_append (GTK_BOX (self->bar), emb_export_button_new (document, self));
   return self;
 }
 
