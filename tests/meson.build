@@ -56,9 +56,19 @@ window_tests = [
   'window-waits',
 ]
 
+threads = []
+if get_option('b_sanitize') == 'thread'
+  wrapped = []
+  foreach name : ['mutex_lock', 'mutex_unlock', 'cond_wait_until', 'once_init_leave', 'atomic_rc_box_release_full', 'thread_pool_new', 'thread_pool_push', 'thread_pool_free']
+    wrapped += '-Wl,--wrap=g_' + name
+  endforeach
+  threads = declare_dependency(sources: 'thread-annotations.c', link_args: wrapped)
+  test_env.set('TSAN_OPTIONS', 'halt_on_error=1:ignore_noninstrumented_modules=1')
+endif
+
 support = static_library('support', 'support.c', fuzz_targets, dependencies: core)
 foreach name : library_tests
-  program = executable('test-' + name, 'test-@0@.c'.format(name), link_with: support, dependencies: core)
+  program = executable('test-' + name, 'test-@0@.c'.format(name), link_with: support, dependencies: [core, threads])
   test(name, program, env: test_env, protocol: 'tap', timeout: 300)
 endforeach
 

@@ -1,7 +1,9 @@
 #include "cli/emb-cli-record.h"
 
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/emb-error.h"
 #include "base/emb-text.h"
@@ -50,9 +52,34 @@ add_remedy (GError *error)
   error->message = g_strjoin (" ", problem, remedy, NULL);
 }
 
+/* Asks for the password on the terminal where the desktop has no agent. The one built into pkexec fails
+ * outside a login session. Returns NULL if there is none to be had. */
+static GSubprocess *
+start_terminal_agent (void)
+{
+  g_autoptr (GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  g_autofree char *pid = g_strdup_printf ("%d", getpid ());
+  GSubprocess *agent;
+  int ready[2];
+  char byte;
+
+  if (pipe2 (ready, O_CLOEXEC) != 0)
+    return NULL;
+  g_subprocess_launcher_take_fd (launcher, ready[1], 3);
+  agent = g_subprocess_launcher_spawn (launcher, NULL, "pkttyagent", "--fallback", "--notify-fd", "3",
+                                       "--process", pid, NULL);
+  g_subprocess_launcher_close (launcher);
+  while (read (ready[0], &byte, 1) > 0)
+    continue;
+  close (ready[0]);
+  return agent;
+}
+
 EmbRecording *
 emb_cli_start_recording (const EmbSetup *setup, GError **error)
 {
+  g_autoptr (GSubprocess) agent = setup->is_privileged ? start_terminal_agent () : NULL;
   EmbRecording *recording;
 
   /* A write that fails is to end the recording, not the process. */
@@ -62,6 +89,11 @@ emb_cli_start_recording (const EmbSetup *setup, GError **error)
     sigaction (signals[i], &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
 
   recording = emb_recording_start (setup, NULL, error);
+  if (agent != NULL)
+    {
+      g_subprocess_send_signal (agent, SIGTERM);
+      g_subprocess_wait (agent, NULL, NULL);
+    }
   if (recording == NULL)
     {
       add_remedy (*error);
