@@ -11,9 +11,8 @@
 static void
 click_label (EmbWindow *window, gpointer root, const char *pattern)
 {
-  wait_until (find_label (root, pattern) != NULL);
   driver_settle (window);
-  driver_click (find_label (root, pattern));
+  driver_click_label (root, pattern);
   driver_settle (window);
 }
 
