@@ -290,9 +290,10 @@ test_events (void)
 
   driver_click (
       find_widget (gtk_widget_get_parent (find_widget (window, EMB_TYPE_TABLE_VIEW)), GTK_TYPE_ENTRY));
-  xdotool ("type 'next_pud == 443\n'");
+  xdotool ("type 'next_pud == 443'");
   wait_until (find_label (window, "At character 1: *“next_pud”") != NULL);
-  xdotool ("key ctrl+a type 'next_pid == 443\n'");
+  xdotool ("key ctrl+a type 'next_pid == 443'");
+  xdotool ("key Return");
   wait_until (find_label (window, "* of 4476 events") != NULL);
   g_assert_cmpuint (get_list ()->n_events, ==, 1);
   g_assert_null (find_label (window, "At character*"));
@@ -325,9 +326,12 @@ test_pickers (void)
   xdotool ("key Escape");
   g_assert_cmpuint (get_list ()->n_events, ==, get_answer ()->question.model->types.at[1].n_rows);
 
+  wait_until (find_widget (window, GTK_TYPE_POPOVER) == NULL);
   driver_click (find_widget (find_widget (window, EMB_TYPE_TIMELINE_PANE), GTK_TYPE_MENU_BUTTON));
   wait_until (find_label (window, "sched_switch prev_pid") != NULL);
-  xdotool ("type 'target\n'");
+  driver_settle (window);
+  xdotool ("type target");
+  xdotool ("key Return");
   wait_until (find_row ("target_cpu · sched_waking") != NULL);
   g_assert_cmpfloat (find_row ("target_cpu · sched_waking")->track->curve->extremes.high, ==, 3);
   driver_close (window);

@@ -207,3 +207,12 @@ driver_count_pixels (gpointer widget, EmbColor color)
          < 4;
   return n;
 }
+
+void
+driver_choose_file (const char *path)
+{
+  wait_until (find_dialog (GTK_TYPE_FILE_CHOOSER) != NULL);
+  xdotool ("sleep 0.5 windowfocus --sync %lu sleep 0.5 key ctrl+l ctrl+a sleep 0.5 type '%s'",
+           driver_get_id (find_dialog (GTK_TYPE_FILE_CHOOSER)), path);
+  wait_until ((xdotool ("sleep 0.5 key Return sleep 0.5"), find_dialog (GTK_TYPE_FILE_CHOOSER) == NULL));
+}

@@ -45,3 +45,6 @@ GtkWidget *find_label (gpointer root, const char *pattern);
 
 /* Counts the pixels of about that colour in what @widget draws. */
 guint driver_count_pixels (gpointer widget, EmbColor color);
+
+/* Answers the dialog that opens or saves a file. */
+void driver_choose_file (const char *path);

@@ -234,6 +234,7 @@ emb_outline_lay_out (EmbOutline *self, const EmbTracks *tracks, const EmbTrackLi
 {
   g_auto (GStrv) words = emb_outline_has_search (self) ? g_strsplit (self->search, " ", 63) : NULL;
   Layout layout = { self, line_height, room, words };
+  const EmbTrack *top = tracks->root;
 
   self->rows.len = 0;
   self->height = 0;
@@ -244,7 +245,10 @@ emb_outline_lay_out (EmbOutline *self, const EmbTracks *tracks, const EmbTrackLi
       add_row (&layout, emb_tracks_find (tracks, self->pins.at[i]), 0, TRUE);
   self->n_pinned = self->rows.len;
   self->pinned_height = self->height += self->n_pinned > 0 ? PIN_GAP : 0;
-  add_children (&layout, tracks->root, 0, words != NULL ? ((guint64) 1 << g_strv_length (words)) - 1 : 0);
+  /* A group that is all there is needs no heading. */
+  if (top->children.len == 1 && top->children.at[0]->kind == EMB_TRACK_GROUP && words == NULL)
+    top = top->children.at[0];
+  add_children (&layout, top, 0, words != NULL ? ((guint64) 1 << g_strv_length (words)) - 1 : 0);
 }
 
 static const EmbOutlineRow *
