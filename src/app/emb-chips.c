@@ -41,7 +41,8 @@ add_chip (EmbChips *self, guint part, const char *text)
   const char *shown = gtk_label_get_text (GTK_LABEL (label));
   g_autofree char *name = g_strdup_printf (_ ("Remove “%s”"), shown);
 
-  g_object_set (label, "max-width-chars", MAX_CHIP_LENGTH, "width-chars", MIN_CHIP_LENGTH, NULL);
+  g_object_set (label, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, "max-width-chars", MAX_CHIP_LENGTH, "width-chars",
+                MIN_CHIP_LENGTH, NULL);
   if (g_utf8_strlen (shown, -1) <= MIN_CHIP_LENGTH)
     g_object_set (label, "ellipsize", PANGO_ELLIPSIZE_NONE, "width-chars", -1, NULL);
   gtk_box_append (GTK_BOX (content), label);

@@ -191,9 +191,7 @@ emb_compare_view_init (EmbCompareView *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   for (EmbVerdict verdict = EMB_VERDICT_BETTER; verdict <= EMB_VERDICT_WORSE; verdict++)
     {
-      gtk_box_append (self->legend,
-                      emb_swatch_new_for_colors (emb_theme_get_verdict_color ((EmbTheme){ FALSE }, verdict),
-                                                 emb_theme_get_verdict_color ((EmbTheme){ TRUE }, verdict)));
+      gtk_box_append (self->legend, emb_swatch_new (EMB_INK_BETTER + verdict));
       gtk_box_append (self->legend, emb_label_new (emb_verdict_get_title (verdict), "dim-label"));
     }
 }

@@ -45,8 +45,8 @@ draw_swatch (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer 
   cairo_fill (cr);
 }
 
-GtkWidget *
-emb_swatch_new_for_colors (EmbColor light, EmbColor dark)
+static GtkWidget *
+swatch_new (EmbColor light, EmbColor dark)
 {
   const EmbColor colors[] = { light, dark };
   GtkWidget *area = g_object_new (GTK_TYPE_DRAWING_AREA, "content-width", SWATCH_SIZE, "content-height",
@@ -62,15 +62,15 @@ emb_swatch_new_for_colors (EmbColor light, EmbColor dark)
 GtkWidget *
 emb_swatch_new (EmbInk ink)
 {
-  return emb_swatch_new_for_colors (emb_theme_get_color ((EmbTheme){ .is_dark = FALSE }, ink),
-                                    emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, ink));
+  return swatch_new (emb_theme_get_color ((EmbTheme){ .is_dark = FALSE }, ink),
+                     emb_theme_get_color ((EmbTheme){ .is_dark = TRUE }, ink));
 }
 
 GtkWidget *
 emb_swatch_new_for_task (const EmbTask *task)
 {
-  return emb_swatch_new_for_colors (emb_theme_get_task_color ((EmbTheme){ .is_dark = FALSE }, task),
-                                    emb_theme_get_task_color ((EmbTheme){ .is_dark = TRUE }, task));
+  return swatch_new (emb_theme_get_task_color ((EmbTheme){ .is_dark = FALSE }, task),
+                     emb_theme_get_task_color ((EmbTheme){ .is_dark = TRUE }, task));
 }
 
 GtkWidget *

@@ -12,7 +12,6 @@ GtkWidget *emb_paragraph_new (const char *text, const char *css_class);
 /* A dot that explains a colour of the pictures. */
 GtkWidget *emb_swatch_new (EmbInk ink);
 GtkWidget *emb_swatch_new_for_task (const EmbTask *task);
-GtkWidget *emb_swatch_new_for_colors (EmbColor light, EmbColor dark);
 
 /* A flat button that stays out of the way of the keyboard's focus. */
 GtkWidget *emb_icon_button_new (const char *icon_name, const char *name, const char *action);

@@ -77,9 +77,7 @@ check_event (const EmbCli *self, GError **error)
         return TRUE;
       g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", model->types.at[i].name);
     }
-  for (gsize i = 0; i < model->counters.counters.len; i++)
-    if (emb_cli_wants_event (self, model->counters.counters.at[i].name))
-      return TRUE;
+
   return self->event == NULL
          || refuse (error, _ ("The recording has no event “%s”. It has: %s"), self->event, names->str);
 }

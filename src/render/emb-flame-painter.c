@@ -60,26 +60,11 @@ fill_box (const EmbPen *pen, EmbColor color, const cairo_rectangle_t *box)
   cairo_fill (pen->cr);
 }
 
-/* Blue and red, which stay apart under the common kinds of colour blindness. */
-EmbColor
-emb_theme_get_verdict_color (EmbTheme theme, EmbVerdict verdict)
-{
-  static const float paleness[] = { 0.25F, 0.75F, 0.3F, 0.8F, 0.45F };
-  EmbInk ink = verdict < EMB_VERDICT_NOISE   ? EMB_INK_ACCENT
-               : verdict > EMB_VERDICT_NOISE ? EMB_INK_LOSS
-                                             : EMB_INK_NEUTRAL;
-  gboolean is_strong = verdict == EMB_VERDICT_BETTER || verdict == EMB_VERDICT_WORSE;
-
-  /* Light text needs a darker ground than these inks are in the dark. */
-  return emb_color_mix (emb_theme_get_color (theme, ink), emb_theme_get_color (theme, EMB_INK_BACKGROUND),
-                        theme.is_dark && is_strong ? 0.4F : paleness[verdict]);
-}
-
 EmbColor
 emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 node)
 {
   return self->verdicts != NULL
-             ? emb_theme_get_verdict_color (theme, self->verdicts[node])
+             ? emb_theme_get_color (theme, EMB_INK_BETTER + self->verdicts[node])
              : emb_theme_get_function_color (theme, self->tree->model, self->tree->nodes.at[node].function);
 }
 

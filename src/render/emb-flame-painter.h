@@ -17,9 +17,7 @@ typedef struct
   const guint8 *verdicts; /* of a comparison: an EmbVerdict for each node, which then gives its colour */
 } EmbFlames;
 
-EmbColor emb_theme_get_verdict_color (EmbTheme theme, EmbVerdict verdict);
-
-/* Whatever is sought. */
+/* The colour that @node has while nothing is sought. */
 EmbColor emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 node);
 
 void emb_flames_paint (const EmbFlames *self, const EmbPen *pen);

@@ -17,6 +17,9 @@ static const guint32 inks[EMB_N_INKS][2] = {
   [EMB_INK_LOSS] = { 0xe01b24, 0xff7b63 },       [EMB_INK_MARK] = { 0xc94fc3, 0xdc6fd6 },
   [EMB_INK_RUNNING] = { 0x57b98c, 0x26825f },    [EMB_INK_RUNNABLE] = { 0xb3d0fa, 0x3d5a99 },
   [EMB_INK_BLOCKED] = { 0xfdbe78, 0xb0591a },    [EMB_INK_SLEEPING] = { 0xc9c8c5, 0x55545b },
+  [EMB_INK_BETTER] = { 0x6ba5ec, 0x1f63c0 },     [EMB_INK_BETTER_WITHIN] = { 0xcfe2fa, 0x29426a },
+  [EMB_INK_NOISE] = { 0xe6e5e3, 0x3b3b3e },      [EMB_INK_WORSE_WITHIN] = { 0xf9d4d4, 0x633136 },
+  [EMB_INK_WORSE] = { 0xf28b8b, 0xb8343a },
 };
 
 static const guint32 task_colors[][2] = {

@@ -31,6 +31,11 @@ typedef enum
   EMB_INK_RUNNABLE,
   EMB_INK_BLOCKED,
   EMB_INK_SLEEPING,
+  EMB_INK_BETTER, /* these five are in the order of a comparison's verdicts */
+  EMB_INK_BETTER_WITHIN,
+  EMB_INK_NOISE,
+  EMB_INK_WORSE_WITHIN,
+  EMB_INK_WORSE,
   EMB_N_INKS
 } EmbInk;
 
