@@ -40,6 +40,9 @@ add_project_arguments(
   language: 'c',
 )
 
+# A Flatpak runs some of its programs on the host, whose C library may be older than the runtime's.
+host_link_args = get_option('flatpak') ? ['-static'] : []
+
 gnome = import('gnome')
 i18n = import('i18n')
 
