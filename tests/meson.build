@@ -24,6 +24,7 @@ library_tests = [
   'printer',
   'ring',
   'session',
+  'sheet',
   'significance',
   'slices',
 ]
@@ -51,6 +52,7 @@ window_tests = [
   'window',
   'window-find',
   'window-record',
+  'window-source',
   'window-timeline',
   'window-tracks',
   'window-waits',

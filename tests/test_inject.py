@@ -68,6 +68,10 @@ def test_other_byte_order():
     equal(pick(rows("events", inject(perf.save(), "--time=1,3")), "comm", "event", "period"), [("app", "cpu-clock", 2), ("app", "cpu-clock", 3)])
 
 
+def test_newer_attrs_are_shortened_for_an_older_perf():
+    equal(len(script(inject(Perf().attr([1], size=144, name="cpu-clock").comm("app").sample(1000).save()))), 1)
+
+
 def test_build_ids_for_a_piped_recording():
     build()
     piped = subprocess.run(["sh", "-c", "perf record -q -e cpu-clock:u -o - ./app"], capture_output=True).stdout

@@ -79,7 +79,7 @@ paint_row (EmbListingGutter *self, const EmbPen *pen, const EmbListingRow *row, 
 
   if (cost.self.period > 0)
     {
-      paint_bar (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_PROGRAM), 0.8F),
+      paint_bar (pen, emb_pen_get (pen, EMB_INK_PROGRAM),
                  (double) cost.self.period / (double) annotation->self.period, 2 * width, 2 * width, box);
       write_at_right (pen, ink, emb_describe_period (annotation->type, cost.self.period), width, box);
       write_at_right (pen, ink, emb_text_percent ((double) cost.self.period, (double) annotation->whole),

@@ -69,6 +69,7 @@ static const char script[] =
     "}\n"
     "$('search').oninput = search;\n"
     "$('reset').onclick = () => zoom(frames[0]);\n"
+    "window.onscroll = () => $('controls').setAttribute('transform', `translate(0 ${scrollY})`);\n"
     "window.onresize = () => zoom(zoomed);\n"
     "window.onkeydown = event => {\n"
     "  if (event.key == 'Escape') { $('search').value = ''; search(); zoom(frames[0]); }\n"
@@ -77,7 +78,8 @@ static const char script[] =
     "document.documentElement.setAttribute('width', '100%');\n"
     "$('box').style.display = 'inline';\n"
     "$('details').textContent = $('details').dataset.words;\n"
-    "zoom(frames[0]);\n";
+    "zoom(frames[0]);\n"
+    "scrollTo(0, frames[0].node.y.baseVal.value - 60);\n";
 
 /* XML has no way at all to write control codes, U+FFFE or U+FFFF. */
 static char *
@@ -187,8 +189,9 @@ choose_frames (const EmbFlameSvg *self, guint64 least, EmbColumn32 *frames)
 }
 
 static void
-write_controls (const EmbFlameSvg *self, guint height, FILE *out)
+write_controls (const EmbFlameSvg *self, guint height, const char *paper, FILE *out)
 {
+  fprintf (out, "<g id=\"controls\"><rect width=\"100%%\" height=\"%d\" fill=\"%s\"/>\n", TOP - 2, paper);
   put_text (out, "<text id=\"title\" x=\"8\" y=\"26\">", self->title, "</text>\n");
   put_text (out, "<text id=\"reset\" x=\"62%\" y=\"26\" text-anchor=\"end\" style=\"display:none\">",
             _ ("Reset Zoom"), "</text>\n");
@@ -198,7 +201,7 @@ write_controls (const EmbFlameSvg *self, guint height, FILE *out)
   put_text (out,
             "<foreignObject id=\"box\" x=\"78%\" y=\"8\" width=\"21%\" height=\"30\" style=\"display:none\">"
             "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" type=\"search\" placeholder=\"",
-            _ ("Search"), "\"/></foreignObject>\n");
+            _ ("Search"), "\"/></foreignObject></g>\n");
   fprintf (out, "<text id=\"details\" x=\"8\" y=\"%u\"", height - 9);
   put_text (out, " data-words=\"", _ ("Click a frame to zoom; Ctrl+F searches; Esc resets."), "\"/>\n");
 }
@@ -226,11 +229,13 @@ emb_flame_svg_write (const EmbFlameSvg *self, FILE *out)
   fprintf (out,
            "<style>#frames rect{stroke:%s}%s</style>\n<rect width=\"100%%\" height=\"100%%\" fill=\"%s\"/>\n",
            paper, style, paper);
-  write_controls (self, height, out);
+
   put_number (out, "<g id=\"frames\" data-share=\"", "%.15g",
               (double) nodes[self->zoom].total.period / (double) MAX (nodes[0].total.period, 1), "\">\n");
   for (gsize i = 0; i < frames.len; i++)
     write_frame (self, frames.at[i], max_depth, out);
-  fprintf (out, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
+  fputs ("</g>\n", out);
+  write_controls (self, height, paper, out);
+  fprintf (out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", script);
   emb_column_clear (&frames);
 }

@@ -11,6 +11,7 @@
 #define FEATURE_AUXTRACE 18
 #define FEATURE_SAMPLE_TIME 21
 #define BUILD_ID_PATH_OFFSET 28
+#define COMMON_ATTR_SIZE 128
 
 #define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, __VA_ARGS__), FALSE)
 
@@ -108,12 +109,30 @@ hand_over_features (EmbPerfCopier *self, gboolean big_endian)
       }
 }
 
+/* perf refuses a file whose attrs are longer than its own, even if the rest says nothing. */
+static void
+shorten_attrs (EmbPerfCopier *self, gboolean big_endian)
+{
+  for (const Event *event = self->events.at; event < self->events.at + self->events.len; event++)
+    for (gsize i = COMMON_ATTR_SIZE; i < event->attr.bytes.len; i++)
+      if (event->attr.bytes.at[i] != 0)
+        return;
+  for (Event *event = self->events.at; event < self->events.at + self->events.len; event++)
+    if (event->attr.bytes.len > COMMON_ATTR_SIZE)
+      {
+        event->attr.big_endian = big_endian;
+        event->attr.bytes.len = COMMON_ATTR_SIZE;
+        emb_pack_at (&event->attr, 4, COMMON_ATTR_SIZE, 4);
+      }
+}
+
 static gboolean
 begin_data (EmbPerfCopier *self, const EmbPerf *perf, GError **error)
 {
   const EmbPerfCopy *job = self->job;
   EmbCursor early = emb_packer_get_cursor (&self->early);
 
+  shorten_attrs (self, perf->big_endian);
   for (gsize i = 0; i < self->events.len; i++)
     if (self->events.at[i].attr.bytes.len != self->events.at[0].attr.bytes.len)
       return refuse (error, _ ("The recording’s list of events is damaged."));
