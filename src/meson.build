@@ -8,6 +8,7 @@ recorder = executable(
   ),
   install: true,
   install_dir: get_option('libexecdir'),
+  link_args: host_link_args,
 )
 
 core_dependencies = [

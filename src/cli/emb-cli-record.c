@@ -60,6 +60,7 @@ start_terminal_agent (void)
   g_autoptr (GSubprocessLauncher) launcher =
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
   g_autofree char *pid = g_strdup_printf ("%d", getpid ());
+  gboolean has_desktop = g_getenv ("DISPLAY") != NULL || g_getenv ("WAYLAND_DISPLAY") != NULL;
   GSubprocess *agent;
   int ready[2];
   char byte;
@@ -67,8 +68,8 @@ start_terminal_agent (void)
   if (pipe2 (ready, O_CLOEXEC) != 0)
     return NULL;
   g_subprocess_launcher_take_fd (launcher, ready[1], 3);
-  agent = g_subprocess_launcher_spawn (launcher, NULL, "pkttyagent", "--fallback", "--notify-fd", "3",
-                                       "--process", pid, NULL);
+  agent = g_subprocess_launcher_spawn (launcher, NULL, "pkttyagent", "--notify-fd", "3", "--process", pid,
+                                       has_desktop ? "--fallback" : NULL, NULL);
   g_subprocess_launcher_close (launcher);
   while (read (ready[0], &byte, 1) > 0)
     continue;

@@ -27,7 +27,9 @@ print_usage (FILE *out)
       out);
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     fprintf (out, "  %-8s %s\n", commands[i]->name, _ (commands[i]->summary));
-  fputs (_ ("\n“emberline-cli COMMAND --help” lists a command’s options.\n"), out);
+  fputs (
+      _ ("\nExamples:\n  emberline-cli record -o run.perf.data -- ./program\n  emberline-cli report run.perf.data\n\n“emberline-cli COMMAND --help” lists a command’s options.\n"),
+      out);
 }
 
 /* GLib aborts when memory runs out. Under a limit that the user has set, that is a failure like any other. */

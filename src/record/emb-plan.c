@@ -351,7 +351,8 @@ set_tracking (Planner *self, struct perf_event_attr *attr)
   set_record_layout (self, attr);
   attr->sample_type |= PERF_SAMPLE_PERIOD;
   attr->sample_period = 1;
-  attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = attr->ksymbol = TRUE;
+  attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = TRUE;
+  attr->ksymbol = self->sees_kernel;
   attr->build_id = self->reports_build_ids;
   /* perf reads unwinding rules through the mappings of a binary's data. */
   attr->mmap_data = self->plan->has_big_samples;
@@ -403,6 +404,8 @@ complete (Planner *self, EmbEventSpec *spec, GError **error)
       rename_event (spec, g_strconcat (spec->name, g_str_has_suffix (spec->name, "/") ? "u" : ":u", NULL));
       emb_plan_remark (self->plan, _ ("Only user space is recorded: seeing the kernel needs root."));
     }
+  /* Some kernels take a call chain for a look at the kernel, unless it says otherwise. */
+  attr->exclude_callchain_kernel = attr->exclude_kernel && (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
   return spec->tracepoint == NULL || find_tracepoint_id (self, spec, error);
 }
 

@@ -69,6 +69,7 @@ copy_known_fields (const struct perf_event_attr *from)
   to.exclude_host = from->exclude_host;
   to.exclude_guest = from->exclude_guest;
   to.exclude_callchain_user = from->exclude_callchain_user;
+  to.exclude_callchain_kernel = from->exclude_callchain_kernel;
   to.freq = from->freq;
   to.precise_ip = from->precise_ip;
   to.enable_on_exec = from->enable_on_exec;
