@@ -145,6 +145,7 @@ test_assembly_and_keys (void)
                     emb_document_get_answer (emb_window_get_document (window))->functions.at[0].self.period);
 
   driver_click_label (window, "Lines");
+  wait_until (!get_listing (window)->is_assembly);
   xdotool ("key ctrl+f sleep 0.3 type line_1500");
   wait_until (get_row (window)->line == 1500
               && is_cursor_in_sight (find_widget (window, GTK_TYPE_TEXT_VIEW)));

@@ -217,6 +217,7 @@ find (EmbListingView *self, gboolean goes_back, gboolean skips_match)
     return;
   gtk_text_buffer_select_range (self->buffer, &start, &end);
   gtk_text_view_scroll_to_mark (self->view, gtk_text_buffer_get_insert (self->buffer), 0.2, FALSE, 0, 0);
+  centre_cursor (self);
 }
 
 void
