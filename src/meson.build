@@ -42,6 +42,7 @@ core_library = static_library(
     'model/emb-cpu-tracker.c',
     'model/emb-cue.c',
     'model/emb-format.c',
+    'model/emb-life.c',
     'model/emb-model.c',
     'model/emb-payloads.c',
     'model/emb-resource-tracker.c',

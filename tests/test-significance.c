@@ -25,11 +25,15 @@ draw_samples (GRand *random, double cost, double period)
 {
   double mean = cost / period, n = 0;
 
+  double product = g_rand_double (random);
+
   if (mean > 100)
     n = round (mean + sqrt (mean) * draw_normal (random));
-  else
-    for (double product = g_rand_double (random); product > exp (-mean); n++)
+  while (mean <= 100 && product > exp (-mean))
+    {
       product *= g_rand_double (random);
+      n++;
+    }
   return (EmbAmount){ (guint64) (n * period), (guint64) n, n * period * period };
 }
 

@@ -51,7 +51,7 @@ test_from_mutex_to_waker (void)
   click_label (window, window, "parser in pthread_mutex_lock from index_document");
   panel = find_widget (window, EMB_TYPE_WAIT_PANEL);
   g_assert_nonnull (
-      find_label (panel, "parser waited *s in pthread_mutex_lock; woken by parser from index_document"));
+      find_label (panel, "parser waited *s in pthread_mutex_lock; woken by parser from index_document*"));
   g_assert_false (follows (find_label (panel, "Waker: parser (*)"), "*pthread_mutex_lock"));
   g_assert_true (follows (find_label (panel, "Waker: parser (*)"), "*pthread_mutex_unlock*"));
   g_assert_null (find_label (panel, "try_to_wake_up"));

@@ -247,37 +247,13 @@ test_cancel_and_stream (void)
   driver_close (window);
 }
 
-static GtkWidget *
-find_toplevel (GType type)
-{
-  GListModel *windows = gtk_window_get_toplevels ();
-
-  for (guint i = 0; i < g_list_model_get_n_items (windows); i++)
-    {
-      g_autoptr (GtkWidget) window = g_list_model_get_item (windows, i);
-
-      if (G_TYPE_CHECK_INSTANCE_TYPE (window, type) && gtk_widget_get_mapped (window))
-        return window;
-    }
-  return NULL;
-}
-
-static void
-choose (const char *path)
-{
-  wait_until (find_toplevel (GTK_TYPE_FILE_CHOOSER) != NULL);
-  xdotool ("sleep 0.5 windowfocus --sync %lu sleep 0.5 key ctrl+l sleep 0.5 type '%s'",
-           driver_get_id (find_toplevel (GTK_TYPE_FILE_CHOOSER)), path);
-  wait_until ((xdotool ("sleep 0.5 key Return sleep 0.5"), find_toplevel (GTK_TYPE_FILE_CHOOSER) == NULL));
-}
-
 static void
 test_open_dialog (void)
 {
   EmbWindow *window = driver_open (NULL, NULL);
 
   xdotool ("key ctrl+o");
-  choose (data_path ("lost.data"));
+  driver_choose_file (data_path ("lost.data"));
   wait_until (find_label (window, "*606 samples*") != NULL);
   driver_close (window);
 }
@@ -295,7 +271,7 @@ test_locate (void)
   xdotool ("key Escape");
 
   gtk_widget_activate_action (GTK_WIDGET (window), "symbols.locate-file", NULL);
-  choose (data_path ("sysroot/opt/demo/bin/demo"));
+  driver_choose_file (data_path ("sysroot/opt/demo/bin/demo"));
   wait_until (find_label (window, "mix") != NULL);
 
   /* The view stays where it was, now with names, inlined functions and lines. */
@@ -353,10 +329,10 @@ test_download (void)
 
   window = driver_open (data_path ("fp.data"), NULL);
   gtk_widget_activate_action (GTK_WIDGET (window), "symbols.download", NULL);
-  wait_until (find_toplevel (ADW_TYPE_MESSAGE_DIALOG) != NULL);
+  wait_until (find_dialog (ADW_TYPE_MESSAGE_DIALOG) != NULL);
   driver_settle (window);
   g_assert_cmpint (g_atomic_int_get (counts), ==, 0);
-  driver_click (find_label (find_toplevel (ADW_TYPE_MESSAGE_DIALOG), "Download"));
+  driver_click (find_label (find_dialog (ADW_TYPE_MESSAGE_DIALOG), "Download"));
 
   wait_until (find_label (window, "Downloading symbols for demo…*50.0%") != NULL);
   driver_settle (window);

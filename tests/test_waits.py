@@ -118,6 +118,11 @@ def test_interrupts_are_not_blamed_on_the_task_that_they_land_on():
           ("interrupt", None, "timer", ["hrtimer_wakeup", "asm_sysvec_apic_timer_interrupt"]))
 
 
+def test_interrupt_that_may_only_have_delivered_the_wake_up():
+    text = Text().switch(0, 1, "S", 0).wake(5, 0, 1, "wakeup", flags="dNh2.").switch(6, 0, "R", 1)
+    equal(pick(rows("waits", text.save()), "duration_ns", "waker_kind"), [(5 * MS, None)])
+
+
 def test_wake_up_that_overtakes_its_switch():
     text = Text().switch(0, 0, "R", 1).switch(0, 0, "R", 2, cpu=1).wake(9.9, 2, 1, cpu=1).switch(10, 1, "S", 0).switch(13, 0, "R", 1)
     equal(states(threads(text.save())[1]), [10, 3, 0, 0, 0])
@@ -150,6 +155,11 @@ def test_bystanders_among_many_switches():
     found = threads(text.save())
     equal([states(found[tid])[:4] for tid in (2, 3)], [[0, 0, 0, 0]] * 2)
     equal(found[1]["unknown_ns"], 0)
+
+
+def test_woken_threads_that_a_filter_never_shows_running():
+    text = Text().switch(0, 0, "R", 1).wake(1, 1, 2).wake(2, 1, 3).switch(300, 1, "S", 0)
+    equal([states(row) for row in rows("sched", text.save())], [[300, 0, 0, 0, 0], [0, 0, 0, 0, 300], [0, 0, 0, 0, 300]])
 
 
 def test_nothing_runs_or_sleeps_through_lost_events():

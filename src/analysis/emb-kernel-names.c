@@ -31,6 +31,7 @@ static const struct
                              "irq_svc irq_usr hrtimer_interrupt timer_interrupt do_io_irq do_ext_irq "
                              "handle_riscv_irq do_handle_IPI *call_function*_interrupt" },
   { EMB_ROLE_SOFT_INTERRUPT, "do_softirq* handle_softirqs softirqentry_text_start" },
+  { EMB_ROLE_REMOTE_WAKE, "sched_ttwu_pending" },
   { EMB_ROLE_KERNEL_THREAD, "kthread" },
   { EMB_ROLE_TIMER, "hrtimer_run_queues hrtimer_wakeup process_timeout call_timer_fn run_timers" },
   { EMB_ROLE_SYSTEM_CALL, "syscall syscall_cancel* internal_syscall_cancel futex_* lll_* libc_do_syscall "

@@ -13,11 +13,12 @@ typedef enum
   EMB_ROLE_SOFT_INTERRUPT = 1 << 5,
   EMB_ROLE_TIMER = 1 << 6,
   EMB_ROLE_KERNEL_THREAD = 1 << 7,
+  EMB_ROLE_REMOTE_WAKE = 1 << 8, /* finishes a wake-up that another CPU began */
 
   /* In user space */
-  EMB_ROLE_SYSTEM_CALL = 1 << 8,  /* the C library's way into the kernel */
-  EMB_ROLE_LIBRARY_CALL = 1 << 9, /* of the C library, by which to know it in a static program */
-  EMB_ROLE_THREAD_START = 1 << 10,
+  EMB_ROLE_SYSTEM_CALL = 1 << 9,   /* the C library's way into the kernel */
+  EMB_ROLE_LIBRARY_CALL = 1 << 10, /* of the C library, by which to know it in a static program */
+  EMB_ROLE_THREAD_START = 1 << 11,
 } EmbRoles;
 
 /* Remembers the roles of a model's functions as they are asked for. For one thread at a time. */

@@ -13,11 +13,11 @@ static const struct
 } measures[EMB_N_MEASURES] = {
   [EMB_MEASURE_OFF_CPU] = { { "off-cpu", EMB_UNIT_NANOSECONDS }, N_ ("Off-CPU Time") },
   [EMB_MEASURE_WALL] = { { "wall", EMB_UNIT_NANOSECONDS }, N_ ("Wall-Clock Time") },
-  [EMB_MEASURE_CALLS] = { { "calls", EMB_UNIT_NANOSECONDS }, N_ ("Time in Traced Calls") },
-  [EMB_MEASURE_ALLOCATED] = { { "allocated", EMB_UNIT_BYTES }, N_ ("Kernel Bytes Allocated") },
-  [EMB_MEASURE_UNFREED] = { { "unfreed", EMB_UNIT_BYTES }, N_ ("Kernel Bytes Not Freed") },
+  [EMB_MEASURE_CALLS] = { { "calls", EMB_UNIT_NANOSECONDS }, N_ ("Call Time") },
+  [EMB_MEASURE_ALLOCATED] = { { "allocated", EMB_UNIT_BYTES }, N_ ("Bytes Allocated") },
+  [EMB_MEASURE_UNFREED] = { { "unfreed", EMB_UNIT_BYTES }, N_ ("Bytes Not Freed") },
   [EMB_MEASURE_PAGES] = { { "pages", EMB_UNIT_EVENTS }, N_ ("Pages Allocated") },
-  [EMB_MEASURE_LOCK_WAIT] = { { "lock-wait", EMB_UNIT_NANOSECONDS }, N_ ("Kernel Lock Wait") },
+  [EMB_MEASURE_LOCK_WAIT] = { { "lock-wait", EMB_UNIT_NANOSECONDS }, N_ ("Lock Wait") },
 };
 
 /* The event whose samples tell where running time went, or EMB_ANY_TYPE. */

@@ -10,6 +10,7 @@
 
 #define WELL_SAMPLED 50     /* samples in each run that make a ratio worth learning from */
 #define MIN_FOR_MEDIAN 5    /* of such ratios */
+#define MIN_FOR_TRUST 10    /* that they show less jitter than usual */
 #define MIN_TESTABLE 5      /* fewer samples in both runs together can show nothing */
 #define NORMAL_MEDIAN 0.675 /* half of a normal variable's values lie within so many deviations */
 
@@ -137,7 +138,7 @@ emb_noise_calibrate (EmbNoise *self, const EmbAmounts *items, gsize n_items, gbo
     add_ratio (&ratios, self, &items[i]);
   emb_column_sort (&ratios, compare_ratios, NULL);
   middle = find_middle (&ratios);
-  if (ratios.len >= 2 * MIN_FOR_MEDIAN)
+  if (ratios.len >= MIN_FOR_TRUST)
     self->jitter = MIN_JITTER;
   while (ratios.len >= MIN_FOR_MEDIAN && self->jitter < MAX_JITTER - JITTER_STEP / 2
          && !explains_half (&ratios, middle, self->jitter))

@@ -118,7 +118,7 @@ static EmbFilteredPaths
 apply (const EmbModel *model, const EmbFilteredPaths *before, const EmbStackFilter *filter)
 {
   g_autofree guint8 *is_target = g_malloc0 (model->names.functions.len);
-  g_autofree guint32 *becomes = g_new (guint32, before->paths.len);
+  g_autofree guint32 *becomes = g_new0 (guint32, before->paths.len);
   Pass pass = { filter->kind, is_target };
 
   for (guint32 id = 1; id < model->names.functions.len; id++)

@@ -232,8 +232,12 @@ index_rows (Indexer *indexer, gboolean has_runs)
         {
           EmbTrack *track = get_thread (indexer, rows->task.at[row], rows->time.at[row]);
 
-          layer =
-              emb_binary_is_kernel (&model->binaries.at[leaf->binary]) ? EMB_LAYER_KERNEL : EMB_LAYER_USER;
+          /* A trace event without a stack still happened in the kernel. */
+          layer = emb_binary_is_kernel (&model->binaries.at[leaf->binary])
+                          || (emb_rows_get_stack (rows, row) == 0
+                              && !model->types.at[rows->type.at[row]].is_sampled)
+                      ? EMB_LAYER_KERNEL
+                      : EMB_LAYER_USER;
           emb_column_append (&track->rows[layer], row);
           track->activity++;
         }

@@ -78,6 +78,11 @@ read_stack (EmbKernelNames *names, EmbWaker *waker)
     {
       EmbRoles roles = emb_kernel_names_get_roles (names, path);
 
+      if ((roles & EMB_ROLE_REMOTE_WAKE) != 0)
+        {
+          *waker = (EmbWaker){ .cpu = EMB_NO_CPU };
+          return;
+        }
       is_timer |= !has_entry && (roles & EMB_ROLE_TIMER) != 0;
       if (soft_name == NULL)
         soft_name = name_soft_interrupt (emb_model_get_leaf (model, path)->name);
@@ -111,6 +116,11 @@ emb_waker_resolve_with (EmbKernelNames *names, const EmbWait *wait)
     read_stack (names, &waker);
   if (waker.kind != EMB_WAKER_TASK)
     waker.task = 0;
+  /* With nothing to show that the interrupt was the cause, it may only have been the messenger. */
+  if (!model->threads.has_wakings && waker.kind == EMB_WAKER_HARD_INTERRUPT
+      && get_parent (model, waker.path) == 0
+      && (waker.interrupt == NULL || g_str_equal (waker.interrupt, "IPI")))
+    return (EmbWaker){ .cpu = EMB_NO_CPU };
   return waker;
 }
 
@@ -265,8 +275,8 @@ describe_sleeper (EmbKernelNames *names, const EmbWait *wait)
                       : g_strdup_printf (_ ("%s waited %s"), sleeper, time);
 }
 
-char *
-emb_describe_wait (const EmbModel *model, const EmbWait *wait)
+static char *
+describe_both (const EmbModel *model, const EmbWait *wait)
 {
   g_auto (EmbKernelNames) names = { model };
   EmbWaker waker = emb_waker_resolve_with (&names, wait);
@@ -280,6 +290,17 @@ emb_describe_wait (const EmbModel *model, const EmbWait *wait)
     return g_strdup_printf (_ ("%s; preempted by %s"), first, who);
   return where != NULL ? g_strdup_printf (_ ("%s; woken by %s from %s"), first, who, where)
                        : g_strdup_printf (_ ("%s; woken by %s"), first, who);
+}
+
+char *
+emb_describe_wait (const EmbModel *model, const EmbWait *wait)
+{
+  g_autofree char *both = describe_both (model, wait);
+  g_autofree char *latency = describe_duration (wait->end_ns - wait->woken_ns);
+
+  if (wait->state == EMB_STATE_RUNNABLE || wait->end_ns - wait->woken_ns <= wait->woken_ns - wait->start_ns)
+    return g_steal_pointer (&both);
+  return g_strdup_printf (_ ("%s; then waited %s for a CPU"), both, latency);
 }
 
 gboolean

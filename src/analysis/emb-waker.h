@@ -35,7 +35,8 @@ guint32 emb_path_find_caller (EmbKernelNames *names, guint32 path, guint32 root)
 /* The name of a function as the programmer wrote it, without the C library's internal prefixes. */
 const char *emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function);
 
-/* "client waited 39 ms in pthread_mutex_lock; woken by journal from flush_journal" */
+/* "client waited 39 ms in pthread_mutex_lock; woken by journal from flush_journal", and how long it then
+ * waited for a CPU if that was longer. */
 char *emb_describe_wait (const EmbModel *model, const EmbWait *wait);
 
 /* What the waker was itself waiting for, last before it did the waking. Returns FALSE where the chain ends.

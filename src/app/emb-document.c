@@ -282,9 +282,8 @@ void
 emb_document_add_filter (EmbDocument *self, EmbStackFilter filter)
 {
   g_auto (EmbSelection) selection = emb_selection_copy (&self->question.selection);
-  const EmbStackFilter *last = selection.filters.len > 0 ? &emb_column_last (&selection.filters) : NULL;
-
-  if (last != NULL && last->kind == filter.kind && last->name == filter.name)
+  if (selection.filters.len > 0 && emb_column_last (&selection.filters).kind == filter.kind
+      && emb_column_last (&selection.filters).name == filter.name)
     return;
   emb_column_append (&selection.filters, filter);
   emb_document_select (self, &selection, FALSE);

@@ -33,6 +33,7 @@ struct _EmbEventView
   EmbTableView *table;
   EmbSheet *sheet;
   guint pause;           /* the timeout that waits for typing to stop */
+  gboolean is_another;   /* the next list is of another selection, or has other criteria */
   gboolean lags_subject; /* the next list is to be scrolled to the subject */
 };
 
@@ -81,7 +82,7 @@ follow_subject (EmbEventView *self)
     return;
   if (list->n_events > 0 && (spot.has_time || subject->kind == EMB_SUBJECT_ROW))
     position = find_position (list, subject, &spot);
-  if (position != emb_table_view_get_selected (self->table))
+  if (position != emb_table_view_get_selected (self->table) || emb_table_view_is_busy (self->table))
     emb_table_view_select (self->table, position);
 
   /* An event that is filtered out has only its place shown. */
@@ -180,7 +181,16 @@ show_sheet (gpointer widget, EmbAnswer *answer, gpointer sheet)
   emb_table_view_set_empty_text (self->table, list->n_in_range > 0
                                                   ? _ ("No event passes the filters")
                                                   : _ ("No event happened in the selected range"));
+  if (self->is_another)
+    emb_table_view_select (self->table, EMB_NO_ROW);
   emb_table_view_set_sheet (self->table, sheet);
+
+  /* Another list starts at its top or at the subject; more of the same stays where it is. */
+  if (self->is_another && list->n_events > 0)
+    emb_table_view_select (self->table, 0);
+  self->lags_subject |= self->is_another;
+  self->is_another &=
+      !emb_selection_equal (&answer->question.selection, emb_document_get_selection (self->document));
   if (self->lags_subject)
     follow_subject (self);
 }
@@ -188,7 +198,7 @@ show_sheet (gpointer widget, EmbAnswer *answer, gpointer sheet)
 static void
 restart (EmbEventView *self)
 {
-  self->lags_subject = TRUE;
+  self->is_another = TRUE;
   gtk_label_set_text (self->count, _ ("Filtering…"));
   emb_query_restart (self->query);
 }
@@ -388,6 +398,13 @@ narrow (GtkWidget *widget, const char *action, GVariant *parameter)
 }
 
 static void
+on_selection_changed (EmbEventView *self)
+{
+  self->is_another |= !emb_selection_equal (&emb_document_get_answer (self->document)->question.selection,
+                                            emb_document_get_selection (self->document));
+}
+
+static void
 on_map (EmbEventView *self)
 {
   if (self->lags_subject)
@@ -467,6 +484,8 @@ create (EmbDocument *document)
   self->document = g_object_ref (document);
   self->query = emb_query_attach (GTK_WIDGET (self), document, &funcs);
   g_signal_connect_object (document, "subject-changed", G_CALLBACK (follow_subject), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "selection-changed", G_CALLBACK (on_selection_changed), self,
+                           G_CONNECT_SWAPPED);
   return GTK_WIDGET (self);
 }
 

@@ -108,9 +108,9 @@ answer_changed (EmbCanvas *canvas, const EmbAnswer *previous)
 void
 emb_flame_graph_compare (EmbFlameGraph *self, EmbComparison *comparison)
 {
-  g_autoptr (EmbComparison) previous = self->comparison;
-
-  self->comparison = emb_comparison_ref (comparison);
+  emb_comparison_ref (comparison);
+  g_clear_pointer (&self->comparison, emb_comparison_unref);
+  self->comparison = comparison;
   set_tree (self, comparison->tree);
 }
 

@@ -1,4 +1,4 @@
-/* Each thread's states, or its latencies beside their histogram. */
+/* Each thread's states, its switches, or its latencies beside their histogram. */
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
@@ -10,15 +10,17 @@
 enum
 {
   MODE_STATES,
-  MODE_LATENCY
+  MODE_LATENCY,
+  MODE_SWITCHES
 };
+
+static const EmbScheduleParts parts[] = { EMB_SCHEDULE_STATES, EMB_SCHEDULE_LATENCY, EMB_SCHEDULE_SWITCHES };
 
 static EmbSheet *
 make (EmbAnswer *answer, guint mode, gboolean with_preemptions, GCancellable *cancellable)
 {
   return emb_schedule_sheet_new (answer->question.model, &answer->question.selection, with_preemptions,
-                                 mode == MODE_STATES ? EMB_SCHEDULE_STATES : EMB_SCHEDULE_LATENCY,
-                                 cancellable);
+                                 parts[mode], cancellable);
 }
 
 static const EmbTask *
@@ -56,13 +58,12 @@ show (EmbSheetPage *page, EmbSheet *sheet)
 
   update_chart (page, sheet,
                 emb_table_view_get_sheet (table) == sheet ? emb_table_view_get_selected (table) : EMB_NO_ROW);
-  if (emb_sheet_page_get_mode (page) == MODE_STATES)
+  if (emb_sheet_page_get_mode (page) != MODE_LATENCY)
     return g_strdup_printf (ngettext ("%s thread", "%s threads", sheet->n_rows), count);
   if (!emb_schedule_sheet_get_model (sheet)->threads.has_wake_ups)
     return g_strdup (_ ("Wake-ups were not recorded, so only preemptions count"));
-  return latency->count > 0
-             ? g_strdup_printf (_ ("Waiting for a CPU took %s on average, and %s at p99"), mean, p99)
-             : g_strdup (_ ("No thread was seen to wait for a CPU"));
+  return latency->count > 0 ? g_strdup_printf (_ ("Wait for a CPU: mean %s, p99 %s"), mean, p99)
+                            : g_strdup (_ ("No thread was seen to wait for a CPU"));
 }
 
 static void
@@ -83,7 +84,7 @@ activate_row (EmbSheetPage *page, EmbSheet *sheet, guint32 row)
 static const EmbSheetPageKind kind = {
   N_ ("Threads"),
   N_ ("No thread lived in the selection."),
-  { { N_ ("States"), EMB_MEASURE_WALL }, { N_ ("Latency"), .has_option = TRUE } },
+  { { N_ ("States"), EMB_MEASURE_WALL }, { N_ ("Latency"), .has_option = TRUE }, { N_ ("Switches") } },
   N_ ("Preemptions"),
   N_ ("Count the delays after being preempted, and not only those after waking up"),
   TRUE,

@@ -428,7 +428,13 @@ static void
 on_drag_update (EmbTimelineView *self, double dx, double dy)
 {
   if (self->drag == EMB_DRAG_UNDECIDED && ABS (dx) >= DRAG_THRESHOLD)
-    self->drag = EMB_DRAG_SELECT;
+    {
+      self->drag = EMB_DRAG_SELECT;
+
+      /* The inspector goes over to the range's totals. A function stays, to be followed across ranges. */
+      if (self->spot.has_time)
+        inspect (self, (EmbSubject){ 0 });
+    }
   follow_drag (self, self->drag_x + dx, TRUE);
 }
 

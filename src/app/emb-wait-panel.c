@@ -185,9 +185,8 @@ explain_no_waker (const EmbModel *model, const EmbWait *wait)
     return _ ("The recording ends, or loses events, before this wait does.");
   if (wait->letter == 'R')
     return NULL;
-  return model->threads.has_wake_ups
-             ? _ ("The recording does not hold this wake-up.")
-             : _ ("To learn who woke it, also record the event “sched:sched_waking”.");
+  return model->threads.has_wakings ? _ ("The recording does not hold this wake-up.")
+                                    : _ ("To learn who woke it, also record the event “sched:sched_waking”.");
 }
 
 static void

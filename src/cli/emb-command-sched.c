@@ -11,8 +11,9 @@ run (EmbCli *cli, GError **error)
 {
   if (!emb_cli_load (cli, error) || !emb_cli_require (cli, EMB_MEASURE_OFF_CPU, EMB_NOTE_GAP, error))
     return FALSE;
-  emb_cli_print_sheet (cli, emb_schedule_sheet_new (cli->model, &cli->selection, !skips_preemptions,
-                                                    EMB_SCHEDULE_STATES | EMB_SCHEDULE_LATENCY, NULL));
+  emb_cli_print_sheet (
+      cli, emb_schedule_sheet_new (cli->model, &cli->selection, !skips_preemptions,
+                                   EMB_SCHEDULE_STATES | EMB_SCHEDULE_SWITCHES | EMB_SCHEDULE_LATENCY, NULL));
   return TRUE;
 }
 

@@ -22,6 +22,7 @@ enum
   BLOCKED,
   UNKNOWN,
   SWITCHES,
+  PREEMPTIONS,
   MIGRATIONS,
   N_LATENCIES,
   MEAN_LATENCY,
@@ -29,7 +30,6 @@ enum
   MAX_LATENCY,
   MAX_LATENCY_START,
   HISTOGRAM,
-  PREEMPTIONS,
   PID,
   LIFETIME,
   N_COLUMNS
@@ -46,6 +46,8 @@ static const EmbSheetColumn all_columns[N_COLUMNS + 1] = {
     .tip = N_ ("In an uninterruptible sleep, mostly for a disk or a kernel lock") },
   { "unknown_ns", N_ ("Unknown"), EMB_AS_DURATION, .tip = N_ ("Not observed by the recording") },
   { "switches", N_ ("Switches"), EMB_AS_COUNT, .tip = N_ ("How often it left a CPU") },
+  { "preemptions", N_ ("Preempted"), EMB_AS_COUNT,
+    .tip = N_ ("How often it had to leave, though ready to run") },
   { "migrations", N_ ("Migrations"), EMB_AS_COUNT, .tip = N_ ("How often it next ran on another CPU") },
   { "latencies", N_ ("Delays"), EMB_AS_COUNT, .tip = N_ ("How often it waited for a CPU") },
   { "mean_latency_ns", N_ ("Mean Delay"), EMB_AS_DURATION },
@@ -53,7 +55,7 @@ static const EmbSheetColumn all_columns[N_COLUMNS + 1] = {
   { "max_latency_ns", N_ ("Max Delay"), EMB_AS_DURATION },
   { "max_latency_start_ns" },
   { "latency_histogram" },
-  { "preemptions" },
+
   { "pid" },
   { "lifetime_ns" },
 };
@@ -152,6 +154,13 @@ free_data (gpointer data)
 }
 
 static gint
+compare_switches (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return EMB_COMPARE (((const EmbThreadSchedule *) b)->n_switches,
+                      ((const EmbThreadSchedule *) a)->n_switches);
+}
+
+static gint
 compare_latencies (gconstpointer a, gconstpointer b, gpointer unused)
 {
   return EMB_COMPARE (((const EmbThreadSchedule *) b)->latency.max_ns,
@@ -168,7 +177,11 @@ emb_schedule_sheet_new (EmbModel *model, const EmbSelection *selection, gboolean
 
   memcpy (columns, all_columns, sizeof columns);
   for (guint i = RUNNING; i <= MAX_LATENCY; i++)
-    if ((parts & (i <= MIGRATIONS ? EMB_SCHEDULE_STATES : EMB_SCHEDULE_LATENCY)) == 0)
+    if ((parts
+         & (i <= UNKNOWN      ? EMB_SCHEDULE_STATES
+            : i <= MIGRATIONS ? EMB_SCHEDULE_SWITCHES
+                              : EMB_SCHEDULE_LATENCY))
+        == 0)
       columns[i].title = NULL;
   if (parts == EMB_SCHEDULE_LATENCY)
     {
@@ -177,6 +190,8 @@ emb_schedule_sheet_new (EmbModel *model, const EmbSelection *selection, gboolean
       columns[MAX_LATENCY].title = N_ ("Longest");
       emb_column_sort (&self.schedule.threads, compare_latencies, NULL);
     }
+  else if (parts == EMB_SCHEDULE_SWITCHES)
+    emb_column_sort (&self.schedule.threads, compare_switches, NULL);
   return emb_sheet_new (columns, self.schedule.threads.len, &funcs, g_memdup2 (&self, sizeof self));
 }
 

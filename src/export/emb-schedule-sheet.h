@@ -8,6 +8,7 @@ typedef enum
 {
   EMB_SCHEDULE_STATES = 1 << 0,
   EMB_SCHEDULE_LATENCY = 1 << 1,
+  EMB_SCHEDULE_SWITCHES = 1 << 2,
 } EmbScheduleParts;
 
 /* People see only the columns of @parts. The sheet keeps @model alive. */

@@ -1,44 +1,21 @@
 #include "model/emb-thread-tracker.h"
 
+#include "model/emb-life.h"
 #include "model/emb-tid-map.h"
 
 /* A switch takes time: the task that leaves still causes events, and may be woken before it is gone. */
 #define SWITCH_GRACE_NS 2000000
 
 /* Only some tasks were recorded if more than one switch in this many does not follow on from the one before.
- * perf drops an event now and then without a word; ftrace does not, so there a few such breaks are enough. */
+ * perf drops an event now and then without a word; ftrace does not, so there a second such break is enough.
+ */
 #define SWITCHES_PER_BREAK 16
-#define MAX_FTRACE_BREAKS 8
+#define MAX_FTRACE_BREAKS 1
+
+/* A thread that was woken this long before the end and never ran, though a CPU is idle, counts as a break. */
+#define STRANDED_NS 50000000
 
 #define IDLE G_MAXUINT32
-
-typedef struct
-{
-  EmbThread thread;   /* its `end_ns` is where the open period begins */
-  EmbStateTimes sums; /* of the closed periods */
-  gboolean is_draft;  /* a copy for a snapshot, whose columns are not to grow */
-
-  EmbStoredPeriod open;
-  guint64 confirmed_ns; /* when it was last seen running */
-  EmbStoredWait wait;
-  gboolean has_wait;
-
-  /* Of its last switch off a CPU, until it runs again. */
-  guint64 left_ns;
-  guint32 sources;
-
-  /* These came while it was running, ahead of the switch that they belong to. */
-  EmbWakeUp early_waker;
-  guint64 early_waker_ns;
-  guint32 early_stack;
-  guint64 early_stack_ns;
-
-  guint64 n_switches, n_missed_switches, n_missed_wake_ups;
-  gboolean is_followed;
-  gboolean has_records; /* of its own, which tell of every switch in */
-  gboolean is_newborn;
-  gboolean is_exiting;
-} Life;
 
 typedef struct
 {
@@ -53,7 +30,7 @@ struct EmbThreadTracker
 {
   EmbModel *model;
   EmbCpuTracker *cpu_tracker;
-  EMB_COLUMN (Life *) lives;
+  EMB_COLUMN (EmbLife *) lives;
   EmbTidMap life_numbers; /* from 1 */
   EMB_COLUMN (Cpu) cpus;  /* the first stands for EMB_NO_CPU */
   guint64 n_switches;
@@ -61,7 +38,7 @@ struct EmbThreadTracker
   gboolean has_seen_idle_leave;
   gboolean has_ftrace_switches;
   gboolean has_task_records;
-  gboolean has_wake_ups;
+  gboolean has_wake_ups, has_wakings;
   gboolean has_wait_stacks;
 };
 
@@ -89,129 +66,13 @@ emb_thread_tracker_free (EmbThreadTracker *self)
   g_free (self);
 }
 
-/* One thread's periods */
-
-static gboolean
-is_asleep (const Life *life)
-{
-  return life->open.state >= EMB_STATE_SLEEPING;
-}
-
-static gboolean
-is_off_cpu (const Life *life)
-{
-  return life->open.state >= EMB_STATE_RUNNABLE;
-}
-
-static void
-close_period (Life *life, guint64 end_ns, EmbThreadState next_state)
-{
-  EmbThread *thread = &life->thread;
-
-  end_ns = MAX (end_ns, thread->end_ns);
-  if (end_ns > thread->end_ns || life->open.flags != 0 || life->has_wait)
-    {
-      if (life->is_draft)
-        {
-          thread->last_ends[thread->n_periods - thread->ends.len] = end_ns;
-          thread->last_periods[thread->n_periods - thread->ends.len] = life->open;
-        }
-      else
-        {
-          emb_column_append (&thread->ends, end_ns);
-          emb_column_append (&thread->periods, life->open);
-          life->sums.ns[life->open.state] += end_ns - thread->end_ns;
-          if (thread->ends.len % EMB_PERIODS_PER_SUM == 0)
-            emb_column_append (&thread->sums, life->sums);
-        }
-      thread->n_periods++;
-      life->wait.n_periods += life->has_wait;
-    }
-  thread->end_ns = end_ns;
-  life->open = (EmbStoredPeriod){ next_state, 0, life->open.cpu };
-}
-
-static void
-open_wait (Life *life, EmbStoredWait wait)
-{
-  life->wait = wait;
-  life->wait.period = life->thread.n_periods;
-  life->wait.task = life->thread.task;
-  life->has_wait = TRUE;
-}
-
-static void
-close_wait (Life *life)
-{
-  if (life->has_wait && life->wait.n_periods > 0)
-    {
-      if (life->is_draft)
-        life->thread.last_wait = life->wait;
-      else
-        emb_column_append (&life->thread.waits, life->wait);
-      life->thread.n_waits++;
-    }
-  life->has_wait = FALSE;
-}
-
-/* Something was missed. A run held until it was last confirmed; nothing says how long any other state did. */
-static void
-lose_track (Life *life)
-{
-  if (life->open.state == EMB_STATE_RUNNING)
-    close_period (life, life->confirmed_ns, EMB_STATE_UNKNOWN);
-  close_wait (life);
-  life->open.state = EMB_STATE_UNKNOWN;
-}
-
-static void
-end_life (Life *life)
-{
-  lose_track (life);
-  life->thread.ends_with_switch = (life->open.flags & EMB_PERIOD_LEAVES_CPU) != 0;
-  life->thread.has_exited = TRUE;
-}
-
-static void
-cut_wait (Life *life, guint64 time_ns)
-{
-  if (time_ns > life->thread.end_ns)
-    {
-      life->wait.is_cut = is_asleep (life) || life->wait.n_periods == 0;
-      close_period (life, time_ns, EMB_STATE_UNKNOWN);
-    }
-  lose_track (life);
-}
-
-static guint64
-find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
-{
-  const EmbPeriods *lost = cpu < model->cpus.len ? &model->cpus.at[cpu].lost : NULL;
-  gsize i = lost != NULL && lost->start.len > 0 ? emb_periods_find (lost, after_ns) : G_MAXSIZE;
-
-  return lost != NULL && i < lost->start.len ? lost->start.at[i] : EMB_NO_TIME;
-}
-
-/* A thread may have run unseen where events were lost: on the CPU that it left, or the one it turns up on. */
-static void
-cut_at_loss (const EmbModel *model, Life *life, guint16 cpu)
-{
-  guint64 left_ns = find_loss (model, life->open.cpu, life->thread.end_ns);
-  guint64 found_ns = find_loss (model, cpu, life->thread.end_ns);
-
-  if (is_off_cpu (life) && MIN (left_ns, found_ns) != EMB_NO_TIME)
-    cut_wait (life, MIN (left_ns, found_ns));
-}
-
-/* Threads and CPUs */
-
 static gint32
 get_tid (const EmbThreadTracker *self, guint32 task)
 {
   return self->model->tasks.at[task].tid;
 }
 
-static inline Life *
+static inline EmbLife *
 find_life (EmbThreadTracker *self, guint32 task)
 {
   guint32 number = emb_tid_map_get (&self->life_numbers, get_tid (self, task));
@@ -219,27 +80,27 @@ find_life (EmbThreadTracker *self, guint32 task)
   return number != 0 ? self->lives.at[number - 1] : NULL;
 }
 
-static Life *
+static EmbLife *
 add_life (EmbThreadTracker *self, guint32 task, guint64 start_ns)
 {
-  Life *life = g_new0 (Life, 1), *before = find_life (self, task);
+  EmbLife *life = g_new0 (EmbLife, 1), *before = find_life (self, task);
 
   if (before != NULL && !before->thread.has_exited)
-    end_life (before);
+    emb_life_end (before);
   if (before != NULL)
     start_ns = MAX (start_ns, before->thread.end_ns);
   life->thread = (EmbThread){ task, get_tid (self, task), start_ns, start_ns };
-  life->open.cpu = EMB_NO_CPU;
+  life->open.cpu = life->woken_on = EMB_NO_CPU;
   emb_column_append (&self->lives, life);
   emb_tid_map_set (&self->life_numbers, life->thread.tid, self->lives.len);
   return life;
 }
 
 /* For an event that only a living thread can have. Returns NULL for the idle task and for no task. */
-static Life *
+static EmbLife *
 get_life (EmbThreadTracker *self, guint32 task, guint64 time_ns)
 {
-  Life *life = find_life (self, task);
+  EmbLife *life = find_life (self, task);
 
   if (life == NULL)
     return get_tid (self, task) > 0 ? add_life (self, task, self->model->start_ns) : NULL;
@@ -259,31 +120,31 @@ get_cpu (EmbThreadTracker *self, guint16 cpu)
   return &self->cpus.at[i];
 }
 
-static Life *
+static EmbLife *
 get_running (EmbThreadTracker *self, guint16 cpu)
 {
   guint32 number = get_cpu (self, cpu)->running;
-  Life *life = number != 0 && number != IDLE ? self->lives.at[number - 1] : NULL;
+  EmbLife *life = number != 0 && number != IDLE ? self->lives.at[number - 1] : NULL;
 
   return life != NULL && life->open.state == EMB_STATE_RUNNING && life->open.cpu == cpu ? life : NULL;
 }
 
 static gboolean
-is_running_on (const Life *life, guint16 cpu)
+is_running_on (const EmbLife *life, guint16 cpu)
 {
   return life->open.state == EMB_STATE_RUNNING
          && (life->open.cpu == cpu || cpu == EMB_NO_CPU || life->open.cpu == EMB_NO_CPU);
 }
 
 static void
-miss_switch_out (Life *life)
+miss_switch_out (EmbLife *life)
 {
   if (life->is_exiting)
-    end_life (life);
+    emb_life_end (life);
   else
     {
       life->n_missed_switches++;
-      lose_track (life);
+      emb_life_lose_track (life);
     }
 }
 
@@ -291,7 +152,7 @@ miss_switch_out (Life *life)
 static void
 vacate (EmbThreadTracker *self, guint16 cpu)
 {
-  Life *life = get_running (self, cpu);
+  EmbLife *life = get_running (self, cpu);
 
   self->n_breaks += get_cpu (self, cpu)->running != 0;
   if (life != NULL)
@@ -300,12 +161,12 @@ vacate (EmbThreadTracker *self, guint16 cpu)
 }
 
 static void
-start_running (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
+start_running (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
 {
   guint16 last_cpu = life->open.cpu;
 
-  close_period (life, time_ns, EMB_STATE_RUNNING);
-  close_wait (life);
+  emb_life_close_period (life, time_ns, EMB_STATE_RUNNING);
+  emb_life_close_wait (life);
   life->open.cpu = cpu;
   if (cpu != last_cpu && cpu != EMB_NO_CPU && last_cpu != EMB_NO_CPU)
     life->open.flags = EMB_PERIOD_MIGRATED;
@@ -319,39 +180,30 @@ start_running (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
 
 /* The thread is on the CPU, whether or not it was seen to arrive. */
 static void
-confirm (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
+confirm (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
 {
   if (is_running_on (life, cpu))
     {
       life->confirmed_ns = MAX (life->confirmed_ns, time_ns);
       return;
     }
-  cut_at_loss (self->model, life, cpu);
+  emb_life_cut_at_loss (self->model, life, cpu);
   life->n_missed_switches += life->open.state != EMB_STATE_UNKNOWN || get_cpu (self, cpu)->running != 0;
   self->n_breaks += cpu == EMB_NO_CPU && life->open.state != EMB_STATE_UNKNOWN;
   vacate (self, cpu);
-  lose_track (life);
+  emb_life_lose_track (life);
   start_running (self, life, cpu, time_ns);
 }
 
-static void
-wake (Life *life, guint64 time_ns, EmbWakeUp waker)
-{
-  close_period (life, time_ns, EMB_STATE_RUNNABLE);
-  if (!life->has_wait)
-    open_wait (life, (EmbStoredWait){ 0 });
-  life->wait.waker = waker;
-}
-
 static gboolean
-was_woken_early (const Life *life)
+was_woken_early (const EmbLife *life)
 {
-  return is_asleep (life) && life->early_waker_ns != 0
+  return emb_life_is_asleep (life) && life->early_waker_ns != 0
          && life->left_ns - life->early_waker_ns < SWITCH_GRACE_NS;
 }
 
 static void
-switch_in (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
+switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
 {
   if (is_running_on (life, cpu))
     {
@@ -362,12 +214,12 @@ switch_in (EmbThreadTracker *self, Life *life, guint16 cpu, guint64 time_ns)
   if (life->open.state == EMB_STATE_RUNNING)
     {
       life->n_missed_switches++;
-      lose_track (life);
+      emb_life_lose_track (life);
     }
-  cut_at_loss (self->model, life, cpu);
+  emb_life_cut_at_loss (self->model, life, cpu);
   if (was_woken_early (life))
-    wake (life, life->left_ns, life->early_waker);
-  life->n_missed_wake_ups += is_asleep (life) && self->has_wake_ups;
+    emb_life_wake (life, life->left_ns, life->early_waker);
+  life->n_missed_wake_ups += emb_life_is_asleep (life) && self->has_wake_ups;
   if (life->open.state == EMB_STATE_RUNNABLE && life->has_wait)
     life->open.flags |= EMB_PERIOD_IS_LATENCY;
   start_running (self, life, cpu, time_ns);
@@ -387,7 +239,7 @@ void
 emb_thread_tracker_observe (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task,
                             gboolean is_followed)
 {
-  Life *life;
+  EmbLife *life;
 
   if (self->n_switches == 0)
     {
@@ -415,13 +267,13 @@ void
 emb_thread_tracker_charge (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task,
                            guint64 runtime_ns)
 {
-  Life *life = find_life (self, task);
+  EmbLife *life = find_life (self, task);
   guint64 start_ns = time_ns - MIN (runtime_ns, time_ns);
 
   if (life != NULL && (life->thread.has_exited || life->has_records))
     life = NULL;
-  if (life != NULL && self->n_switches > 0 && is_off_cpu (life)
-      && find_loss (self->model, cpu, start_ns) == EMB_NO_TIME)
+  if (life != NULL && self->n_switches > 0 && emb_life_is_off_cpu (life)
+      && emb_model_find_loss (self->model, cpu, start_ns) == EMB_NO_TIME)
     switch_in (self, life, cpu, start_ns);
   emb_thread_tracker_observe (self, cpu, time_ns, task, FALSE);
 }
@@ -446,21 +298,21 @@ choose_stack (const EmbModel *model, guint32 first, guint32 second)
 }
 
 static void
-add_wait_stack (EmbThreadTracker *self, Life *life, guint32 stack)
+add_wait_stack (EmbThreadTracker *self, EmbLife *life, guint32 stack)
 {
   life->wait.stack = choose_stack (self->model, life->wait.stack, stack);
   self->has_wait_stacks |= stack != 0;
 }
 
 static void
-switch_out (EmbThreadTracker *self, Life *life, const EmbSwitch *event)
+switch_out (EmbThreadTracker *self, EmbLife *life, const EmbSwitch *event)
 {
   confirm (self, life, event->cpu, event->time_ns);
-  close_period (life, event->time_ns, event->state);
+  emb_life_close_period (life, event->time_ns, event->state);
   life->open.flags = EMB_PERIOD_LEAVES_CPU;
   life->left_ns = life->thread.end_ns;
   life->n_switches++;
-  open_wait (life, (EmbStoredWait){ .waker.cpu = event->cpu });
+  emb_life_open_wait (life, (EmbStoredWait){ .waker.cpu = event->cpu });
   if (life->early_stack != 0 && event->time_ns - life->early_stack_ns < SWITCH_GRACE_NS)
     add_wait_stack (self, life, life->early_stack);
   life->early_stack = 0;
@@ -468,14 +320,14 @@ switch_out (EmbThreadTracker *self, Life *life, const EmbSwitch *event)
 
 /* Each account of a switch may add to what the first one told. */
 static void
-describe_wait (EmbThreadTracker *self, Life *life, const EmbSwitch *event)
+describe_wait (EmbThreadTracker *self, EmbLife *life, const EmbSwitch *event)
 {
   life->sources |= event->source;
   if (!life->has_wait)
     return;
   if (event->is_exit || (event->letter == 'x' && life->is_exiting))
     {
-      end_life (life);
+      emb_life_end (life);
       return;
     }
   add_wait_stack (self, life, event->stack);
@@ -492,7 +344,7 @@ static gboolean
 leave (EmbThreadTracker *self, const EmbSwitch *event, guint32 *previous)
 {
   gint32 tid = get_tid (self, event->previous);
-  Life *life = tid > 0 ? find_life (self, event->previous) : get_running (self, event->cpu);
+  EmbLife *life = tid > 0 ? find_life (self, event->previous) : get_running (self, event->cpu);
   gboolean is_news;
 
   if (tid == 0)
@@ -526,7 +378,7 @@ emb_thread_tracker_switch (EmbThreadTracker *self, const EmbSwitch *event)
   guint32 previous = event->previous, next = event->next;
   gboolean has_cpu = event->cpu != EMB_NO_CPU;
 
-  Life *life;
+  EmbLife *life;
 
   count_switch (self);
   self->has_ftrace_switches |= !event->is_sample && event->source != EMB_SOURCE_RECORDS;
@@ -553,7 +405,7 @@ void
 emb_thread_tracker_switch_in (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task,
                               gboolean is_cpu_wide)
 {
-  Life *life;
+  EmbLife *life;
 
   count_switch (self);
   self->has_task_records |= !is_cpu_wide;
@@ -570,7 +422,7 @@ emb_thread_tracker_switch_in (EmbThreadTracker *self, guint16 cpu, guint64 time_
 void
 emb_thread_tracker_give_stack (EmbThreadTracker *self, guint64 time_ns, guint32 task, guint32 stack)
 {
-  Life *life = find_life (self, task);
+  EmbLife *life = find_life (self, task);
 
   if (life != NULL && life->sources != 0 && time_ns - life->left_ns < SWITCH_GRACE_NS)
     {
@@ -588,16 +440,18 @@ void
 emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, guint16 target_cpu,
                          EmbWakePhase phase, EmbWakeUp waker)
 {
-  Life *life = find_life (self, task);
+  EmbLife *life = find_life (self, task);
 
   self->has_wake_ups = TRUE;
+  self->has_wakings |= phase == EMB_WAKE_BEGINS;
   if (phase == EMB_WAKE_NEW && (life == NULL || !life->is_newborn))
     emb_thread_tracker_fork (self, time_ns, task);
   life = get_life (self, task, time_ns);
   if (life == NULL)
     return;
 
-  cut_at_loss (self->model, life, target_cpu);
+  life->woken_on = target_cpu;
+  emb_life_cut_at_loss (self->model, life, target_cpu);
   if (life->open.state == EMB_STATE_RUNNING)
     {
       /* A wake-up that also ends while the thread runs has kept it from sleeping. */
@@ -607,9 +461,9 @@ emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, 
       life->early_waker_ns = phase == EMB_WAKE_BEGINS ? time_ns : 0;
     }
   else if (phase == EMB_WAKE_ENDS && was_woken_early (life))
-    wake (life, life->left_ns, life->early_waker);
+    emb_life_wake (life, life->left_ns, life->early_waker);
   else if (life->open.state != EMB_STATE_RUNNABLE || !life->has_wait)
-    wake (life, time_ns, waker);
+    emb_life_wake (life, time_ns, waker);
   else if (phase != EMB_WAKE_ENDS && life->wait.letter != 'R' && life->wait.waker.task == waker.task)
     life->wait.waker.stack = choose_stack (self->model, life->wait.waker.stack, waker.stack);
 }
@@ -617,7 +471,7 @@ emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, 
 void
 emb_thread_tracker_fork (EmbThreadTracker *self, guint64 time_ns, guint32 child)
 {
-  Life *life = find_life (self, child);
+  EmbLife *life = find_life (self, child);
 
   if (get_tid (self, child) <= 0 || (life != NULL && life->is_newborn))
     return;
@@ -629,7 +483,7 @@ emb_thread_tracker_fork (EmbThreadTracker *self, guint64 time_ns, guint32 child)
 void
 emb_thread_tracker_exit (EmbThreadTracker *self, guint32 task)
 {
-  Life *life = find_life (self, task);
+  EmbLife *life = find_life (self, task);
 
   if (life != NULL)
     life->is_exiting = TRUE;
@@ -638,10 +492,10 @@ emb_thread_tracker_exit (EmbThreadTracker *self, guint32 task)
 void
 emb_thread_tracker_lose (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task)
 {
-  Life *life = cpu != EMB_NO_CPU ? get_running (self, cpu) : find_life (self, task);
+  EmbLife *life = cpu != EMB_NO_CPU ? get_running (self, cpu) : find_life (self, task);
 
   if (life != NULL && !life->thread.has_exited)
-    lose_track (life);
+    emb_life_lose_track (life);
   *get_cpu (self, cpu) = (Cpu){ 0 };
   if (cpu != EMB_NO_CPU)
     emb_cpu_tracker_lose (self->cpu_tracker, cpu, time_ns);
@@ -660,11 +514,11 @@ sees_both_ways (const EmbThreadTracker *self)
 /* A recording of some tasks also catches others, when they wake those tasks or swap places with them. What
  * such a thread did in between was not observed. */
 static gboolean
-is_bystander (const EmbThreadTracker *self, const Life *life, gboolean needs_own_events)
+is_bystander (const EmbThreadTracker *self, const EmbLife *life, guint64 n_breaks, gboolean needs_own_events)
 {
   if (life->is_followed || life->has_records)
     return FALSE;
-  if (!sees_both_ways (self))
+  if (life->n_switches == 0 || !sees_both_ways (self) || n_breaks <= MAX_FTRACE_BREAKS)
     return life->n_switches == 0;
   return needs_own_events || (life->n_missed_switches + life->n_missed_wake_ups) * 32 > life->n_switches;
 }
@@ -680,19 +534,39 @@ has_own_events (const EmbThreadTracker *self)
   return n_with > 9 * n_without;
 }
 
+static guint64
+count_stranded (const EmbThreadTracker *self)
+{
+  gboolean has_idle_cpu = FALSE;
+  guint64 n = 0;
+
+  for (gsize i = 0; i < self->cpus.len; i++)
+    has_idle_cpu |= self->cpus.at[i].running == IDLE;
+  for (gsize i = 0; has_idle_cpu && i < self->lives.len; i++)
+    {
+      const EmbLife *life = self->lives.at[i];
+
+      n += life->n_switches == 0 && life->open.state == EMB_STATE_RUNNABLE
+           && life->thread.end_ns + STRANDED_NS < self->model->end_ns
+           && emb_model_find_loss (self->model, life->woken_on, life->thread.end_ns) == EMB_NO_TIME;
+    }
+  return n;
+}
+
 static void
-close_draft (const EmbThreadTracker *self, Life *life, gboolean sees_switch_ins)
+close_draft (const EmbThreadTracker *self, EmbLife *life, gboolean sees_switch_ins)
 {
   if (life->is_exiting)
     {
-      end_life (life);
+      emb_life_end (life);
       return;
     }
-  cut_at_loss (self->model, life, EMB_NO_CPU);
-  if (is_off_cpu (life) && sees_switch_ins)
-    cut_wait (life, self->model->end_ns);
-  lose_track (life);
-  close_period (life, self->model->end_ns, EMB_STATE_UNKNOWN);
+  emb_life_cut_at_loss (self->model, life,
+                        life->open.state == EMB_STATE_RUNNABLE ? life->woken_on : EMB_NO_CPU);
+  if (emb_life_is_off_cpu (life) && sees_switch_ins)
+    emb_life_cut_wait (life, self->model->end_ns);
+  emb_life_lose_track (life);
+  emb_life_close_period (life, self->model->end_ns, EMB_STATE_UNKNOWN);
 }
 
 static gint
@@ -704,8 +578,9 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer unused)
 void
 emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads)
 {
+  guint64 n_breaks = self->n_breaks + (self->has_ftrace_switches ? count_stranded (self) : 0);
   gboolean is_partial = self->n_breaks * SWITCHES_PER_BREAK > self->n_switches
-                        || (self->has_ftrace_switches && self->n_breaks > MAX_FTRACE_BREAKS)
+                        || (self->has_ftrace_switches && n_breaks > MAX_FTRACE_BREAKS)
                         || (self->has_task_records && !self->has_seen_idle_leave);
   gboolean needs_own_events = self->has_ftrace_switches && has_own_events (self);
 
@@ -713,21 +588,23 @@ emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads)
     return;
   threads->has_wait_stacks = self->has_wait_stacks;
   threads->has_wake_ups = self->has_wake_ups;
+  threads->has_wakings = self->has_wakings;
   threads->lacks_switch_ins = is_partial && !sees_both_ways (self) && !self->has_task_records;
   emb_column_pad (&threads->all, self->lives.len);
   for (gsize i = 0; i < self->lives.len; i++)
     {
-      Life draft = *self->lives.at[i];
+      EmbLife draft = *self->lives.at[i];
       const EmbThread *thread = &self->lives.at[i]->thread;
 
       draft.is_draft = TRUE;
-      if (is_partial && is_bystander (self, &draft, needs_own_events))
+      if (is_partial && is_bystander (self, &draft, n_breaks, needs_own_events))
         {
-          draft = (Life){ { thread->task, thread->tid, thread->start_ns, thread->start_ns, thread->has_exited,
-                            .is_bystander = TRUE },
-                          .is_draft = TRUE,
-                          .open.cpu = EMB_NO_CPU };
-          close_period (&draft, thread->has_exited ? thread->end_ns : self->model->end_ns, EMB_STATE_UNKNOWN);
+          draft = (EmbLife){ { thread->task, thread->tid, thread->start_ns, thread->start_ns,
+                               thread->has_exited, .is_bystander = TRUE },
+                             .is_draft = TRUE,
+                             .open.cpu = EMB_NO_CPU };
+          emb_life_close_period (&draft, thread->has_exited ? thread->end_ns : self->model->end_ns,
+                                 EMB_STATE_UNKNOWN);
         }
       else if (!thread->has_exited)
         close_draft (self, &draft, !threads->lacks_switch_ins);

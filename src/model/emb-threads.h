@@ -118,6 +118,7 @@ typedef struct
   guint64 n_waits;
   gboolean has_wait_stacks;
   gboolean has_wake_ups;
+  gboolean has_wakings; /* sched_wakeup alone may run in an interrupt, on behalf of a waker on another CPU */
   gboolean lacks_switch_ins; /* as when only the sched_switch events of some tasks were recorded */
 } EmbThreads;
 

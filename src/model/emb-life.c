@@ -1,0 +1,108 @@
+#include "model/emb-life.h"
+
+void
+emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state)
+{
+  EmbThread *thread = &life->thread;
+
+  end_ns = MAX (end_ns, thread->end_ns);
+  if (end_ns > thread->end_ns || life->open.flags != 0 || life->has_wait)
+    {
+      if (life->is_draft)
+        {
+          thread->last_ends[thread->n_periods - thread->ends.len] = end_ns;
+          thread->last_periods[thread->n_periods - thread->ends.len] = life->open;
+        }
+      else
+        {
+          emb_column_append (&thread->ends, end_ns);
+          emb_column_append (&thread->periods, life->open);
+          life->sums.ns[life->open.state] += end_ns - thread->end_ns;
+          if (thread->ends.len % EMB_PERIODS_PER_SUM == 0)
+            emb_column_append (&thread->sums, life->sums);
+        }
+      thread->n_periods++;
+      life->wait.n_periods += life->has_wait;
+    }
+  thread->end_ns = end_ns;
+  life->open = (EmbStoredPeriod){ next_state, 0, life->open.cpu };
+}
+
+void
+emb_life_open_wait (EmbLife *life, EmbStoredWait wait)
+{
+  life->wait = wait;
+  life->wait.period = life->thread.n_periods;
+  life->wait.task = life->thread.task;
+  life->has_wait = TRUE;
+}
+
+void
+emb_life_close_wait (EmbLife *life)
+{
+  if (life->has_wait && life->wait.n_periods > 0)
+    {
+      if (life->is_draft)
+        life->thread.last_wait = life->wait;
+      else
+        emb_column_append (&life->thread.waits, life->wait);
+      life->thread.n_waits++;
+    }
+  life->has_wait = FALSE;
+}
+
+void
+emb_life_lose_track (EmbLife *life)
+{
+  if (life->open.state == EMB_STATE_RUNNING)
+    emb_life_close_period (life, life->confirmed_ns, EMB_STATE_UNKNOWN);
+  emb_life_close_wait (life);
+  life->open.state = EMB_STATE_UNKNOWN;
+}
+
+void
+emb_life_end (EmbLife *life)
+{
+  emb_life_lose_track (life);
+  life->thread.ends_with_switch = (life->open.flags & EMB_PERIOD_LEAVES_CPU) != 0;
+  life->thread.has_exited = TRUE;
+}
+
+void
+emb_life_cut_wait (EmbLife *life, guint64 time_ns)
+{
+  if (time_ns > life->thread.end_ns)
+    {
+      life->wait.is_cut = emb_life_is_asleep (life) || life->wait.n_periods == 0;
+      emb_life_close_period (life, time_ns, EMB_STATE_UNKNOWN);
+    }
+  emb_life_lose_track (life);
+}
+
+guint64
+emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
+{
+  const EmbPeriods *lost = cpu < model->cpus.len ? &model->cpus.at[cpu].lost : NULL;
+  gsize i = lost != NULL && lost->start.len > 0 ? emb_periods_find (lost, after_ns) : G_MAXSIZE;
+
+  return lost != NULL && i < lost->start.len ? lost->start.at[i] : EMB_NO_TIME;
+}
+
+void
+emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu)
+{
+  guint64 left_ns = emb_model_find_loss (model, life->open.cpu, life->thread.end_ns);
+  guint64 found_ns = emb_model_find_loss (model, cpu, life->thread.end_ns);
+
+  if (emb_life_is_off_cpu (life) && MIN (left_ns, found_ns) != EMB_NO_TIME)
+    emb_life_cut_wait (life, MIN (left_ns, found_ns));
+}
+
+void
+emb_life_wake (EmbLife *life, guint64 time_ns, EmbWakeUp waker)
+{
+  emb_life_close_period (life, time_ns, EMB_STATE_RUNNABLE);
+  if (!life->has_wait)
+    emb_life_open_wait (life, (EmbStoredWait){ 0 });
+  life->wait.waker = waker;
+}

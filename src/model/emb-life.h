@@ -1,0 +1,69 @@
+/* One thread while it is being read: its closed periods and waits, and those that are still open. */
+#pragma once
+
+#include "model/emb-model.h"
+
+typedef struct
+{
+  EmbThread thread;   /* its `end_ns` is where the open period begins */
+  EmbStateTimes sums; /* of the closed periods */
+  gboolean is_draft;  /* a copy for a snapshot, whose columns are not to grow */
+
+  EmbStoredPeriod open;
+  guint64 confirmed_ns; /* when it was last seen running */
+  EmbStoredWait wait;
+  gboolean has_wait;
+  guint16 woken_on; /* the CPU that its last wake-up named */
+
+  /* Of its last switch off a CPU, until it runs again. */
+  guint64 left_ns;
+  guint32 sources;
+
+  /* These came while it was running, ahead of the switch that they belong to. */
+  EmbWakeUp early_waker;
+  guint64 early_waker_ns;
+  guint32 early_stack;
+  guint64 early_stack_ns;
+
+  guint64 n_switches, n_missed_switches, n_missed_wake_ups;
+  gboolean is_followed;
+  gboolean has_records; /* of its own, which tell of every switch in */
+  gboolean is_newborn;
+  gboolean is_exiting;
+} EmbLife;
+
+static inline gboolean
+emb_life_is_asleep (const EmbLife *life)
+{
+  return life->open.state >= EMB_STATE_SLEEPING;
+}
+
+static inline gboolean
+emb_life_is_off_cpu (const EmbLife *life)
+{
+  return life->open.state >= EMB_STATE_RUNNABLE;
+}
+
+/* Appends the open period, unless it is empty and says nothing, and opens the next. */
+void emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state);
+
+/* The wait takes in the periods that are closed from now on. */
+void emb_life_open_wait (EmbLife *life, EmbStoredWait wait);
+
+void emb_life_close_wait (EmbLife *life);
+
+/* Something was missed. A run held until it was last confirmed; nothing says how long any other state did. */
+void emb_life_lose_track (EmbLife *life);
+
+void emb_life_end (EmbLife *life);
+
+/* The open period holds until @time_ns, and nothing is known beyond. */
+void emb_life_cut_wait (EmbLife *life, guint64 time_ns);
+
+/* The start of the CPU's first gap that ends after @after_ns, or EMB_NO_TIME. */
+guint64 emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns);
+
+/* A thread may have run unseen where events were lost: on the CPU that it left, or the one it turns up on. */
+void emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu);
+
+void emb_life_wake (EmbLife *life, guint64 time_ns, EmbWakeUp waker);
