@@ -35,6 +35,7 @@ core_library = static_library(
     'base/emb-parallel.c',
     'base/emb-pool.c',
     'base/emb-reader.c',
+    'base/emb-sandbox.c',
     'base/emb-store.c',
     'base/emb-tail.c',
     'base/emb-text.c',

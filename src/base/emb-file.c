@@ -12,6 +12,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "base/emb-sandbox.h"
 
 static EmbFile *
 fail_with_errno (GError **error)
@@ -34,17 +35,18 @@ adopt (int fd)
 EmbFile *
 emb_file_open (const char *path, GError **error)
 {
+  g_autofree char *inner_path = emb_sandbox_dup_inner_path (path);
   struct stat status;
   int fd;
 
-  if (stat (path, &status) != 0)
+  if (stat (inner_path, &status) != 0)
     return fail_with_errno (error);
   if (!S_ISREG (status.st_mode))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("It is not a regular file."));
       return NULL;
     }
-  fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  fd = open (inner_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   return fd >= 0 ? adopt (fd) : fail_with_errno (error);
 }
 

@@ -14,7 +14,8 @@ typedef struct
   gint64 modified_s;
 } EmbFile;
 
-/* Refuses devices, pipes and folders without opening them, so a path out of a recording cannot block. */
+/* Refuses devices, pipes and folders without opening them, so a path out of a recording cannot block. In a
+ * sandbox, @path is the host's. */
 EmbFile *emb_file_open (const char *path, GError **error);
 
 /* For a file that this process is still appending to. Takes @fd. The size is unknown, and reads end where the
