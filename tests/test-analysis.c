@@ -94,8 +94,8 @@ assert_slices (const EmbModel *model, const char *expected)
   g_autoptr (GString) text = g_string_new (NULL);
 
   for (gsize i = 0; i < cpu->task.len; i++)
-    g_string_append_printf (text, "%s:%u-%u ", model->tasks.at[cpu->task.at[i]].comm,
-                            (guint) (cpu->busy.start.at[i] / 1000000000),
+    g_string_append_printf (text, "%s:%u-%u ", model->tasks.at[emb_cpu_get_task (cpu, i)].comm,
+                            (guint) (emb_periods_get_start (&cpu->busy, i) / 1000000000),
                             (guint) (emb_periods_get_end (&cpu->busy, i) / 1000000000));
   g_assert_cmpstr (g_strchomp (text->str), ==, expected);
 }
@@ -158,11 +158,11 @@ test_real_schedule (gconstpointer name)
       const EmbCpu *cpu = &model->cpus.at[i];
 
       g_assert_cmpuint (cpu->task.len, >, 5);
-      g_assert_cmpfloat (emb_column_last (&cpu->observed.sum), >,
+      g_assert_cmpfloat (emb_packed_last (&cpu->observed.sum), >,
                          0.7
                              * (double) (emb_periods_get_end (&cpu->observed, cpu->observed.start.len - 1)
-                                         - cpu->observed.start.at[0]));
-      busy_ns += emb_column_last (&cpu->busy.sum);
+                                         - emb_periods_get_start (&cpu->observed, 0)));
+      busy_ns += emb_packed_last (&cpu->busy.sum);
     }
   for (gsize i = 0; i < running.len; i++)
     running_ns += running.at[i].weight.period;

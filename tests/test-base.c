@@ -2,6 +2,7 @@
 
 #include "base/emb-heap.h"
 #include "base/emb-map.h"
+#include "base/emb-packed.h"
 #include "base/emb-text.h"
 #include "support.h"
 #include "symbols/emb-space.h"
@@ -30,6 +31,45 @@ test_shared_column_stays (void)
   g_assert_cmpuint (emb_column_last (&column), ==, 99999);
   emb_column_clear (&column);
   emb_column_clear (&shared);
+}
+
+static void
+test_packed_against_column (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+
+  for (guint n_bits = 1; n_bits <= 64; n_bits++)
+    {
+      EmbPacked packed = { 0 }, early, sorted = { 0 };
+      EmbColumn64 plain = { 0 };
+
+      for (guint i = 0; i < 300; i++)
+        {
+          if (i == 100 + n_bits)
+            emb_packed_share (&early, &packed);
+          emb_column_append (&plain, emb_pair (g_rand_int (random), g_rand_int (random)) >> (64 - n_bits));
+          emb_packed_append (&packed, emb_column_last (&plain));
+        }
+      emb_packed_append (&early, 5);
+      g_assert_cmpuint (emb_packed_get (&early, 100 + n_bits), ==, 5);
+      for (gsize i = 0; i < plain.len; i++)
+        g_assert_cmpuint (emb_packed_get (i < 100 + n_bits ? &early : &packed, i), ==, plain.at[i]);
+
+      emb_column_sort (&plain, emb_compare_keys, NULL);
+      for (gsize i = 0; i < plain.len; i++)
+        emb_packed_append (&sorted, plain.at[i]);
+      for (gsize i = 0; i < plain.len; i++)
+        {
+          g_assert_cmpuint (emb_packed_upper_bound (&sorted, plain.at[i]), ==,
+                            emb_column_upper_bound (&plain, plain.at[i]));
+          g_assert_cmpuint (emb_packed_lower_bound (&sorted, plain.at[i]), ==,
+                            emb_column_lower_bound (&plain, plain.at[i]));
+        }
+      emb_packed_clear (&packed);
+      emb_packed_clear (&early);
+      emb_packed_clear (&sorted);
+      emb_column_clear (&plain);
+    }
 }
 
 static void
@@ -176,6 +216,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/column/shared-stays", test_shared_column_stays);
+  g_test_add_func ("/column/packed", test_packed_against_column);
   g_test_add_func ("/map/many-keys", test_map);
   g_test_add_func ("/heap/stable", test_heap_is_stable);
   g_test_add_func ("/cursor/fails-for-good", test_cursor_fails_for_good);

@@ -71,8 +71,8 @@ try_bytes (gconstpointer data, gsize size)
 static guint64
 get_key (const EmbModel *model, gsize row)
 {
-  return emb_mix (emb_mix (model->rows.time.at[row]) ^ emb_rows_get_period (&model->rows, row))
-         ^ (guint32) model->tasks.at[model->rows.task.at[row]].tid;
+  return emb_mix (emb_mix (emb_rows_get_time (&model->rows, row)) ^ emb_rows_get_period (&model->rows, row))
+         ^ (guint32) model->tasks.at[emb_rows_get_task (&model->rows, row)].tid;
 }
 
 static void

@@ -51,7 +51,7 @@ test_event_list (void)
   g_autoptr (EmbModel) model = load_model (data_path ("sched.dat"));
   g_autoptr (EmbEventFilter) filter =
       emb_event_filter_parse ("next_comm ~ \"locker-*\"", &(EmbTextPlace){ 0 }, NULL);
-  EmbSelection later = { model->rows.time.at[1000], EMB_NO_TIME, 0 };
+  EmbSelection later = { emb_rows_get_time (&model->rows, 1000), EMB_NO_TIME, 0 };
   g_autoptr (EmbEventList) all = emb_event_list_new (model, &later, &(EmbEventCriteria){ 0 }, NULL);
   g_autoptr (EmbEventList) some =
       emb_event_list_new (model, &EMB_SELECTION_ALL, &(EmbEventCriteria){ filter }, NULL);

@@ -211,7 +211,7 @@ test_stream_yields_snapshots (void)
   g_assert_cmpuint (early->types.at[0].n_rows, ==, early->rows.time.len);
   /* The rounds that were slipped in made some of the rest late. */
   for (gsize row = 1; row < whole->rows.time.len; row++)
-    g_assert_cmpuint (whole->rows.time.at[row - 1], <=, whole->rows.time.at[row]);
+    g_assert_cmpuint (emb_rows_get_time (&whole->rows, row - 1), <=, emb_rows_get_time (&whole->rows, row));
   close (fds[0]);
 }
 

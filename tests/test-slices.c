@@ -211,7 +211,7 @@ test_nesting_limit (void)
   model = load_events (lines->str);
   g_assert_cmpuint (model->slices.sets.at[0].levels.len, ==, EMB_MAX_SLICE_LEVELS);
   g_assert_cmpuint (model->slices.sets.at[0].n_too_deep, ==, 10);
-  g_assert_cmpuint (model->slices.sets.at[0].levels.at[0].periods.sum.at[0], ==,
+  g_assert_cmpuint (emb_periods_get_total (&model->slices.sets.at[0].levels.at[0].periods, 1), ==,
                     model->end_ns - model->start_ns);
 }
 

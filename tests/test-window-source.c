@@ -320,8 +320,8 @@ test_save_a_selection_of_a_pipe (void)
   close (fds[0]);
 
   model = emb_document_get_answer (emb_window_get_document (window))->question.model;
-  emb_document_select_range (emb_window_get_document (window), model->rows.time.at[100],
-                             model->rows.time.at[150], FALSE);
+  emb_document_select_range (emb_window_get_document (window), emb_rows_get_time (&model->rows, 100),
+                             emb_rows_get_time (&model->rows, 150), FALSE);
   output = export(window, "Selection as perf.data…", "part.data");
   saved = load_model (output);
   g_assert_cmpuint (saved->n_samples, ==, 50);

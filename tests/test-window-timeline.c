@@ -121,7 +121,8 @@ test_drag_selects (void)
   for (gsize row = 0; row < answer->question.model->rows.time.len; row++)
     {
       double share =
-          (double) (answer->question.model->rows.time.at[row] - answer->question.model->start_ns) / length;
+          (double) (emb_rows_get_time (&answer->question.model->rows, row) - answer->question.model->start_ns)
+          / length;
 
       n_inside += share >= 0.2 && share < 0.5;
     }
@@ -279,14 +280,14 @@ test_events (void)
   run = find_longest (find_row ("CPU 1")->track, EMB_STATE_RUNNING);
   point_at ("CPU 1", get_share ((run.start_ns + run.end_ns) / 2));
   xdotool ("click 1 key --repeat 12 w");
-  g_assert_cmpuint (model->rows.time.at[get_selected_row ()], ==, run.start_ns);
+  g_assert_cmpuint (emb_rows_get_time (&model->rows, get_selected_row ()), ==, run.start_ns);
 
   emb_widget_focus_content (find_widget (window, EMB_TYPE_TABLE_VIEW));
   xdotool ("key End");
   row = get_selected_row ();
   g_assert_cmpuint (row, ==, 4475);
   g_assert_cmpuint (get_subject ()->row, ==, row);
-  g_assert_cmpfloat_with_epsilon (get_share (model->rows.time.at[row]), 1, 0.01);
+  g_assert_cmpfloat_with_epsilon (get_share (emb_rows_get_time (&model->rows, row)), 1, 0.01);
 
   driver_click (
       find_widget (gtk_widget_get_parent (find_widget (window, EMB_TYPE_TABLE_VIEW)), GTK_TYPE_ENTRY));

@@ -19,7 +19,7 @@ emb_binary_uses (const EmbModel *model)
   emb_column_pad (&uses, model->binaries.len);
   for (gsize row = 0; row < model->rows.stack.len; row++)
     {
-      guint32 stack = model->rows.stack.at[row];
+      guint32 stack = emb_rows_get_stack (&model->rows, row);
       EmbBinaryUse *use = &uses.at[model->frames.at[model->stacks.at[stack].frame].binary];
 
       use->n_samples++;

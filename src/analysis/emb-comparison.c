@@ -394,9 +394,10 @@ check_samples (const EmbComparison *self, const EmbSelection *selection, EmbSele
   gint main_type = emb_model_get_main_type (baseline);
 
   if (emb_selection_has_range (earlier) && baseline->rows.time.len > 0
-      && baseline->rows.time.at[0] == EMB_NO_TIME)
+      && emb_rows_get_time (&baseline->rows, 0) == EMB_NO_TIME)
     return refuse (error, _ ("The baseline has no times, so no range of it can be compared."));
-  if (earlier->cpus.len > 0 && baseline->rows.cpu.len > 0 && baseline->rows.cpu.at[0] == EMB_NO_CPU)
+  if (earlier->cpus.len > 0 && baseline->rows.cpu.len > 0
+      && emb_rows_get_cpu (&baseline->rows, 0) == EMB_NO_CPU)
     return refuse (error, _ ("The baseline does not say which CPU anything ran on."));
   if (selection->measure != EMB_MEASURE_ROWS)
     return emb_measure_applies (selection->measure, baseline)

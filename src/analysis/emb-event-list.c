@@ -52,8 +52,8 @@ scan_part (guint index, guint worker, gpointer data)
 
   for (gsize row = first; row < MIN (first + PART_SIZE, scan->end); row++)
     {
-      EmbCandidate event = { rows->type.at[row], rows->cpu.at[row], rows->task.at[row],
-                             emb_rows_get_stack (rows, row) };
+      EmbCandidate event = { emb_rows_get_type (rows, row), emb_rows_get_cpu (rows, row),
+                             emb_rows_get_task (rows, row), emb_rows_get_stack (rows, row) };
 
       if ((row - first) % CANCEL_STEP == 0 && g_cancellable_is_cancelled (scan->cancellable))
         break;

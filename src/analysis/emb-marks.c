@@ -80,20 +80,22 @@ emb_marks_new (EmbTracks *tracks, guint32 function, gint type, GCancellable *can
   EmbTrackMarks *all;
 
   *self = (EmbMarks){ emb_tracks_ref (tracks), function, type };
-  for (guint32 row = 0; row < rows->stack.len && rows->time.at[row] != EMB_NO_TIME; row++)
+  for (guint32 row = 0; row < rows->stack.len && emb_rows_get_time (rows, row) != EMB_NO_TIME; row++)
     {
       if (row % CANCEL_STEP == 0 && g_cancellable_is_cancelled (cancellable))
         {
           emb_marks_unref (self);
           return NULL;
         }
-      if ((type != EMB_ANY_TYPE && rows->type.at[row] != type)
-          || !mask[model->names.path_of_stack.at[rows->stack.at[row]]])
+      if ((type != EMB_ANY_TYPE && emb_rows_get_type (rows, row) != type)
+          || !mask[model->names.path_of_stack.at[emb_rows_get_stack (rows, row)]])
         continue;
       all = ensure (self, tracks->root);
       emb_column_append (&all->rows, row);
-      mark_row (self, emb_tracks_find_cpu (tracks, rows->cpu.at[row]), row);
-      mark_row (self, emb_tracks_find_thread (tracks, rows->task.at[row], rows->time.at[row]), row);
+      mark_row (self, emb_tracks_find_cpu (tracks, emb_rows_get_cpu (rows, row)), row);
+      mark_row (self,
+                emb_tracks_find_thread (tracks, emb_rows_get_task (rows, row), emb_rows_get_time (rows, row)),
+                row);
     }
   mark_calls (self);
   return self;
@@ -113,8 +115,7 @@ clear (gpointer data)
   for (gsize i = 0; i < self->marks.len; i++)
     {
       emb_column_clear (&self->marks.at[i].rows);
-      emb_column_clear (&self->marks.at[i].calls.start);
-      emb_column_clear (&self->marks.at[i].calls.sum);
+      emb_periods_clear (&self->marks.at[i].calls);
     }
   emb_column_clear (&self->marks);
   emb_map_clear (&self->numbers);

@@ -184,10 +184,11 @@ find_share (const Weighing *self, Share *shares, gint clock, gsize row)
   const EmbRows *rows = &model->rows;
   const EmbThread *thread;
 
-  if (rows->type.at[row] != clock || !self->is_selected[rows->task.at[row]]
-      || !emb_id_set_has (&self->selection->cpus, rows->cpu.at[row]))
+  if (emb_rows_get_type (rows, row) != clock || !self->is_selected[emb_rows_get_task (rows, row)]
+      || !emb_id_set_has (&self->selection->cpus, emb_rows_get_cpu (rows, row)))
     return NULL;
-  thread = emb_threads_find (&model->threads, model->tasks.at[rows->task.at[row]].tid, rows->time.at[row]);
+  thread = emb_threads_find (&model->threads, model->tasks.at[emb_rows_get_task (rows, row)].tid,
+                             emb_rows_get_time (rows, row));
   return thread != NULL ? &shares[thread - model->threads.all.at] : NULL;
 }
 
@@ -232,8 +233,8 @@ weigh_running (Weighing *self, GCancellable *cancellable)
                       ? share->running_ns
                       : (guint64) ((double) share->running_ns
                                    * ((double) share->reached / (double) share->period) * (1 - DBL_EPSILON));
-      weigh (self, model->rows.task.at[row], model->rows.cpu.at[row], emb_rows_get_stack (&model->rows, row),
-             shared_ns - share->shared_ns);
+      weigh (self, emb_rows_get_task (&model->rows, row), emb_rows_get_cpu (&model->rows, row),
+             emb_rows_get_stack (&model->rows, row), shared_ns - share->shared_ns);
       share->shared_ns = shared_ns;
     }
 }

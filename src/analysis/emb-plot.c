@@ -23,7 +23,7 @@ emb_plot_new (EmbModel *model, EmbFieldId id, GCancellable *cancellable)
   EmbSeries series = { EMB_SERIES_FIELD, (gint32) emb_field_id_pack (id), field->name };
   EmbPlot *self;
 
-  for (gsize row = 0; row < rows->time.len && rows->time.at[row] != EMB_NO_TIME; row++)
+  for (gsize row = 0; row < rows->time.len && emb_rows_get_time (rows, row) != EMB_NO_TIME; row++)
     {
       guint64 value;
 
@@ -32,9 +32,9 @@ emb_plot_new (EmbModel *model, EmbFieldId id, GCancellable *cancellable)
           emb_series_clear (&series);
           return NULL;
         }
-      if (rows->type.at[row] == id.type
+      if (emb_rows_get_type (rows, row) == id.type
           && emb_field_get_number (field, emb_payloads_get (payloads, row), &value))
-        emb_series_append (&series, rows->time.at[row],
+        emb_series_append (&series, emb_rows_get_time (rows, row),
                            field->is_signed ? (double) (gint64) value : (double) value);
     }
 

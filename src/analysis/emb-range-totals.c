@@ -56,14 +56,14 @@ add_slices (Adder *adder, const EmbTrack *track, const EmbSelection *selection, 
   for (gsize n = 0; heap.len > 0 && (n % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); n++)
     {
       guint level = heap.at[0].run;
-      const EmbColumn64 *starts = &emb_track_get_periods (track, level)->start;
+      const EmbPacked *starts = &emb_track_get_periods (track, level)->start;
 
       if (!emb_track_get_item (track, level, next[level]++, &item) || item.start_ns >= adder->self->end_ns)
         break;
       if (emb_id_set_has (&selection->cpus, track->cpu >= 0 ? track->cpu : item.cpu))
         add_item (adder, track, &item);
       if (next[level] < starts->len)
-        emb_heap_replace_top (&heap, (EmbHeapItem){ starts->at[next[level]], level });
+        emb_heap_replace_top (&heap, (EmbHeapItem){ emb_packed_get (starts, next[level]), level });
       else
         emb_heap_pop (&heap);
     }

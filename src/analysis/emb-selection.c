@@ -47,11 +47,11 @@ emb_selection_has_task (const EmbSelection *self, const EmbTask *task)
 void
 emb_selection_get_rows (const EmbSelection *self, const EmbModel *model, gsize *first, gsize *end)
 {
-  const EmbColumn64 *time = &model->rows.time;
+  const EmbPacked *time = &model->rows.time;
 
-  *first = emb_column_lower_bound (time, self->start_ns);
+  *first = emb_packed_lower_bound (time, self->start_ns);
   *end = self->end_ns == EMB_NO_TIME && self->start_ns == 0 ? time->len
-                                                            : emb_column_lower_bound (time, self->end_ns);
+                                                            : emb_packed_lower_bound (time, self->end_ns);
 }
 
 void

@@ -121,10 +121,11 @@ add_rows (Tallying *self, const EmbSelection *selection, GCancellable *cancellab
   for (gsize row = first; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
        row++)
     {
-      self->type = rows->type.at[row];
+      self->type = emb_rows_get_type (rows, row);
       if ((selection->type == EMB_ANY_TYPE || self->type == selection->type)
-          && is_selected[rows->task.at[row]] && emb_id_set_has (&selection->cpus, rows->cpu.at[row]))
-        add (rows->task.at[row], rows->cpu.at[row], emb_rows_get_stack (rows, row),
+          && is_selected[emb_rows_get_task (rows, row)]
+          && emb_id_set_has (&selection->cpus, emb_rows_get_cpu (rows, row)))
+        add (emb_rows_get_task (rows, row), emb_rows_get_cpu (rows, row), emb_rows_get_stack (rows, row),
              emb_rows_get_period (rows, row), self);
     }
 }
@@ -185,13 +186,13 @@ emb_tally_running (const EmbModel *model, const EmbSelection *selection)
       if (!emb_id_set_has (&selection->cpus, index))
         continue;
       for (gsize i = emb_periods_find (&cpu->busy, selection->start_ns);
-           i < cpu->task.len && cpu->busy.start.at[i] < selection->end_ns; i++)
+           i < cpu->task.len && emb_periods_get_start (&cpu->busy, i) < selection->end_ns; i++)
         {
-          guint64 start_ns = MAX (cpu->busy.start.at[i], selection->start_ns),
+          guint64 start_ns = MAX (emb_periods_get_start (&cpu->busy, i), selection->start_ns),
                   end_ns = emb_periods_get_end (&cpu->busy, i);
 
-          if (is_selected[cpu->task.at[i]])
-            emb_weight_add (&weights[threads[cpu->task.at[i]]],
+          if (is_selected[emb_cpu_get_task (cpu, i)])
+            emb_weight_add (&weights[threads[emb_cpu_get_task (cpu, i)]],
                             (EmbWeight){ MIN (end_ns, selection->end_ns) - start_ns, 1 });
         }
     }

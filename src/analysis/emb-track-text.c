@@ -29,8 +29,8 @@ emb_track_dup_title (const EmbTrack *self)
 static gsize
 count_rows (const EmbTrack *self, guint64 start_ns, guint64 end_ns)
 {
-  return emb_track_count_rows (self, emb_column_lower_bound (&self->model->rows.time, start_ns),
-                               emb_column_lower_bound (&self->model->rows.time, end_ns));
+  return emb_track_count_rows (self, emb_packed_lower_bound (&self->model->rows.time, start_ns),
+                               emb_packed_lower_bound (&self->model->rows.time, end_ns));
 }
 
 static char *

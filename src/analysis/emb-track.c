@@ -19,7 +19,7 @@ emb_bins_new (const EmbModel *model, guint64 start_ns, guint64 bin_ns, gsize n_b
 
   self.edges = g_new (gsize, self.n_bins + 1);
   for (gsize i = 0; i <= self.n_bins; i++)
-    self.edges[i] = emb_column_lower_bound (&model->rows.time, start_ns + i * bin_ns);
+    self.edges[i] = emb_packed_lower_bound (&model->rows.time, start_ns + i * bin_ns);
   return self;
 }
 
@@ -104,13 +104,14 @@ emb_track_get_item (const EmbTrack *self, guint level, gsize index, EmbItem *ite
   periods = emb_track_get_periods (self, level);
   if (index >= periods->start.len)
     return FALSE;
-  *item = (EmbItem){ periods->start.at[index], emb_periods_get_end (periods, index), .task = self->task };
+  *item = (EmbItem){ emb_periods_get_start (periods, index), emb_periods_get_end (periods, index),
+                     .task = self->task };
   if (self->kind == EMB_TRACK_SLICES)
     {
       read_slice (self, self->set->levels.at[level].slices.at[index], item);
       return TRUE;
     }
-  item->task = self->model->cpus.at[self->cpu].task.at[index];
+  item->task = emb_cpu_get_task (&self->model->cpus.at[self->cpu], index);
   item->name = emb_task_get_label (&self->model->tasks.at[item->task]);
   item->state = EMB_STATE_RUNNING;
   item->cpu = self->cpu;
@@ -186,10 +187,11 @@ add_periods (const EmbPeriods *periods, const EmbBins *bins, double *loads)
     {
       gsize next = emb_sweep_seek (&sweep, get_edge (bins, i));
 
-      if (next >= periods->start.len || periods->start.at[next] >= get_edge (bins, bins->n_bins))
+      if (next >= periods->start.len
+          || emb_periods_get_start (periods, next) >= get_edge (bins, bins->n_bins))
         break;
-      if (periods->start.at[next] >= get_edge (bins, i + 1))
-        i = (periods->start.at[next] - bins->start_ns) / bins->bin_ns;
+      if (emb_periods_get_start (periods, next) >= get_edge (bins, i + 1))
+        i = (emb_periods_get_start (periods, next) - bins->start_ns) / bins->bin_ns;
       loads[i] += (double) emb_sweep_measure (&sweep, get_edge (bins, i), get_edge (bins, i + 1));
     }
 }
@@ -225,7 +227,7 @@ add_rows (const EmbModel *model, const EmbColumn32 *rows, const EmbBins *bins, d
       loads[i] += (double) emb_rows_count_between (rows, bins->edges[i], bins->edges[i + 1]);
   else
     for (gsize i = first; i < end; i++)
-      loads[(model->rows.time.at[rows->at[i]] - bins->start_ns) / bins->bin_ns]++;
+      loads[(emb_rows_get_time (&model->rows, rows->at[i]) - bins->start_ns) / bins->bin_ns]++;
 }
 
 /* Curves have units of their own, so each counts by its share of its peak. */

@@ -219,23 +219,24 @@ index_rows (Indexer *indexer, gboolean has_runs)
   const EmbRows *rows = &model->rows;
   g_autofree EmbTrack **cpus = g_new0 (EmbTrack *, model->cpus.len);
 
-  for (guint32 row = 0; row < rows->time.len && rows->time.at[row] != EMB_NO_TIME; row++)
+  for (guint32 row = 0; row < rows->time.len && emb_rows_get_time (rows, row) != EMB_NO_TIME; row++)
     {
       const EmbFrame *leaf;
       EmbLayer layer = EMB_LAYER_IDLE;
-      guint16 cpu = rows->cpu.at[row];
+      guint16 cpu = emb_rows_get_cpu (rows, row);
 
-      if (self->shown_type != EMB_ANY_TYPE && rows->type.at[row] != self->shown_type)
+      if (self->shown_type != EMB_ANY_TYPE && emb_rows_get_type (rows, row) != self->shown_type)
         continue;
       leaf = &model->frames.at[model->stacks.at[emb_rows_get_stack (rows, row)].frame];
-      if (model->tasks.at[rows->task.at[row]].tid != 0)
+      if (model->tasks.at[emb_rows_get_task (rows, row)].tid != 0)
         {
-          EmbTrack *track = get_thread (indexer, rows->task.at[row], rows->time.at[row]);
+          EmbTrack *track =
+              get_thread (indexer, emb_rows_get_task (rows, row), emb_rows_get_time (rows, row));
 
           /* A trace event without a stack still happened in the kernel. */
           layer = emb_binary_is_kernel (&model->binaries.at[leaf->binary])
                           || (emb_rows_get_stack (rows, row) == 0
-                              && !model->types.at[rows->type.at[row]].is_sampled)
+                              && !model->types.at[emb_rows_get_type (rows, row)].is_sampled)
                       ? EMB_LAYER_KERNEL
                       : EMB_LAYER_USER;
           emb_column_append (&track->rows[layer], row);
@@ -281,7 +282,7 @@ add_slices (Indexer *indexer, const EmbSliceSet *set)
     }
   else
     {
-      thread = get_thread (indexer, set->task, deepest->start.at[0]);
+      thread = get_thread (indexer, set->task, emb_periods_get_start (deepest, 0));
       track = add (self, thread, EMB_TRACK_SLICES, emb_mix (key ^ thread->key) | 1,
                    g_strdup (_ (titles[set->kind])));
       track->task = thread->task;

@@ -95,7 +95,7 @@ static void
 show_event (GtkBox *panel, const EmbModel *model, gsize row)
 {
   EmbSubject event = emb_subject_for_row (model, row);
-  guint16 index = model->rows.type.at[row];
+  guint16 index = emb_rows_get_type (&model->rows, row);
   const EmbEventType *type = &model->types.at[index];
   const EmbFormat *format = type->format;
   g_autoptr (GBytes) bytes = format != NULL ? emb_model_dup_payload (model, row) : NULL;
@@ -115,7 +115,7 @@ show_event (GtkBox *panel, const EmbModel *model, gsize row)
   if (bytes != NULL && format->n_fields > 0)
     emb_panel_add_heading (panel, _ ("Fields"));
   else if (bytes == NULL && format != NULL && row < model->rows.payload.len
-           && model->rows.payload.at[row] != 0)
+           && emb_rows_get_payload (&model->rows, row) != 0)
     gtk_box_append (panel, emb_paragraph_new (_ ("The file no longer holds this event’s fields."), "aside"));
   for (guint i = 0; bytes != NULL && i < MIN (format->n_fields, MAX_FIELDS); i++)
     add_field (panel, model, (EmbFieldId){ index, i }, payload);
@@ -126,21 +126,22 @@ static void
 add_events (GtkBox *panel, const EmbModel *model, const EmbSubject *stretch)
 {
   const EmbRows *rows = &model->rows;
-  gsize first = emb_column_lower_bound (&rows->time, stretch->start_ns),
-        end = emb_column_upper_bound (&rows->time, stretch->end_ns);
+  gsize first = emb_packed_lower_bound (&rows->time, stretch->start_ns),
+        end = emb_packed_upper_bound (&rows->time, stretch->end_ns);
   guint n_shown = 0;
 
   for (gsize row = first; row < MIN (end, first + MAX_SCANNED_ROWS) && n_shown <= MAX_EVENTS; row++)
     {
-      const EmbEventType *type = &model->types.at[rows->type.at[row]];
+      const EmbEventType *type = &model->types.at[emb_rows_get_type (rows, row)];
       g_autofree char *delay = NULL;
 
-      if (stretch->task != 0 ? model->tasks.at[rows->task.at[row]].tid != model->tasks.at[stretch->task].tid
-                             : rows->cpu.at[row] != stretch->cpu)
+      if (stretch->task != 0
+              ? model->tasks.at[emb_rows_get_task (rows, row)].tid != model->tasks.at[stretch->task].tid
+              : emb_rows_get_cpu (rows, row) != stretch->cpu)
         continue;
       if (n_shown == 0)
         emb_panel_add_heading (panel, _ ("Its Events"));
-      delay = emb_text_duration ((double) (rows->time.at[row] - stretch->start_ns));
+      delay = emb_text_duration ((double) (emb_rows_get_time (rows, row) - stretch->start_ns));
       if (n_shown++ < MAX_EVENTS)
         emb_panel_add_ranked (panel, NULL, type->format != NULL ? type->format->name : type->name,
                               g_strconcat ("+", delay, NULL), "event.show", row);

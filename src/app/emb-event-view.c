@@ -51,19 +51,19 @@ find_position (const EmbEventList *list, const EmbSubject *subject, const EmbSpo
   const EmbModel *model = list->model;
   gsize first = emb_event_list_find (list, subject->kind == EMB_SUBJECT_ROW
                                                ? subject->row
-                                               : emb_column_lower_bound (&model->rows.time, spot->start_ns));
+                                               : emb_packed_lower_bound (&model->rows.time, spot->start_ns));
 
   for (gsize i = first;
        subject->kind != EMB_SUBJECT_ROW && i < MIN (first + MAX_SCANNED_EVENTS, list->n_events); i++)
     {
       gsize row = emb_event_list_get_row (list, i);
 
-      if (model->rows.time.at[row] > spot->end_ns)
+      if (emb_rows_get_time (&model->rows, row) > spot->end_ns)
         break;
-      if (subject->cpu >= 0
-              ? model->rows.cpu.at[row] == subject->cpu
-              : subject->task < model->tasks.len
-                    && model->tasks.at[model->rows.task.at[row]].tid == model->tasks.at[subject->task].tid)
+      if (subject->cpu >= 0 ? emb_rows_get_cpu (&model->rows, row) == subject->cpu
+                            : subject->task < model->tasks.len
+                                  && model->tasks.at[emb_rows_get_task (&model->rows, row)].tid
+                                         == model->tasks.at[subject->task].tid)
         return i;
     }
   return MIN (first, list->n_events - 1);
@@ -131,14 +131,16 @@ on_row_menu (EmbEventView *self, guint position, GMenu *menu)
 {
   const EmbModel *model = get_model (self);
   gsize row = get_shown_row (self, position);
-  gint32 tid = model->tasks.at[model->rows.task.at[row]].tid;
+  gint32 tid = model->tasks.at[emb_rows_get_task (&model->rows, row)].tid;
 
-  append_item (menu, _ ("Only This _Kind of Event"), "events.only-kind", model->rows.type.at[row]);
-  append_item (menu, _ ("_Hide This Kind of Event"), "events.hide-kind", model->rows.type.at[row]);
+  append_item (menu, _ ("Only This _Kind of Event"), "events.only-kind",
+               emb_rows_get_type (&model->rows, row));
+  append_item (menu, _ ("_Hide This Kind of Event"), "events.hide-kind",
+               emb_rows_get_type (&model->rows, row));
   if (tid != EMB_NO_ID)
     append_item (menu, _ ("Only This _Thread"), "events.only-thread", tid);
-  if (model->rows.cpu.at[row] != EMB_NO_CPU)
-    append_item (menu, _ ("Only This C_PU"), "events.only-cpu", model->rows.cpu.at[row]);
+  if (emb_rows_get_cpu (&model->rows, row) != EMB_NO_CPU)
+    append_item (menu, _ ("Only This C_PU"), "events.only-cpu", emb_rows_get_cpu (&model->rows, row));
 }
 
 static gpointer

@@ -35,9 +35,9 @@ select_row (EmbSheetPage *page, EmbSheet *sheet, guint32 row)
   const EmbRows *rows = &emb_document_get_answer (document)->question.model->rows;
   const EmbContention *longest = emb_lock_sheet_get_longest (sheet, row);
 
-  for (gsize i = emb_column_lower_bound (&rows->time, longest->start_ns);
-       i < rows->time.len && rows->time.at[i] == longest->start_ns; i++)
-    if (rows->task.at[i] == longest->task && emb_rows_get_stack (rows, i) == longest->stack)
+  for (gsize i = emb_packed_lower_bound (&rows->time, longest->start_ns);
+       i < rows->time.len && emb_rows_get_time (rows, i) == longest->start_ns; i++)
+    if (emb_rows_get_task (rows, i) == longest->task && emb_rows_get_stack (rows, i) == longest->stack)
       {
         emb_document_inspect (
             document, (EmbSubject){ .kind = EMB_SUBJECT_ROW, .row = i, .start_ns = longest->start_ns });

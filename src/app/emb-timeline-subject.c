@@ -36,9 +36,9 @@ emb_spot_for_subject (const EmbSubject *subject, const EmbTracks *tracks)
 
   if (subject->kind == EMB_SUBJECT_ROW && subject->row < model->rows.time.len)
     {
-      task = model->rows.task.at[subject->row];
-      cpu = model->rows.cpu.at[subject->row];
-      self.start_ns = self.end_ns = model->rows.time.at[subject->row];
+      task = emb_rows_get_task (&model->rows, subject->row);
+      cpu = emb_rows_get_cpu (&model->rows, subject->row);
+      self.start_ns = self.end_ns = emb_rows_get_time (&model->rows, subject->row);
       self.cpu = emb_tracks_find_cpu (tracks, cpu);
     }
   else if (subject->kind == EMB_SUBJECT_WAIT && emb_model_find_wait (model, task, subject->start_ns, &wait))
@@ -59,10 +59,12 @@ emb_subject_for_row (const EmbModel *model, gsize row)
 {
   return (EmbSubject){ .kind = EMB_SUBJECT_ROW,
                        .row = row,
-                       .task = model->rows.task.at[row],
-                       .cpu = model->rows.cpu.at[row] != EMB_NO_CPU ? model->rows.cpu.at[row] : -1,
-                       .start_ns = model->rows.time.at[row],
-                       .end_ns = model->rows.time.at[row] };
+                       .task = emb_rows_get_task (&model->rows, row),
+                       .cpu = emb_rows_get_cpu (&model->rows, row) != EMB_NO_CPU
+                                  ? emb_rows_get_cpu (&model->rows, row)
+                                  : -1,
+                       .start_ns = emb_rows_get_time (&model->rows, row),
+                       .end_ns = emb_rows_get_time (&model->rows, row) };
 }
 
 static gboolean
@@ -120,13 +122,13 @@ find_row (const EmbModel *model, const EmbTrack *track, gsize row, int direction
         }
       return found;
     }
-  for (; row < rows->time.len && rows->time.at[row] != EMB_NO_TIME && n_scanned > 0;
+  for (; row < rows->time.len && emb_rows_get_time (rows, row) != EMB_NO_TIME && n_scanned > 0;
        row += direction, n_scanned--)
     if (track == NULL
-        || (track->cpu >= 0
-                ? rows->cpu.at[row] == track->cpu
-                : track->task != 0
-                      && model->tasks.at[rows->task.at[row]].tid == model->tasks.at[track->task].tid))
+        || (track->cpu >= 0 ? emb_rows_get_cpu (rows, row) == track->cpu
+                            : track->task != 0
+                                  && model->tasks.at[emb_rows_get_task (rows, row)].tid
+                                         == model->tasks.at[track->task].tid))
       return row;
   return NO_ROW;
 }
@@ -135,12 +137,11 @@ static gboolean
 pick_row (EmbSubject *subject, const EmbModel *model, const EmbTrack *track, guint64 time_ns,
           guint64 reach_ns)
 {
-  const guint64 *times = model->rows.time.at;
-  gsize row = emb_column_lower_bound (&model->rows.time, time_ns);
+  gsize row = emb_packed_lower_bound (&model->rows.time, time_ns);
   gsize after = find_row (model, track, row, 1, MAX_SCANNED_ROWS);
   gsize before = find_row (model, track, row - 1, -1, MAX_SCANNED_ROWS);
-  guint64 ahead_ns = after != NO_ROW ? times[after] - time_ns : G_MAXUINT64;
-  guint64 behind_ns = before != NO_ROW ? time_ns - times[before] : G_MAXUINT64;
+  guint64 ahead_ns = after != NO_ROW ? emb_rows_get_time (&model->rows, after) - time_ns : G_MAXUINT64;
+  guint64 behind_ns = before != NO_ROW ? time_ns - emb_rows_get_time (&model->rows, before) : G_MAXUINT64;
 
   return MIN (ahead_ns, behind_ns) <= reach_ns
          && take_row (subject, model, track, ahead_ns <= behind_ns ? after : before);
@@ -173,7 +174,7 @@ emb_subject_pick_next (EmbSubject *subject, const EmbTrack *track, guint64 time_
       return take_item (subject, track, level, &item);
   return take_row (
       subject, model, track,
-      find_row (model, track, emb_column_lower_bound (&model->rows.time, time_ns), 1, MAX_SCANNED_ROWS));
+      find_row (model, track, emb_packed_lower_bound (&model->rows.time, time_ns), 1, MAX_SCANNED_ROWS));
 }
 
 gboolean

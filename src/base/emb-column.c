@@ -32,8 +32,8 @@ emb_column_untyped_grow (EmbColumn *self, gsize n_more, gsize item_size)
   *self = (EmbColumn){ (char *) block + HEADER_SIZE, len, capacity };
 }
 
-static gpointer
-add_room (EmbColumn *self, gsize n_items, gsize item_size)
+gpointer
+emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size)
 {
   if (self->len + n_items > self->capacity)
     emb_column_untyped_grow (self, n_items, item_size);
@@ -48,7 +48,7 @@ emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size)
     {
       gsize n_items = len - self->len;
 
-      memset (add_room (self, n_items, item_size), 0, n_items * item_size);
+      memset (emb_column_untyped_add (self, n_items, item_size), 0, n_items * item_size);
     }
 }
 
@@ -56,18 +56,7 @@ void
 emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size)
 {
   if (n_items > 0)
-    memcpy (add_room (self, n_items, item_size), items, n_items * item_size);
-}
-
-void
-emb_column_untyped_permute (EmbColumn *self, const guint32 *order, gsize item_size)
-{
-  EmbColumn sorted = { 0 };
-
-  for (gsize i = 0; i < self->len; i++)
-    emb_column_untyped_extend (&sorted, (char *) self->at + order[i] * item_size, 1, item_size);
-  emb_column_untyped_clear (self);
-  *self = sorted;
+    memcpy (emb_column_untyped_add (self, n_items, item_size), items, n_items * item_size);
 }
 
 void

@@ -30,9 +30,9 @@ typedef EMB_COLUMN (guint32) EmbColumn32;
 typedef EMB_COLUMN (guint64) EmbColumn64;
 
 void emb_column_untyped_grow (EmbColumn *self, gsize n_more, gsize item_size);
+gpointer emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size);
 void emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size);
 void emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size);
-void emb_column_untyped_permute (EmbColumn *self, const guint32 *order, gsize item_size);
 void emb_column_untyped_share (EmbColumn *copy, const EmbColumn *source);
 void emb_column_untyped_clear (EmbColumn *self);
 
@@ -52,9 +52,8 @@ void emb_column_untyped_clear (EmbColumn *self);
 /* Appends zeroed items until there are at least @n. */
 #define emb_column_pad(self, n) emb_column_untyped_pad (&(self)->untyped, n, sizeof *(self)->at)
 
-/* Item i becomes the former item order[i]. Those who share the column keep the old order. */
-#define emb_column_permute(self, order)                                                                      \
-  emb_column_untyped_permute (&(self)->untyped, order, sizeof *(self)->at)
+/* Appends @n items that are yet to be filled in, and returns the first. */
+#define emb_column_add(self, n) emb_column_untyped_add (&(self)->untyped, n, sizeof *(self)->at)
 
 #define emb_column_share(copy, source) emb_column_untyped_share (&(copy)->untyped, &(source)->untyped)
 #define emb_column_clear(self) emb_column_untyped_clear (&(self)->untyped)

@@ -90,7 +90,7 @@ check_filters (const EmbCli *self, GError **error)
   gboolean has_cpus = FALSE, has_pids = FALSE;
 
   for (gsize i = 0; i < model->rows.cpu.len && !has_cpus && self->selection.cpus.len > 0; i++)
-    has_cpus = model->rows.cpu.at[i] != EMB_NO_CPU;
+    has_cpus = emb_rows_get_cpu (&model->rows, i) != EMB_NO_CPU;
   for (gsize i = 0; i < model->counters.readings.len && !has_cpus; i++)
     has_cpus = model->counters.readings.at[i].cpu != EMB_NO_CPU;
   for (gsize i = 0; i < model->tasks.len; i++)
@@ -104,7 +104,7 @@ check_filters (const EmbCli *self, GError **error)
     return refuse (error,
                    _ ("The recording does not say which process a thread belongs to; use --tid or --comm."));
   if (emb_selection_has_range (&self->selection) && model->rows.time.len > 0
-      && model->rows.time.at[0] == EMB_NO_TIME)
+      && emb_rows_get_time (&model->rows, 0) == EMB_NO_TIME)
     return refuse (error, _ ("The recording has no times."));
   return TRUE;
 }

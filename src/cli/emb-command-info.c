@@ -18,7 +18,7 @@ static const EmbTableColumn columns[] = {
 static gboolean
 has_times (const EmbModel *model)
 {
-  return model->rows.time.len > 0 ? model->rows.time.at[0] != EMB_NO_TIME : model->end_ns > 0;
+  return model->rows.time.len > 0 ? emb_rows_get_time (&model->rows, 0) != EMB_NO_TIME : model->end_ns > 0;
 }
 
 static gboolean

@@ -46,7 +46,7 @@ describe_details (Events *self, gsize row)
   guint32 path = names->path_of_stack.at[emb_rows_get_stack (&model->rows, row)];
 
   if (payload.left > 0)
-    return emb_describe_payload (model->types.at[model->rows.type.at[row]].format, payload);
+    return emb_describe_payload (model->types.at[emb_rows_get_type (&model->rows, row)].format, payload);
   return path != 0 ? g_strdup (names->functions.at[names->paths.at[path].function].short_label) : NULL;
 }
 
@@ -56,16 +56,17 @@ get_cell (gpointer data, guint32 position, guint column, EmbCell *cell)
   Events *self = data;
   const EmbModel *model = self->list->model;
   gsize row = emb_event_list_get_row (self->list, position);
-  const EmbTask *task = &model->tasks.at[model->rows.task.at[row]];
-  const EmbEventType *type = &model->types.at[model->rows.type.at[row]];
+  const EmbTask *task = &model->tasks.at[emb_rows_get_task (&model->rows, row)];
+  const EmbEventType *type = &model->types.at[emb_rows_get_type (&model->rows, row)];
 
-  if (column == COLUMN_TIME && model->rows.time.at[row] != EMB_NO_TIME)
+  if (column == COLUMN_TIME && emb_rows_get_time (&model->rows, row) != EMB_NO_TIME)
     {
-      emb_cell_set_uint (cell, model->rows.time.at[row]);
-      cell->label = cell->wants_label ? emb_describe_event_time (model, model->rows.time.at[row]) : NULL;
+      emb_cell_set_uint (cell, emb_rows_get_time (&model->rows, row));
+      cell->label =
+          cell->wants_label ? emb_describe_event_time (model, emb_rows_get_time (&model->rows, row)) : NULL;
     }
-  else if (column == COLUMN_CPU && model->rows.cpu.at[row] != EMB_NO_CPU)
-    emb_cell_set_uint (cell, model->rows.cpu.at[row]);
+  else if (column == COLUMN_CPU && emb_rows_get_cpu (&model->rows, row) != EMB_NO_CPU)
+    emb_cell_set_uint (cell, emb_rows_get_cpu (&model->rows, row));
   else if (column == COLUMN_THREAD)
     emb_cell_set_text (cell, task->comm);
   else if (column == COLUMN_TID && task->tid != EMB_NO_ID)

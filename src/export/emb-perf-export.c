@@ -48,10 +48,11 @@ keeps_sample (const EmbPerfOrigin *origin, const char *event, gpointer data)
     return FALSE;
   if (origin->time_ns == EMB_NO_TIME || (selection->comm == NULL && selection->filters.len == 0))
     return selection->filters.len == 0 && has_thread (self, origin);
-  for (gsize row = emb_column_lower_bound (&rows->time, origin->time_ns);
-       row < rows->time.len && rows->time.at[row] == origin->time_ns; row++)
-    if (model->tasks.at[rows->task.at[row]].tid == origin->tid && rows->cpu.at[row] == origin->cpu)
-      return self->is_selected[rows->task.at[row]]
+  for (gsize row = emb_packed_lower_bound (&rows->time, origin->time_ns);
+       row < rows->time.len && emb_rows_get_time (rows, row) == origin->time_ns; row++)
+    if (model->tasks.at[emb_rows_get_task (rows, row)].tid == origin->tid
+        && emb_rows_get_cpu (rows, row) == origin->cpu)
+      return self->is_selected[emb_rows_get_task (rows, row)]
              && emb_filtered_paths_keep_stack (&self->filtered, model, emb_rows_get_stack (rows, row));
   return FALSE;
 }
@@ -131,8 +132,8 @@ emb_perf_export (const EmbModel *model, const EmbSelection *selection, gboolean 
               .filtered = emb_filter_paths (model, &selection->filters) };
   EmbPerfCut rules = { selection->start_ns, selection->end_ns, keeps_sample, keeps_notice, &cut };
   BuildIds ids = adds_build_ids ? list_build_ids (model) : (BuildIds){ 0 };
-  gboolean ok =
-      selection->filters.len == 0 || model->rows.time.len == 0 || model->rows.time.at[0] != EMB_NO_TIME;
+  gboolean ok = selection->filters.len == 0 || model->rows.time.len == 0
+                || emb_rows_get_time (&model->rows, 0) != EMB_NO_TIME;
 
   for (gsize i = 0; i < model->tasks.len; i++)
     if (cut.is_selected[i])

@@ -41,14 +41,15 @@ list_samples (const EmbJsonTrace *trace, guint16 type, const EmbFilteredPaths *f
   gsize first, end;
 
   emb_selection_get_rows (trace->selection, model, &first, &end);
-  for (gsize row = first; row < end && rows->time.at[row] != EMB_NO_TIME; row++)
-    if (rows->type.at[row] == type && is_selected[rows->task.at[row]]
-        && emb_id_set_has (&trace->selection->cpus, rows->cpu.at[row])
+  for (gsize row = first; row < end && emb_rows_get_time (rows, row) != EMB_NO_TIME; row++)
+    if (emb_rows_get_type (rows, row) == type && is_selected[emb_rows_get_task (rows, row)]
+        && emb_id_set_has (&trace->selection->cpus, emb_rows_get_cpu (rows, row))
         && emb_filtered_paths_keep_stack (filtered, model, emb_rows_get_stack (rows, row)))
       {
-        gint32 tid = model->tasks.at[rows->task.at[row]].tid;
+        gint32 tid = model->tasks.at[emb_rows_get_task (rows, row)].tid;
 
-        emb_column_append (&samples, (Sample){ emb_pair (tid, tid <= 0 ? rows->cpu.at[row] : 0), row });
+        emb_column_append (&samples,
+                           (Sample){ emb_pair (tid, tid <= 0 ? emb_rows_get_cpu (rows, row) : 0), row });
       }
   emb_column_sort (&samples, emb_compare_keys, NULL);
   return samples;
@@ -63,7 +64,8 @@ measure_step (const EmbRows *rows, const Samples *samples)
 
   for (gsize i = 1; i < samples->len; i += 1 + samples->len / 10000)
     if (samples->at[i].key == samples->at[i - 1].key)
-      emb_column_append (&gaps, rows->time.at[samples->at[i].row] - rows->time.at[samples->at[i - 1].row]);
+      emb_column_append (&gaps, emb_rows_get_time (rows, samples->at[i].row)
+                                    - emb_rows_get_time (rows, samples->at[i - 1].row));
   emb_column_sort (&gaps, emb_compare_keys, NULL);
   step_ns = gaps.len > 0 ? gaps.at[gaps.len / 2] : DEFAULT_STEP_NS;
   emb_column_clear (&gaps);
@@ -98,10 +100,11 @@ static void
 write_thread (Chart *self, guint32 row)
 {
   const EmbModel *model = self->trace->model;
-  const EmbTask *task = &model->tasks.at[model->rows.task.at[row]];
-  g_autofree char *of_cpu = g_strdup_printf (_ ("samples on CPU %u"), model->rows.cpu.at[row]);
+  const EmbTask *task = &model->tasks.at[emb_rows_get_task (&model->rows, row)];
+  g_autofree char *of_cpu = g_strdup_printf (_ ("samples on CPU %u"), emb_rows_get_cpu (&model->rows, row));
   EmbJsonTrack track = emb_json_trace_get_thread (
-      self->trace, task, task->tid <= 0 && model->rows.cpu.at[row] != EMB_NO_CPU ? of_cpu : _ ("samples"));
+      self->trace, task,
+      task->tid <= 0 && emb_rows_get_cpu (&model->rows, row) != EMB_NO_CPU ? of_cpu : _ ("samples"));
 
   for (const Slice *slice = self->slices.at; slice < self->slices.at + self->slices.len; slice++)
     emb_json_trace_add_slice (self->trace, track, "sample",
@@ -126,13 +129,16 @@ emb_json_trace_add_flame_chart (EmbJsonTrace *self, guint16 type)
       gboolean is_last = i + 1 == samples.len || samples.at[i + 1].key != samples.at[i].key;
       guint64 step_ns =
           model->types.at[type].unit == EMB_UNIT_NANOSECONDS ? emb_rows_get_period (rows, row) : usual_ns;
-      guint64 gap_ns = is_last ? G_MAXUINT64 : rows->time.at[samples.at[i + 1].row] - rows->time.at[row];
+      guint64 gap_ns = is_last
+                           ? G_MAXUINT64
+                           : emb_rows_get_time (rows, samples.at[i + 1].row) - emb_rows_get_time (rows, row);
 
       /* A sample stands for the time until the next, unless the thread must have left the CPU in between. */
       add_sample (
           &chart,
           emb_filtered_paths_get (&filtered, model->names.path_of_stack.at[emb_rows_get_stack (rows, row)]),
-          rows->time.at[row], rows->time.at[row] + (gap_ns / 3 <= step_ns / 2 ? gap_ns : step_ns));
+          emb_rows_get_time (rows, row),
+          emb_rows_get_time (rows, row) + (gap_ns / 3 <= step_ns / 2 ? gap_ns : step_ns));
       if (is_last)
         write_thread (&chart, row);
     }

@@ -9,7 +9,7 @@
 gboolean
 emb_trace_json_applies (const EmbModel *model)
 {
-  return (model->rows.time.len > 0 && model->rows.time.at[0] != EMB_NO_TIME)
+  return (model->rows.time.len > 0 && emb_rows_get_time (&model->rows, 0) != EMB_NO_TIME)
          || model->counters.round_ends.len > 0 || emb_model_has_slices (model);
 }
 
@@ -43,14 +43,14 @@ add_cpus (EmbJsonTrace *self)
         continue;
       track = get_cpu_track (self, index, NULL);
       for (gsize i = emb_periods_find (&cpu->busy, self->selection->start_ns);
-           i < cpu->task.len && cpu->busy.start.at[i] < self->selection->end_ns
+           i < cpu->task.len && emb_periods_get_start (&cpu->busy, i) < self->selection->end_ns
            && !emb_json_trace_has_failed (self);
            i++)
-        if (emb_selection_has_task (self->selection, &model->tasks.at[cpu->task.at[i]]))
+        if (emb_selection_has_task (self->selection, &model->tasks.at[emb_cpu_get_task (cpu, i)]))
           {
-            g_autofree char *name = emb_describe_task (&model->tasks.at[cpu->task.at[i]]);
+            g_autofree char *name = emb_describe_task (&model->tasks.at[emb_cpu_get_task (cpu, i)]);
 
-            emb_json_trace_add_slice (self, track, "cpu", name, cpu->busy.start.at[i],
+            emb_json_trace_add_slice (self, track, "cpu", name, emb_periods_get_start (&cpu->busy, i),
                                       emb_periods_get_end (&cpu->busy, i));
           }
     }
@@ -135,7 +135,7 @@ add_slices (EmbJsonTrace *self, const EmbSliceSet *set, guint depth)
   EmbJsonTrack track = { 0 };
 
   for (gsize i = emb_periods_find (&level->periods, self->selection->start_ns);
-       i < level->slices.len && level->periods.start.at[i] < self->selection->end_ns
+       i < level->slices.len && emb_periods_get_start (&level->periods, i) < self->selection->end_ns
        && !emb_json_trace_has_failed (self);
        i++)
     {
@@ -150,7 +150,7 @@ add_slices (EmbJsonTrace *self, const EmbSliceSet *set, guint depth)
           set->kind == EMB_SLICE_CALL
               ? names->functions.at[names->paths.at[names->path_of_stack.at[what]].function].label
               : self->model->slices.names.at[what],
-          level->periods.start.at[i], emb_periods_get_end (&level->periods, i));
+          emb_periods_get_start (&level->periods, i), emb_periods_get_end (&level->periods, i));
     }
 }
 
@@ -197,8 +197,8 @@ static void
 add_row (EmbJsonTrace *self, gsize row)
 {
   const EmbModel *model = self->model;
-  const EmbEventType *type = &model->types.at[model->rows.type.at[row]];
-  const EmbTask *task = &model->tasks.at[model->rows.task.at[row]];
+  const EmbEventType *type = &model->types.at[emb_rows_get_type (&model->rows, row)];
+  const EmbTask *task = &model->tasks.at[emb_rows_get_task (&model->rows, row)];
   g_autoptr (GBytes) payload = type->format != NULL ? emb_model_dup_payload (model, row) : NULL;
   g_autofree char *details =
       payload != NULL
@@ -206,10 +206,10 @@ add_row (EmbJsonTrace *self, gsize row)
           : NULL;
 
   emb_json_trace_add_instant (self,
-                              task->tid <= 0 && model->rows.cpu.at[row] != EMB_NO_CPU
-                                  ? get_cpu_track (self, model->rows.cpu.at[row], NULL)
+                              task->tid <= 0 && emb_rows_get_cpu (&model->rows, row) != EMB_NO_CPU
+                                  ? get_cpu_track (self, emb_rows_get_cpu (&model->rows, row), NULL)
                                   : emb_json_trace_get_thread (self, task, NULL),
-                              type->name, model->rows.time.at[row], details);
+                              type->name, emb_rows_get_time (&model->rows, row), details);
 }
 
 static void
@@ -221,11 +221,12 @@ add_rows (EmbJsonTrace *self, gboolean has_all_events)
   gsize first, end;
 
   emb_selection_get_rows (self->selection, model, &first, &end);
-  for (gsize row = first; row < end && rows->time.at[row] != EMB_NO_TIME && !emb_json_trace_has_failed (self);
-       row++)
-    if (!model->types.at[rows->type.at[row]].is_sampled
-        && (has_all_events || rows->type.at[row] == self->selection->type) && is_selected[rows->task.at[row]]
-        && emb_id_set_has (&self->selection->cpus, rows->cpu.at[row]))
+  for (gsize row = first;
+       row < end && emb_rows_get_time (rows, row) != EMB_NO_TIME && !emb_json_trace_has_failed (self); row++)
+    if (!model->types.at[emb_rows_get_type (rows, row)].is_sampled
+        && (has_all_events || emb_rows_get_type (rows, row) == self->selection->type)
+        && is_selected[emb_rows_get_task (rows, row)]
+        && emb_id_set_has (&self->selection->cpus, emb_rows_get_cpu (rows, row)))
       add_row (self, row);
 }
 

@@ -172,8 +172,8 @@ emb_builder_get_truncated_root (EmbBuilder *self)
       if ((value) != 0)                                                                                      \
         {                                                                                                    \
           if ((column)->len < (row))                                                                         \
-            emb_column_pad (column, row);                                                                    \
-          emb_column_append (column, value);                                                                 \
+            emb_packed_pad (column, row);                                                                    \
+          emb_packed_append (column, value);                                                                 \
         }                                                                                                    \
     }                                                                                                        \
   while (0)
@@ -201,7 +201,7 @@ add_row (EmbBuilder *self, const EmbEvent *event)
   EmbRows *rows = &model->rows;
   gsize row = rows->time.len;
 
-  if (row > 0 && event->time_ns < rows->time.at[row - 1])
+  if (row > 0 && event->time_ns < emb_packed_last (&rows->time))
     self->is_out_of_order = TRUE;
   if (event->time_ns != EMB_NO_TIME)
     {
@@ -210,10 +210,10 @@ add_row (EmbBuilder *self, const EmbEvent *event)
         emb_cpu_tracker_observe (&self->tracker, event->cpu, event->time_ns, event->row.task);
     }
 
-  emb_column_append (&rows->time, event->time_ns);
-  emb_column_append (&rows->type, event->row.type);
-  emb_column_append (&rows->cpu, event->cpu);
-  emb_column_append (&rows->task, event->row.task);
+  emb_packed_append (&rows->time, event->time_ns);
+  emb_packed_append (&rows->type, event->row.type);
+  emb_packed_append (&rows->cpu, event->cpu);
+  emb_packed_append (&rows->task, event->row.task);
   SET_OPTIONAL (&rows->extra_period, row, event->row.period - 1);
   SET_OPTIONAL (&rows->stack, row, event->row.stack);
   SET_OPTIONAL (&rows->payload, row, event->row.span);
@@ -263,42 +263,6 @@ emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
   return !g_cancellable_set_error_if_cancelled (self->listener.cancellable, error);
 }
 
-static gint
-compare_rows (gconstpointer a, gconstpointer b, gpointer data)
-{
-  const guint64 *time = data;
-
-  return EMB_COMPARE (time[*(const guint32 *) a], time[*(const guint32 *) b]);
-}
-
-#define PERMUTE_OPTIONAL(column, order)                                                                      \
-  do                                                                                                         \
-    {                                                                                                        \
-      if ((column)->len > 0)                                                                                 \
-        emb_column_pad (column, (order)->len);                                                               \
-      emb_column_permute (column, (order)->at);                                                              \
-    }                                                                                                        \
-  while (0)
-
-/* A stream cannot wait for ever for a late record, and a clock may step back. */
-static void
-sort_rows (EmbRows *rows)
-{
-  EmbColumn32 order = { 0 };
-
-  for (guint32 row = 0; row < rows->time.len; row++)
-    emb_column_append (&order, row);
-  emb_column_sort (&order, compare_rows, rows->time.at);
-  emb_column_permute (&rows->time, order.at);
-  emb_column_permute (&rows->type, order.at);
-  emb_column_permute (&rows->cpu, order.at);
-  emb_column_permute (&rows->task, order.at);
-  PERMUTE_OPTIONAL (&rows->extra_period, &order);
-  PERMUTE_OPTIONAL (&rows->stack, &order);
-  PERMUTE_OPTIONAL (&rows->payload, &order);
-  emb_column_clear (&order);
-}
-
 void
 emb_builder_finish (EmbBuilder *self)
 {
@@ -311,8 +275,9 @@ emb_builder_snapshot (EmbBuilder *self)
 {
   EmbModel *snapshot;
 
+  /* A stream cannot wait for ever for a late record, and a clock may step back. */
   if (self->is_out_of_order)
-    sort_rows (&self->model->rows);
+    emb_rows_sort (&self->model->rows);
   self->is_out_of_order = FALSE;
   snapshot = emb_model_snapshot (self->model);
   emb_sched_decoder_publish (self->sched, &snapshot->threads);

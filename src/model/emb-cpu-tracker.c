@@ -31,27 +31,15 @@ is_same_thread (EmbCpuTracker *self, guint32 a, guint32 b)
   return a != 0 && b != 0 && self->model->tasks.at[a].tid == self->model->tasks.at[b].tid;
 }
 
-/* Like emb_periods_add(), but lengthens the last period if it touches the new one. */
-static void
-join_period (EmbPeriods *periods, guint64 start_ns, guint64 end_ns)
-{
-  gsize n = periods->start.len;
-
-  if (n > 0 && end_ns > start_ns && emb_periods_get_end (periods, n - 1) == start_ns)
-    periods->sum.at[n - 1] += end_ns - start_ns;
-  else
-    emb_periods_add (periods, start_ns, end_ns);
-}
-
 static void
 close_run (EmbCpuTracker *self, guint index, guint32 task, guint64 end_ns)
 {
   EmbCpu *cpu = &self->model->cpus.at[index];
   guint64 start_ns = self->cpus.at[index].since_ns;
 
-  join_period (&cpu->observed, start_ns, end_ns);
+  emb_periods_join (&cpu->observed, start_ns, end_ns);
   if (self->model->tasks.at[task].tid != 0 && emb_periods_add (&cpu->busy, start_ns, end_ns))
-    emb_column_append (&cpu->task, task);
+    emb_packed_append (&cpu->task, task);
 }
 
 void

@@ -15,7 +15,7 @@ emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state)
         }
       else
         {
-          emb_column_append (&thread->ends, end_ns);
+          emb_packed_append (&thread->ends, end_ns);
           emb_column_append (&thread->periods, life->open);
           life->sums.ns[life->open.state] += end_ns - thread->end_ns;
           if (thread->ends.len % EMB_PERIODS_PER_SUM == 0)
@@ -85,7 +85,7 @@ emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
   const EmbPeriods *lost = cpu < model->cpus.len ? &model->cpus.at[cpu].lost : NULL;
   gsize i = lost != NULL && lost->start.len > 0 ? emb_periods_find (lost, after_ns) : G_MAXSIZE;
 
-  return lost != NULL && i < lost->start.len ? lost->start.at[i] : EMB_NO_TIME;
+  return lost != NULL && i < lost->start.len ? emb_periods_get_start (lost, i) : EMB_NO_TIME;
 }
 
 void

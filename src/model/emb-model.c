@@ -13,13 +13,6 @@ static const gsize shared_in_model[] = {
   offsetof (EmbModel, names.lines),
   offsetof (EmbModel, names.path_of_stack),
   offsetof (EmbModel, names.line_of_frame),
-  offsetof (EmbModel, rows.time),
-  offsetof (EmbModel, rows.type),
-  offsetof (EmbModel, rows.cpu),
-  offsetof (EmbModel, rows.task),
-  offsetof (EmbModel, rows.extra_period),
-  offsetof (EmbModel, rows.stack),
-  offsetof (EmbModel, rows.payload),
   offsetof (EmbModel, counters.readings),
   offsetof (EmbModel, counters.round_ends),
   offsetof (EmbModel, resources.sites),
@@ -28,23 +21,37 @@ static const gsize shared_in_model[] = {
   offsetof (EmbModel, resources.contentions),
 };
 
-static const gsize shared_in_cpu[] = {
-  offsetof (EmbCpu, busy.start),     offsetof (EmbCpu, busy.sum),   offsetof (EmbCpu, task),
-  offsetof (EmbCpu, observed.start), offsetof (EmbCpu, lost.start), offsetof (EmbCpu, lost.sum),
+/* Columns of the rows. */
+static const gsize packed_in_rows[] = {
+  offsetof (EmbRows, time),    offsetof (EmbRows, type),         offsetof (EmbRows, cpu),
+  offsetof (EmbRows, task),    offsetof (EmbRows, extra_period), offsetof (EmbRows, stack),
+  offsetof (EmbRows, payload),
 };
 
-static void
-share_columns (gpointer copy, gconstpointer source, const gsize *offsets, gsize n)
+static gint
+compare_rows (gconstpointer a, gconstpointer b, gpointer rows)
 {
-  for (gsize i = 0; i < n; i++)
-    emb_column_untyped_share (G_STRUCT_MEMBER_P (copy, offsets[i]), G_STRUCT_MEMBER_P (source, offsets[i]));
+  return EMB_COMPARE (emb_rows_get_time (rows, *(const guint32 *) a),
+                      emb_rows_get_time (rows, *(const guint32 *) b));
 }
 
-static void
-clear_columns (gpointer owner, const gsize *offsets, gsize n)
+void
+emb_rows_sort (EmbRows *self)
 {
-  for (gsize i = 0; i < n; i++)
-    emb_column_untyped_clear (G_STRUCT_MEMBER_P (owner, offsets[i]));
+  EmbColumn32 order = { 0 };
+
+  for (guint32 row = 0; row < self->time.len; row++)
+    emb_column_append (&order, row);
+  emb_column_sort (&order, compare_rows, self);
+  for (gsize i = 0; i < G_N_ELEMENTS (packed_in_rows); i++)
+    {
+      EmbPacked *column = G_STRUCT_MEMBER_P (self, packed_in_rows[i]);
+
+      if (column->len > 0)
+        emb_packed_pad (column, order.len);
+      emb_packed_permute (column, order.at);
+    }
+  emb_column_clear (&order);
 }
 
 #define RESTART(column)                                                                                      \
@@ -105,17 +112,22 @@ emb_model_snapshot (const EmbModel *self)
   emb_column_extend (&copy->cpus, self->cpus.at, self->cpus.len);
   emb_column_extend (&copy->counters.counters, self->counters.counters.at, self->counters.counters.len);
 
-  share_columns (copy, self, shared_in_model, G_N_ELEMENTS (shared_in_model));
+  for (gsize i = 0; i < G_N_ELEMENTS (shared_in_model); i++)
+    emb_column_untyped_share (G_STRUCT_MEMBER_P (copy, shared_in_model[i]),
+                              G_STRUCT_MEMBER_P (self, shared_in_model[i]));
+  for (gsize i = 0; i < G_N_ELEMENTS (packed_in_rows); i++)
+    emb_packed_share (G_STRUCT_MEMBER_P (&copy->rows, packed_in_rows[i]),
+                      G_STRUCT_MEMBER_P (&self->rows, packed_in_rows[i]));
   emb_slices_share (&copy->slices, &self->slices);
   emb_threads_share (&copy->threads, &self->threads);
   for (gsize i = 0; i < self->cpus.len; i++)
     {
       const EmbCpu *cpu = &self->cpus.at[i];
 
-      share_columns (&copy->cpus.at[i], cpu, shared_in_cpu, G_N_ELEMENTS (shared_in_cpu));
-      /* The last observed period is still being lengthened. */
-      copy->cpus.at[i].observed.sum = (EmbColumn64){ 0 };
-      emb_column_extend (&copy->cpus.at[i].observed.sum, cpu->observed.sum.at, cpu->observed.sum.len);
+      emb_periods_share (&copy->cpus.at[i].busy, &cpu->busy);
+      emb_packed_share (&copy->cpus.at[i].task, &cpu->task);
+      emb_periods_share (&copy->cpus.at[i].observed, &cpu->observed);
+      emb_periods_share (&copy->cpus.at[i].lost, &cpu->lost);
     }
   return copy;
 }
@@ -148,10 +160,15 @@ clear (gpointer data)
 
   for (gsize i = 0; i < self->cpus.len; i++)
     {
-      clear_columns (&self->cpus.at[i], shared_in_cpu, G_N_ELEMENTS (shared_in_cpu));
-      emb_column_clear (&self->cpus.at[i].observed.sum);
+      emb_periods_clear (&self->cpus.at[i].busy);
+      emb_packed_clear (&self->cpus.at[i].task);
+      emb_periods_clear (&self->cpus.at[i].observed);
+      emb_periods_clear (&self->cpus.at[i].lost);
     }
-  clear_columns (self, shared_in_model, G_N_ELEMENTS (shared_in_model));
+  for (gsize i = 0; i < G_N_ELEMENTS (shared_in_model); i++)
+    emb_column_untyped_clear (G_STRUCT_MEMBER_P (self, shared_in_model[i]));
+  for (gsize i = 0; i < G_N_ELEMENTS (packed_in_rows); i++)
+    emb_packed_clear (G_STRUCT_MEMBER_P (&self->rows, packed_in_rows[i]));
   emb_column_clear (&self->types);
   emb_column_clear (&self->tasks);
   emb_column_clear (&self->binaries);
@@ -186,7 +203,7 @@ emb_model_has_stacks (const EmbModel *self)
 GBytes *
 emb_model_dup_payload (const EmbModel *self, gsize row)
 {
-  return row < self->rows.payload.len ? emb_store_dup_bytes (self->store, self->rows.payload.at[row]) : NULL;
+  return emb_store_dup_bytes (self->store, emb_rows_get_payload (&self->rows, row));
 }
 
 EmbBinaryKind
@@ -221,44 +238,4 @@ const char *
 emb_task_get_label (const EmbTask *self)
 {
   return self->comm != NULL && self->comm[0] != '\0' ? self->comm : _ ("[unnamed]");
-}
-
-gboolean
-emb_periods_add (EmbPeriods *self, guint64 start_ns, guint64 end_ns)
-{
-  gsize n = self->start.len;
-
-  if (n > 0)
-    start_ns = MAX (start_ns, emb_periods_get_end (self, n - 1));
-  if (end_ns <= start_ns)
-    return FALSE;
-  emb_column_append (&self->start, start_ns);
-  emb_column_append (&self->sum, (n > 0 ? self->sum.at[n - 1] : 0) + (end_ns - start_ns));
-  return TRUE;
-}
-
-gsize
-emb_periods_find (const EmbPeriods *self, guint64 time_ns)
-{
-  gsize i = emb_column_upper_bound (&self->start, time_ns);
-
-  return i > 0 && emb_periods_get_end (self, i - 1) > time_ns ? i - 1 : i;
-}
-
-static guint64
-measure_until (const EmbPeriods *self, guint64 time_ns)
-{
-  gsize n = emb_column_upper_bound (&self->start, time_ns);
-  guint64 end_ns;
-
-  if (n == 0)
-    return 0;
-  end_ns = emb_periods_get_end (self, n - 1);
-  return self->sum.at[n - 1] - (end_ns > time_ns ? end_ns - time_ns : 0);
-}
-
-guint64
-emb_periods_measure (const EmbPeriods *self, guint64 start_ns, guint64 end_ns)
-{
-  return measure_until (self, end_ns) - measure_until (self, start_ns);
 }

@@ -138,20 +138,20 @@ typedef struct
 /* Samples and trace events, in time order. The last three columns end with the last row that needs them. */
 typedef struct
 {
-  EmbColumn64 time;
-  EMB_COLUMN (guint16) type;
-  EMB_COLUMN (guint16) cpu;
-  EmbColumn32 task;
-  EmbColumn64 extra_period; /* the period less one */
-  EmbColumn32 stack;
-  EmbColumn64 payload; /* of EmbSpan */
+  EmbPacked time;
+  EmbPacked type;
+  EmbPacked cpu;
+  EmbPacked task;
+  EmbPacked extra_period; /* the period less one */
+  EmbPacked stack;
+  EmbPacked payload; /* of EmbSpan */
 } EmbRows;
 
 /* What a CPU did. Time that is neither busy nor idle was not observed. */
 typedef struct
 {
   EmbPeriods busy;
-  EmbColumn32 task;         /* for each busy period */
+  EmbPacked task;           /* for each busy period */
   EmbPeriods observed;      /* busy or idle */
   EmbPeriods lost;          /* where events are known to be missing */
   gint32 socket, die, core; /* -1 if not recorded */
@@ -234,16 +234,56 @@ emb_binary_is_kernel (const EmbBinary *self)
   return self->kind >= EMB_BINARY_KERNEL;
 }
 
+/* By time, keeping the order of equal ones. */
+void emb_rows_sort (EmbRows *self);
+
+static inline guint64
+emb_rows_get_time (const EmbRows *self, gsize row)
+{
+  return emb_packed_get (&self->time, row);
+}
+
+static inline guint16
+emb_rows_get_type (const EmbRows *self, gsize row)
+{
+  return emb_packed_get (&self->type, row);
+}
+
+static inline guint16
+emb_rows_get_cpu (const EmbRows *self, gsize row)
+{
+  return emb_packed_get (&self->cpu, row);
+}
+
+static inline guint32
+emb_rows_get_task (const EmbRows *self, gsize row)
+{
+  return emb_packed_get (&self->task, row);
+}
+
 static inline guint64
 emb_rows_get_period (const EmbRows *self, gsize row)
 {
-  return 1 + (row < self->extra_period.len ? self->extra_period.at[row] : 0);
+  return 1 + (row < self->extra_period.len ? emb_packed_get (&self->extra_period, row) : 0);
 }
 
 static inline guint32
 emb_rows_get_stack (const EmbRows *self, gsize row)
 {
-  return row < self->stack.len ? self->stack.at[row] : 0;
+  return row < self->stack.len ? emb_packed_get (&self->stack, row) : 0;
+}
+
+static inline EmbSpan
+emb_rows_get_payload (const EmbRows *self, gsize row)
+{
+  return row < self->payload.len ? emb_packed_get (&self->payload, row) : 0;
+}
+
+/* The task of a busy period. */
+static inline guint32
+emb_cpu_get_task (const EmbCpu *self, gsize i)
+{
+  return emb_packed_get (&self->task, i);
 }
 
 static inline const EmbLine *
@@ -251,18 +291,3 @@ emb_model_get_line (const EmbModel *self, guint32 stack)
 {
   return &self->names.lines.at[self->names.line_of_frame.at[self->stacks.at[stack].frame]];
 }
-
-static inline guint64
-emb_periods_get_end (const EmbPeriods *self, gsize i)
-{
-  return self->start.at[i] + self->sum.at[i] - (i > 0 ? self->sum.at[i - 1] : 0);
-}
-
-/* Appends the part of the range that follows the last period. Returns whether there was any. */
-gboolean emb_periods_add (EmbPeriods *self, guint64 start_ns, guint64 end_ns);
-
-/* The index of the first period that ends after @time_ns. */
-gsize emb_periods_find (const EmbPeriods *self, guint64 time_ns);
-
-/* How much of the range the periods cover. */
-guint64 emb_periods_measure (const EmbPeriods *self, guint64 start_ns, guint64 end_ns);

@@ -99,9 +99,10 @@ EmbCursor
 emb_payloads_get (EmbPayloads *self, gsize row)
 {
   const EmbRows *rows = &self->model->rows;
-  const EmbFormat *format = self->model->types.at[rows->type.at[row]].format;
+  const EmbFormat *format = self->model->types.at[emb_rows_get_type (rows, row)].format;
 
   if (format == NULL || row >= rows->payload.len)
     return (EmbCursor){ .failed = TRUE };
-  return emb_payloads_get_span (self, rows->payload.at[row], rows->cpu.at[row], format->big_endian);
+  return emb_payloads_get_span (self, emb_rows_get_payload (rows, row), emb_rows_get_cpu (rows, row),
+                                format->big_endian);
 }

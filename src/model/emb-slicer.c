@@ -206,8 +206,7 @@ add_slice (EmbSlicer *self, gsize index, guint depth, EmbSlice slice, guint64 st
 
   emb_column_pad (&set->levels, (gsize) depth + 1);
   level = &set->levels.at[depth];
-  if (level->slices.len > 0)
-    start_ns = MAX (start_ns, emb_periods_get_end (&level->periods, level->slices.len - 1));
+  start_ns = MAX (start_ns, level->periods.end_ns);
   if (emb_periods_add (&level->periods, start_ns, MAX (end_ns, start_ns + 1)))
     emb_column_append (&level->slices, slice);
 }

@@ -35,8 +35,7 @@ share_set (const EmbSliceSet *source)
   emb_column_pad (&copy.levels, source->levels.len);
   for (gsize i = 0; i < source->levels.len; i++)
     {
-      emb_column_share (&copy.levels.at[i].periods.start, &source->levels.at[i].periods.start);
-      emb_column_share (&copy.levels.at[i].periods.sum, &source->levels.at[i].periods.sum);
+      emb_periods_share (&copy.levels.at[i].periods, &source->levels.at[i].periods);
       emb_column_share (&copy.levels.at[i].slices, &source->levels.at[i].slices);
     }
   return copy;
@@ -63,8 +62,7 @@ emb_slices_clear (EmbSlices *self)
 
       for (gsize level = 0; level < set->levels.len; level++)
         {
-          emb_column_clear (&set->levels.at[level].periods.start);
-          emb_column_clear (&set->levels.at[level].periods.sum);
+          emb_periods_clear (&set->levels.at[level].periods);
           emb_column_clear (&set->levels.at[level].slices);
         }
       emb_column_clear (&set->levels);
@@ -95,9 +93,9 @@ visit_level (const EmbSliceSet *set, gsize depth, guint64 start_ns, guint64 end_
   EmbSweep inner = { depth + 1 < set->levels.len ? &level[1].periods : &none };
 
   for (gsize i = emb_periods_find (periods, start_ns);
-       i < periods->start.len && periods->start.at[i] < end_ns; i++)
+       i < periods->start.len && emb_periods_get_start (periods, i) < end_ns; i++)
     {
-      guint64 from_ns = MAX (periods->start.at[i], start_ns),
+      guint64 from_ns = MAX (emb_periods_get_start (periods, i), start_ns),
               to_ns = MIN (emb_periods_get_end (periods, i), end_ns);
       guint64 self_ns = to_ns - from_ns - emb_sweep_measure (&inner, from_ns, to_ns);
 

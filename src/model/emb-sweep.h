@@ -14,13 +14,13 @@ typedef struct
 static inline gsize
 emb_sweep_seek (EmbSweep *self, guint64 time_ns)
 {
-  const EmbColumn64 *start = &self->periods->start;
+  const EmbPacked *start = &self->periods->start;
   gsize n = self->index, step = 1;
 
-  for (; n + step <= start->len && start->at[n + step - 1] <= time_ns; step *= 2)
+  for (; n + step <= start->len && emb_packed_get (start, n + step - 1) <= time_ns; step *= 2)
     n += step;
   for (step /= 2; step > 0; step /= 2)
-    if (n + step <= start->len && start->at[n + step - 1] <= time_ns)
+    if (n + step <= start->len && emb_packed_get (start, n + step - 1) <= time_ns)
       n += step;
   self->index = n > 0 && emb_periods_get_end (self->periods, n - 1) > time_ns ? n - 1 : n;
   return self->index;
@@ -33,8 +33,10 @@ emb_sweep_total (EmbSweep *self, guint64 time_ns)
   const EmbPeriods *periods = self->periods;
   gsize i = emb_sweep_seek (self, time_ns);
 
-  return (i > 0 ? periods->sum.at[i - 1] : 0)
-         + (i < periods->start.len && periods->start.at[i] < time_ns ? time_ns - periods->start.at[i] : 0);
+  return emb_periods_get_total (periods, i)
+         + (i < periods->start.len && emb_periods_get_start (periods, i) < time_ns
+                ? time_ns - emb_periods_get_start (periods, i)
+                : 0);
 }
 
 static inline guint64

@@ -12,7 +12,7 @@ emb_soft_interrupt_get_name (guint64 vector)
 void
 emb_thread_clear (EmbThread *self)
 {
-  emb_column_clear (&self->ends);
+  emb_packed_clear (&self->ends);
   emb_column_clear (&self->periods);
   emb_column_clear (&self->sums);
   emb_column_clear (&self->waits);
@@ -22,7 +22,7 @@ void
 emb_thread_share (EmbThread *copy, const EmbThread *source)
 {
   *copy = *source;
-  emb_column_share (&copy->ends, &source->ends);
+  emb_packed_share (&copy->ends, &source->ends);
   emb_column_share (&copy->periods, &source->periods);
   emb_column_share (&copy->sums, &source->sums);
   emb_column_share (&copy->waits, &source->waits);
@@ -71,7 +71,7 @@ emb_threads_find (const EmbThreads *self, gint32 tid, guint64 time_ns)
 gsize
 emb_thread_find_period (const EmbThread *self, guint64 time_ns)
 {
-  gsize i = emb_column_upper_bound (&self->ends, time_ns);
+  gsize i = emb_packed_upper_bound (&self->ends, time_ns);
 
   while (i < self->n_periods && emb_thread_get_period_end (self, i) <= time_ns)
     i++;

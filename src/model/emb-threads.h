@@ -3,7 +3,7 @@
  * A thread's periods follow each other without a gap, so its states add up to its lifetime. */
 #pragma once
 
-#include "base/emb-column.h"
+#include "base/emb-packed.h"
 
 typedef enum
 {
@@ -96,7 +96,7 @@ typedef struct
   gsize n_waits;
 
   /*< private >*/
-  EmbColumn64 ends;
+  EmbPacked ends;
   EMB_COLUMN (EmbStoredPeriod) periods;
   EMB_COLUMN (EmbStateTimes) sums; /* of the first EMB_PERIODS_PER_SUM periods, of twice as many, and so on */
   EMB_COLUMN (EmbStoredWait) waits;
@@ -137,7 +137,7 @@ void emb_thread_share (EmbThread *copy, const EmbThread *source);
 static inline guint64
 emb_thread_get_period_end (const EmbThread *self, gsize i)
 {
-  return i < self->ends.len ? self->ends.at[i] : self->last_ends[i - self->ends.len];
+  return i < self->ends.len ? emb_packed_get (&self->ends, i) : self->last_ends[i - self->ends.len];
 }
 
 static inline EmbThreadPeriod

@@ -164,7 +164,7 @@ find_word (const char *at, const char *end, guint index)
 static EmbCursor
 find_by_plus (const char *text, const char *end, gboolean is_before)
 {
-  const char *plus = memmem (text, end - text, " + ", 3);
+  const char *plus = g_strstr_len (text, end - text, " + ");
   const char *blank = plus != NULL ? memrchr (text, ' ', plus - text) : NULL;
 
   if (blank == NULL)

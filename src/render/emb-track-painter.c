@@ -114,9 +114,9 @@ emb_lane_paint_items (const EmbLane *self, const EmbTrack *track, guint level, g
 
       if (i >= periods->start.len)
         break;
-      if (periods->start.at[i] >= end_ns)
+      if (emb_periods_get_start (periods, i) >= end_ns)
         {
-          x = MAX (floor (emb_axis_get_x (axis, periods->start.at[i])), x + 1);
+          x = MAX (floor (emb_axis_get_x (axis, emb_periods_get_start (periods, i))), x + 1);
           continue;
         }
 
@@ -127,7 +127,7 @@ emb_lane_paint_items (const EmbLane *self, const EmbTrack *track, guint level, g
           guint64 before = emb_sweep_total (&sweep, start_ns);
           gsize middle = emb_sweep_seek (&sweep, start_ns + (end_ns - start_ns) / 2);
 
-          if (middle < periods->start.len && periods->start.at[middle] < end_ns)
+          if (middle < periods->start.len && emb_periods_get_start (periods, middle) < end_ns)
             i = middle;
           share = (double) (emb_sweep_total (&sweep, end_ns) - before) / (double) (end_ns - start_ns);
           right = x + 1;
@@ -307,7 +307,8 @@ paint_periods (const EmbLane *self, const EmbPeriods *periods, gboolean inside,
   for (double x = axis->left; x < end;)
     {
       gsize i = emb_sweep_seek (&sweep, emb_axis_get_time (axis, x));
-      double left = i < periods->start.len ? emb_axis_get_column (axis, periods->start.at[i]) : end;
+      double left =
+          i < periods->start.len ? emb_axis_get_column (axis, emb_periods_get_start (periods, i)) : end;
       double right =
           i < periods->start.len ? emb_axis_get_column (axis, emb_periods_get_end (periods, i)) : end;
 

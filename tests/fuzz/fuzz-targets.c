@@ -29,11 +29,11 @@ analyse (EmbModel *model)
 
   g_assert_true (model->info.is_aggregated || answer->total.n_samples == model->rows.time.len);
   for (gsize row = 1; row < model->rows.time.len; row++)
-    g_assert_cmpuint (model->rows.time.at[row - 1], <=, model->rows.time.at[row]);
+    g_assert_cmpuint (emb_rows_get_time (&model->rows, row - 1), <=, emb_rows_get_time (&model->rows, row));
 
   for (gsize row = 0; row < MIN (model->rows.time.len, MAX_DESCRIBED); row++)
     {
-      const EmbFormat *format = model->types.at[model->rows.type.at[row]].format;
+      const EmbFormat *format = model->types.at[emb_rows_get_type (&model->rows, row)].format;
       g_autoptr (GBytes) payload = emb_model_dup_payload (model, row);
 
       if (format != NULL && payload != NULL)

@@ -1,0 +1,105 @@
+#include "base/emb-packed.h"
+
+#define BLOCK_LEN EMB_PACKED_BLOCK_LEN
+
+void
+emb_packed_clear (EmbPacked *self)
+{
+  emb_column_clear (&self->blocks);
+  emb_column_clear (&self->words);
+  emb_column_clear (&self->tail);
+  self->len = 0;
+}
+
+void
+emb_packed_share (EmbPacked *copy, const EmbPacked *source)
+{
+  *copy = (EmbPacked){ source->len };
+  emb_column_share (&copy->blocks, &source->blocks);
+  emb_column_share (&copy->words, &source->words);
+  emb_column_extend (&copy->tail, source->tail.at, source->tail.len);
+  copy->tail.capacity = copy->tail.len;
+}
+
+static void
+pack_tail (EmbPacked *self)
+{
+  const guint64 *items = self->tail.at;
+  guint64 least = items[0], most = items[0], word = 0, *out;
+  guint n_bits, n_filled = 0;
+
+  for (guint i = 1; i < BLOCK_LEN; i++)
+    {
+      least = MIN (least, items[i]);
+      most = MAX (most, items[i]);
+    }
+  n_bits = 64 - __builtin_clzll ((most - least) | 1);
+  emb_column_append (&self->blocks, (EmbPackedBlock){ least, n_bits, self->words.len });
+
+  out = emb_column_add (&self->words, n_bits);
+  for (guint i = 0; i < BLOCK_LEN; i++)
+    {
+      guint64 item = items[i] - least;
+
+      word |= item << n_filled;
+      n_filled += n_bits;
+      if (n_filled >= 64)
+        {
+          *out++ = word;
+          n_filled -= 64;
+          word = item >> 1 >> (n_bits - n_filled - 1);
+        }
+    }
+  self->tail.len = 0;
+}
+
+void
+emb_packed_make_room (EmbPacked *self)
+{
+  if (self->tail.len == BLOCK_LEN)
+    pack_tail (self);
+  else
+    {
+      emb_column_untyped_grow (&self->tail.untyped, 1, sizeof *self->tail.at);
+      self->tail.capacity = MIN (self->tail.capacity, BLOCK_LEN);
+    }
+}
+
+void
+emb_packed_pad (EmbPacked *self, gsize len)
+{
+  while (self->len < len)
+    emb_packed_append (self, 0);
+}
+
+void
+emb_packed_permute (EmbPacked *self, const guint32 *order)
+{
+  EmbPacked sorted = { 0 };
+
+  for (gsize i = 0; i < self->len; i++)
+    emb_packed_append (&sorted, emb_packed_get (self, order[i]));
+  emb_packed_clear (self);
+  *self = sorted;
+}
+
+gsize
+emb_packed_upper_bound (const EmbPacked *self, guint64 value)
+{
+  gsize low, high;
+
+  if (self->len > 0 && self->tail.at[0] <= value)
+    return self->blocks.len * BLOCK_LEN + emb_column_upper_bound (&self->tail, value);
+
+  high = emb_column_upper_bound (&self->blocks, value) * BLOCK_LEN;
+  for (low = high - MIN (high, BLOCK_LEN); low < high;)
+    {
+      gsize middle = low + (high - low) / 2;
+
+      if (emb_packed_get (self, middle) <= value)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low;
+}
