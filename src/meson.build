@@ -11,6 +11,14 @@ recorder = executable(
   link_args: host_link_args,
 )
 
+launcher = executable(
+  'emberline-launcher',
+  'launcher/main.c',
+  install: true,
+  install_dir: get_option('libexecdir'),
+  link_args: host_link_args,
+)
+
 core_dependencies = [
   dependency('gio-unix-2.0', version: '>= 2.74', include_type: 'system'),
   dependency('libtraceevent', version: '>= 1.7', include_type: 'system'),
@@ -112,9 +120,11 @@ core_library = static_library(
     'text/emb-text-reader.c',
     'record/emb-census.c',
     'record/emb-event-spec.c',
+    'record/emb-host.c',
     'record/emb-keeper.c',
     'record/emb-link.c',
     'record/emb-maps.c',
+    'record/emb-outputs.c',
     'record/emb-plan.c',
     'record/emb-probes.c',
     'record/emb-processes.c',
@@ -222,7 +232,7 @@ cli = executable(
     'cli/main.c',
   ),
   dependencies: core,
-  link_depends: recorder,
+  link_depends: [recorder, launcher],
   install: true,
 )
 
@@ -306,4 +316,4 @@ app_library = static_library('emberline-app', render_sources, app_sources, resou
 # Linked whole, because nothing refers to the resources by name.
 app = declare_dependency(link_whole: app_library, dependencies: app_dependencies)
 
-executable('emberline', 'app/main.c', dependencies: app, link_depends: recorder, install: true)
+executable('emberline', 'app/main.c', dependencies: app, link_depends: [recorder, launcher], install: true)

@@ -5,6 +5,7 @@
 
 #include "base/emb-error.h"
 #include "perf/emb-perf-writer.h"
+#include "record/emb-outputs.h"
 #include "record/emb-plan.h"
 #include "record/emb-recording.h"
 #include "support.h"
@@ -137,6 +138,33 @@ test_recorder_validates (void)
   assert_refused (emb_link_ask_about (link, (EmbRequest){ EMB_REQUEST_TRACE_ENABLE }, "sched:sched_switch"),
                   EINVAL);
   g_assert_null (emb_link_read_format (link, "sched:../sched/sched_switch"));
+  if (access ("/sys/kernel/tracing/instances", W_OK) == 0)
+    assert_refused (emb_link_ask (link,
+                                  &(EmbRequest){ EMB_REQUEST_TRACE_CREATE,
+                                                 EMB_MAX_INSTANCE_KIB / sysconf (_SC_NPROCESSORS_CONF) + 1 },
+                                  -1),
+                    EINVAL);
+}
+
+static void
+test_folder_and_environment (void)
+{
+  g_auto (EmbSetup) setup = { g_strsplit ("sh|-c|pwd; echo \"$WORD\" >&2", "|", -1), g_strdup ("/usr"),
+                              g_strsplit ("WORD=a=b c", "|", -1), .keeps_output = TRUE };
+  EmbTarget *target = emb_target_prepare (&setup, NULL);
+  g_autoptr (GError) error = NULL;
+  g_autofree char *output = NULL;
+
+  g_assert_true (emb_target_release (target, NULL));
+  for (guint i = 0; i < 3000 && emb_target_get_output_size (target) < strlen ("/usr\na=b c\n"); i++)
+    g_usleep (10000);
+  output = emb_target_dup_output (target);
+  g_assert_cmpstr (output, ==, "/usr\na=b c\n");
+  emb_target_free (target);
+
+  setup.folder[1] = '?';
+  g_assert_null (emb_target_prepare (&setup, &error));
+  g_assert_nonnull (strstr (error->message, "“/?sr” cannot be entered"));
 }
 
 /* More ids than one record holds, in a file that was never finished. */
@@ -198,7 +226,7 @@ static Heard
 listen_to (const EmbSetup *setup, EmbRecording *recording)
 {
   g_autoptr (EmbSession) session = emb_session_new (setup->path, NULL);
-  g_autofree char *trace_path = emb_setup_dup_trace_path (setup);
+  g_autofree char *trace_path = emb_path_dup_trace (setup->path);
   g_autoptr (GError) error = NULL;
   Heard heard = { recording, g_array_new (FALSE, FALSE, sizeof (guint64)), g_thread_self () };
 
@@ -252,6 +280,7 @@ main (int argc, char **argv)
   g_test_add_func ("/live/event-names", test_event_names);
   g_test_add_func ("/live/hybrid-event-names", test_hybrid_event_names);
   g_test_add_func ("/live/recorder-validates", test_recorder_validates);
+  g_test_add_func ("/live/folder-and-environment", test_folder_and_environment);
   g_test_add_func ("/live/many-ids", test_many_ids);
   g_test_add_data_func ("/live/events/cpu", GINT_TO_POINTER (EMB_PRESET_CPU), test_live_events_are_the_files);
   g_test_add_data_func ("/live/events/kernel", GINT_TO_POINTER (EMB_PRESET_KERNEL),

@@ -1,16 +1,19 @@
 /* Records real programs from the window. */
 #include <glib/gstdio.h>
 
+#include "analysis/emb-comparison.h"
+#include "app/emb-listing-view.h"
 #include "app/emb-record-dialog.h"
+#include "app/emb-table-view.h"
 #include "record/emb-plan.h"
 #include "support.h"
 #include "window-driver.h"
 
 static void
-build (const char *flag)
+build (const char *name, const char *flag, const char *program)
 {
-  g_autofree char *source = g_test_build_filename (G_TEST_DIST, "programs", "phases.c", NULL);
-  const char *command[] = { "gcc", "-O2", "-g", "-pthread", flag, source, "-o", "app", NULL };
+  g_autofree char *source = g_test_build_filename (G_TEST_DIST, "programs", name, NULL);
+  const char *command[] = { "gcc", "-O2", "-g", "-pthread", flag, source, "-o", program, NULL };
   int status = -1;
 
   g_spawn_sync (g_get_home_dir (), (char **) command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
@@ -169,6 +172,66 @@ test_flight_recorder_and_closing (void)
 }
 
 static void
+test_closing_after_the_end (void)
+{
+  EmbWindow *window;
+
+  if (!may_record ())
+    return;
+  window = driver_open (NULL, NULL);
+  launch (open_dialog (window), "./app until:ended");
+  wait_until (get_answer (window) != NULL);
+  g_object_add_weak_pointer (G_OBJECT (window), (gpointer *) &window);
+  gtk_window_close (GTK_WINDOW (window));
+  wait_until (find_dialog (ADW_TYPE_MESSAGE_DIALOG) != NULL);
+  g_assert_true (g_file_set_contents ("ended", "", 0, NULL));
+  wait_until (find_label (window, "The command exited with status 0") != NULL);
+  driver_click_label (find_dialog (ADW_TYPE_MESSAGE_DIALOG), "Stop and Close");
+  wait_until (window == NULL);
+}
+
+static gboolean
+is_at_line (EmbWindow *window, const char *text)
+{
+  EmbListingView *view = find_widget (window, EMB_TYPE_LISTING_VIEW);
+  const EmbListingRow *row = view != NULL ? emb_listing_view_get_row (view) : NULL;
+
+  return row != NULL && g_strcmp0 (row->text, text) == 0;
+}
+
+static void
+test_find_fix_and_compare (void)
+{
+  EmbWindow *window;
+  const EmbComparison *comparison;
+  const EmbChange *change;
+
+  if (!may_record ())
+    return;
+  build ("stages.c", "-DPARSE_ROUNDS=8", "stages");
+  window = driver_open (NULL, NULL);
+  launch (open_dialog (window), "./stages");
+  wait_for_end (window, "The command exited with status 0");
+  driver_click_label (window, "Source");
+  wait_until (is_at_line (window, "STAGE (parse)"));
+
+  build ("stages.c", "-DPARSE_ROUNDS=2", "stages");
+  driver_click_label (window, "Record Again and Compare");
+  wait_until (find_label (window, "* significant change*") != NULL);
+  driver_settle (window);
+  comparison = emb_table_view_get_sheet (find_widget (window, EMB_TYPE_TABLE_VIEW))->data;
+  change = &comparison->changes.at[0];
+  g_assert_cmpuint (comparison->n_significant, ==, 1);
+  g_assert_nonnull (find_label (window, "1 significant change*"));
+  g_assert_true (g_str_has_prefix (comparison->models[EMB_AFTER]
+                                       ->names.functions.at[comparison->later_functions.at[change->function]]
+                                       .name,
+                                   "parse"));
+  g_assert_cmpuint (change->self.of[EMB_AFTER].period * 2, <, change->self.of[EMB_BEFORE].period);
+  driver_close (window);
+}
+
+static void
 test_counters (void)
 {
   EmbWindow *window;
@@ -194,11 +257,13 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   use_scratch_home ();
   g_assert_no_errno (g_chdir (g_get_home_dir ()));
-  build ("-fomit-frame-pointer");
+  build ("phases.c", "-fomit-frame-pointer", "app");
   driver_start ();
   g_test_add_func ("/window/record/watch-stop-and-reopen", test_watch_stop_and_reopen);
   g_test_add_func ("/window/record/output-status-and-failure", test_output_status_and_failure);
   g_test_add_func ("/window/record/flight-recorder-and-closing", test_flight_recorder_and_closing);
+  g_test_add_func ("/window/record/closing-after-the-end", test_closing_after_the_end);
+  g_test_add_func ("/window/record/find-fix-and-compare", test_find_fix_and_compare);
   g_test_add_func ("/window/record/counters", test_counters);
   return g_test_run ();
 }

@@ -68,6 +68,11 @@ def agrees_with_perf(path="r.perf.data"):
         tool(SHARED / "tools/agree", "check", CLI, path)
 
 
+def assert_overwritten(path):
+    found = info(path)
+    assert found["lost"] == 0 and "were overwritten" in str(found["warnings"]) and "lost" not in str(found["warnings"]), found
+
+
 def test_cpu_preset_has_whole_stacks_without_frame_pointers():
     build()
     record("./app", "first:300", "second:100")
@@ -152,6 +157,18 @@ def test_attaching_to_running_threads():
     agrees_with_perf()
 
 
+def test_attaching_while_threads_start_and_the_main_one_is_gone():
+    build()
+    tool("gcc", "-O2", "-pthread", ROOT / "tests/programs/relay.c", "-o", "relay")
+    with running("./relay") as app, recording("-p", app.pid, "-e", "cpu-clock:u", "--", "sh", "-c", "touch end; exec sleep 60") as recorder:
+        app.wait()
+        recorder.send_signal(signal.SIGINT)
+        equal(recorder.wait(), 0)
+        said = recorder.stderr.read()
+    computing = {row["tid"] for row in rows("events", "r.perf.data") if row["symbol"] == "compute"}
+    assert len(computing) == 60 or (computing and "may be missing" in said), (len(computing), said)
+
+
 def test_flight_recorder_neither_repeats_nor_keeps_old_moments():
     build()
     with recording("--overwrite", "-m4", "-e", "cpu-clock:u", "-F2000", "./app", "second:1000", "first:900", "say:now", "until:end") as recorder:
@@ -167,7 +184,16 @@ def test_flight_recorder_neither_repeats_nor_keeps_old_moments():
     equal(len(set(samples)), len(samples))
     # Each CPU keeps the last 292 samples that it took.
     assert count("second") <= 292 * os.cpu_count() and count("second") < count("first")
+    assert_overwritten("r.perf.data")
     agrees_with_perf()
+
+
+def test_flight_recorder_of_a_trace():
+    build()
+    need_tracefs()
+    record("--preset=kernel", "--overwrite", "-m2", "-e", "raw_syscalls:*", "dd", "if=/dev/zero", "of=/dev/null", "count=5000")
+    assert_overwritten("r.trace.dat")
+    assert "sys_enter" in tool("trace-cmd", "report", "r.trace.dat")
 
 
 def test_losses_are_counted():
@@ -218,6 +244,27 @@ def test_a_killed_trace_opens_and_leaves_no_instance():
         recorder.kill()
         wait_for(lambda: not instance.exists())
     assert "sched:sched_switch" in pick(rows("events", "r.trace.dat"), "event") and info("r.trace.dat")["damaged"]
+    assert "sched:sched_switch" in pick(rows("events", "r.perf.data", "--with=r.trace.dat"), "event")
+
+    os.unlink("r.perf.data")
+    os.unlink("r.trace.dat")
+    assert "r.trace.dat.cpu0” exists" in record("true", status=1).stderr
+    record("--replace", "true")
+    equal([path.name for path in Path().glob("r.*")], ["r.perf.data"])
+
+
+def test_a_trace_outlives_its_helper():
+    build()
+    need_tracefs()
+    with recording("--preset=kernel", "./app", "say:go", "until:end", "contend:2") as recorder:
+        recorder.stdout.readline()
+        helper = int(tool("pgrep", "-P", recorder.pid, "emberline-rec"))
+        os.kill(helper, signal.SIGKILL)
+        save("", "end")
+        equal(recorder.wait(), 0)
+    assert "sched:sched_switch" in pick(rows("events", "r.trace.dat"), "event") and not info("r.trace.dat")["damaged"]
+    run("record", "true")
+    assert not (INSTANCES / f"emberline-{helper}-0").exists()
 
 
 def test_a_full_disk_leaves_what_was_written():
@@ -230,11 +277,13 @@ def test_a_full_disk_leaves_what_was_written():
 
 def test_nothing_is_overwritten_unasked():
     build()
+    Path(save("#!/absent\n", "script")).chmod(0o700)
     for name in ("r.perf.data", "r.trace.dat"):
         save("mine", name)
         assert "--replace" in record("./app", "say:ran", status=1).stderr
         assert "no command" in record("--replace", "./absent", status=1).stderr
-        equal(Path(name).read_text(), "mine")
+        assert "could not be run" in record("--replace", "./script", status=1).stderr
+        equal({path.name: path.read_text() for path in Path().glob("r.*")}, {name: "mine"})
         os.unlink(name)
     run("record", "./app")
     run("record", "./app")
@@ -247,6 +296,24 @@ def test_the_command_keeps_its_output_and_status():
     assert done.stdout == "hello\n" and "status 3" in done.stderr
     piped = subprocess.run([CLI, "record", "-o", "-", "./app", "say:hello", "first:50"], capture_output=True, check=True)
     assert b"hello" in piped.stderr and count("first", save(piped.stdout)) > 10 and not info("recording")["damaged"]
+
+
+def test_the_command_inherits_what_it_would_without_us():
+    build()
+    # Signals 32 and 33 are the C library's own.
+    probe = "sh -c 'grep -E \"^Sig(Ign|Blk)\" /proc/self/status | cut -c1-7,18-; ulimit -n; ls /proc/self/fd; cat; cat <&3' 3<<<three <<<zero"
+    start = "trap '' HUP INT; ulimit -Sn 200; "
+    equal(tool("bash", "-c", f"{start}{CLI} record {probe}"), tool("bash", "-c", start + probe))
+
+
+def test_a_recording_under_nohup_outlives_the_terminal():
+    build()
+    with running("nohup", CLI, "record", "-o", "r.perf.data", "./app", "say:go", "until:end", "second:100") as recorder:
+        recorder.stdout.readline()
+        recorder.send_signal(signal.SIGHUP)
+        save("", "end")
+        equal(recorder.wait(), 0)
+    assert count("second") > 50
 
 
 def test_refusals_name_their_cause_and_leave_no_file():

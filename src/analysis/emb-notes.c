@@ -107,6 +107,10 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
                      "An unknown number of events was lost in %s places.", n),
            count);
       break;
+    case EMB_FLAW_OVERWRITTEN:
+      add (notes, EMB_NOTE_REMARK, _ ("A larger buffer keeps more."),
+           _ ("The flight recorder kept the moments before each snapshot; earlier events were overwritten."));
+      break;
     case EMB_FLAW_UNKNOWN_IDS:
       add (notes, EMB_NOTE_GAP, newer_tool,
            ngettext ("%s record with an unknown event id was left out.",

@@ -96,7 +96,9 @@ describe_gap (const EmbTrack *self, guint64 start_ns, guint64 end_ns)
       self->cpu >= 0 && (gsize) self->cpu < self->model->cpus.len ? &self->model->cpus.at[self->cpu] : NULL;
 
   if (cpu != NULL && emb_periods_measure (&cpu->lost, start_ns, end_ns) > 0)
-    return g_strdup (_ ("events were lost here"));
+    return g_strdup (self->model->quality.counts[EMB_FLAW_OVERWRITTEN] > 0
+                         ? _ ("events were overwritten here")
+                         : _ ("events were lost here"));
   if (cpu == NULL || self->kind != EMB_TRACK_CPU)
     return NULL;
   return g_strdup (emb_periods_measure (&cpu->observed, start_ns, end_ns) > 0 ? _ ("idle")

@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-text.h"
+#include "record/emb-outputs.h"
 
 #define UPDATE_MS 100
 

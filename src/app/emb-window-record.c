@@ -19,11 +19,21 @@ emb_window_record_update (EmbWindow *self)
 }
 
 static void
+destroy (gpointer window)
+{
+  gtk_window_destroy (window);
+  g_object_unref (window);
+}
+
+static void
 on_changed (EmbWindow *self)
 {
   emb_window_update (self);
-  if (self->closes_when_saved && !emb_record_bar_is_busy (self->record_bar))
-    gtk_window_destroy (GTK_WINDOW (self));
+  if (!self->closes_when_saved || emb_record_bar_is_busy (self->record_bar))
+    return;
+  /* The dialog or the bar that brought this news is still at work. */
+  self->closes_when_saved = FALSE;
+  g_idle_add_once (destroy, g_object_ref (self));
 }
 
 static void

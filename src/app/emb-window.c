@@ -9,6 +9,7 @@
 
 #include "app/emb-welcome-page.h"
 #include "base/emb-text.h"
+#include "record/emb-outputs.h"
 
 extern const EmbViewKind emb_view_waits;
 

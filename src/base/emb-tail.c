@@ -1,5 +1,8 @@
 #include "base/emb-tail.h"
 
+#include "base/emb-limits.h"
+#include "base/emb-text.h"
+
 #define CANCEL_CHECK_US (50 * G_TIME_SPAN_MILLISECOND)
 
 static void
@@ -19,6 +22,27 @@ char *
 emb_spool_dup_path (const char *trace_path, guint cpu)
 {
   return g_strdup_printf ("%s.cpu%u", trace_path, cpu);
+}
+
+GPtrArray *
+emb_spools_open (const char *trace_path)
+{
+  g_autofree char *folder = g_path_get_dirname (trace_path);
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  GPtrArray *spools = emb_spools_new ();
+
+  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
+    {
+      const char *suffix = g_strrstr (name, ".cpu");
+      guint cpu = suffix != NULL ? g_ascii_strtoull (suffix + strlen (".cpu"), NULL, 10) : EMB_MAX_CPUS;
+      g_autofree char *spool = emb_spool_dup_path (trace_path, cpu);
+
+      if (cpu >= EMB_MAX_CPUS || !g_str_equal (emb_path_get_name (spool), name))
+        continue;
+      g_ptr_array_set_size (spools, (gint) MAX (spools->len, cpu + 1));
+      spools->pdata[cpu] = emb_file_open (spool, NULL);
+    }
+  return spools;
 }
 
 EmbTail *

@@ -54,3 +54,6 @@ GPtrArray *emb_spools_new (void);
 
 /* Where a trace.dat's pages from @cpu wait until they are joined to it. */
 char *emb_spool_dup_path (const char *trace_path, guint cpu);
+
+/* What a killed recorder has left beside the trace. */
+GPtrArray *emb_spools_open (const char *trace_path);

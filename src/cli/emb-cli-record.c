@@ -7,6 +7,8 @@
 
 #include "base/emb-error.h"
 #include "base/emb-text.h"
+#include "record/emb-outputs.h"
+#include "record/emb-system.h"
 
 #define EXIT_WAIT_MS 2000
 
@@ -81,13 +83,15 @@ EmbRecording *
 emb_cli_start_recording (const EmbSetup *setup, GError **error)
 {
   g_autoptr (GSubprocess) agent = setup->is_privileged ? start_terminal_agent () : NULL;
+  gboolean ignores_hangup = emb_system_note_ignored_signals () >> (SIGHUP - 1) & 1;
   EmbRecording *recording;
 
   /* A write that fails is to end the recording, not the process. */
   signal (SIGXFSZ, SIG_IGN);
   signal (SIGPIPE, SIG_IGN);
   for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
-    sigaction (signals[i], &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
+    if (signals[i] != SIGHUP || !ignores_hangup)
+      sigaction (signals[i], &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_RESTART }, NULL);
 
   recording = emb_recording_start (setup, NULL, error);
   if (agent != NULL)
@@ -115,7 +119,7 @@ say_result (EmbRecording *recording)
   g_autofree char *length = emb_text_duration ((double) status.elapsed_ns);
   g_autofree char *size = g_format_size (status.size);
   g_autofree char *n_lost = emb_text_exact (status.n_lost);
-  g_autofree char *trace_path = emb_setup_dup_trace_path (setup);
+  g_autofree char *trace_path = emb_path_dup_trace (setup->path);
 
   if (status.n_lost > 0)
     emb_cli_say (ngettext ("warning: %s event was lost. Raise -m, or lower -F.",

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/emb-text.h"
+#include "record/emb-outputs.h"
 
 extern const EmbCommand emb_command_record;
 

@@ -57,12 +57,20 @@ check_buffers (EmbTraceContainer *self)
     }
 }
 
+/* The model may have another file's damage in it. */
+static gboolean
+has_new_damage (const EmbQuality *quality, const EmbQuality *before)
+{
+  return memcmp (quality->counts, before->counts, (EMB_LAST_DAMAGE_FLAW + 1) * sizeof *quality->counts) != 0;
+}
+
 gboolean
 emb_trace_container_open (EmbTraceContainer *self, EmbBuilder *builder, EmbFile *file, GError **error)
 {
   g_autoptr (GBytes) head = emb_file_dup_range (file, 0, 256);
   g_autofree char *version = NULL;
   EmbCursor cursor = emb_cursor_for_bytes (head, FALSE);
+  EmbQuality before = builder->model->quality;
 
   *self = (EmbTraceContainer){ builder, file, .meta = emb_trace_meta_new (builder->model->pool) };
   emb_trace_meta_read_start (self->meta, &cursor);
@@ -91,7 +99,7 @@ emb_trace_container_open (EmbTraceContainer *self, EmbBuilder *builder, EmbFile 
     return emb_fail (
         error, EMB_ERROR_UNKNOWN_FORMAT,
         _ ("This trace holds a latency tracer’s report instead of events; “trace-cmd report” prints it."));
-  if (self->buffers.len == 0 && emb_quality_is_damaged (&builder->model->quality))
+  if (self->buffers.len == 0 && has_new_damage (&builder->model->quality, &before))
     return emb_fail (error, EMB_ERROR_DAMAGED, _ ("The trace is cut off or damaged before its first event."));
 
   if (self->n_cpus > 0)

@@ -26,6 +26,7 @@ typedef struct
   EmbTraceMeta *meta;
   EmbTraceClock clock;
   EmbTraceBuffers buffers;
+  gboolean overwrites; /* on purpose */
 
   /*< private >*/
   EmbCodec codec;

@@ -7,6 +7,9 @@
 #define EMB_TRACE_MAGIC "\x17\x08\x44tracing"
 #define EMB_TRACE_MAGIC_SIZE 10
 
+/* A line that Emberline's flight recorder adds to each CPU's statistics. */
+#define EMB_TRACE_FLIGHT_MARK "flight recorder: 1\n"
+
 /* In the order of a version 6 file, with the section ids of version 7. */
 typedef enum
 {

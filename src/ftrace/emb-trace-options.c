@@ -54,6 +54,7 @@ read_statistics (EmbTraceContainer *self, const char *text)
   /* Overruns are flagged in the pages as well, but events dropped at a full buffer are not. */
   emb_builder_count_flaw (self->builder, EMB_FLAW_LOST_EVENTS, find_statistic (text, "dropped events:"));
 
+  self->overwrites |= strstr (text, EMB_TRACE_FLIGHT_MARK) != NULL;
   if (strstr (text, "Buffer:") != NULL)
     self->has_instance_statistics = TRUE;
   if (!self->has_instance_statistics

@@ -208,6 +208,7 @@ deliver_next (Reader *self, Source *source)
   if (record.follows_loss)
     {
       event.lost.count = record.n_lost;
+      event.lost.is_overwritten = self->container.overwrites;
       emb_builder_deliver (self->builder, &event);
     }
   else if (record.follows_damage && record.time_ns != EMB_NO_TIME)

@@ -231,6 +231,8 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
     add_row (self, event);
   else if (event->kind == EMB_EVENT_STAT)
     emb_column_append (&self->model->counters.readings, event->stat);
+  else if (event->kind == EMB_EVENT_LOST && event->lost.is_overwritten)
+    emb_builder_count_flaw (self, EMB_FLAW_OVERWRITTEN, 1);
   else if (event->kind == EMB_EVENT_LOST)
     {
       emb_builder_count_flaw (self, EMB_FLAW_LOST_EVENTS, event->lost.count);

@@ -60,7 +60,8 @@ typedef struct
     } parent;
     struct
     {
-      guint64 count; /* 0 if unknown */
+      guint64 count;           /* 0 if unknown */
+      gboolean is_overwritten; /* by a flight recorder */
     } lost;
     struct
     {

@@ -219,7 +219,7 @@ read_notice (EmbPerf *self, EmbPerfNotice *notice, const EmbPerfAttr *attr, EmbC
       emb_cursor_skip (body, 8);
       event->lost.count = emb_cursor_u64 (body);
       self->n_lost_records += event->lost.count;
-      /* A count of 0 marks where a flight recorder has overwritten events. */
+      event->lost.is_overwritten = event->lost.count == 0 && self->is_own;
       return TRUE;
 
     case EMB_PERF_LOST_SAMPLES:

@@ -6,8 +6,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "symbols/emb-kernel.h"
-
 #define KERNEL_NAME "[kernel.kallsyms]"
 #define MAX_COMMAND_SIZE 32768
 
@@ -186,7 +184,9 @@ emb_census_add_kernel (const char *kallsyms, EmbLink *link, EmbKeeper *keeper, E
   const char *anchor = kallsyms != NULL && find_symbol (kallsyms, "_text") != 0 ? "_text" : "_stext";
   guint64 start = kallsyms != NULL ? find_symbol (kallsyms, anchor) : 0;
   g_autofree char *name = g_strconcat (KERNEL_NAME, anchor, NULL);
-  g_autofree char *build_id = emb_kernel_dup_running_build_id ();
+  gsize size = 0;
+  g_autofree char *notes = emb_link_read_notes (link, &size);
+  g_autofree char *build_id = emb_build_id_from_notes (notes, size, G_BYTE_ORDER == G_BIG_ENDIAN);
 
   keep_vdso (keeper, writer);
   if (start == 0)
@@ -206,7 +206,8 @@ emb_census_add_kernel (const char *kallsyms, EmbLink *link, EmbKeeper *keeper, E
 void
 emb_census_name_thread (gint32 pid, gint32 tid, const char *name, EmbPerfWriter *writer)
 {
-  g_autofree char *comm = name != NULL ? g_strndup (name, 15) : emb_system_read ("/proc/%d/comm", tid);
+  g_autofree char *comm =
+      name != NULL ? g_strndup (name, 15) : emb_system_read ("%s/%d/comm", emb_system_get_proc (), tid);
   EmbPacker *body;
 
   if (comm == NULL)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/emb-error.h"
+#include "base/emb-sandbox.h"
 
 struct EmbKeeper
 {
@@ -153,7 +154,7 @@ emb_keeper_new (EmbLink *link, EmbTail *tail, gboolean keeps_all)
   *self = (EmbKeeper){ link,
                        tail,
                        keeps_all,
-                       g_build_filename (g_get_home_dir (), ".debug", NULL),
+                       g_build_filename (emb_sandbox_get_home (), ".debug", NULL),
                        .seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
                        .build_ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
   g_mutex_init (&self->lock);

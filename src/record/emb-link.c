@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "base/emb-error.h"
+#include "record/emb-host.h"
 #include "recorder/emb-message.h"
 
 #define PKEXEC_DISMISSED 126
@@ -14,20 +15,6 @@ struct EmbLink
   int socket;
   GMutex lock;
 };
-
-/* A program that is not installed has its recorder beside it. */
-static char *
-find_recorder (void)
-{
-  g_autofree char *program = g_file_read_link ("/proc/self/exe", NULL);
-  g_autofree char *folder = g_path_get_dirname (program != NULL ? program : "/");
-  g_autofree char *sibling = g_build_filename (folder, "emberline-recorder", NULL);
-  const char *given = g_getenv ("EMBERLINE_RECORDER");
-
-  return g_strdup (given != NULL                                      ? given
-                   : g_file_test (sibling, G_FILE_TEST_IS_EXECUTABLE) ? sibling
-                                                                      : EMB_RECORDER_PATH);
-}
 
 static gboolean
 explain_silence (EmbLink *self, gboolean is_privileged, GError **error)
@@ -76,7 +63,7 @@ emb_link_open (gboolean is_privileged, GCancellable *cancellable, GError **error
 {
   g_autoptr (GSubprocessLauncher) launcher =
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
-  g_autofree char *recorder = find_recorder ();
+  g_autofree char *recorder = emb_host_dup_program ("emberline-recorder", is_privileged);
   const char *command[] = { "pkexec", recorder, NULL };
   g_autoptr (EmbLink) self = NULL;
   int sockets[2];
@@ -92,8 +79,7 @@ emb_link_open (gboolean is_privileged, GCancellable *cancellable, GError **error
 
   /* pkexec closes all descriptors but the first three. */
   g_subprocess_launcher_take_stdin_fd (launcher, sockets[1]);
-  self->process = g_subprocess_launcher_spawnv (launcher, is_privileged ? command : command + 1, error);
-  g_subprocess_launcher_close (launcher);
+  self->process = emb_host_spawn (launcher, -1, is_privileged ? command : command + 1, error);
   return self->process != NULL && await_greeting (self, is_privileged, cancellable, error)
              ? g_steal_pointer (&self)
              : NULL;
@@ -102,8 +88,6 @@ emb_link_open (gboolean is_privileged, GCancellable *cancellable, GError **error
 void
 emb_link_close (EmbLink *self)
 {
-  /* A command that waits to be launched has a copy of the socket. */
-  shutdown (self->socket, SHUT_RDWR);
   close (self->socket);
   if (self->process != NULL)
     g_subprocess_wait (self->process, NULL, NULL);
@@ -134,7 +118,7 @@ emb_link_ask_about (EmbLink *self, EmbRequest request, const char *name)
 }
 
 static char *
-read_all (int fd)
+read_all (int fd, gsize *size)
 {
   g_autoptr (GInputStream) input = fd >= 0 ? g_unix_input_stream_new (fd, TRUE) : NULL;
   g_autoptr (GOutputStream) text = NULL;
@@ -143,6 +127,8 @@ read_all (int fd)
     return NULL;
   text = g_memory_output_stream_new_resizable ();
   g_output_stream_splice (text, input, G_OUTPUT_STREAM_SPLICE_NONE, NULL, NULL);
+  if (size != NULL)
+    *size = g_memory_output_stream_get_data_size (G_MEMORY_OUTPUT_STREAM (text));
   g_output_stream_write (text, "", 1, NULL, NULL);
   g_output_stream_close (text, NULL, NULL);
   return g_memory_output_stream_steal_data (G_MEMORY_OUTPUT_STREAM (text));
@@ -151,14 +137,20 @@ read_all (int fd)
 char *
 emb_link_read (EmbLink *self, EmbKernelText text, gint32 id)
 {
-  return read_all (emb_link_ask (self, &(EmbRequest){ EMB_REQUEST_READ, text, id, id }, -1));
+  return read_all (emb_link_ask (self, &(EmbRequest){ EMB_REQUEST_READ, text, id, id }, -1), NULL);
+}
+
+char *
+emb_link_read_notes (EmbLink *self, gsize *size)
+{
+  return read_all (emb_link_ask (self, &(EmbRequest){ EMB_REQUEST_READ, EMB_KERNEL_NOTES }, -1), size);
 }
 
 char *
 emb_link_read_format (EmbLink *self, const char *tracepoint)
 {
-  return read_all (
-      emb_link_ask_about (self, (EmbRequest){ EMB_REQUEST_READ, EMB_KERNEL_FORMAT }, tracepoint));
+  return read_all (emb_link_ask_about (self, (EmbRequest){ EMB_REQUEST_READ, EMB_KERNEL_FORMAT }, tracepoint),
+                   NULL);
 }
 
 gboolean
@@ -167,6 +159,10 @@ emb_fail_in_tracefs (int code, GError **error)
   if (code == EACCES && geteuid () != 0)
     return emb_fail (error, EMB_ERROR_REFUSED,
                      _ ("The kernel’s tracepoints are in tracefs, which only root may use."));
+  if (code == EXDEV)
+    return emb_fail (
+        error, EMB_ERROR_NOT_RECORDED,
+        _ ("Inside a container, ftrace cannot be limited to some processes. Record their waits instead."));
   if (code == ENOENT)
     return emb_fail (
         error, EMB_ERROR_NOT_RECORDED,

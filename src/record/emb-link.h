@@ -25,6 +25,7 @@ int emb_link_ask_about (EmbLink *self, EmbRequest request, const char *name);
 /* Each returns NULL with errno set. @id is the process or CPU, where the text has one. */
 char *emb_link_read (EmbLink *self, EmbKernelText text, gint32 id);
 char *emb_link_read_format (EmbLink *self, const char *tracepoint);
+char *emb_link_read_notes (EmbLink *self, gsize *size); /* the kernel's ELF notes */
 
 /* Sorted names, as in "sched:sched_switch". */
 GStrv emb_link_list_tracepoints (EmbLink *self, GError **error);

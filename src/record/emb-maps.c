@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "record/emb-system.h"
+
 static guint64
 take_number (char **at, guint base)
 {
@@ -55,7 +57,7 @@ drop_other_data (EmbMaps *self)
 EmbMaps
 emb_maps_read (EmbLink *link, gint32 pid)
 {
-  g_autofree char *text = emb_link_read (link, EMB_KERNEL_MAPS, pid);
+  g_autofree char *text = emb_link_read (link, EMB_KERNEL_MAPS, emb_system_find_live_thread (pid));
   EmbMaps maps = { 0 };
 
   for (char *rest = text, *line; (line = strsep (&rest, "\n")) != NULL;)
@@ -79,16 +81,17 @@ emb_mapped_dup_key (const EmbMapped *self)
                           self->inode, self->path);
 }
 
-EmbElf *
-emb_mapped_open (const EmbMapped *self, gint32 pid, gboolean *is_at_path)
+static EmbElf *
+open_through (const EmbMapped *self, gint32 tid, gboolean *is_at_path)
 {
-  g_autofree char *in_root = g_strdup_printf ("/proc/%d/root%s", pid, self->path);
+  const char *proc = emb_system_get_proc ();
+  g_autofree char *in_root = g_strdup_printf ("%s/%d/root%s", proc, tid, self->path);
   g_autofree char *by_address = g_strdup_printf (
-      "/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", pid, self->start, self->end);
-  g_autofree char *program = g_strdup_printf ("/proc/%d/exe", pid);
+      "%s/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x", proc, tid, self->start, self->end);
+  g_autofree char *program = g_strdup_printf ("%s/%d/exe", proc, tid);
   const char *places[] = { self->path, in_root, by_address, program };
 
-  for (guint i = 0; i < G_N_ELEMENTS (places) && self->path[0] == '/' && self->path[1] != '/'; i++)
+  for (guint i = 0; i < G_N_ELEMENTS (places); i++)
     {
       g_autoptr (EmbElf) elf = emb_elf_open (places[i]);
 
@@ -99,4 +102,12 @@ emb_mapped_open (const EmbMapped *self, gint32 pid, gboolean *is_at_path)
         return g_steal_pointer (&elf);
     }
   return NULL;
+}
+
+EmbElf *
+emb_mapped_open (const EmbMapped *self, gint32 pid, gboolean *is_at_path)
+{
+  gboolean is_file = self->path[0] == '/' && self->path[1] != '/';
+
+  return is_file ? open_through (self, emb_system_find_live_thread (pid), is_at_path) : NULL;
 }

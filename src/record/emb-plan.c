@@ -11,6 +11,7 @@
 #define PRESET_STACK_SIZE 16384
 #define DEFAULT_FREQUENCY 4000
 #define DEFAULT_STACK_SIZE 8192
+#define DEFAULT_INTERVAL_MS 100
 
 #if defined(__x86_64__)
 #define USER_REGISTERS 0xff0fff
@@ -415,6 +416,7 @@ emb_plan_make (EmbPlan *plan, const EmbSetup *setup, EmbLink *link, GError **err
   Planner self = { plan, setup, link };
 
   *plan = (EmbPlan){ .is_counting = setup->preset == EMB_PRESET_COUNTERS,
+                     .interval_ms = setup->interval_ms != 0 ? setup->interval_ms : DEFAULT_INTERVAL_MS,
                      .remarks = g_ptr_array_new_with_free_func (g_free) };
   if (!probe_kernel (&self, error) || !choose_events (&self, error))
     return FALSE;
@@ -423,8 +425,7 @@ emb_plan_make (EmbPlan *plan, const EmbSetup *setup, EmbLink *link, GError **err
       return FALSE;
 
   /* A task's own tracepoints tell when it leaves a CPU, but not when it comes back. */
-  plan->has_switches = setup->preset == EMB_PRESET_WAITS;
-  if (plan->has_switches && !setup->is_system_wide)
+  if (setup->preset == EMB_PRESET_WAITS && !setup->is_system_wide)
     {
       plan->events.at[0].attr.context_switch = TRUE;
       emb_plan_remark (

@@ -11,8 +11,8 @@ typedef struct
   EmbEventSpecs events; /* unless counting, the last one reports names and mappings */
   EmbEventSpecs traced; /* by ftrace */
   gboolean is_counting;
+  guint interval_ms; /* between readings of counters */
   gboolean has_big_samples;
-  gboolean has_switches;
   GPtrArray *remarks; /* sentences on what differs from what was asked for */
 } EmbPlan;
 

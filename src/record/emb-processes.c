@@ -13,7 +13,8 @@
 static char *
 read_command (gint32 pid)
 {
-  g_autofree char *path = g_strdup_printf ("/proc/%d/cmdline", pid);
+  g_autofree char *path =
+      g_strdup_printf ("%s/%d/cmdline", emb_system_get_proc (), emb_system_find_live_thread (pid));
   g_autofree char *words = NULL;
   gsize size = 0;
 
@@ -27,7 +28,7 @@ read_command (gint32 pid)
 static guint64
 read_cpu_ticks (gint32 pid)
 {
-  g_autofree char *text = emb_system_read ("/proc/%d/stat", pid);
+  g_autofree char *text = emb_system_read ("%s/%d/stat", emb_system_get_proc (), pid);
   const char *name_end = text != NULL ? g_strrstr (text, ") ") : NULL;
   g_auto (GStrv) words = g_strsplit (name_end != NULL ? name_end + 2 : "", " ", -1);
 
@@ -49,13 +50,15 @@ EmbProcesses
 emb_processes_list (void)
 {
   g_auto (EmbIds) pids = emb_system_list_processes ();
+  g_autofree char *own_status = emb_system_read ("%s/self/stat", emb_system_get_proc ());
+  gint64 own_pid = own_status != NULL ? g_ascii_strtoll (own_status, NULL, 10) : -1;
   EmbProcesses processes = { 0 };
 
   for (gsize i = 0; i < pids.len; i++)
     {
       gint32 pid = pids.at[i];
-      g_autofree char *command = pid != getpid () ? read_command (pid) : NULL;
-      char *name = command != NULL ? emb_system_read ("/proc/%d/comm", pid) : NULL;
+      g_autofree char *command = pid != own_pid ? read_command (pid) : NULL;
+      char *name = command != NULL ? emb_system_read ("%s/%d/comm", emb_system_get_proc (), pid) : NULL;
 
       if (name != NULL)
         emb_column_append (&processes,

@@ -1,17 +1,17 @@
 /* emb-recording-start.c sets a recording up, and emb-recording.c runs it. */
 #pragma once
 
+#include "record/emb-outputs.h"
 #include "record/emb-recording.h"
 #include "record/emb-sampler.h"
 #include "record/emb-tracer.h"
-
-#define EMB_DEFAULT_INTERVAL_MS 100
 
 struct EmbRecording
 {
   EmbSetup setup;
   EmbTail *tail;
   EmbTarget *target;
+  EmbReplacedFiles replaced;
   GThread *thread;
   int wake;            /* an eventfd */
   gint is_stopping;    /* atomic */

@@ -9,25 +9,12 @@
 #include "record/emb-rounds.h"
 #include "record/emb-trace-header.h"
 
-/* A trace that an earlier recording left would be opened together with this one. */
-static gboolean
-check_unused (const EmbSetup *setup, GError **error)
-{
-  g_autofree char *trace_path = emb_setup_dup_trace_path (setup);
-  const char *taken = g_file_test (setup->path, G_FILE_TEST_EXISTS)  ? setup->path
-                      : g_file_test (trace_path, G_FILE_TEST_EXISTS) ? trace_path
-                                                                     : NULL;
-
-  if (taken == NULL || setup->replaces || g_str_equal (setup->path, "-"))
-    return TRUE;
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_EXISTS, _ ("“%s” exists already."), taken);
-  return FALSE;
-}
+#define MAX_ATTACH_TRIES 8
 
 static gboolean
 watch_process (EmbRecording *self, gint32 pid, GError **error)
 {
-  int fd = emb_process_open (pid);
+  int fd = emb_link_ask (self->link, &(EmbRequest){ EMB_REQUEST_WATCH, .pid = pid }, -1);
 
   if (fd < 0)
     return emb_fail (error, EMB_ERROR_NOT_RECORDED, _ ("There is no process %d."), pid);
@@ -54,52 +41,78 @@ list_running (const EmbSetup *setup, EmbIds *pids, GError **error)
 }
 
 static gboolean
+has_new_threads (const EmbIds *pids, const EmbIds *known)
+{
+  g_auto (EmbIds) threads = emb_system_list_all_threads (pids);
+
+  for (gsize i = 0; i < threads.len; i++)
+    if (!emb_ids_contain (known, threads.at[i]))
+      return TRUE;
+  return FALSE;
+}
+
+/* A thread that is born meanwhile inherits only the events that its parent has by then, and nothing tells
+ * which. Giving it its own might count it twice, so all are opened anew. */
+static gboolean
+open_probes (EmbRecording *self, const EmbIds *pids, GError **error)
+{
+  for (guint i = 0; i < MAX_ATTACH_TRIES; i++)
+    {
+      EmbIds threads = emb_system_list_all_threads (pids);
+
+      if (pids->len == 0)
+        emb_column_append (&threads, self->setup.is_system_wide ? -1 : emb_target_get_pid (self->target));
+      emb_probes_clear (&self->probes);
+      if (!emb_probes_open (&self->probes, &self->plan, &self->setup, threads, self->link, error))
+        return FALSE;
+      if (!has_new_threads (pids, &self->probes.threads))
+        return TRUE;
+    }
+  emb_plan_remark (
+      &self->plan,
+      _ ("Threads were being started all the while Emberline attached. Some of those may be missing."));
+  return TRUE;
+}
+
+static gboolean
 open_events (EmbRecording *self, GError **error)
 {
   const EmbSetup *setup = &self->setup;
   g_auto (EmbIds) pids = { 0 };
-  EmbIds threads = { 0 };
 
-  if (setup->command != NULL)
-    self->target = emb_target_prepare (setup, error);
-  if ((setup->command != NULL
-       && (self->target == NULL || !watch_process (self, emb_target_get_pid (self->target), error)))
-      || (!setup->is_system_wide && !list_running (setup, &pids, error)))
+  if (!setup->is_system_wide && !list_running (setup, &pids, error))
     return FALSE;
+  if (self->target != NULL)
+    emb_column_append (&self->processes, emb_target_dup_end_fd (self->target));
   for (gsize i = 0; i < pids.len && self->target == NULL; i++)
     if (!watch_process (self, pids.at[i], error))
       return FALSE;
 
-  if (pids.len == 0)
-    emb_column_append (&threads, setup->is_system_wide ? -1 : emb_target_get_pid (self->target));
-  for (gsize i = 0; i < pids.len; i++)
-    {
-      g_auto (EmbIds) more = emb_system_list_threads (pids.at[i]);
-
-      emb_column_extend (&threads, more.at, more.len);
-    }
-  if (!emb_probes_open (&self->probes, &self->plan, setup, threads, self->link, error)
+  if (!open_probes (self, &pids, error)
       || (!self->plan.is_counting && !emb_sampler_open (&self->sampler, &self->probes, setup, error)))
     return FALSE;
-  if (self->plan.traced.len > 0)
-    self->tracer = emb_tracer_new (&self->plan, setup, &self->probes.threads, self->link, error);
-  return self->plan.traced.len == 0 || self->tracer != NULL;
+  if (self->plan.traced.len == 0)
+    return TRUE;
+  if (emb_setup_records_command (setup))
+    emb_column_append (&pids, emb_target_get_pid (self->target));
+  self->tracer = emb_tracer_new (&self->plan, setup, &pids, self->link, error);
+  return self->tracer != NULL;
 }
 
 static gboolean
 create_writer (EmbRecording *self, GError **error)
 {
   const EmbSetup *setup = &self->setup;
-  g_autofree char *trace_path = emb_setup_dup_trace_path (setup);
   gboolean is_output = g_str_equal (setup->path, "-");
-  int fd = is_output ? STDOUT_FILENO : emb_setup_create_file (setup, setup->path, error);
+  int fd;
 
+  if (!is_output && setup->replaces && !emb_outputs_move_aside (setup->path, &self->replaced, error))
+    return FALSE;
+  fd = is_output ? STDOUT_FILENO : emb_output_create (setup->path, error);
   if (fd < 0)
     return FALSE;
   if (!is_output)
     self->tail->perf = emb_file_new_growing (fd);
-  if (!is_output && setup->replaces && g_file_test (trace_path, G_FILE_TEST_IS_REGULAR))
-    unlink (trace_path);
   self->writer = emb_perf_writer_new (fd, G_BYTE_ORDER == G_BIG_ENDIAN);
   self->keeper = emb_keeper_new (self->link, self->tail, !setup->is_transient);
   self->sampler.writer = self->writer;
@@ -120,7 +133,9 @@ describe (EmbRecording *self)
   for (gsize i = 0; i < events->len && content.bytes.len == 0; i++)
     if (events->at[i].tracepoint != NULL)
       {
+        g_autofree char *names = emb_link_read (self->link, EMB_KERNEL_COMMANDS, 0);
         emb_trace_header_pack (&content, "0.6", events, NULL, self->link);
+        emb_trace_header_pack_names (&content, names);
         emb_perf_writer_add_feature (self->writer, EMB_PERF_FEATURE_TRACING_DATA,
                                      emb_packer_get_cursor (&content));
       }
@@ -140,8 +155,7 @@ take_census (EmbRecording *self, GError **error)
     sees_kernel |= !events->at[i].attr.exclude_kernel;
   kallsyms = sees_kernel ? emb_link_read (self->link, EMB_KERNEL_SYMBOLS, 0) : NULL;
   emb_census_add_kernel (kallsyms, self->link, self->keeper, self->writer);
-  if (self->tracer != NULL
-      && !emb_tracer_create_files (self->tracer, g_steal_pointer (&kallsyms), self->tail, error))
+  if (self->tracer != NULL && !emb_tracer_create_files (self->tracer, kallsyms, self->tail, error))
     return FALSE;
 
   /* What changes during the census is reported by the kernel. */
@@ -160,7 +174,12 @@ emb_recording_set_up (EmbRecording *self, GCancellable *cancellable, GError **er
 {
   const EmbSetup *setup = &self->setup;
 
-  if (!check_unused (setup, error) || (setup->command != NULL && !emb_target_check (setup, error)))
+  /* What is plainly wrong is found before anyone is asked for a password. */
+  if (!setup->replaces && !g_str_equal (setup->path, "-") && !emb_outputs_check_unused (setup->path, error))
+    return FALSE;
+  if (setup->command != NULL)
+    self->target = emb_target_prepare (setup, error);
+  if (setup->command != NULL && self->target == NULL)
     return FALSE;
   self->link = emb_link_open (setup->is_privileged, cancellable, error);
   if (self->link == NULL || !emb_plan_make (&self->plan, setup, self->link, error)
@@ -170,7 +189,7 @@ emb_recording_set_up (EmbRecording *self, GCancellable *cancellable, GError **er
 
   describe (self);
   if (self->plan.is_counting)
-    emb_rounds_begin (&self->probes, setup->interval_ms != 0 ? setup->interval_ms : EMB_DEFAULT_INTERVAL_MS,
+    emb_rounds_begin (&self->probes, self->plan.interval_ms,
                       emb_setup_records_command (setup) ? emb_path_get_name (setup->command[0]) : NULL,
                       self->writer);
   else if (!take_census (self, error))

@@ -104,8 +104,7 @@ static void
 copy_until_stopped (EmbRecording *self)
 {
   g_autofree struct pollfd *fds = g_new (struct pollfd, 1 + self->processes.len + self->sampler.rings.len);
-  guint64 interval_ns =
-      (self->setup.interval_ms != 0 ? self->setup.interval_ms : EMB_DEFAULT_INTERVAL_MS) * MS_NS;
+  guint64 interval_ns = self->plan.interval_ms * MS_NS;
   guint64 now_ns = self->start_ns, tick_ns = now_ns + TICK_NS;
   guint64 round_ns = self->plan.is_counting ? now_ns + interval_ns : G_MAXUINT64;
 
@@ -218,6 +217,7 @@ emb_recording_start (const EmbSetup *setup, GCancellable *cancellable, GError **
       return NULL;
     }
   self->thread = g_thread_new ("emb-reader", run, self);
+  emb_outputs_settle (&self->replaced, TRUE);
   return g_steal_pointer (&self);
 }
 
@@ -256,6 +256,7 @@ emb_recording_free (EmbRecording *self)
     g_clear_error ((GError *[]){ emb_keeper_finish (self->keeper, NULL) });
   if (self->tracer != NULL)
     emb_tracer_free (self->tracer, FALSE);
+  emb_outputs_settle (&self->replaced, FALSE);
   g_clear_pointer (&self->link, emb_link_close);
 
   for (gsize i = 0; i < self->processes.len; i++)

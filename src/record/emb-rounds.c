@@ -25,8 +25,9 @@ write_threads (const EmbIds *threads, const char *coming_name, EmbPerfWriter *wr
   emb_pack_u64 (body, n_listed);
   for (gsize i = 0; i < n_listed; i++)
     {
-      g_autofree char *name =
-          coming_name != NULL ? g_strdup (coming_name) : emb_system_read ("/proc/%d/comm", threads->at[i]);
+      g_autofree char *name = coming_name != NULL
+                                  ? g_strdup (coming_name)
+                                  : emb_system_read ("%s/%d/comm", emb_system_get_proc (), threads->at[i]);
       char comm[COMM_SIZE] = "";
 
       g_strlcpy (comm, name != NULL ? name : "", sizeof comm);

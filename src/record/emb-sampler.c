@@ -217,12 +217,13 @@ copy_record (EmbSampler *self, const struct perf_event_header *header)
     emb_perf_writer_add_record (self->writer, &record);
 }
 
-/* Without this mark, threads would seem to have run or slept through what was overwritten. */
+/* Without this mark, threads would seem to have run or slept through what was overwritten. It is a loss of 0
+ * events, which perf passes over. */
 static void
-mark_gap (EmbSampler *self, const EmbCpuRing *ring, const struct perf_event_header *oldest)
+mark_gap (EmbSampler *self, const EmbCpuRing *ring, const struct perf_event_header *next)
 {
   const guint8 *time =
-      (const guint8 *) oldest + (oldest->type == EMB_PERF_SAMPLE ? 32 : oldest->size - TRAILER_SIZE + 8);
+      (const guint8 *) next + (next->type == EMB_PERF_SAMPLE ? 32 : next->size - TRAILER_SIZE + 8);
   guint64 id = self->probes->probes.at[ring->probe].id;
   EmbPacker *body = emb_perf_writer_open_record (self->writer, EMB_PERF_LOST, 0);
 
@@ -240,11 +241,15 @@ read_ring (EmbSampler *self, EmbCpuRing *at)
 
   emb_ring_begin (ring);
   first = emb_ring_next (ring);
-  if (first != NULL && ring->has_gap && self->probes->plan->has_switches)
+  if (first != NULL && ring->has_gap && first->type != EMB_PERF_LOST)
     mark_gap (self, at, first);
   for (const struct perf_event_header *record; (record = emb_ring_next (ring)) != NULL;
        emb_ring_consume (ring))
-    copy_record (self, record);
+    /* A backward ring drops only what comes while a snapshot is taken. */
+    if (ring->is_backward && record->type == EMB_PERF_LOST)
+      mark_gap (self, at, record);
+    else
+      copy_record (self, record);
   emb_ring_finish (ring);
   return first != NULL;
 }
@@ -278,7 +283,8 @@ emb_sampler_count_losses (EmbSampler *self)
       guint64 values[MAX_GROUP_VALUES];
       EmbPacker *body;
 
-      if (spec->attr.sample_period == 0 || (spec->attr.read_format & EMB_READ_LOST) == 0
+      if (spec->attr.sample_period == 0 || spec->attr.write_backward
+          || (spec->attr.read_format & EMB_READ_LOST) == 0
           || read (probe->fd, values, sizeof values) <= (gssize) (index * sizeof *values)
           || values[index] == 0)
         continue;

@@ -1,15 +1,7 @@
 #include "record/emb-setup.h"
 
-#include <fcntl.h>
-#include <glib/gi18n.h>
-#include <unistd.h>
-
-#include "base/emb-error.h"
 #include "base/emb-text.h"
 #include "record/emb-system.h"
-
-#define PERF_NAME "perf.data"
-#define TRACE_NAME "trace.dat"
 
 EmbSetup
 emb_setup_copy (const EmbSetup *self)
@@ -44,7 +36,8 @@ emb_setup_clear (EmbSetup *self)
 char *
 emb_setup_dup_name (const EmbSetup *self)
 {
-  g_autofree char *comm = self->pids.len > 0 ? emb_system_read ("/proc/%d/comm", self->pids.at[0]) : NULL;
+  g_autofree char *comm =
+      self->pids.len > 0 ? emb_system_read ("%s/%d/comm", emb_system_get_proc (), self->pids.at[0]) : NULL;
   const char *name = self->is_system_wide ? "system"
                      : self->pids.len > 0 ? comm
                      : self->name != NULL ? self->name
@@ -99,58 +92,4 @@ emb_setup_dup_arguments (const EmbSetup *self)
       g_strv_builder_addv (words, (const char **) self->command);
     }
   return g_strv_builder_end (words);
-}
-
-static char *
-replace_ending (const char *path, const char *old, const char *new)
-{
-  return g_strdup_printf ("%.*s%s", (int) (strlen (path) - strlen (old)), path, new);
-}
-
-char *
-emb_path_dup_partner (const char *path)
-{
-  if (g_str_has_suffix (path, "." PERF_NAME))
-    return replace_ending (path, PERF_NAME, TRACE_NAME);
-  return g_str_has_suffix (path, "." TRACE_NAME) ? replace_ending (path, TRACE_NAME, PERF_NAME) : NULL;
-}
-
-char *
-emb_setup_dup_trace_path (const EmbSetup *self)
-{
-  return g_str_has_suffix (self->path, "." PERF_NAME) ? emb_path_dup_partner (self->path)
-                                                      : g_strconcat (self->path, "." TRACE_NAME, NULL);
-}
-
-int
-emb_setup_create_file (const EmbSetup *self, const char *path, GError **error)
-{
-  g_autofree char *folder = g_path_get_dirname (path);
-  int fd;
-
-  if (self->replaces && g_file_test (path, G_FILE_TEST_IS_REGULAR))
-    unlink (path);
-  g_mkdir_with_parents (folder, 0700);
-  fd = open (path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (fd < 0)
-    {
-      emb_fail_with_errno (error);
-      g_prefix_error (error, _ ("“%s” could not be created: "), path);
-    }
-  return fd;
-}
-
-char *
-emb_path_dup_unused (const char *folder, const char *stem)
-{
-  for (guint number = 1;; number++)
-    {
-      g_autofree char *name = number > 1 ? g_strdup_printf ("%s-%u." PERF_NAME, stem, number)
-                                         : g_strconcat (stem, "." PERF_NAME, NULL);
-      g_autofree char *path = g_build_filename (folder, name, NULL);
-      g_autofree char *partner = emb_path_dup_partner (path);
-
-      if (!g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (partner, G_FILE_TEST_EXISTS))
-        return g_steal_pointer (&path);
-    }
 }

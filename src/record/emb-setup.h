@@ -73,16 +73,3 @@ char *emb_setup_dup_name (const EmbSetup *self);
 
 /* The command line that would record the same. */
 GStrv emb_setup_dup_arguments (const EmbSetup *self);
-
-/* NAME.trace.dat for NAME.perf.data, and the reverse. NULL for any other name. */
-char *emb_path_dup_partner (const char *path);
-
-/* The trace.dat that goes with the perf.data, whatever that is called. */
-char *emb_setup_dup_trace_path (const EmbSetup *self);
-
-/* Creates one of the recording's files, private to the user, and its folder if need be. One that exists is
- * replaced only if the setup says so. Returns the descriptor, or -1. */
-int emb_setup_create_file (const EmbSetup *self, const char *path, GError **error);
-
-/* @folder/@stem.perf.data, with a number added if that recording exists. */
-char *emb_path_dup_unused (const char *folder, const char *stem);

@@ -1,9 +1,12 @@
 #include "record/emb-system.h"
 
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/emb-limits.h"
+#include "base/emb-sandbox.h"
+#include "record/emb-link.h"
 
 gboolean
 emb_ids_contain (const EmbIds *self, gint32 id)
@@ -49,6 +52,25 @@ emb_system_read_number (gint64 fallback, const char *format, ...)
   return text != NULL ? g_ascii_strtoll (text, NULL, 10) : fallback;
 }
 
+const char *
+emb_system_get_proc (void)
+{
+  static char path[32] = "/proc";
+  static gsize is_known;
+
+  if (g_once_init_enter (&is_known))
+    {
+      g_autoptr (EmbLink) link = emb_sandbox_is_active () ? emb_link_open (FALSE, NULL, NULL) : NULL;
+      int fd = link != NULL ? emb_link_ask (link, &(EmbRequest){ EMB_REQUEST_READ, EMB_KERNEL_PROCESSES }, -1)
+                            : -1;
+
+      if (emb_sandbox_is_active ())
+        g_snprintf (path, sizeof path, "/proc/self/fd/%d", fd);
+      g_once_init_leave (&is_known, TRUE);
+    }
+  return path;
+}
+
 EmbIds
 emb_ids_parse (const char *list)
 {
@@ -91,21 +113,48 @@ list_numbers (const char *folder)
 EmbIds
 emb_system_list_processes (void)
 {
-  return list_numbers ("/proc");
+  return list_numbers (emb_system_get_proc ());
 }
 
 EmbIds
 emb_system_list_threads (gint32 pid)
 {
-  g_autofree char *folder = g_strdup_printf ("/proc/%d/task", pid);
+  g_autofree char *folder = g_strdup_printf ("%s/%d/task", emb_system_get_proc (), pid);
 
   return list_numbers (folder);
+}
+
+EmbIds
+emb_system_list_all_threads (const EmbIds *pids)
+{
+  EmbIds threads = { 0 };
+
+  for (gsize i = 0; i < pids->len; i++)
+    {
+      g_auto (EmbIds) more = emb_system_list_threads (pids->at[i]);
+
+      emb_column_extend (&threads, more.at, more.len);
+    }
+  return threads;
+}
+
+gint32
+emb_system_find_live_thread (gint32 pid)
+{
+  g_auto (EmbIds) threads = { 0 };
+
+  if (emb_system_get_status (pid, "VmSize") < 0)
+    threads = emb_system_list_threads (pid);
+  for (gsize i = 1; i < threads.len; i++)
+    if (emb_system_get_status (threads.at[i], "VmSize") >= 0)
+      return threads.at[i];
+  return pid;
 }
 
 gint64
 emb_system_get_status (gint32 tid, const char *key)
 {
-  g_autofree char *status = emb_system_read ("/proc/%d/status", tid);
+  g_autofree char *status = emb_system_read ("%s/%d/status", emb_system_get_proc (), tid);
   g_autofree char *label = g_strconcat ("\n", key, ":", NULL);
   const char *line = status != NULL ? strstr (status, label) : NULL;
 
@@ -125,6 +174,24 @@ emb_system_raise_file_limit (void)
       g_once_init_leave (&is_raised, TRUE);
     }
   return original;
+}
+
+guint64
+emb_system_note_ignored_signals (void)
+{
+  static guint64 ignored;
+  static gsize is_known;
+  struct sigaction action;
+
+  if (g_once_init_enter (&is_known))
+    {
+      /* It is GIO that ignores SIGPIPE. */
+      for (int number = 1; number <= 64; number++)
+        if (number != SIGPIPE && sigaction (number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+          ignored |= (guint64) 1 << (number - 1);
+      g_once_init_leave (&is_known, TRUE);
+    }
+  return ignored;
 }
 
 guint64

@@ -3,24 +3,21 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <poll.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/emb-error.h"
+#include "launcher/emb-launch.h"
+#include "record/emb-host.h"
 #include "record/emb-system.h"
+#include "recorder/emb-message.h"
 
 #define KEPT_OUTPUT_SIZE ((gsize) 128 * 1024)
-#define EXIT_NOT_RUN 127
 
 struct EmbTarget
 {
   pid_t pid;
   char *program, *folder;
-  gboolean has_own_group;
-  int gate; /* a byte lets the child go on; it answers with a Failure, or closes its end by executing */
-  int pidfd;
+  int socket; /* to the launcher */
   int output; /* -1 unless kept */
 
   GMutex lock;
@@ -31,53 +28,6 @@ struct EmbTarget
   GString *text;
   guint64 text_size; /* with what has been dropped */
 };
-
-typedef struct
-{
-  gboolean is_folder;
-  int code;
-} Failure;
-
-int
-emb_process_open (gint32 pid)
-{
-  return (int) syscall (SYS_pidfd_open, pid, 0);
-}
-
-/* Other threads may hold locks, so this calls only what is safe in a signal handler. */
-static void G_GNUC_NORETURN
-run_child (const EmbSetup *setup, char **environment, int gate, int output)
-{
-  struct rlimit files = emb_system_raise_file_limit ();
-  Failure failure = { 0 };
-  sigset_t none;
-  char go;
-
-  signal (SIGPIPE, SIG_DFL);
-  signal (SIGXFSZ, SIG_DFL);
-  sigemptyset (&none);
-  sigprocmask (SIG_SETMASK, &none, NULL);
-  if (output >= 0)
-    {
-      setsid ();
-      dup2 (open ("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-      dup2 (output, STDERR_FILENO);
-    }
-  if (output >= 0 || g_str_equal (setup->path, "-"))
-    dup2 (STDERR_FILENO, STDOUT_FILENO);
-  setrlimit (RLIMIT_NOFILE, &files);
-
-  if (TEMP_FAILURE_RETRY (read (gate, &go, 1)) == 1)
-    {
-      environ = environment;
-      failure.is_folder = setup->folder != NULL && chdir (setup->folder) != 0;
-      if (!failure.is_folder)
-        execvp (setup->command[0], setup->command);
-      failure.code = errno;
-      send (gate, &failure, sizeof failure, MSG_NOSIGNAL);
-    }
-  _exit (EXIT_NOT_RUN);
-}
 
 static void
 close_fd (int *fd)
@@ -92,7 +42,7 @@ clear (gpointer data)
 {
   EmbTarget *self = data;
 
-  close_fd (&self->pidfd);
+  close_fd (&self->socket);
   close_fd (&self->output);
   g_string_free (self->text, TRUE);
   g_free (self->program);
@@ -120,119 +70,139 @@ read_output (EmbTarget *self)
   g_mutex_unlock (&self->lock);
 }
 
-/* Outlives the recording if the command does, which must neither block on its output nor stay a zombie. */
+/* The news is left unread, for whoever else polls the socket. */
+static void
+note_end (EmbTarget *self)
+{
+  EmbLaunchNews news;
+
+  if (recv (self->socket, &news, sizeof news, MSG_PEEK) != sizeof news)
+    return;
+  shutdown (self->socket, SHUT_WR);
+  g_mutex_lock (&self->lock);
+  self->status = news.value;
+  self->has_ended = TRUE;
+  g_cond_broadcast (&self->ended);
+  g_mutex_unlock (&self->lock);
+}
+
+/* Outlives the recording if the command does, which must not block on its output. */
 static gpointer
 watch (gpointer data)
 {
   EmbTarget *self = data;
 
-  while (self->pidfd >= 0 || self->output >= 0)
+  for (int socket = self->socket; socket >= 0 || self->output >= 0;)
     {
-      struct pollfd fds[] = { { self->output, POLLIN }, { self->pidfd, POLLIN } };
+      struct pollfd fds[] = { { self->output, POLLIN }, { socket, POLLIN } };
 
       poll (fds, G_N_ELEMENTS (fds), -1);
       if (fds[0].revents != 0)
         read_output (self);
       if (fds[1].revents != 0)
         {
-          g_mutex_lock (&self->lock);
-          waitpid (self->pid, &self->status, 0);
-          self->has_ended = TRUE;
-          g_cond_broadcast (&self->ended);
-          g_mutex_unlock (&self->lock);
-          close_fd (&self->pidfd);
+          note_end (self);
+          socket = -1;
         }
     }
   g_atomic_rc_box_release_full (self, clear);
   return NULL;
 }
 
-static GStrv
-make_environment (const EmbSetup *setup)
+static gboolean
+start_launcher (EmbTarget *self, const EmbSetup *setup, GError **error)
 {
-  GStrv environment = g_get_environ ();
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (
+      G_SUBPROCESS_FLAGS_INHERIT_FDS
+      | (setup->keeps_output ? G_SUBPROCESS_FLAGS_NONE : G_SUBPROCESS_FLAGS_STDIN_INHERIT));
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autofree char *program = emb_host_dup_program ("emberline-launcher", FALSE);
+  g_autofree char *number = NULL;
+  g_auto (GStrv) command = NULL;
+  g_autoptr (GSubprocess) process = NULL;
+  int output[2] = { -1, -1 }, sockets[2];
 
-  for (GStrv pair = setup->environment; pair != NULL && *pair != NULL; pair++)
+  if (setup->keeps_output && pipe2 (output, O_CLOEXEC) != 0)
+    return emb_fail_with_errno (error);
+  self->output = output[0];
+  if (setup->keeps_output)
     {
-      g_auto (GStrv) parts = g_strsplit (*pair, "=", 2);
-
-      if (g_strv_length (parts) == 2)
-        environment = g_environ_setenv (environment, parts[0], parts[1], TRUE);
+      /* With the flag that merges the two, GLib 2.74 closes standard output. */
+      g_subprocess_launcher_take_stdout_fd (launcher, output[1]);
+      g_subprocess_launcher_take_stderr_fd (launcher, fcntl (output[1], F_DUPFD_CLOEXEC, 0));
     }
-  return setup->folder != NULL ? g_environ_unsetenv (environment, "PWD") : environment;
+  else if (g_str_equal (setup->path, "-"))
+    g_subprocess_launcher_take_stdout_fd (launcher, fcntl (STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+  if (socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+    return emb_fail_with_errno (error);
+  self->socket = sockets[0];
+
+  number = g_strdup_printf ("%d", sockets[1]);
+  g_strv_builder_add_many (builder, program, number, setup->folder != NULL ? setup->folder : "", NULL);
+  g_strv_builder_addv (builder, (const char **) setup->command);
+  command = g_strv_builder_end (builder);
+  process = emb_host_spawn (launcher, sockets[1], (const char *const *) command, error);
+  return process != NULL;
 }
 
-gboolean
-emb_target_check (const EmbSetup *setup, GError **error)
+/* The variables do not go among the arguments, which every user can read. */
+static void
+send_order (EmbTarget *self, const EmbSetup *setup)
 {
-  g_auto (GStrv) environment = make_environment (setup);
-  const char *name = setup->command[0], *search = g_environ_getenv (environment, "PATH");
-  g_auto (GStrv) folders = g_strsplit (strchr (name, '/') != NULL ? "."
-                                       : search != NULL           ? search
-                                                                  : "/bin:/usr/bin",
-                                       ":", -1);
-  g_autofree char *base = g_canonicalize_filename (setup->folder != NULL ? setup->folder : ".", NULL);
-  gboolean exists = FALSE;
+  EmbLaunchOrder order = { emb_system_note_ignored_signals (), emb_system_raise_file_limit ().rlim_cur,
+                           setup->keeps_output,
+                           setup->environment != NULL ? g_strv_length (setup->environment) : 0 };
 
-  if (!g_file_test (base, G_FILE_TEST_IS_DIR))
-    return emb_fail (error, EMB_ERROR_NOT_RECORDED, _ ("There is no folder “%s”."), base);
-  for (GStrv folder = folders; *folder != NULL; folder++)
-    {
-      g_autofree char *path = g_path_is_absolute (name)      ? g_strdup (name)
-                              : g_path_is_absolute (*folder) ? g_build_filename (*folder, name, NULL)
-                                                             : g_build_filename (base, *folder, name, NULL);
+  emb_message_send (self->socket, &order, sizeof order, -1);
+  for (guint i = 0; i < order.n_variables; i++)
+    if (!emb_message_send (self->socket, setup->environment[i], strlen (setup->environment[i]), -1))
+      shutdown (self->socket, SHUT_WR);
+}
 
-      if (g_file_test (path, G_FILE_TEST_IS_REGULAR) && access (path, X_OK) == 0)
-        return TRUE;
-      exists |= g_file_test (path, G_FILE_TEST_EXISTS);
-    }
-  return emb_fail (error, EMB_ERROR_NOT_RECORDED,
-                   exists ? _ ("“%s” is not executable.") : _ ("There is no command “%s”."), name);
+static gboolean
+await_state (EmbTarget *self, EmbLaunchState state, gint32 *value, GError **error)
+{
+  EmbLaunchNews news;
+
+  if (TEMP_FAILURE_RETRY (recv (self->socket, &news, sizeof news, 0)) != sizeof news
+      || news.state == EMB_LAUNCH_ENDED)
+    news = (EmbLaunchNews){ EMB_LAUNCH_FAILED, ESRCH };
+  *value = news.value;
+  if (news.state == EMB_LAUNCH_NO_FOLDER)
+    return emb_fail (error, EMB_ERROR_NOT_RECORDED, _ ("The folder “%s” cannot be entered: %s"), self->folder,
+                     g_strerror (news.value));
+  if (news.state == EMB_LAUNCH_NO_COMMAND)
+    return emb_fail (error, EMB_ERROR_NOT_RECORDED,
+                     news.value == EACCES ? _ ("“%s” is not executable.") : _ ("There is no command “%s”."),
+                     self->program);
+  return news.state == state
+         || emb_fail (error, EMB_ERROR_NOT_RECORDED, _ ("“%s” could not be run: %s"), self->program,
+                      g_strerror (news.value));
 }
 
 EmbTarget *
 emb_target_prepare (const EmbSetup *setup, GError **error)
 {
-  g_auto (GStrv) environment = make_environment (setup);
   EmbTarget *self = g_atomic_rc_box_new0 (EmbTarget);
-  int gate[2] = { -1, -1 }, output[2] = { -1, -1 };
-  pid_t pid = -1;
 
-  emb_system_raise_file_limit ();
-  if (socketpair (AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, gate) == 0
-      && (!setup->keeps_output || pipe2 (output, O_CLOEXEC) == 0))
-    pid = fork ();
-  if (pid == 0)
-    {
-      close (gate[0]);
-      run_child (setup, environment, gate[1], output[1]);
-    }
-
-  *self = (EmbTarget){ pid, .has_own_group = setup->keeps_output, gate[0],
-                       pid > 0 ? emb_process_open (pid) : -1, output[0] };
-  if (self->pidfd < 0)
-    emb_fail_with_errno (error);
-  close_fd (&gate[1]);
-  close_fd (&output[1]);
-  self->program = g_strdup (setup->command[0]);
-  self->folder = g_strdup (setup->folder);
-  self->text = g_string_new (NULL);
+  *self = (EmbTarget){ 0,  g_strdup (setup->command[0]), g_strdup (setup->folder), -1,
+                       -1, .text = g_string_new (NULL) };
   g_mutex_init (&self->lock);
   g_cond_init (&self->ended);
-  if (self->pidfd < 0)
+  if (start_launcher (self, setup, error))
     {
-      emb_target_free (self);
-      return NULL;
+      send_order (self, setup);
+      if (await_state (self, EMB_LAUNCH_WAITING, &self->pid, error))
+        return self;
     }
-  g_thread_unref (g_thread_new ("emb-target", watch, g_atomic_rc_box_acquire (self)));
-  return self;
+  emb_target_free (self);
+  return NULL;
 }
 
 void
 emb_target_free (EmbTarget *self)
 {
-  shutdown (self->gate, SHUT_RDWR);
-  close_fd (&self->gate);
+  shutdown (self->socket, SHUT_RDWR);
   g_atomic_rc_box_release_full (self, clear);
 }
 
@@ -242,30 +212,38 @@ emb_target_get_pid (EmbTarget *self)
   return self->pid;
 }
 
+int
+emb_target_dup_end_fd (EmbTarget *self)
+{
+  return fcntl (self->socket, F_DUPFD_CLOEXEC, 0);
+}
+
+static void
+ask (EmbTarget *self, char request)
+{
+  emb_message_send (self->socket, &request, 1, -1);
+}
+
 gboolean
 emb_target_release (EmbTarget *self, GError **error)
 {
-  Failure failure;
+  gint32 unused;
 
-  send (self->gate, "", 1, MSG_NOSIGNAL);
-  if (TEMP_FAILURE_RETRY (read (self->gate, &failure, sizeof failure)) != sizeof failure)
-    return TRUE;
-  if (failure.is_folder)
-    return emb_fail (error, EMB_ERROR_NOT_RECORDED, _ ("The folder “%s” cannot be entered: %s"), self->folder,
-                     g_strerror (failure.code));
-  return emb_fail (error, EMB_ERROR_NOT_RECORDED, _ ("“%s” could not be run: %s"), self->program,
-                   g_strerror (failure.code));
+  ask (self, EMB_LAUNCH_RELEASE);
+  if (!await_state (self, EMB_LAUNCH_RUNNING, &unused, error))
+    return FALSE;
+  g_thread_unref (g_thread_new ("emb-target", watch, g_atomic_rc_box_acquire (self)));
+  return TRUE;
 }
 
 void
 emb_target_terminate (EmbTarget *self)
 {
-  /* Until it has been waited for, its number cannot be another's. */
-  g_mutex_lock (&self->lock);
-  self->was_terminated = !self->has_ended;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->was_terminated = poll (&(struct pollfd){ self->socket, POLLIN }, 1, 0) <= 0;
   if (self->was_terminated)
-    kill (self->has_own_group ? -self->pid : self->pid, SIGTERM);
-  g_mutex_unlock (&self->lock);
+    ask (self, EMB_LAUNCH_TERMINATE);
 }
 
 char *

@@ -7,15 +7,17 @@
 
 typedef struct EmbTarget EmbTarget;
 
-/* Whether the command can be found: known before anyone is asked for a password, or a file is replaced. */
-gboolean emb_target_check (const EmbSetup *setup, GError **error);
-
+/* Fails if the command cannot be found. */
 EmbTarget *emb_target_prepare (const EmbSetup *setup, GError **error);
 
 /* A command that was never released does not run. */
 void emb_target_free (EmbTarget *self);
 
+/* As the host knows it. */
 gint32 emb_target_get_pid (EmbTarget *self);
+
+/* A descriptor that, after the release, becomes readable when the command ends. */
+int emb_target_dup_end_fd (EmbTarget *self);
 
 /* Lets it run. Fails if it cannot be executed. */
 gboolean emb_target_release (EmbTarget *self, GError **error);
@@ -29,6 +31,3 @@ char *emb_target_describe_end (EmbTarget *self, guint timeout_ms, gboolean *has_
 /* The latest of its output, as valid UTF-8, if the setup keeps that. Safe on any thread. */
 char *emb_target_dup_output (EmbTarget *self);
 guint64 emb_target_get_output_size (EmbTarget *self);
-
-/* A descriptor that becomes readable when the process ends, or -1 with errno set. */
-int emb_process_open (gint32 pid);

@@ -100,7 +100,12 @@ emb_trace_header_pack (EmbPacker *packer, const char *version, const EmbEventSpe
   pack_systems (packer, events, link);
   pack_text (packer, kallsyms, 4);
   pack_file (packer, link, EMB_KERNEL_PRINTK_FORMATS, 4);
-  pack_file (packer, link, EMB_KERNEL_COMMANDS, 8);
+}
+
+void
+emb_trace_header_pack_names (EmbPacker *packer, const char *names)
+{
+  pack_text (packer, names, 8);
 }
 
 static void
@@ -111,7 +116,7 @@ pack_option (EmbPacker *packer, guint id, const char *text)
 }
 
 static void
-pack_options (EmbPacker *packer, guint n_cpus, EmbLink *link)
+pack_options (EmbPacker *packer, guint n_cpus, gboolean overwrites, EmbLink *link)
 {
   struct utsname host = { 0 };
   g_autofree char *words =
@@ -121,7 +126,8 @@ pack_options (EmbPacker *packer, guint n_cpus, EmbLink *link)
   for (guint cpu = 0; cpu < n_cpus; cpu++)
     {
       g_autofree char *statistics = emb_link_read (link, EMB_KERNEL_CPU_STATISTICS, (gint32) cpu);
-      g_autofree char *text = g_strdup_printf ("CPU: %u\n%s", cpu, statistics != NULL ? statistics : "");
+      g_autofree char *text = g_strdup_printf ("CPU: %u\n%s%s", cpu, statistics != NULL ? statistics : "",
+                                               overwrites ? EMB_TRACE_FLIGHT_MARK : "");
 
       pack_option (packer, OPTION_CPUSTAT, text);
     }
@@ -131,13 +137,13 @@ pack_options (EmbPacker *packer, guint n_cpus, EmbLink *link)
 }
 
 void
-emb_trace_header_pack_cpus (EmbPacker *packer, const EmbColumn64 *sizes, EmbLink *link)
+emb_trace_header_pack_cpus (EmbPacker *packer, const EmbColumn64 *sizes, gboolean overwrites, EmbLink *link)
 {
   gsize table;
   guint64 offset;
 
   emb_pack_u32 (packer, sizes->len);
-  pack_options (packer, sizes->len, link);
+  pack_options (packer, sizes->len, overwrites, link);
   emb_pack_text (packer, "flyrecord", 1);
   table = packer->bytes.len;
   emb_pack_zeros (packer, sizes->len * 16);

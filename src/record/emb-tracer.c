@@ -3,18 +3,18 @@
 #include <fcntl.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
 #include "ftrace/emb-trace-page.h"
+#include "record/emb-outputs.h"
 #include "record/emb-trace-header.h"
 
 #define BUFFER_KIB 8192
 #define MAX_TOTAL_KIB (256 * 1024)
 #define BATCH_PAGES 64
-#define FIRST_PID_NAMESPACE 0xeffffffcU
+#define MAX_FOLLOW_ROUNDS 8
 
 struct EmbTracer
 {
@@ -22,7 +22,10 @@ struct EmbTracer
   const EmbEventSpecs *events;
   EmbLink *link;
   char *path;
-  char *kallsyms;
+  /* The header begins with these two, which are kept because the recorder may be gone by the end. */
+  EmbPacker formats;
+  char *names;
+
   EmbTail *tail;     /* NULL until there are files */
   EmbIds pipes;      /* by CPU; -1 for one that is offline */
   EmbColumn64 sizes; /* of the spools */
@@ -36,22 +39,28 @@ ask (EmbTracer *self, EmbRequest request, GError **error)
   return emb_link_ask (self->link, &request, -1) >= 0 || emb_fail_in_tracefs (errno, error);
 }
 
+/* A thread's children are followed once it is, so those that were born before then are sought again. */
 static gboolean
-follow (EmbTracer *self, const EmbIds *threads, gboolean for_functions, GError **error)
+follow (EmbTracer *self, const EmbIds *pids, gboolean for_functions, GError **error)
 {
-  struct stat namespace;
+  g_auto (EmbIds) followed = { 0 };
 
-  if (self->setup->is_system_wide)
-    return TRUE;
+  for (gsize round = 0, n_before = G_MAXSIZE; round < MAX_FOLLOW_ROUNDS && followed.len != n_before; round++)
+    {
+      g_auto (EmbIds) threads = emb_system_list_all_threads (pids);
 
-  /* ftrace would take the numbers for those of other processes. */
-  if (stat ("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
-    return emb_fail (
-        error, EMB_ERROR_NOT_RECORDED,
-        _ ("Inside a container, ftrace cannot be limited to some processes. Record their waits instead."));
-  for (gsize i = 0; i < threads->len; i++)
-    if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_FOLLOW, for_functions, threads->at[i] }, error))
-      return FALSE;
+      /* To follow nothing is to follow everything. */
+      emb_column_extend (&threads, pids->at, pids->len);
+      n_before = followed.len;
+      for (gsize i = 0; i < threads.len; i++)
+        {
+          if (emb_ids_contain (&followed, threads.at[i]))
+            continue;
+          if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_FOLLOW, for_functions, threads.at[i] }, error))
+            return FALSE;
+          emb_column_append (&followed, threads.at[i]);
+        }
+    }
   return TRUE;
 }
 
@@ -88,23 +97,39 @@ open_pipes (EmbTracer *self, const EmbIds *cpus, GError **error)
   return TRUE;
 }
 
+static guint
+choose_buffer_kib (EmbPlan *plan, const EmbSetup *setup)
+{
+  guint n_cpus = sysconf (_SC_NPROCESSORS_CONF), most = EMB_MAX_INSTANCE_KIB / n_cpus;
+  guint wanted = setup->n_pages != 0 ? setup->n_pages * (getpagesize () / 1024)
+                                     : MIN (BUFFER_KIB, MAX_TOTAL_KIB / n_cpus);
+  g_autofree char *size = g_format_size_full ((guint64) most * 1024, G_FORMAT_SIZE_IEC_UNITS);
+
+  if (wanted > most)
+    emb_plan_remark (plan, _ ("Each CPU’s buffer for ftrace has only %s, which is the most on this machine."),
+                     size);
+  return MIN (wanted, most);
+}
+
 EmbTracer *
-emb_tracer_new (EmbPlan *plan, const EmbSetup *setup, const EmbIds *threads, EmbLink *link, GError **error)
+emb_tracer_new (EmbPlan *plan, const EmbSetup *setup, const EmbIds *pids, EmbLink *link, GError **error)
 {
   EmbTracer *self = g_new0 (EmbTracer, 1);
   g_auto (EmbIds) cpus = emb_system_list_cpus ();
-  guint buffer_kib = setup->n_pages != 0 ? setup->n_pages * (getpagesize () / 1024)
-                                         : MIN (BUFFER_KIB, MAX_TOTAL_KIB / cpus.len);
 
-  *self = (EmbTracer){ setup, &plan->traced, link, emb_setup_dup_trace_path (setup),
+  *self = (EmbTracer){ setup,
+                       &plan->traced,
+                       link,
+                       emb_path_dup_trace (setup->path),
+                       EMB_NATIVE_PACKER,
                        .pages = g_malloc_n (BATCH_PAGES, getpagesize ()) };
-  if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_CREATE, buffer_kib }, error)
-      || !follow (self, threads, FALSE, error) || !enable_events (self, error))
+  if (!ask (self, (EmbRequest){ EMB_REQUEST_TRACE_CREATE, choose_buffer_kib (plan, setup) }, error)
+      || !follow (self, pids, FALSE, error) || !enable_events (self, error))
     goto fail;
 
   /* The tracer cannot be changed once the pipes are open. */
   if (setup->traces_functions
-      && !(follow (self, threads, TRUE, NULL) && ask (self, (EmbRequest){ EMB_REQUEST_TRACE_GRAPH }, NULL)))
+      && !(follow (self, pids, TRUE, NULL) && ask (self, (EmbRequest){ EMB_REQUEST_TRACE_GRAPH }, NULL)))
     emb_plan_remark (
         plan,
         _ ("Kernel functions are not traced: this kernel offers function_graph in no private instance. That takes Linux 6.11 or later, built with that tracer."));
@@ -142,7 +167,8 @@ emb_tracer_free (EmbTracer *self, gboolean keeps_files)
   emb_ids_clear (&self->pipes);
   emb_column_clear (&self->sizes);
   g_free (self->pages);
-  g_free (self->kallsyms);
+  emb_packer_clear (&self->formats);
+  g_free (self->names);
   g_free (self->path);
   g_free (self);
 }
@@ -151,22 +177,29 @@ static gboolean
 write_header (EmbTracer *self, int fd, GError **error)
 {
   g_auto (EmbPacker) header = EMB_NATIVE_PACKER;
+  char *names = emb_link_read (self->link, EMB_KERNEL_COMMANDS, 0);
 
-  emb_trace_header_pack (&header, "6", self->events, self->kallsyms, self->link);
-  emb_trace_header_pack_cpus (&header, &self->sizes, self->link);
+  if (names != NULL)
+    {
+      g_free (self->names);
+      self->names = names;
+    }
+  emb_pack_bytes (&header, self->formats.bytes.at, self->formats.bytes.len);
+  emb_trace_header_pack_names (&header, self->names);
+  emb_trace_header_pack_cpus (&header, &self->sizes, self->setup->overwrites, self->link);
   return emb_write_whole (fd, header.bytes.at, header.bytes.len, error);
 }
 
 gboolean
-emb_tracer_create_files (EmbTracer *self, char *kallsyms, EmbTail *tail, GError **error)
+emb_tracer_create_files (EmbTracer *self, const char *kallsyms, EmbTail *tail, GError **error)
 {
-  int fd = emb_setup_create_file (self->setup, self->path, error);
+  int fd = emb_output_create (self->path, error);
 
-  self->kallsyms = kallsyms;
   if (fd < 0)
     return FALSE;
   self->tail = tail;
   tail->trace = emb_file_new_growing (fd);
+  emb_trace_header_pack (&self->formats, "6", self->events, kallsyms, self->link);
   if (!write_header (self, fd, error))
     return FALSE;
   tail->trace->size = lseek (fd, 0, SEEK_CUR);
@@ -175,7 +208,7 @@ emb_tracer_create_files (EmbTracer *self, char *kallsyms, EmbTail *tail, GError 
     {
       g_autofree char *path = emb_spool_dup_path (self->path, cpu);
 
-      fd = emb_setup_create_file (self->setup, path, error);
+      fd = emb_output_create (path, error);
       if (fd < 0)
         return FALSE;
       g_ptr_array_add (tail->spools, emb_file_new_growing (fd));

@@ -9,14 +9,15 @@
 
 typedef struct EmbTracer EmbTracer;
 
-/* Sets the instance up, still switched off. @threads are followed, unless the whole system is recorded. */
-EmbTracer *emb_tracer_new (EmbPlan *plan, const EmbSetup *setup, const EmbIds *threads, EmbLink *link,
+/* Sets the instance up, still switched off. The processes @pids are followed; without any, the whole system.
+ */
+EmbTracer *emb_tracer_new (EmbPlan *plan, const EmbSetup *setup, const EmbIds *pids, EmbLink *link,
                            GError **error);
 
 void emb_tracer_free (EmbTracer *self, gboolean keeps_files);
 
-/* Creates the files, and puts them into @tail. Takes @kallsyms. */
-gboolean emb_tracer_create_files (EmbTracer *self, char *kallsyms, EmbTail *tail, GError **error);
+/* Creates the files, and puts them into @tail. @kallsyms may be NULL. */
+gboolean emb_tracer_create_files (EmbTracer *self, const char *kallsyms, EmbTail *tail, GError **error);
 
 void emb_tracer_switch (EmbTracer *self, gboolean is_on);
 

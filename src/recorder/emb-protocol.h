@@ -7,12 +7,15 @@
 #include <stdint.h>
 
 /* In the greeting. Raise it whenever anything here changes. */
-#define EMB_PROTOCOL_VERSION 1
+#define EMB_PROTOCOL_VERSION 2
 
 /* PERF_ATTR_SIZE_VER7: perf 6.1 refuses files with longer attrs. */
 #define EMB_ATTR_SIZE 128
 
 #define EMB_INSTANCE_PREFIX "emberline-"
+
+/* The most kernel memory that an instance may take, over all CPUs that the machine is configured for. */
+#define EMB_MAX_INSTANCE_KIB (1024 * 1024)
 
 typedef enum
 {
@@ -21,10 +24,11 @@ typedef enum
   EMB_REQUEST_TRACE_CREATE, /* number is the KiB for each CPU */
   EMB_REQUEST_TRACE_ENABLE, /* name is "system:event" */
   EMB_REQUEST_TRACE_FOLLOW, /* limits events, or if number is 1 functions, to threads like pid and their
-                               descendants */
+                               descendants; EXDEV inside a PID namespace */
   EMB_REQUEST_TRACE_GRAPH,  /* turns function_graph on */
   EMB_REQUEST_TRACE_OPEN,   /* cpu; gives a descriptor of its trace_pipe_raw */
   EMB_REQUEST_TRACE_SWITCH, /* number is 1 for on, 0 for off */
+  EMB_REQUEST_WATCH,        /* pid; gives a descriptor that becomes readable when that process ends */
 } EmbRequestKind;
 
 typedef enum
@@ -39,6 +43,8 @@ typedef enum
   EMB_KERNEL_PRINTK_FORMATS,
   EMB_KERNEL_COMMANDS,
   EMB_KERNEL_CPU_STATISTICS, /* of cpu, in the instance */
+  EMB_KERNEL_NOTES,
+  EMB_KERNEL_PROCESSES, /* the folder /proc, in which the client has only its own rights */
 } EmbKernelText;
 
 typedef struct

@@ -36,6 +36,10 @@ emb_recorder_read (const EmbRequest *request)
     case EMB_KERNEL_CPU_STATISTICS:
       snprintf (path, sizeof path, "per_cpu/cpu%u/stats", (unsigned) request->cpu);
       return emb_tracefs_open (path, true);
+    case EMB_KERNEL_NOTES:
+      return open ("/sys/kernel/notes", O_RDONLY);
+    case EMB_KERNEL_PROCESSES:
+      return open ("/proc", O_RDONLY | O_DIRECTORY);
     default:
       return emb_refuse (EINVAL);
     }

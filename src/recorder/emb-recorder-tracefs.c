@@ -13,7 +13,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#define MAX_BUFFER_KIB (1024 * 1024)
+#define FIRST_PID_NAMESPACE 0xeffffffcU
 #define REMOVAL_TRIES 200
 #define REMOVAL_PAUSE_US 10000
 
@@ -108,7 +108,8 @@ create (unsigned buffer_kib)
 
   if (instances < 0)
     return -1;
-  if (instance_name[0] != '\0' || buffer_kib == 0 || buffer_kib > MAX_BUFFER_KIB)
+  if (instance_name[0] != '\0' || buffer_kib == 0
+      || buffer_kib > EMB_MAX_INSTANCE_KIB / sysconf (_SC_NPROCESSORS_CONF))
     return emb_refuse (EINVAL);
   do
     snprintf (instance_name, sizeof instance_name, EMB_INSTANCE_PREFIX "%d-%u", getpid (), number++);
@@ -134,8 +135,13 @@ create (unsigned buffer_kib)
 static int
 follow (int32_t tid, bool for_functions)
 {
+  struct stat namespace;
+
   if (tid <= 0)
     return emb_refuse (EINVAL);
+  /* ftrace would take the number for that of another thread. */
+  if (stat ("/proc/self/ns/pid", &namespace) == 0 && namespace.st_ino != FIRST_PID_NAMESPACE)
+    return emb_refuse (EXDEV);
   if (put (for_functions ? "options/function-fork" : "options/event-fork", "1") < 0)
     return -1;
   return put_number (for_functions ? "set_ftrace_pid" : "set_event_pid", tid);

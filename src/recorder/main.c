@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #include "recorder/emb-message.h"
 #include "recorder/emb-recorder.h"
@@ -12,6 +13,8 @@ handle (const EmbRequest *request, int fd)
     return emb_refuse (EINVAL);
   if (request->kind == EMB_REQUEST_OPEN_EVENT)
     return emb_recorder_open_event (request, fd);
+  if (request->kind == EMB_REQUEST_WATCH)
+    return (int) syscall (SYS_pidfd_open, request->pid, 0);
   return request->kind == EMB_REQUEST_READ ? emb_recorder_read (request) : emb_instance_handle (request);
 }
 

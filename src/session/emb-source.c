@@ -132,28 +132,6 @@ refuse_unknown (EmbReader *reader, GError **error)
                    _ ("This is not a recording, but a file of the kind “%s”."), description);
 }
 
-/* What a killed recorder has left beside the trace. */
-static GPtrArray *
-open_spools (const char *path)
-{
-  g_autofree char *folder = g_path_get_dirname (path);
-  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
-  GPtrArray *spools = emb_spools_new ();
-
-  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
-    {
-      const char *suffix = g_strrstr (name, ".cpu");
-      guint cpu = suffix != NULL ? g_ascii_strtoull (suffix + strlen (".cpu"), NULL, 10) : EMB_MAX_CPUS;
-      g_autofree char *spool = emb_spool_dup_path (path, cpu);
-
-      if (cpu >= EMB_MAX_CPUS || !g_str_equal (emb_path_get_name (spool), name))
-        continue;
-      g_ptr_array_set_size (spools, (gint) MAX (spools->len, cpu + 1));
-      spools->pdata[cpu] = emb_file_open (spool, NULL);
-    }
-  return spools;
-}
-
 static gboolean
 read_content (EmbBuilder *builder, EmbImages *images, EmbReader *reader, const char *path, GError **error)
 {
@@ -166,7 +144,7 @@ read_content (EmbBuilder *builder, EmbImages *images, EmbReader *reader, const c
     {
       g_autoptr (EmbFile) file = emb_reader_dup_file (reader, builder->listener.cancellable, error);
 
-      g_autoptr (GPtrArray) spools = reader->file != NULL ? open_spools (path) : emb_spools_new ();
+      g_autoptr (GPtrArray) spools = reader->file != NULL ? emb_spools_open (path) : emb_spools_new ();
 
       return file != NULL && emb_trace_read (builder, file, spools, error);
     }
