@@ -9,6 +9,7 @@ project(
 
 app_id = 'io.github.emberline.Emberline'
 recorder_path = get_option('prefix') / get_option('libexecdir') / 'emberline-recorder'
+schema_dir = get_option('prefix') / get_option('datadir') / 'glib-2.0/schemas'
 cc = meson.get_compiler('c')
 
 add_project_arguments(
@@ -19,6 +20,7 @@ add_project_arguments(
   '-DEMB_VERSION="@0@"'.format(meson.project_version()),
   '-DEMB_LOCALE_DIR="@0@"'.format(get_option('prefix') / get_option('localedir')),
   '-DEMB_RECORDER_PATH="@0@"'.format(recorder_path),
+  '-DEMB_SCHEMA_DIR="@0@"'.format(schema_dir),
   '-DG_LOG_DOMAIN="Emberline"',
   # The oldest libraries we support. Naming them also silences what newer ones deprecate.
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
@@ -46,9 +48,13 @@ host_link_args = get_option('flatpak') ? ['-static'] : []
 gnome = import('gnome')
 i18n = import('i18n')
 
-subdir('ui')
-subdir('src')
 subdir('data')
+subdir('ui')
+
+# The window does not start without its schema, so whatever links the resources waits for that too.
+resources = [resources, schemas]
+
+subdir('src')
 subdir('po')
 subdir('help')
 if get_option('tests')

@@ -78,6 +78,8 @@ foreach name : cli_tests
   test(name, find_program('run-python'), args: 'test_' + name, env: test_env, depends: cli, protocol: 'tap', timeout: 400)
 endforeach
 
+test('desktop', find_program('run-python'), args: 'test_desktop', env: test_env, protocol: 'tap', timeout: 400)
+
 window_dependencies = [app, dependency('gtk4-x11', include_type: 'system')]
 driver = static_library('driver', 'window-driver.c', dependencies: window_dependencies)
 foreach name : ['bench-recording', 'bench-window']

@@ -18,7 +18,7 @@ typedef struct
   gboolean resumes;       /* after a zeroed block */
 } Subject;
 
-#define EXAMPLE_TRACE "../../data/examples/indexer.trace.dat"
+#define EXAMPLE_TRACE "../../data/examples/indexer-scheduler.trace.dat"
 
 static const Subject subjects[] = {
   { "fp.data", NULL, TRUE, TRUE },

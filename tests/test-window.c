@@ -2,6 +2,8 @@
 
 #include "app/emb-flame-graph.h"
 #include "app/emb-inspector.h"
+#include "app/emb-preferences.h"
+#include "app/emb-settings.h"
 #include "app/emb-table-view.h"
 #include "app/emb-timeline-view.h"
 #include "support.h"
@@ -316,6 +318,7 @@ test_download (void)
   g_autoptr (GSocketAddress) address = NULL;
   g_autofree char *url = NULL;
   g_autofree char *cache = g_build_filename (g_get_user_cache_dir (), "downloads", NULL);
+  g_autofree char *other_cache = g_strconcat (cache, "-2", NULL);
   EmbWindow *window;
 
   g_assert_true (g_socket_listener_add_address (G_SOCKET_LISTENER (server), any_port, G_SOCKET_TYPE_STREAM,
@@ -323,7 +326,7 @@ test_download (void)
   g_signal_connect (server, "run", G_CALLBACK (serve), counts);
   url = g_strdup_printf ("http://127.0.0.1:%u",
                          g_inet_socket_address_get_port (G_INET_SOCKET_ADDRESS (address)));
-  g_setenv ("DEBUGINFOD_URLS", url, TRUE);
+  g_settings_set_strv (emb_settings_get (), "debuginfod-servers", (const char *[]){ url, NULL });
   g_setenv ("DEBUGINFOD_CACHE_PATH", cache, TRUE);
   g_setenv ("no_proxy", "127.0.0.1", TRUE);
 
@@ -343,9 +346,58 @@ test_download (void)
   g_atomic_int_set (&counts[1], FALSE);
   gtk_widget_activate_action (GTK_WIDGET (window), "symbols.download", NULL);
   wait_until (find_label (window, "mix") != NULL);
-  g_socket_service_stop (server);
-  g_setenv ("DEBUGINFOD_URLS", "", TRUE);
   driver_close (window);
+
+  /* With an empty cache, only a download can bring the names. */
+  g_setenv ("DEBUGINFOD_CACHE_PATH", other_cache, TRUE);
+  g_settings_set_boolean (emb_settings_get (), "debuginfod-automatic", TRUE);
+  window = driver_open (data_path ("fp.data"), NULL);
+  wait_until (find_label (window, "mix") != NULL);
+  g_socket_service_stop (server);
+  g_settings_reset (emb_settings_get (), "debuginfod-automatic");
+  g_settings_reset (emb_settings_get (), "debuginfod-servers");
+  g_unsetenv ("DEBUGINFOD_CACHE_PATH");
+  driver_close (window);
+}
+
+static void
+test_symbol_folders (void)
+{
+  EmbWindow *window = driver_open (NULL, NULL);
+  GtkWidget *preferences;
+
+  xdotool ("key ctrl+comma");
+  wait_until ((preferences = find_dialog (EMB_TYPE_PREFERENCES)) != NULL);
+  driver_click_label (preferences, "Add a Folder…");
+  driver_choose_file (data_path ("sysroot"));
+  wait_until (find_label (preferences, "*/sysroot") != NULL);
+  emb_window_open (window, data_path ("fp.data"));
+  wait_until (find_label (window, "mix") != NULL);
+
+  gtk_widget_activate_action (preferences, "preferences.remove", "(su)", "symbol-folders", 0);
+  wait_until (find_label (preferences, "*/sysroot") == NULL);
+  gtk_window_destroy (GTK_WINDOW (preferences));
+  emb_window_open (window, data_path ("fp.data"));
+  wait_until (find_label (window, "[demo]") != NULL);
+  driver_close (window);
+}
+
+static void
+test_state_is_kept (void)
+{
+  EmbWindow *window = driver_open (data_path ("fp.data"), NULL);
+
+  xdotool ("windowsize --sync %lu 1000 640 key F9", driver_get_id (window));
+  wait_until (gtk_widget_get_width (GTK_WIDGET (window)) <= 1000
+              && find_widget (window, EMB_TYPE_INSPECTOR) == NULL);
+  gtk_window_close (GTK_WINDOW (window));
+
+  window = driver_open (data_path ("fp.data"), NULL);
+  g_assert_cmpint (ABS (gtk_widget_get_width (GTK_WIDGET (window)) - 1000), <=, 10);
+  g_assert_null (find_widget (window, EMB_TYPE_INSPECTOR));
+  driver_close (window);
+  g_settings_reset (emb_settings_get (), "window-size");
+  g_settings_reset (emb_settings_get (), "show-inspector");
 }
 
 static void
@@ -387,5 +439,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/open/drop", test_drop);
   g_test_add_func ("/window/symbols/locate", test_locate);
   g_test_add_func ("/window/symbols/download", test_download);
+  g_test_add_func ("/window/symbols/folders", test_symbol_folders);
+  g_test_add_func ("/window/state-is-kept", test_state_is_kept);
   return g_test_run ();
 }

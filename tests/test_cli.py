@@ -1,5 +1,9 @@
+import contextlib
 import csv
 import io
+import pty
+import signal
+import socket
 
 from cli import *
 from perf_writer import *
@@ -87,3 +91,28 @@ def test_output_that_cannot_be_written():
     with open("/dev/full", "w") as full:
         done = subprocess.run([CLI, "events", DATA / "sched.dat"], stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1 and "could not be written" in done.stderr
+
+
+def test_reader_that_has_seen_enough():
+    reading, writing = os.pipe()
+    os.close(reading)
+    for arguments in (["events", DATA / "sched.dat"], ["export", DATA / "sched.dat", "--to=trace-json", "-o", "-"], ["--help"]):
+        done = subprocess.run([CLI, *arguments], stdout=writing, stderr=subprocess.PIPE, restore_signals=False)
+        equal((done.returncode, done.stderr), (-signal.SIGPIPE, b""))
+
+
+def test_progress_on_a_terminal():
+    """A server that does not answer holds the load until the line has been seen."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        environment = {**os.environ, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}", "no_proxy": "127.0.0.1", "TERM": "xterm"}
+        pid, terminal = pty.fork()
+        if pid == 0:
+            os.execve(CLI, [CLI, "info", DATA / "fp.data", "--debuginfod"], environment)
+        shown = b""
+        while b"Downloading symbols for" not in shown:
+            shown += os.read(terminal, 4096)
+    with contextlib.suppress(OSError):
+        while True:
+            shown += os.read(terminal, 4096)
+    equal(os.waitpid(pid, 0)[1], 0)
+    equal(shown.decode().split("\r\033[K")[-1].replace("\r", ""), run("info", DATA / "fp.data").stdout)

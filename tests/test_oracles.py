@@ -50,7 +50,7 @@ def test_text_from_perf_script():
 
 
 def test_trace_in_every_form():
-    whole = EXAMPLES / "indexer.trace.dat"
+    whole = EXAMPLES / "indexer-scheduler.trace.dat"
     report = tool("trace-cmd", "report", "-N", "-t", "-i", whole)
     lines = re.findall(r"-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)", report)
     expected = [(int(s + ns), int(cpu), int(tid), event, text) for tid, cpu, s, ns, event, text in lines]

@@ -128,5 +128,5 @@ def test_tracepoint_fields_and_wording():
 
 
 def test_standard_input_equals_the_file():
-    for path in (DATA / "pipe-zstd.data", DATA / "pipe-tracepoints.data", DATA / "lost.data", EXAMPLES / "indexer.trace.dat"):
+    for path in (DATA / "pipe-zstd.data", DATA / "pipe-tracepoints.data", DATA / "lost.data", EXAMPLES / "indexer-scheduler.trace.dat"):
         equal(rows("events", "-", "--stack", input=path.read_bytes()), rows("events", path, "--stack"))

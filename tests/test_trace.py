@@ -72,7 +72,7 @@ def test_stacks_join_their_event_across_pages():
 
 
 def test_lost_cpu_table():
-    whole = EXAMPLES / "indexer.trace.dat"
+    whole = EXAMPLES / "indexer-scheduler.trace.dat"
     tool("trace-cmd", "convert", "-i", whole, "-o", "plain.dat", "--compression", "none")
     for path in (whole, Path("plain.dat")):
         data = path.read_bytes()

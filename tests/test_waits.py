@@ -217,7 +217,7 @@ def test_recording_without_switches_is_refused():
 
 def test_states_add_up_to_each_lifetime():
     own = SHARED / "corpus/own"
-    paths = [DATA / "sched.dat", DATA / "switch-events-system.data", EXAMPLES / "indexer.trace.dat",
+    paths = [DATA / "sched.dat", DATA / "switch-events-system.data", EXAMPLES / "indexer-scheduler.trace.dat",
              *own.glob("ftrace/[as]*-sched.dat"), *own.glob("ftrace/lost.dat"), *own.glob("perf/*-sched*.data")]
     for path in paths:
         table = rows("sched", path)

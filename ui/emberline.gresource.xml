@@ -6,6 +6,7 @@
     <file>flame-view.ui</file>
     <file>functions-view.ui</file>
     <file>header-tools.ui</file>
+    <file>preferences.ui</file>
     <file>record-bar.ui</file>
     <file>record-dialog.ui</file>
     <file>record.css</file>
@@ -25,7 +26,7 @@
     <file alias="icons/scalable/actions/emberline-chart-symbolic.svg">icons/emberline-chart-symbolic.svg</file>
     <file alias="icons/scalable/actions/emberline-inspector-symbolic.svg">icons/emberline-inspector-symbolic.svg</file>
     <file compressed="true">examples/indexer.perf.data</file>
-    <file compressed="true">examples/indexer.trace.dat</file>
+    <file compressed="true">examples/indexer-scheduler.trace.dat</file>
     <file compressed="true">examples/indexer-counters.perf.data</file>
     <file>examples/indexer-waits.txt.gz</file>
     <file compressed="true">examples/kallsyms</file>

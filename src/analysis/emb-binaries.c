@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 
 static gint
@@ -44,9 +45,18 @@ emb_binary_get_label (const EmbBinary *self)
   return self->kind == EMB_BINARY_ANONYMOUS ? _ ("Code without a file") : emb_path_get_name (self->path);
 }
 
+static gboolean
+is_hidden_by_sandbox (const EmbBinary *self)
+{
+  return self->symbols == EMB_SYMBOLS_MISSING && self->kind <= EMB_BINARY_LIBRARY
+         && !emb_sandbox_sees_host ();
+}
+
 const char *
 emb_binary_get_problem (const EmbBinary *self)
 {
+  if (is_hidden_by_sandbox (self))
+    return _ ("No function names: Emberline may not read this machine’s files.");
   switch (self->symbols)
     {
     case EMB_SYMBOLS_STRIPPED:
@@ -68,6 +78,8 @@ emb_binary_get_remedy (const EmbBinary *self)
 {
   gboolean is_jit = self->kind == EMB_BINARY_ANONYMOUS || self->kind == EMB_BINARY_JITDUMP;
 
+  if (is_hidden_by_sandbox (self))
+    return emb_sandbox_get_files_remedy ();
   if (self->symbols == EMB_SYMBOLS_AMBIGUOUS)
     return _ ("Have the runtime write a jitdump (node --perf-prof), and record with “perf record -k mono”.");
   if (self->symbols == EMB_SYMBOLS_STRIPPED)

@@ -2,7 +2,12 @@
 
 #include <glib/gi18n.h>
 
+#include "app/emb-dialogs.h"
+#include "app/emb-preferences.h"
+#include "app/emb-settings.h"
 #include "app/emb-window.h"
+#include "record/emb-setup.h"
+#include "symbols/emb-debuginfod.h"
 
 #define EXIT_USAGE 2
 
@@ -14,13 +19,31 @@ struct _EmbApplication
 G_DEFINE_FINAL_TYPE (EmbApplication, emb_application, ADW_TYPE_APPLICATION)
 
 static void
-open_window (GApplication *application, const char *path, const EmbSymbolOptions *symbol_options)
+open_window (GApplication *application, GFile *file, const EmbSymbolOptions *symbol_options)
 {
   EmbWindow *window = emb_window_new (GTK_APPLICATION (application), symbol_options);
 
-  if (path != NULL)
-    emb_window_open (window, path);
+  if (file != NULL)
+    emb_window_open_file (window, file);
   gtk_window_present (GTK_WINDOW (window));
+}
+
+/* The two files of one recording share a window. */
+static void
+open_files (GApplication *application, GFile **files, guint n_files, const EmbSymbolOptions *symbol_options)
+{
+  g_autoptr (GHashTable) partners = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (guint i = 0; i < n_files; i++)
+    {
+      const char *path = g_file_peek_path (files[i]);
+      char *partner = path != NULL ? emb_path_dup_partner (path) : NULL;
+
+      if (partner == NULL || !g_hash_table_contains (partners, path))
+        open_window (application, files[i], symbol_options);
+      if (partner != NULL)
+        g_hash_table_add (partners, partner);
+    }
 }
 
 static void
@@ -35,13 +58,37 @@ show_about (GSimpleAction *action, GVariant *unused, gpointer application)
   adw_show_about_window (gtk_application_get_active_window (application), "application-name", _ ("Emberline"),
                          "application-icon", EMB_APP_ID, "version", EMB_VERSION, "comments",
                          _ ("See where a Linux program’s time went"), "license-type", GTK_LICENSE_GPL_3_0,
-                         NULL);
+                         /* Translators: say here who or what made the translation. */
+                         "translator-credits", _ ("translator-credits"), NULL);
+}
+
+static void
+show_preferences (GSimpleAction *action, GVariant *unused, gpointer application)
+{
+  emb_preferences_show (gtk_application_get_active_window (application));
+}
+
+static void
+on_help_shown (GObject *window, GAsyncResult *result, gpointer unused)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!gtk_show_uri_full_finish (GTK_WINDOW (window), result, &error))
+    emb_tell (GTK_WINDOW (window), _ ("Could Not Show the Help"),
+              g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED)
+                  ? _ ("It needs GNOME’s help viewer. Install the package “yelp”.")
+                  : error->message);
 }
 
 static void
 show_help (GSimpleAction *action, GVariant *unused, gpointer application)
 {
-  gtk_show_uri (gtk_application_get_active_window (application), "help:emberline", GDK_CURRENT_TIME);
+  g_autofree char *built = emb_build_folder_find ("help/index.page");
+  g_autofree char *uri = built != NULL ? g_strconcat ("ghelp:", built, NULL) : g_strdup ("help:emberline");
+  GtkWindow *window = gtk_application_get_active_window (application);
+
+  if (window != NULL)
+    gtk_show_uri_full (window, uri, GDK_CURRENT_TIME, NULL, on_help_shown, NULL);
 }
 
 static void
@@ -75,11 +122,14 @@ load_style_sheets (void)
 static void
 emb_application_startup (GApplication *application)
 {
-  static const GActionEntry actions[] = {
-    { "new-window", new_window }, { "about", show_about }, { "help", show_help }, { "quit", quit }
-  };
+  static const GActionEntry actions[] = { { "new-window", new_window },
+                                          { "preferences", show_preferences },
+                                          { "about", show_about },
+                                          { "help", show_help },
+                                          { "quit", quit } };
   static const char *const accelerators[][2] = {
     { "app.new-window", "<Control>n" },
+    { "app.preferences", "<Control>comma" },
     { "app.help", "F1" },
     { "app.quit", "<Control>q" },
     { "win.open", "<Control>o" },
@@ -105,6 +155,12 @@ static void
 emb_application_activate (GApplication *application)
 {
   open_window (application, NULL, NULL);
+}
+
+static void
+emb_application_open (GApplication *application, GFile **files, int n_files, const char *hint)
+{
+  open_files (application, files, n_files, NULL);
 }
 
 static gboolean
@@ -152,6 +208,7 @@ emb_application_command_line (GApplication *application, GApplicationCommandLine
 {
   GVariantDict *options = g_application_command_line_get_options_dict (command_line);
   g_auto (EmbSymbolOptions) symbol_options = { 0 };
+  g_autoptr (GPtrArray) named = g_ptr_array_new_with_free_func (g_object_unref);
   g_autofree const char **files = NULL;
   const char *path;
 
@@ -163,13 +220,22 @@ emb_application_command_line (GApplication *application, GApplicationCommandLine
     open_window (application, NULL, &symbol_options);
 
   for (guint i = 0; files != NULL && files[i] != NULL; i++)
-    {
-      g_autofree char *absolute = g_str_has_prefix (files[i], "file://")
-                                      ? g_filename_from_uri (files[i], NULL, NULL)
-                                      : dup_absolute (command_line, files[i]);
+    if (g_str_equal (files[i], "-"))
+      {
+        EmbWindow *window = emb_window_new (GTK_APPLICATION (application), &symbol_options);
 
-      open_window (application, g_str_equal (files[i], "-") ? "-" : absolute, &symbol_options);
-    }
+        emb_window_open (window, "-");
+        gtk_window_present (GTK_WINDOW (window));
+      }
+    else
+      {
+        /* A name such as "cycles:u.data" is no URI. */
+        g_autofree char *absolute = dup_absolute (command_line, files[i]);
+
+        g_ptr_array_add (named, strstr (files[i], "://") != NULL ? g_file_new_for_uri (files[i])
+                                                                 : g_file_new_for_path (absolute));
+      }
+  open_files (application, (GFile **) named->pdata, named->len, &symbol_options);
   return EXIT_SUCCESS;
 }
 
@@ -180,6 +246,7 @@ emb_application_class_init (EmbApplicationClass *class)
 
   application_class->startup = emb_application_startup;
   application_class->activate = emb_application_activate;
+  application_class->open = emb_application_open;
   application_class->handle_local_options = emb_application_handle_local_options;
   application_class->command_line = emb_application_command_line;
 }
@@ -198,6 +265,9 @@ emb_application_init (EmbApplication *self)
   };
 
   g_application_add_main_option_entries (G_APPLICATION (self), entries);
+  g_application_set_option_context_description (
+      G_APPLICATION (self),
+      _ ("Examples:\n  emberline perf.data\n  ssh host perf record -g -o - ./program | emberline -\n"));
   g_application_set_option_context_summary (
       G_APPLICATION (self), _ ("Open perf.data and trace.dat recordings. A FILE of - is standard input."));
 }
@@ -206,6 +276,7 @@ EmbApplication *
 emb_application_new (void)
 {
   g_set_application_name (_ ("Emberline"));
+  emb_debuginfod_set_servers (NULL);
   return g_object_new (EMB_TYPE_APPLICATION, "application-id", EMB_APP_ID, "flags",
-                       G_APPLICATION_HANDLES_COMMAND_LINE, NULL);
+                       G_APPLICATION_HANDLES_COMMAND_LINE | G_APPLICATION_HANDLES_OPEN, NULL);
 }

@@ -4,15 +4,22 @@
 #include <glib/gi18n.h>
 
 #include "app/emb-dialogs.h"
+#include "app/emb-settings.h"
 #include "base/emb-text.h"
 #include "symbols/emb-debuginfod.h"
 
-static gboolean has_agreed;
+static GQuark agreed_servers;
+
+static gboolean
+has_agreed_to (const char *servers)
+{
+  return agreed_servers == g_quark_from_string (servers);
+}
 
 static void
 on_agreed (AdwMessageDialog *dialog)
 {
-  has_agreed = TRUE;
+  agreed_servers = g_quark_from_string (emb_debuginfod_get_servers ());
 }
 
 void
@@ -24,12 +31,11 @@ emb_download_ask (GtkWindow *parent, void (*allowed) (gpointer object), gpointer
 
   if (servers == NULL)
     {
-      emb_tell (
-          parent, _ ("No Servers to Ask"),
-          _ ("Set the variable DEBUGINFOD_URLS to your distribution’s debuginfod server, and start Emberline again."));
+      emb_tell (parent, _ ("No Servers to Ask"),
+                _ ("Enter your distribution’s debuginfod server in the preferences."));
       return;
     }
-  if (has_agreed)
+  if (has_agreed_to (servers) || g_settings_get_boolean (emb_settings_get (), "debuginfod-automatic"))
     {
       allowed (object);
       return;

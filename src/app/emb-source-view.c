@@ -6,6 +6,7 @@
 #include "app/emb-download-consent.h"
 #include "app/emb-listing-view.h"
 #include "app/emb-query.h"
+#include "app/emb-settings.h"
 #include "app/emb-source-content.h"
 #include "app/emb-view.h"
 #include "app/emb-widgets.h"
@@ -39,9 +40,6 @@ struct _EmbSourceView
 
 G_DEFINE_FINAL_TYPE (EmbSourceView, emb_source_view, GTK_TYPE_BOX)
 
-/* Where the user has located sources holds for all windows, and so for the next recording too. */
-static EmbSourceOptions located;
-
 static gpointer
 dup_request (gpointer widget)
 {
@@ -49,9 +47,9 @@ dup_request (gpointer widget)
   EmbSourceRequest *request = g_new (EmbSourceRequest, 1);
 
   self->subject = emb_document_get_subject (self->document)->function;
-  *request = (EmbSourceRequest){ emb_annotator_ref (self->annotator), emb_source_options_copy (&located),
+  *request = (EmbSourceRequest){ emb_annotator_ref (self->annotator), emb_settings_dup_source_options (),
                                  self->subject, self->mode, g_strdup (self->wanted_path) };
-  request->options.uses_debuginfod = self->uses_debuginfod;
+  request->options.uses_debuginfod |= self->uses_debuginfod;
   return request;
 }
 
@@ -267,10 +265,12 @@ static void
 on_located (gpointer data, const char *path)
 {
   EmbSourceView *self = data;
+  g_autofree char *recorded = g_strdup (self->shown_path), *actual = g_strdup (path);
 
-  if (self->shown_path == NULL)
+  if (recorded == NULL)
     return;
-  emb_source_options_learn (&located, self->shown_path, path);
+  emb_source_paths_cut (recorded, actual);
+  emb_settings_map_sources (recorded, actual);
   emb_query_restart (self->query);
 }
 

@@ -18,7 +18,8 @@ void
 emb_recent_add (const char *path)
 {
   g_autofree char *uri = g_filename_to_uri (path, NULL, NULL);
-  GtkRecentData data = { .mime_type = (char *) "application/octet-stream",
+  g_autofree char *type = g_content_type_guess (path, NULL, 0, NULL);
+  GtkRecentData data = { .mime_type = type,
                          .app_name = (char *) APP_NAME,
                          .app_exec = (char *) APP_NAME " %f" };
 

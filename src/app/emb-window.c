@@ -6,8 +6,9 @@
 #include "app/emb-examples.h"
 #include "app/emb-header-tools.h"
 #include "app/emb-recording-page.h"
-
+#include "app/emb-settings.h"
 #include "app/emb-welcome-page.h"
+#include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 #include "record/emb-outputs.h"
 
@@ -257,6 +258,18 @@ open_without_partner (EmbWindow *self, const GError *error)
 }
 
 static void
+show_failure (EmbWindow *self, const char *name, const GError *error)
+{
+  gboolean is_hidden = g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) && !emb_sandbox_sees_host ();
+
+  show_error (
+      self, name,
+      is_hidden ? _ (
+          "Emberline may read only the files that you choose for it. Press “Open Another…”, and pick it there.")
+                : error->message);
+}
+
+static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (EmbWindow) self = data;
@@ -276,7 +289,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
       if (recording->origin == EMB_ORIGIN_PAIR && recording == &self->coming)
         open_without_partner (self, error);
       else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-        show_error (self, recording->title, error->message);
+        show_failure (self, recording->title, error);
       return;
     }
   if (recording->subtitle != NULL && !g_str_has_prefix (emb_session_get_path (session), "/dev/"))
@@ -330,8 +343,11 @@ emb_window_load (EmbWindow *self, EmbSession *session, EmbOrigin origin)
 EmbSession *
 emb_window_new_session (EmbWindow *self, const char *path)
 {
-  EmbSession *session = emb_session_new (path, &self->symbol_options);
   g_autofree char *partner = emb_path_dup_partner (path);
+  EmbSession *session;
+
+  emb_settings_apply (&self->symbol_options);
+  session = emb_session_new (path, &self->symbol_options);
 
   if (partner != NULL && g_file_test (partner, G_FILE_TEST_IS_REGULAR))
     emb_session_add_path (session, partner);
@@ -371,8 +387,8 @@ emb_window_add (EmbWindow *self, const char *path)
   emb_window_load (self, session, EMB_ORIGIN_FILE);
 }
 
-static void
-open_file (EmbWindow *self, GFile *file)
+void
+emb_window_open_file (EmbWindow *self, GFile *file)
 {
   g_autofree char *name = g_file_get_parse_name (file);
 
@@ -388,7 +404,7 @@ on_drop (EmbWindow *self, const GValue *value)
   const GSList *files = g_value_get_boxed (value);
 
   for (const GSList *file = files; file != NULL; file = file->next)
-    open_file (file == files ? self : open_another (self), file->data);
+    emb_window_open_file (file == files ? self : open_another (self), file->data);
   return files != NULL;
 }
 
@@ -484,6 +500,19 @@ emb_window_unrealize (GtkWidget *widget)
   GTK_WIDGET_CLASS (emb_window_parent_class)->unrealize (widget);
 }
 
+static gboolean
+emb_window_close_request (GtkWindow *window)
+{
+  GSettings *settings = emb_settings_get ();
+  int width, height;
+
+  gtk_window_get_default_size (window, &width, &height);
+  g_settings_set (settings, "window-size", "(ii)", width, height);
+  g_settings_set_boolean (settings, "window-maximized", gtk_window_is_maximized (window));
+  g_settings_set_boolean (settings, "show-inspector", EMB_WINDOW (window)->shows_inspector);
+  return GTK_WINDOW_CLASS (emb_window_parent_class)->close_request (window);
+}
+
 static void
 emb_window_dispose (GObject *object)
 {
@@ -505,6 +534,7 @@ emb_window_class_init (EmbWindowClass *class)
   object_class->get_property = emb_window_get_property;
   object_class->dispose = emb_window_dispose;
   widget_class->unrealize = emb_window_unrealize;
+  GTK_WINDOW_CLASS (class)->close_request = emb_window_close_request;
   g_object_class_install_property (
       object_class, PROP_SHOWS_INSPECTOR,
       g_param_spec_boolean ("shows-inspector", NULL, NULL, TRUE,
@@ -546,23 +576,32 @@ emb_window_init (EmbWindow *self)
   go_back (self);
 }
 
+static void
+restore_state (EmbWindow *self)
+{
+  GSettings *settings = emb_settings_get ();
+  g_autoptr (GdkMonitor) monitor =
+      g_list_model_get_item (gdk_display_get_monitors (gtk_widget_get_display (GTK_WIDGET (self))), 0);
+  GdkRectangle screen = { .width = G_MAXINT, .height = G_MAXINT };
+  int width, height;
+
+  if (monitor != NULL)
+    gdk_monitor_get_geometry (monitor, &screen);
+  g_settings_get (settings, "window-size", "(ii)", &width, &height);
+  gtk_window_set_default_size (GTK_WINDOW (self), CLAMP (width, 1, screen.width),
+                               CLAMP (height, 1, screen.height));
+  g_object_set (self, "maximized", g_settings_get_boolean (settings, "window-maximized"), "shows-inspector",
+                g_settings_get_boolean (settings, "show-inspector"), NULL);
+}
+
 EmbWindow *
 emb_window_new (GtkApplication *application, const EmbSymbolOptions *symbol_options)
 {
   EmbWindow *self = g_object_new (EMB_TYPE_WINDOW, "application", application, NULL);
-  g_autoptr (GdkMonitor) monitor =
-      g_list_model_get_item (gdk_display_get_monitors (gtk_widget_get_display (GTK_WIDGET (self))), 0);
-  GdkRectangle screen;
-  int width, height;
 
   if (symbol_options != NULL)
     emb_symbol_options_set (&self->symbol_options, symbol_options);
-  if (monitor != NULL)
-    {
-      gdk_monitor_get_geometry (monitor, &screen);
-      gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
-      gtk_window_set_default_size (GTK_WINDOW (self), MIN (width, screen.width), MIN (height, screen.height));
-    }
+  restore_state (self);
   return self;
 }
 

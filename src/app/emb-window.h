@@ -16,6 +16,9 @@ EmbWindow *emb_window_new (GtkApplication *application, const EmbSymbolOptions *
  * stays until the new recording is ready. A window that is recording opens another for it. */
 void emb_window_open (EmbWindow *self, const char *path);
 
+/* The same, but says so if @file is not on this machine. */
+void emb_window_open_file (EmbWindow *self, GFile *file);
+
 /* These two are for a recording that is open: one puts another on its time axis, and one makes another its
  * baseline. */
 void emb_window_add (EmbWindow *self, const char *path);

@@ -1,9 +1,12 @@
 #include "cli/emb-cli.h"
 
 #include <glib/gi18n.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "analysis/emb-tally.h"
 #include "base/emb-text.h"
+#include "cli/emb-cli-progress.h"
 
 #define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
 
@@ -109,10 +112,24 @@ check_filters (const EmbCli *self, GError **error)
   return TRUE;
 }
 
+static gboolean
+load_with_progress (EmbCli *self, GError **error)
+{
+  struct stat output;
+
+  /* What goes into a pipe may well end up on the terminal too. */
+  gboolean would_mingle =
+      self->prints_while_loading && (fstat (STDOUT_FILENO, &output) != 0 || !S_ISREG (output.st_mode));
+  G_GNUC_UNUSED g_autoptr (EmbCliProgress) progress =
+      would_mingle ? NULL : emb_cli_progress_start (self->session);
+
+  return emb_session_load (self->session, NULL, error);
+}
+
 gboolean
 emb_cli_load (EmbCli *self, GError **error)
 {
-  if (!emb_session_load (self->session, NULL, error))
+  if (!load_with_progress (self, error))
     {
       const char *path = emb_session_get_path (self->session);
 

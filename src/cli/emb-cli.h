@@ -27,6 +27,7 @@ typedef struct
   EmbSelection selection; /* its type and time range are set once the model is there */
   char *event;
   guint64 from_ns, to_ns; /* since the start of the recording */
+  gboolean prints_while_loading;
 } EmbCli;
 
 typedef struct

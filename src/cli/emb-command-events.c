@@ -209,6 +209,7 @@ run (EmbCli *cli, GError **error)
 
   g_signal_connect (cli->session, "event::sample", G_CALLBACK (on_event), &printer);
   g_signal_connect (cli->session, "event::trace", G_CALLBACK (on_event), &printer);
+  cli->prints_while_loading = TRUE;
   ok = emb_cli_load (cli, error);
 
   /* Only now are all the kinds of event known. */

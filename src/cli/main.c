@@ -28,7 +28,7 @@ print_usage (FILE *out)
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     fprintf (out, "  %-8s %s\n", commands[i]->name, _ (commands[i]->summary));
   fputs (
-      _ ("\nExamples:\n  emberline-cli record -o run.perf.data -- ./program\n  emberline-cli report run.perf.data\n\n“emberline-cli COMMAND --help” lists a command’s options.\n"),
+      _ ("\nExamples:\n  emberline-cli record -o run.perf.data -- ./program\n  emberline-cli report run.perf.data\n  emberline-cli diff before.perf.data run.perf.data\n  emberline-cli export run.perf.data --to=svg -o flames.svg\n\n“emberline-cli COMMAND --help” lists a command’s options.\n"),
       out);
 }
 

@@ -17,6 +17,18 @@ emb_debuginfod_get_servers (void)
   return servers != NULL && servers[strspn (servers, " ")] != '\0' ? servers : NULL;
 }
 
+/* libdebuginfod takes its servers from nowhere else. Once the variable exists, glibc changes it by replacing
+ * one pointer, and frees nothing that a reader may hold. */
+void
+emb_debuginfod_set_servers (const char *servers)
+{
+  static const char *inherited;
+
+  if (inherited == NULL)
+    inherited = g_intern_string (emb_debuginfod_get_servers () != NULL ? emb_debuginfod_get_servers () : "");
+  g_setenv (DEBUGINFOD_URLS_ENV_VAR, servers != NULL ? servers : inherited, TRUE);
+}
+
 char *
 emb_debuginfod_dup_cache_folder (void)
 {

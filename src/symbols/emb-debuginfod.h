@@ -11,6 +11,10 @@ typedef enum
 /* The servers in DEBUGINFOD_URLS, or NULL if there are none. */
 const char *emb_debuginfod_get_servers (void);
 
+/* Puts @servers there, or for NULL what was there at first. The first call must come before other threads
+ * read the environment. */
+void emb_debuginfod_set_servers (const char *servers);
+
 char *emb_debuginfod_dup_cache_folder (void);
 
 /* Returns the path of the file in libdebuginfod's cache, or NULL. @name is for the progress report. */

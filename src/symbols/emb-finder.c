@@ -5,6 +5,7 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
+#include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 #include "symbols/emb-debuginfod.h"
 
@@ -130,7 +131,8 @@ GPtrArray *
 emb_finder_list_cached (const EmbFinder *self, const char *build_id, const char *name)
 {
   /* `perf archive` unpacks to a cache as well, wherever it is put. */
-  const char *folders[] = { g_get_home_dir (), self->options->sysroot, self->info->folder };
+  const char *folders[] = { emb_sandbox_is_active () ? emb_sandbox_get_home () : NULL, g_get_home_dir (),
+                            self->options->sysroot, self->info->folder };
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; i < 2 * G_N_ELEMENTS (folders); i++)
@@ -168,6 +170,26 @@ try_build_id (Search *self)
     }
   try_path (self, TRUST_NONE, "%s/%s/debuginfo", downloads, id);
   try_path (self, TRUST_NONE, "%s/%s/executable", downloads, id);
+  if (emb_sandbox_is_active ())
+    try_path (self, TRUST_NONE, "%s/.cache/debuginfod_client/%s/debuginfo", g_get_home_dir (), id);
+}
+
+/* Each may be a copy of the recorded machine's files, of its /usr/lib/debug, or just hold some binaries. */
+static void
+try_folders (Search *self)
+{
+  const char *name = self->binary->kind == EMB_BINARY_KERNEL ? "vmlinux" : emb_path_get_name (self->path);
+  const char *id = self->build_id;
+
+  for (GStrv folder = self->finder->options->folders; folder != NULL && *folder != NULL && id != NULL;
+       folder++)
+    {
+      try_path (self, TRUST_NONE, "%s/%s", *folder, name);
+      try_path (self, TRUST_NONE, "%s/%s.debug", *folder, name);
+      try_path (self, TRUST_NONE, "%s/%s", *folder, self->path);
+      try_path (self, TRUST_NONE, "%s/.build-id/%.2s/%s.debug", *folder, id, id + 2);
+      try_path (self, TRUST_NONE, "%s/usr/lib/debug/.build-id/%.2s/%s.debug", *folder, id, id + 2);
+    }
 }
 
 static gboolean
@@ -314,6 +336,7 @@ emb_finder_find (const EmbFinder *finder, const EmbBinary *binary)
   if (self.build_id != binary->build_id)
     try_given_files (&self);
   try_build_id (&self);
+  try_folders (&self);
   try_debug_link (&self);
 
   if (self.richness < RICHNESS_LINES)
@@ -326,7 +349,8 @@ emb_finder_find (const EmbFinder *finder, const EmbBinary *binary)
 EmbElf *
 emb_finder_find_shared (const EmbFinder *finder, const EmbElf *debug, const char *link, const char *build_id)
 {
-  g_autofree char *real_path = realpath (debug->path, NULL);
+  g_autofree char *inner_path = emb_sandbox_dup_inner_path (debug->path);
+  g_autofree char *real_path = realpath (inner_path, NULL);
   g_autofree char *folder = g_path_get_dirname (real_path != NULL ? real_path : debug->path);
   g_autofree char *path = g_canonicalize_filename (link, folder);
   Search self = { finder, &(EmbBinary){ 0 }, path, .build_id = build_id };
@@ -336,6 +360,7 @@ emb_finder_find_shared (const EmbFinder *finder, const EmbElf *debug, const char
   if (finder->options->sysroot != NULL)
     try_path (&self, TRUST_NONE, "%s%s", finder->options->sysroot, path);
   try_build_id (&self);
+  try_folders (&self);
   if (self.files.debug == NULL)
     try_download (&self, EMB_DOWNLOAD_DEBUG_INFO);
   g_clear_pointer (&self.files.code, emb_elf_free);

@@ -24,22 +24,16 @@ emb_source_options_clear (EmbSourceOptions *self)
 }
 
 void
-emb_source_options_learn (EmbSourceOptions *self, const char *recorded, const char *actual)
+emb_source_paths_cut (char *recorded, char *actual)
 {
-  g_autoptr (GStrvBuilder) maps = g_strv_builder_new ();
   gsize n_old = strlen (recorded), n_new = strlen (actual), n_shared = 0;
-  g_autofree char *map = NULL;
 
   /* The start of a relative path counts as a slash. */
   for (gsize n = 1; n <= n_old && n < n_new && recorded[n_old - n] == actual[n_new - n]; n++)
     if (actual[n_new - n - 1] == '/' && (n == n_old || recorded[n_old - n - 1] == '/'))
       n_shared = n;
-  map = g_strdup_printf ("%.*s=%.*s", (int) (n_old - n_shared), recorded, (int) (n_new - n_shared), actual);
-  if (self->maps != NULL)
-    g_strv_builder_addv (maps, (const char **) self->maps);
-  g_strv_builder_add (maps, map);
-  g_strfreev (self->maps);
-  self->maps = g_strv_builder_end (maps);
+  recorded[n_old - n_shared] = '\0';
+  actual[n_new - n_shared] = '\0';
 }
 
 /* A text widget would start another line at some of these, and a terminal would obey others. */

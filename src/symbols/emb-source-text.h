@@ -18,8 +18,9 @@ void emb_source_options_clear (EmbSourceOptions *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbSourceOptions, emb_source_options_clear)
 
-/* Learns from one file, which was compiled as @recorded and is now at @actual, where its neighbours are. */
-void emb_source_options_learn (EmbSourceOptions *self, const char *recorded, const char *actual);
+/* One file was compiled as @recorded and is now at @actual. Cuts off the end that the two share, which leaves
+ * the folders that map its neighbours too. */
+void emb_source_paths_cut (char *recorded, char *actual);
 
 typedef struct
 {

@@ -12,13 +12,15 @@ emb_symbol_options_clear (EmbSymbolOptions *self)
   g_clear_pointer (&self->sysroot, g_free);
   g_clear_pointer (&self->kallsyms, g_free);
   g_clear_pointer (&self->files, g_strfreev);
+  g_clear_pointer (&self->folders, g_strfreev);
 }
 
 void
 emb_symbol_options_set (EmbSymbolOptions *self, const EmbSymbolOptions *source)
 {
   EmbSymbolOptions copy = { g_strdup (source->sysroot), g_strdup (source->kallsyms),
-                            g_strdupv (source->files), source->skips_inlines, source->uses_debuginfod };
+                            g_strdupv (source->files),  source->skips_inlines,
+                            source->uses_debuginfod,    g_strdupv (source->folders) };
 
   emb_symbol_options_clear (self);
   *self = copy;

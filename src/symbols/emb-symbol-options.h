@@ -10,6 +10,7 @@ typedef struct EmbSymbolOptions
   GStrv files; /* binaries, debug files or a vmlinux, each used for whatever it matches */
   gboolean skips_inlines;
   gboolean uses_debuginfod;
+  GStrv folders; /* further places to look in; their files count only by build ID */
 } EmbSymbolOptions;
 
 void emb_symbol_options_set (EmbSymbolOptions *self, const EmbSymbolOptions *source);
