@@ -6,7 +6,7 @@
 #include "app/emb-preferences.h"
 #include "app/emb-settings.h"
 #include "app/emb-window.h"
-#include "record/emb-setup.h"
+#include "record/emb-outputs.h"
 #include "symbols/emb-debuginfod.h"
 
 #define EXIT_USAGE 2
