@@ -1,122 +1,343 @@
-/* Usage: bench-window FILE [FILTER], through build-aux/benchmark
+/* Usage: bench-window [--cpu-time] FILE, under tests/in-display
  *
- * Opens FILE in a real window, drags a range across the timeline, and prints how long the main thread was
- * ever kept from running. */
+ * Opens FILE in a real window, works through its views, and prints a line for each step:
+ *
+ *   frames   the main thread's work from one finished frame to the next, input included, at the 95th
+ *            percentile, less that of a window that repaints its whole area and has nothing in it
+ *   shown    from a request until the frame that shows its result
+ *   stall    the longest that the main loop went without polling
+ *
+ * With --cpu-time, for a busy machine, these are the main thread's CPU time and, for "shown", the process's.
+ */
+#include "app/emb-flame-graph.h"
+#include "app/emb-query.h"
 #include "app/emb-table-view.h"
 #include "app/emb-timeline-view.h"
-#include "render/emb-timeline-painter.h"
+#include "session/emb-session.h"
 #include "window-driver.h"
 
-static gint64 last_tick_us, longest_stall_us;
+#define WIDTH 1400
+#define HEIGHT 900
+#define PAUSE " sleep 0.04 "
+#define N_ZOOM_LEVELS 26 /* each shows half as much as the one before */
+
+static clockid_t main_clock = CLOCK_MONOTONIC, process_clock = CLOCK_MONOTONIC;
+static double busy_since_ms, frame_ms, stall_ms, empty_frame_ms, painted_ms;
+static EmbColumn64 frames_us;
+static EmbWindow *window;
+static EmbSession *session;
+
+static double
+now_ms (clockid_t clock)
+{
+  struct timespec now;
+
+  clock_gettime (clock, &now);
+  return (double) now.tv_sec * 1e3 + (double) now.tv_nsec / 1e6;
+}
+
+static gint
+time_poll (GPollFD *fds, guint n_fds, gint timeout)
+{
+  double busy_ms = busy_since_ms > 0 ? now_ms (main_clock) - busy_since_ms : 0;
+  gint result;
+
+  frame_ms += busy_ms;
+  stall_ms = MAX (stall_ms, busy_ms);
+  result = g_poll (fds, n_fds, timeout == 0 ? 0 : 2); /* run_until() looks at its condition this often */
+  busy_since_ms = now_ms (main_clock);
+  return result;
+}
+
+static void
+on_painted (void)
+{
+  double busy_ms = now_ms (main_clock) - busy_since_ms;
+
+  emb_column_append (&frames_us, (guint64) ((frame_ms + busy_ms) * 1000));
+  frame_ms = -busy_ms;
+  painted_ms = now_ms (process_clock);
+}
+
+static void
+watch (gpointer widget)
+{
+  g_signal_connect (gtk_widget_get_frame_clock (widget), "after-paint", on_painted, NULL);
+}
+
+static void
+run_until (gboolean (*is_done) (void))
+{
+  while (!is_done ())
+    g_main_context_iteration (NULL, TRUE);
+}
 
 static gboolean
-tick (gpointer unused)
+has_painted (void)
 {
-  gint64 now = g_get_monotonic_time ();
-
-  longest_stall_us = MAX (longest_stall_us, now - last_tick_us);
-  last_tick_us = now;
-  return G_SOURCE_CONTINUE;
+  return frames_us.len > 0;
 }
 
 static void
-report (const char *phase, gint64 *since_us)
+await_frame (gpointer widget)
 {
-  tick (NULL);
-  g_print ("%-28s %6.0f ms, longest stall %4.0f ms\n", phase, (double) (last_tick_us - *since_us) / 1000,
-           (double) longest_stall_us / 1000);
-  *since_us = last_tick_us;
-  longest_stall_us = 0;
+  frames_us.len = 0;
+  gtk_widget_queue_draw (widget);
+  run_until (has_painted);
 }
 
-/* The timeline's own share of a frame, at each zoom from the whole recording down. */
-static void
-report_painting (EmbTimelineView *view)
+static gboolean
+is_answered (void)
 {
-  EmbTimeline timeline = emb_timeline_view_get_timeline (view);
-  cairo_surface_t *surface =
-      cairo_image_surface_create (CAIRO_FORMAT_ARGB32, (int) timeline.width, (int) timeline.height);
-  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (view), NULL);
-  EmbPen pen = { cairo_create (surface), layout };
-  double whole = (double) (timeline.tracks->model->end_ns - timeline.tracks->model->start_ns), longest_ms = 0,
-         sum_ms = 0;
-  int n_frames = 0;
+  EmbDocument *document = emb_window_get_document (window);
+  EmbTableView *table = find_widget (window, EMB_TYPE_TABLE_VIEW);
 
-  for (timeline.length = whole; timeline.length > 1000; timeline.length /= 2)
+  return document != NULL && !emb_document_is_busy (document) && !emb_queries_are_busy ()
+         && (table == NULL || !emb_table_view_is_busy (table));
+}
+
+static double
+begin (void)
+{
+  driver_settle (window);
+  frames_us.len = 0;
+  frame_ms = stall_ms = 0;
+  busy_since_ms = now_ms (main_clock);
+  return now_ms (process_clock);
+}
+
+static void
+report (const char *step, const char *figure, double ms)
+{
+  g_print ("%-32s %-6s %6.1f ms   stall %5.1f ms\n", step, figure, ms, stall_ms);
+}
+
+static void
+report_shown (const char *step, double since_ms)
+{
+  do
     {
-      clock_t before = clock ();
-      double ms;
-
-      timeline.start = floor ((whole - timeline.length) / 2);
-      emb_timeline_paint (&timeline, &pen);
-      ms = (double) (clock () - before) * 1000 / CLOCKS_PER_SEC;
-      longest_ms = MAX (longest_ms, ms);
-      sum_ms += ms;
-      n_frames++;
+      run_until (is_answered);
+      await_frame (window);
     }
-  g_print ("%-28s %6.1f ms of CPU, longest %4.1f ms\n", "painting the timeline", sum_ms / MAX (n_frames, 1),
-           longest_ms);
-  cairo_destroy (pen.cr);
-  cairo_surface_destroy (surface);
+  while (!is_answered ());
+  report (step, "shown", painted_ms - since_ms);
+}
+
+static double
+get_percentile_ms (void)
+{
+  emb_column_sort (&frames_us, emb_compare_keys, NULL);
+  return frames_us.len > 0 ? (double) frames_us.at[frames_us.len - 1 - frames_us.len / 20] / 1000 : NAN;
 }
 
 static void
-filter_events (EmbWindow *window, const char *expression, gint64 *since_us)
+on_exited (GObject *process, GAsyncResult *result, gpointer loop)
 {
-  GtkWidget *entry;
+  g_main_loop_quit (loop);
+}
 
-  emb_document_show_view (emb_window_get_document (window), "events");
-  driver_settle (window);
-  report ("list of events", since_us);
+/* Has xdotool carry out @actions so many times, with a pause after each "|". */
+static void
+report_frames (const char *step, const char *actions, guint n_times)
+{
+  g_autoptr (GString) command = g_string_new ("xdotool sleep 0.1");
+  g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
+  g_autoptr (GSubprocess) process = NULL;
+  g_auto (GStrv) words = NULL;
 
-  entry = find_widget (gtk_widget_get_parent (find_widget (window, EMB_TYPE_TABLE_VIEW)), GTK_TYPE_ENTRY);
-  gtk_editable_set_text (GTK_EDITABLE (entry), expression);
-  g_signal_emit_by_name (entry, "activate");
-  driver_settle (window);
-  report ("filter", since_us);
+  while (n_times-- > 0)
+    g_string_append_printf (command, " %s", actions);
+  g_string_replace (command, "|", PAUSE, 0);
+  g_shell_parse_argv (command->str, NULL, &words, NULL);
+
+  begin ();
+  process = g_subprocess_newv ((const char *const *) words, G_SUBPROCESS_FLAGS_NONE, NULL);
+  g_subprocess_wait_async (process, NULL, on_exited, loop);
+  busy_since_ms = now_ms (main_clock);
+  g_main_loop_run (loop);
+  report (step, "frames", get_percentile_ms () - empty_frame_ms);
+}
+
+static void
+draw_nothing (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer unused)
+{
+}
+
+static void
+measure_empty_frame (void)
+{
+  GtkWidget *area = gtk_drawing_area_new ();
+  GtkWindow *empty =
+      g_object_new (GTK_TYPE_WINDOW, "child", area, "default-width", WIDTH, "default-height", HEIGHT, NULL);
+
+  gtk_drawing_area_set_draw_func (GTK_DRAWING_AREA (area), draw_nothing, NULL, NULL);
+  gtk_window_present (empty);
+  watch (empty);
+  await_frame (area);
+  for (frames_us.len = 0; frames_us.len < 40; g_main_context_iteration (NULL, TRUE))
+    gtk_widget_queue_draw (area);
+  emb_column_sort (&frames_us, emb_compare_keys, NULL);
+  empty_frame_ms = (double) frames_us.at[frames_us.len / 2] / 1000;
+  g_print ("%-32s %-6s %6.1f ms\n", "empty frame", "median", empty_frame_ms);
+  gtk_window_destroy (empty);
+}
+
+static gboolean
+note_session (GSignalInvocationHint *hint, guint n_values, const GValue *values, gpointer unused)
+{
+  g_set_object (&session, g_value_get_object (&values[0]));
+  return TRUE;
+}
+
+static gboolean
+is_loaded (void)
+{
+  g_autoptr (EmbModel) model = session != NULL ? emb_session_dup_model (session) : NULL;
+
+  return model != NULL && emb_session_get_progress (session) >= 1;
+}
+
+static gboolean
+shows_it_all (void)
+{
+  g_autoptr (EmbModel) model = emb_session_dup_model (session);
+
+  return is_answered ()
+         && emb_document_get_answer (emb_window_get_document (window))->question.model == model;
+}
+
+static void
+measure_opening (const char *path)
+{
+  double since_ms = begin ();
+
+  g_type_class_unref (g_type_class_ref (EMB_TYPE_SESSION));
+  g_signal_add_emission_hook (g_signal_lookup ("changed", EMB_TYPE_SESSION), 0, note_session, NULL, NULL);
+  emb_window_open (window, path);
+  run_until (is_loaded);
+  report ("loading", "took", now_ms (process_clock) - since_ms);
+  since_ms = now_ms (process_clock);
+  stall_ms = 0;
+  run_until (shows_it_all);
+  report_shown ("picture after loading", since_ms);
+}
+
+static void
+measure_timeline (void)
+{
+  GtkWidget *timeline = find_widget (window, EMB_TYPE_TIMELINE_VIEW);
+
+  gtk_widget_grab_focus (timeline);
+  driver_point (timeline, 300, 90);
+  report_frames ("timeline: hover", "mousemove_relative 11 0|", 60);
+  report_frames ("timeline: zoom in and pan", "key w|key w|key d|key a|", N_ZOOM_LEVELS);
+  report_frames ("timeline: zoom out", "key s|", 2 * N_ZOOM_LEVELS);
+
+  driver_point (timeline, 300, 90);
+  xdotool ("mousedown 1");
+  report_frames ("timeline: drag a range", "mousemove_relative 20 0|", 30);
+  xdotool ("mouseup 1 key Escape");
+}
+
+static void
+measure_flames (GtkWidget *flames)
+{
+  gtk_widget_grab_focus (flames);
+  driver_point (flames, 20, gtk_widget_get_height (flames) - 100);
+  report_frames ("flames: hover", "mousemove_relative 17 0|", 60);
+  report_frames ("flames: zoom", "key Up Up Return|key Up Up Return|key Up Up Return|key Escape|", 10);
+}
+
+static void
+measure_step (const char *view, const char *what, double since_ms)
+{
+  g_autofree char *step = g_strdup_printf ("%s: %s", view, what);
+
+  report_shown (step, since_ms);
+}
+
+static void
+measure_view (const char *name)
+{
+  EmbDocument *document = emb_window_get_document (window);
+  const EmbModel *model = emb_document_get_answer (document)->question.model;
+  GtkEditable *search = find_widget (window, GTK_TYPE_SEARCH_ENTRY);
+  double since_ms = begin ();
+  EmbTableView *table;
+
+  emb_document_show_view (document, name);
+  measure_step (name, "open", since_ms);
+  table = find_widget (window, EMB_TYPE_TABLE_VIEW);
+
+  /* Nearly everything is the most work. */
+  since_ms = begin ();
+  emb_document_select_range (document, model->start_ns + (model->end_ns - model->start_ns) / 20, EMB_NO_TIME,
+                             FALSE);
+  measure_step (name, "select 95%", since_ms);
+  emb_document_select_range (document, 0, EMB_NO_TIME, FALSE);
+
+  if (table != NULL && !g_str_equal (name, "events"))
+    {
+      since_ms = begin ();
+      emb_table_view_sort_by (table, 0, FALSE);
+      measure_step (name, "sort by name", since_ms);
+    }
+
+  since_ms = begin ();
+  gtk_editable_set_text (search, "in");
+  g_signal_emit_by_name (search, "search-changed");
+  measure_step (name, "search", since_ms);
+  gtk_editable_set_text (search, "");
+
+  if (table != NULL)
+    {
+      g_autofree char *step = g_strdup_printf ("%s: scroll", name);
+
+      driver_point (table, 300, 100);
+      report_frames (step, "click 5|", 20);
+    }
 }
 
 int
 main (int argc, char **argv)
 {
-  EmbWindow *window;
-  EmbDocument *document;
-  const EmbModel *model;
-  gint64 since_us;
+  const EmbAnswer *answer;
+  gboolean has_stacks, has_threads;
 
-  g_return_val_if_fail (argc == 2 || argc == 3, 2);
-  driver_start ();
-  window = driver_open (NULL, NULL);
-  since_us = last_tick_us = g_get_monotonic_time ();
-  g_timeout_add (1, tick, NULL);
-
-  emb_window_open (window, argv[1]);
-  wait_until (emb_window_get_document (window) != NULL);
-  report ("load", &since_us);
-  driver_settle (window);
-  report ("first frames", &since_us);
+  g_return_val_if_fail (argc == 2 || (argc == 3 && g_str_equal (argv[1], "--cpu-time")), 2);
   if (argc == 3)
-    filter_events (window, argv[2], &since_us);
+    {
+      main_clock = CLOCK_THREAD_CPUTIME_ID;
+      process_clock = CLOCK_PROCESS_CPUTIME_ID;
+    }
 
-  document = emb_window_get_document (window);
-  model = emb_document_get_answer (document)->question.model;
-  emb_document_select_range (document, model->start_ns,
-                             model->start_ns + (model->end_ns - model->start_ns) / 2, FALSE);
-  wait_until (!emb_document_is_busy (document));
-  report ("answer for half the time", &since_us);
+  driver_start ();
+  g_main_context_set_poll_func (NULL, time_poll);
+  measure_empty_frame ();
+  window = driver_open (NULL, NULL);
+  xdotool ("windowmove %lu 0 0 windowsize --sync %lu %d %d", driver_get_id (window), driver_get_id (window),
+           WIDTH, HEIGHT);
+  watch (window);
 
-  driver_point (find_widget (window, EMB_TYPE_TIMELINE_VIEW), 250, 60);
-  xdotool ("mousedown 1");
-  for (int i = 0; i < 30; i++)
-    xdotool ("mousemove_relative 20 0");
-  xdotool ("mouseup 1");
-  driver_settle (window);
-  report ("drag", &since_us);
+  measure_opening (argv[argc - 1]);
+  answer = emb_document_get_answer (emb_window_get_document (window));
+  has_stacks = emb_answer_has_stacks (answer);
+  has_threads = answer->question.model->threads.all.len > 0;
 
-  xdotool ("key --repeat 30 --delay 30 w");
-  driver_settle (window);
-  report ("zoom", &since_us);
-
-  report_painting (find_widget (window, EMB_TYPE_TIMELINE_VIEW));
+  measure_timeline ();
+  if (has_stacks)
+    {
+      measure_view ("flames");
+      measure_flames (find_widget (window, EMB_TYPE_FLAME_GRAPH));
+      measure_view ("functions");
+      measure_view ("call-tree");
+    }
+  if (has_threads)
+    {
+      measure_view ("waits");
+      measure_view ("sched");
+    }
+  measure_view ("events");
   return 0;
 }
