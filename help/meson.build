@@ -14,5 +14,5 @@ gnome.yelp(meson.project_name(), sources: pages)
 
 # For F1 in a program that has not been installed.
 foreach page : pages
-  configure_file(input: 'C' / page, output: page, copy: true)
+  import('fs').copyfile('C' / page, page)
 endforeach

@@ -36,7 +36,7 @@ open_files (GApplication *application, GFile **files, guint n_files, const EmbSy
 
   for (guint i = 0; i < n_files; i++)
     {
-      const char *path = g_file_peek_path (files[i]);
+      g_autofree char *path = emb_file_dup_local_path (files[i]);
       char *partner = path != NULL ? emb_path_dup_partner (path) : NULL;
 
       if (partner == NULL || !g_hash_table_contains (partners, path))

@@ -3,6 +3,7 @@
 #include <adwaita.h>
 #include <glib/gi18n.h>
 
+#include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 
 void
@@ -15,14 +16,25 @@ emb_tell (GtkWindow *parent, const char *heading, const char *body)
   gtk_window_present (GTK_WINDOW (dialog));
 }
 
+char *
+emb_file_dup_local_path (GFile *file)
+{
+  return g_file_peek_path (file) != NULL ? emb_sandbox_dup_origin (g_file_peek_path (file)) : NULL;
+}
+
 static void
 on_response (GtkFileChooser *chooser, int response, gpointer owner)
 {
   void (*chosen) (gpointer owner, const char *path) = g_object_get_data (G_OBJECT (chooser), "chosen");
   g_autoptr (GFile) file = response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (chooser) : NULL;
+  const char *path = file != NULL ? g_file_peek_path (file) : NULL;
+  g_autofree char *origin =
+      path != NULL && gtk_file_chooser_get_action (chooser) == GTK_FILE_CHOOSER_ACTION_OPEN
+          ? emb_sandbox_dup_origin (path)
+          : NULL;
 
-  if (file != NULL && g_file_peek_path (file) != NULL)
-    chosen (owner, g_file_peek_path (file));
+  if (path != NULL)
+    chosen (owner, origin != NULL ? origin : path);
   else if (file != NULL)
     emb_tell (gtk_native_dialog_get_transient_for (GTK_NATIVE_DIALOG (chooser)),
               _ ("Could Not Use the Place"), _ ("Choose one that is on this computer, or mounted on it."));

@@ -8,6 +8,7 @@
 #include "app/emb-welcome-page.h"
 #include "app/emb-widgets.h"
 #include "base/emb-error.h"
+#include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 #include "record/emb-link.h"
 #include "record/emb-processes.h"
@@ -293,16 +294,17 @@ static void
 on_chosen (gpointer owner, const char *path)
 {
   EmbRecordDialog *self = owner;
-  g_autofree char *quoted = g_shell_quote (path);
+  g_autofree char *origin = emb_sandbox_dup_origin (path);
+  g_autofree char *quoted = g_shell_quote (origin);
 
   if (self->choosing_for == GTK_WIDGET (self->output_row))
     set_output_folder (self, g_strdup (path));
-  else if (g_utf8_validate (path, -1, NULL))
+  else if (g_utf8_validate (origin, -1, NULL))
     gtk_editable_set_text (GTK_EDITABLE (self->choosing_for),
                            self->choosing_for == GTK_WIDGET (self->command)
-                                   && strpbrk (path, " '\"\\#" SHELL_SYNTAX) != NULL
+                                   && strpbrk (origin, " '\"\\#" SHELL_SYNTAX) != NULL
                                ? quoted
-                               : path);
+                               : origin);
 }
 
 static void

@@ -2,7 +2,9 @@
 
 #include <glib/gi18n.h>
 
+#include "app/emb-dialogs.h"
 #include "app/emb-welcome-page.h"
+#include "base/emb-sandbox.h"
 
 void
 emb_window_record_update (EmbWindow *self)
@@ -78,6 +80,12 @@ record (GtkWidget *widget, const char *action, GVariant *unused)
   gboolean compares = g_str_equal (action, "win.record-and-compare");
   g_autoptr (EmbModel) model = compares ? emb_session_dup_model (self->shown.session) : NULL;
 
+  if (!emb_sandbox_may_run_on_host ())
+    {
+      emb_tell (GTK_WINDOW (self), _ ("Recording Needs to Leave the Sandbox"),
+                emb_sandbox_get_running_remedy ());
+      return;
+    }
   emb_baseline_clear (&self->next_baseline);
   if (compares)
     self->next_baseline = (EmbBaseline){ .is_set = TRUE,

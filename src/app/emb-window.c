@@ -391,9 +391,10 @@ void
 emb_window_open_file (EmbWindow *self, GFile *file)
 {
   g_autofree char *name = g_file_get_parse_name (file);
+  g_autofree char *path = emb_file_dup_local_path (file);
 
-  if (g_file_peek_path (file) != NULL)
-    emb_window_open (self, g_file_peek_path (file));
+  if (path != NULL)
+    emb_window_open (self, path);
   else
     show_error (self, name, _ ("Only files on this machine can be opened. Copy it here first."));
 }

@@ -1,6 +1,8 @@
 #include "base/emb-sandbox.h"
 
 #include <glib/gi18n.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 
 #define INFO_PATH "/.flatpak-info"
 #define HOST_ROOT "/run/host"
@@ -111,6 +113,20 @@ emb_sandbox_dup_inner_path (const char *path)
         }
     }
   return dup_mounted (done);
+}
+
+char *
+emb_sandbox_dup_origin (const char *path)
+{
+  g_autofree char *documents = g_build_filename (g_get_user_runtime_dir (), "doc", NULL);
+  char origin[PATH_MAX + 1] = { 0 };
+  struct stat shown, found;
+
+  if ((is_in (path, documents) || is_in (path, "/run/flatpak/doc"))
+      && getxattr (path, "user.document-portal.host-path", origin, PATH_MAX) > 0 && stat (path, &shown) == 0
+      && stat (origin, &found) == 0 && shown.st_size == found.st_size && shown.st_mtime == found.st_mtime)
+    return g_strdup (origin);
+  return g_strdup (path);
 }
 
 char *

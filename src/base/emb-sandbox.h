@@ -18,6 +18,10 @@ const char *emb_sandbox_get_running_remedy (void);
  * place of the host's, and that is where absolute links would lead. */
 char *emb_sandbox_dup_inner_path (const char *path);
 
+/* The document portal shows a chosen file alone in a folder of its own. Returns where the file really is, if
+ * the portal tells and it can be read there; otherwise @path. Only @path may be writable. */
+char *emb_sandbox_dup_origin (const char *path);
+
 /* Where the host finds @path, which is in /app. */
 char *emb_sandbox_dup_outer_path (const char *path);
 
