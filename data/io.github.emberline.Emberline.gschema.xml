@@ -13,6 +13,10 @@
       <default>true</default>
       <summary>Whether a new window shows the inspector</summary>
     </key>
+    <key name="last-command" type="(ss)">
+      <default>('', '')</default>
+      <summary>The command that was last recorded, and its working folder</summary>
+    </key>
     <key name="symbol-folders" type="aay">
       <default>[]</default>
       <summary>Folders with binaries and debug files</summary>

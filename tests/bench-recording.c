@@ -1,6 +1,7 @@
 /* Usage: bench-recording HZ fp|dwarf OUT COMMAND... Records in a real window, for
  * build-aux/benchmark-recording. */
 #include <glib/gstdio.h>
+#include <sys/resource.h>
 
 #include "app/emb-record-bar.h"
 #include "window-driver.h"
@@ -17,6 +18,7 @@ main (int argc, char **argv)
   EmbWindow *window;
   g_autofree char *path = NULL;
   EmbRecordBar *bar;
+  struct rusage usage;
 
   g_assert_cmpint (argc, >, 4);
   driver_start ();
@@ -30,5 +32,7 @@ main (int argc, char **argv)
                         .path = "." });
   while (emb_record_bar_is_busy (bar))
     g_main_context_iteration (NULL, TRUE);
+  getrusage (RUSAGE_SELF, &usage);
+  g_print ("peak %ld\n", usage.ru_maxrss);
   return path == NULL || g_rename (path, argv[3]) != 0;
 }

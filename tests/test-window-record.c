@@ -112,6 +112,14 @@ test_watch_stop_and_reopen (void)
   g_assert_true (is_hottest (window, "first"));
   g_assert_cmpuint (get_answer (window)->total.n_samples, ==, n_samples);
   g_assert_false (emb_quality_is_damaged (&get_answer (window)->question.model->quality));
+
+  /* The new window offers the same command. */
+  open_dialog (window);
+  xdotool ("key Return");
+  wait_until (find_label (window, "Recording") != NULL && find_label (window, "* ./app until:never") != NULL
+              && find_label (window, "* s  ·  *B") != NULL);
+  driver_click_label (window, "Stop");
+  wait_for_end (window, "The command was stopped");
   driver_close (window);
 }
 
@@ -154,9 +162,9 @@ test_flight_recorder_and_closing (void)
   window = driver_open (NULL, NULL);
   dialog = open_dialog (window);
   driver_click_label (dialog, "Flight Recorder");
-  launch (dialog, "./app until:never");
-  wait_until (find_label (window, "Ready for a Snapshot") != NULL
-              && find_label (window, "1.? s  ·  *  ·  0 snapshots") != NULL);
+  launch (dialog, "./app first:100; touch warm; ./app until:never");
+  wait_until (find_label (window, "Ready for a Snapshot") != NULL && g_file_test ("warm", G_FILE_TEST_EXISTS)
+              && find_label (window, "* s  ·  *  ·  0 snapshots") != NULL);
   driver_click_label (window, "Take Snapshot");
   wait_until (get_answer (window) != NULL && find_label (window, "*1 snapshot") != NULL);
   path = dup_recording (window);

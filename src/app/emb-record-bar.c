@@ -108,7 +108,8 @@ update_labels (EmbRecordBar *self, const EmbRecordingStatus *status)
   take_text (self->figures,
              g_strjoin ("  ·  ", elapsed, size, self->setup.overwrites ? snapshots : NULL, NULL));
   take_text (self->lost,
-             self->setup.preset == EMB_PRESET_COUNTERS ? NULL
+             self->setup.preset == EMB_PRESET_COUNTERS || (self->setup.overwrites && status->n_lost == 0)
+                 ? NULL
              : status->n_lost == 0
                  ? g_strdup (_ ("No events lost"))
                  : g_strdup_printf (ngettext ("%s event lost", "%s events lost", status->n_lost), n_lost));

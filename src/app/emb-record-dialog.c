@@ -5,6 +5,7 @@
 #include "analysis/emb-selection.h"
 #include "app/emb-dialogs.h"
 #include "app/emb-pick-list.h"
+#include "app/emb-settings.h"
 #include "app/emb-welcome-page.h"
 #include "app/emb-widgets.h"
 #include "base/emb-error.h"
@@ -190,6 +191,9 @@ on_record (EmbRecordDialog *self)
   gtk_spin_button_update (self->frequency);
   gtk_spin_button_update (self->interval);
   read_options (self, &setup);
+  if (setup.command != NULL)
+    g_settings_set (emb_settings_get (), "last-command", "(ss)", gtk_editable_get_text (self->command),
+                    gtk_editable_get_text (self->folder));
   gtk_widget_hide (GTK_WIDGET (self));
   g_signal_emit (self, record_signal, 0, &setup);
 }
@@ -417,19 +421,33 @@ emb_record_dialog_init (EmbRecordDialog *self)
   update (self);
 }
 
+/* Whoever starts Emberline in the folder of another project means to record there. */
+static void
+suggest_command (EmbRecordDialog *self)
+{
+  g_autofree char *current = g_get_current_dir ();
+  g_autofree char *shown = emb_path_dup_display (current);
+  g_autofree char *command = NULL, *folder = NULL;
+  gboolean resumes;
+
+  g_settings_get (emb_settings_get (), "last-command", "(ss)", &command, &folder);
+  resumes = command[0] != '\0' && (g_str_equal (current, g_get_home_dir ()) || g_str_equal (shown, folder));
+  gtk_editable_set_text (self->command, resumes ? command : "");
+  gtk_editable_set_text (self->folder, resumes ? folder : shown);
+}
+
 EmbRecordDialog *
 emb_record_dialog_new (GtkWindow *parent)
 {
   EmbRecordDialog *self = g_object_new (EMB_TYPE_RECORD_DIALOG, "transient-for", parent, NULL);
-  g_autofree char *folder = g_get_current_dir ();
-  g_autofree char *shown = emb_path_dup_display (folder);
   int width, height;
 
   gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
   gtk_window_set_default_size (GTK_WINDOW (self), width,
                                MIN (height, gtk_widget_get_height (GTK_WIDGET (parent)) - 24));
-  gtk_editable_set_text (self->folder, shown);
+  suggest_command (self);
   gtk_widget_grab_focus (GTK_WIDGET (self->command));
+  gtk_editable_select_region (self->command, 0, -1);
   return self;
 }
 

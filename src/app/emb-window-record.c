@@ -44,6 +44,8 @@ on_started (EmbWindow *self, EmbRecording *recording)
   const EmbSetup *setup = emb_recording_get_setup (recording);
   EmbSession *session = emb_window_new_session (self, setup->path);
 
+  adw_status_page_set_icon_name (self->waiting_page,
+                                 setup->overwrites ? "camera-photo-symbolic" : "content-loading-symbolic");
   adw_status_page_set_title (self->waiting_page, setup->overwrites ? _ ("Ready for a Snapshot")
                                                                    : _ ("Waiting for the First Events"));
   adw_status_page_set_description (
