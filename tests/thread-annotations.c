@@ -28,6 +28,13 @@ WRAP (gboolean, g_cond_wait_until, (GCond * cond, GMutex *mutex, gint64 end))
   return was_signalled;
 }
 
+WRAP (void, g_cond_wait, (GCond * cond, GMutex *mutex))
+{
+  __tsan_release (mutex);
+  __real_g_cond_wait (cond, mutex);
+  __tsan_acquire (mutex);
+}
+
 WRAP (void, g_once_init_leave, (volatile void *location, gsize result))
 {
   __tsan_release ((void *) location);

@@ -15,16 +15,24 @@ EmbBinaryUses
 emb_binary_uses (const EmbModel *model)
 {
   EmbBinaryUses uses = { 0 };
+  g_autofree guint32 *by_stack = g_new0 (guint32, model->stacks.len);
+  g_autofree guint32 *by_frame = g_new0 (guint32, model->frames.len);
   gsize n_kept = 0;
 
-  emb_column_pad (&uses, model->binaries.len);
   for (gsize row = 0; row < model->rows.stack.len; row++)
-    {
-      guint32 stack = emb_rows_get_stack (&model->rows, row);
-      EmbBinaryUse *use = &uses.at[model->frames.at[model->stacks.at[stack].frame].binary];
+    by_stack[emb_rows_get_stack (&model->rows, row)]++;
+  for (gsize stack = 0; stack < model->stacks.len; stack++)
+    by_frame[model->stacks.at[stack].frame] += by_stack[stack];
 
-      use->n_samples++;
-      use->n_unnamed += model->names.functions.at[emb_model_get_line (model, stack)->function].name == NULL;
+  emb_column_pad (&uses, model->binaries.len);
+  for (gsize frame = 0; frame < model->frames.len; frame++)
+    {
+      const EmbLine *line = &model->names.lines.at[model->names.line_of_frame.at[frame]];
+      EmbBinaryUse *use = &uses.at[model->frames.at[frame].binary];
+
+      use->n_samples += by_frame[frame];
+      if (model->names.functions.at[line->function].name == NULL)
+        use->n_unnamed += by_frame[frame];
     }
   for (guint32 id = 0; id < model->binaries.len; id++)
     if (model->binaries.at[id].symbols > EMB_SYMBOLS_RECORDED)

@@ -7,14 +7,14 @@
 /* Sets a thread name's key apart from the functions'. */
 #define THREAD_KEY (1U << 31)
 
-/* A node before the tree is put in order. Its parent always precedes it. */
+/* A node before the tree is put in order. */
 typedef struct
 {
   guint32 key;
-  guint32 parent;
+  guint32 depth;
   guint32 first_child;
   guint32 next_sibling;
-  EmbWeight weight; /* of the stacks that end here, and later of all that pass through */
+  EmbWeight weight; /* of the stacks that end here */
 } Draft;
 
 typedef struct
@@ -24,31 +24,36 @@ typedef struct
   EMB_COLUMN (Draft) drafts;
   EmbMap later_children;
   EmbColumn32 scratch;
-  guint32 *draft_of_path; /* as last used, in the group below */
-  guint32 *group_of_path;
+  guint32 *draft_of_path; /* those before `group_start` are of other groups */
+  guint32 group_start;
 } Drafting;
 
 static guint32
-get_child (Drafting *self, guint32 parent, guint32 key)
+add_child (Drafting *self, guint32 parent, guint32 key)
 {
-  guint32 first = self->drafts.at[parent].first_child;
-  guint32 id = first == 0 || self->drafts.at[first].key == key
-                   ? first
-                   : emb_map_get (&self->later_children, emb_pair (parent, key));
+  guint32 first = self->drafts.at[parent].first_child, id = self->drafts.len;
 
-  if (id != 0)
-    return id;
-  id = self->drafts.len;
-  emb_column_append (&self->drafts, (Draft){ .key = key, .parent = parent });
+  emb_column_append (&self->drafts, (Draft){ key, self->drafts.at[parent].depth + 1 });
   if (first == 0)
     self->drafts.at[parent].first_child = id;
   else
     {
       self->drafts.at[id].next_sibling = self->drafts.at[first].next_sibling;
       self->drafts.at[first].next_sibling = id;
-      emb_map_set (&self->later_children, emb_pair (parent, key), id);
     }
   return id;
+}
+
+static guint32
+get_child (Drafting *self, guint32 parent, guint32 key)
+{
+  guint32 first = self->drafts.at[parent].first_child, id = self->drafts.len;
+
+  if (first != 0)
+    id = self->drafts.at[first].key == key
+             ? first
+             : emb_map_intern (&self->later_children, emb_pair (parent, key), id);
+  return id < self->drafts.len ? id : add_child (self, parent, key);
 }
 
 static guint32
@@ -57,22 +62,21 @@ get_thread (Drafting *self, guint32 parent, guint32 task)
   return task != 0 ? get_child (self, parent, THREAD_KEY | task) : parent;
 }
 
+/* Paths are distinct, so within a group each has one draft, which need not be looked for among siblings. */
 static guint32
 add_top_down (Drafting *self, const EmbTallyEntry *entry)
 {
   const EmbPath *paths = self->paths;
   guint32 path = entry->path, id;
 
-  for (; path != 0 && (self->draft_of_path[path] == 0 || self->group_of_path[path] != entry->group);
-       path = paths[path].parent)
+  for (; path != 0 && self->draft_of_path[path] < self->group_start; path = paths[path].parent)
     emb_column_append (&self->scratch, path);
 
   id = path != 0 ? self->draft_of_path[path] : get_thread (self, 0, entry->group);
   for (; self->scratch.len > 0; self->scratch.len--)
     {
       path = emb_column_last (&self->scratch);
-      id = self->draft_of_path[path] = get_child (self, id, paths[path].function);
-      self->group_of_path[path] = entry->group;
+      id = self->draft_of_path[path] = add_child (self, id, paths[path].function);
     }
   return id;
 }
@@ -107,66 +111,130 @@ compare_last_first (gconstpointer a, gconstpointer b, gpointer data)
   return order != 0 ? order : EMB_COMPARE (self->drafts.at[second].key, self->drafts.at[first].key);
 }
 
-static void
-add_node (EmbCallTree *tree, Drafting *drafting, guint32 id, guint32 *node_of_draft, guint64 *offset)
+/* The indexes of the entries, with those of each group together. */
+static guint32 *
+dup_order (const EmbModel *model, const EmbTally *tally)
 {
-  const Draft *draft = &drafting->drafts.at[id];
-  EmbColumn32 *pending = &drafting->scratch;
-  EmbCallNode node = { .total = draft->weight, .self = draft->weight };
-  gsize first_child = pending->len;
+  g_autofree guint32 *starts = g_new0 (guint32, model->tasks.len + 1);
+  guint32 *order = g_new0 (guint32, tally->len);
 
-  if (id != 0)
-    {
-      node.label = get_label (drafting, id);
-      node.function = draft->key & THREAD_KEY ? 0 : draft->key;
-      node.parent = node_of_draft[draft->parent];
-      node.depth = tree->nodes.at[node.parent].depth + 1;
-      node.offset = offset[node.depth];
-      offset[node.depth] += node.total.period;
-    }
-  offset[node.depth + 1] = node.offset;
-
-  for (guint32 child = draft->first_child; child != 0; child = drafting->drafts.at[child].next_sibling)
-    {
-      node.self.period -= drafting->drafts.at[child].weight.period;
-      node.self.n_samples -= drafting->drafts.at[child].weight.n_samples;
-      emb_column_append (pending, child);
-    }
-  if (pending->len - first_child > 1)
-    g_qsort_with_data (&pending->at[first_child], (gint) (pending->len - first_child), sizeof id,
-                       compare_last_first, drafting);
-  if (tree->is_inverted)
-    node.self = node.depth == 1 ? node.total : (EmbWeight){ 0 };
-
-  node_of_draft[id] = tree->nodes.len;
-  node.end = tree->nodes.len + 1;
-  tree->max_depth = MAX (tree->max_depth, node.depth);
-  emb_column_append (&tree->nodes, node);
+  for (gsize i = 0; i < tally->len; i++)
+    starts[tally->at[i].group + 1]++;
+  for (gsize group = 0; group < model->tasks.len; group++)
+    starts[group + 1] += starts[group];
+  for (gsize i = 0; i < tally->len; i++)
+    order[starts[tally->at[i].group]++] = i;
+  return order;
 }
 
 static void
-put_in_order (EmbCallTree *tree, Drafting *drafting)
+draft (Drafting *self, const EmbTally *tally, const EmbStackFilters *filters, gboolean is_inverted,
+       GCancellable *cancellable)
 {
-  g_autofree guint32 *node_of_draft = g_new (guint32, drafting->drafts.len);
-  EmbColumn64 offsets = { 0 }; /* where the next node at each depth begins */
-  Draft *drafts = drafting->drafts.at;
+  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (self->model, filters);
+  g_autofree guint32 *draft_of_path = g_new0 (guint32, filtered.paths.len);
+  g_autofree guint32 *order = dup_order (self->model, tally);
 
-  for (gsize id = drafting->drafts.len - 1; id > 0; id--)
-    emb_weight_add (&drafts[drafts[id].parent].weight, drafts[id].weight);
-
-  emb_column_append (&drafting->scratch, 0);
-  while (drafting->scratch.len > 0)
+  self->paths = filtered.paths.at;
+  self->draft_of_path = draft_of_path;
+  emb_column_pad (&self->drafts, 1);
+  for (gsize i = 0; i < tally->len && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
+       i++)
     {
-      emb_column_pad (&offsets, tree->max_depth + 3);
-      add_node (tree, drafting, drafting->scratch.at[--drafting->scratch.len], node_of_draft, offsets.at);
-    }
-  for (gsize i = tree->nodes.len - 1; i > 0; i--)
-    {
-      EmbCallNode *parent = &tree->nodes.at[tree->nodes.at[i].parent];
+      EmbTallyEntry entry = tally->at[order[i]];
+      guint32 id;
 
-      parent->end = MAX (parent->end, tree->nodes.at[i].end);
+      if (i == 0 || entry.group != tally->at[order[i - 1]].group)
+        self->group_start = self->drafts.len;
+      entry.path = emb_filtered_paths_get (&filtered, entry.path);
+      if (entry.path == EMB_DROPPED_PATH)
+        continue;
+      id = (is_inverted ? add_inverted : add_top_down) (self, &entry);
+      emb_weight_add (&self->drafts.at[id].weight, entry.weight);
     }
-  emb_column_clear (&offsets);
+  self->paths = NULL;
+  self->draft_of_path = NULL;
+  emb_map_clear (&self->later_children);
+}
+
+/* Gives the nodes their labels, depths and own weights. Frees the drafts. */
+static void
+visit_drafts (Drafting *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+{
+  EmbColumn32 *pending = &self->scratch;
+
+  emb_column_append (pending, 0);
+  for (gsize n = 0; pending->len > 0 && (n % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
+       n++)
+    {
+      guint32 id = pending->at[--pending->len];
+      const Draft *draft = &self->drafts.at[id];
+      EmbCallNode node = { .depth = draft->depth, .self = draft->weight };
+      gsize first_child = pending->len;
+
+      if (id != 0)
+        {
+          node.label = get_label (self, id);
+          node.function = draft->key & THREAD_KEY ? 0 : draft->key;
+        }
+      for (guint32 child = draft->first_child; child != 0; child = self->drafts.at[child].next_sibling)
+        emb_column_append (pending, child);
+      if (pending->len - first_child > 1)
+        g_qsort_with_data (&pending->at[first_child], (gint) (pending->len - first_child), sizeof id,
+                           compare_last_first, self);
+      visitor (&node, data);
+    }
+  emb_column_clear (&self->drafts);
+  emb_column_clear (&self->scratch);
+}
+
+void
+emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
+                     EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+{
+  Drafting drafting = { model };
+
+  draft (&drafting, tally, filters, FALSE, cancellable);
+  visit_drafts (&drafting, visitor, data, cancellable);
+}
+
+typedef struct
+{
+  EmbCallTree *tree;
+  guint32 last;   /* the node whose descendants may be next */
+  guint64 offset; /* the periods of all nodes so far */
+} Planting;
+
+/* Completes the last node and its ancestors, up to @depth. The samples that end in a node lie to the right of
+ * its children. */
+static void
+close_nodes (Planting *self, guint32 depth)
+{
+  EmbCallTree *tree = self->tree;
+
+  for (EmbCallNode *node; self->last != 0 && (node = &tree->nodes.at[self->last])->depth >= depth;
+       self->last = node->parent)
+    {
+      node->end = tree->nodes.len;
+      self->offset += node->self.period;
+      emb_weight_add (&tree->nodes.at[node->parent].total, node->total);
+      if (tree->is_inverted)
+        node->self = node->depth == 1 ? node->total : (EmbWeight){ 0 };
+    }
+}
+
+static void
+add_node (const EmbCallNode *node, gpointer data)
+{
+  Planting *self = data;
+  EmbCallTree *tree = self->tree;
+
+  close_nodes (self, node->depth);
+  emb_column_append (&tree->nodes,
+                     (EmbCallNode){ node->label, node->function, self->last, .depth = node->depth,
+                                    .offset = self->offset, .total = node->self, .self = node->self });
+  self->last = tree->nodes.len - 1;
+  tree->max_depth = MAX (tree->max_depth, node->depth);
 }
 
 EmbCallTree *
@@ -179,38 +247,23 @@ EmbCallTree *
 emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
                             gboolean is_inverted, GCancellable *cancellable)
 {
-  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, filters);
-  g_autofree guint32 *draft_of_path = g_new0 (guint32, filtered.paths.len);
-  g_autofree guint32 *group_of_path = g_new0 (guint32, filtered.paths.len);
-  Drafting drafting = { model, filtered.paths.at, .draft_of_path = draft_of_path,
-                        .group_of_path = group_of_path };
-  EmbCallTree *self = NULL;
+  g_autoptr (EmbCallTree) self = g_atomic_rc_box_new0 (EmbCallTree);
+  Drafting drafting = { model };
+  Planting planting = { self };
 
-  emb_column_pad (&drafting.drafts, 1);
-  for (gsize i = 0; i < tally->len && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       i++)
-    {
-      EmbTallyEntry entry = tally->at[i];
-      guint32 id;
+  self->model = emb_model_ref (model);
+  self->is_inverted = is_inverted;
+  draft (&drafting, tally, filters, is_inverted, cancellable);
+  emb_column_untyped_grow (&self->nodes.untyped, drafting.drafts.len, sizeof (EmbCallNode));
+  visit_drafts (&drafting, add_node, &planting, cancellable);
+  if (g_cancellable_is_cancelled (cancellable))
+    return NULL;
 
-      entry.path = emb_filtered_paths_get (&filtered, entry.path);
-      if (entry.path == EMB_DROPPED_PATH)
-        continue;
-      id = (is_inverted ? add_inverted : add_top_down) (&drafting, &entry);
-      emb_weight_add (&drafting.drafts.at[id].weight, entry.weight);
-    }
-  emb_map_clear (&drafting.later_children);
-
-  if (!g_cancellable_is_cancelled (cancellable))
-    {
-      self = g_atomic_rc_box_new0 (EmbCallTree);
-      self->model = emb_model_ref (model);
-      self->is_inverted = is_inverted;
-      put_in_order (self, &drafting);
-    }
-  emb_column_clear (&drafting.drafts);
-  emb_column_clear (&drafting.scratch);
-  return self;
+  close_nodes (&planting, 1);
+  self->nodes.at[0].end = self->nodes.len;
+  if (is_inverted)
+    self->nodes.at[0].self = (EmbWeight){ 0 };
+  return g_steal_pointer (&self);
 }
 
 EmbCallTree *

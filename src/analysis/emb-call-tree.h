@@ -32,6 +32,13 @@ EmbCallTree *emb_call_tree_new (EmbModel *model, const EmbTally *tally, gboolean
 EmbCallTree *emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally,
                                          const EmbStackFilters *filters, gboolean is_inverted,
                                          GCancellable *cancellable);
+typedef void (*EmbCallVisitor) (const EmbCallNode *node, gpointer data);
+
+/* Goes through the nodes of the top-down tree in order, without keeping them, and without their `parent`,
+ * `end`, `offset` and `total`. */
+void emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
+                          EmbCallVisitor visitor, gpointer data, GCancellable *cancellable);
+
 EmbCallTree *emb_call_tree_ref (EmbCallTree *self);
 void emb_call_tree_unref (EmbCallTree *self);
 

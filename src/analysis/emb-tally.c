@@ -4,6 +4,7 @@
 #include "base/emb-map.h"
 
 #define CANCEL_STEP 65536
+#define BATCH_SIZE 64
 
 static guint64
 get_task_key (const EmbTask *task, EmbGroupBy group_by)
@@ -58,9 +59,11 @@ typedef struct
   const guint32 *task_groups;
   const EmbFilteredPaths *filtered;
 
-  /* Entries by number, from 1. Most paths occur in one group, which spares them the hash table. */
-  guint32 *first_of_path;
-  EmbMap others;
+  /* These have stacks for paths. Each lookup misses the cache, so they go through each step together. */
+  EmbTallyEntry batch[BATCH_SIZE];
+  guint n_batched;
+
+  EmbMap numbers; /* of the entries, from 1 */
   EmbTally tally;
 } Tallying;
 
@@ -81,33 +84,59 @@ get_group (const Tallying *self, guint32 task, guint16 cpu, guint32 stack)
 }
 
 static inline void
+merge (EmbTallyEntry *entry, const EmbTallyEntry *more)
+{
+  emb_weight_add (&entry->weight, more->weight);
+  entry->squares += more->squares;
+}
+
+static void
+flush (Tallying *self)
+{
+  EmbTallyEntry *batch = self->batch;
+  guint32 numbers[BATCH_SIZE];
+
+  for (guint i = 0; i < self->n_batched && self->detail == WITH_PATHS; i++)
+    batch[i].path = self->model->names.path_of_stack.at[batch[i].path];
+  for (guint i = 0; i < self->n_batched; i++)
+    emb_map_prefetch (&self->numbers, emb_pair (batch[i].group, batch[i].path));
+  for (guint i = 0; i < self->n_batched; i++)
+    {
+      guint64 key = emb_pair (batch[i].group, batch[i].path);
+
+      numbers[i] = emb_map_get (&self->numbers, key);
+      if (numbers[i] == 0)
+        {
+          emb_column_append (&self->tally, (EmbTallyEntry){ .group = batch[i].group, .path = batch[i].path });
+          emb_map_set (&self->numbers, key, numbers[i] = self->tally.len);
+        }
+      __builtin_prefetch (&self->tally.at[numbers[i] - 1]);
+    }
+  for (guint i = 0; i < self->n_batched; i++)
+    merge (&self->tally.at[numbers[i] - 1], &batch[i]);
+  self->n_batched = 0;
+}
+
+static inline void
 add (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
 {
   Tallying *self = data;
-  guint32 group, path, number;
-  EmbTallyEntry *entry;
+  EmbTallyEntry entry = { { period, self->model->info.is_aggregated ? period : 1 },
+                          .squares = (double) period * (double) period };
+  EmbTallyEntry *last = &self->batch[MAX (self->n_batched, 1) - 1];
 
   if (!emb_filtered_paths_keep_stack (self->filtered, self->model, stack))
     return;
-  group = get_group (self, task, cpu, stack);
-  path = self->detail == WITH_PATHS    ? self->model->names.path_of_stack.at[stack]
-         : self->detail == WITH_STACKS ? stack
-                                       : 0;
-  number = self->first_of_path[path];
-  if (number != 0 && self->tally.at[number - 1].group != group)
-    number = emb_map_get (&self->others, emb_pair (group, path));
-  if (number == 0)
+  entry.group = get_group (self, task, cpu, stack);
+  entry.path = self->detail != WITH_NOTHING ? stack : 0;
+  if (self->n_batched > 0 && last->path == entry.path && last->group == entry.group)
     {
-      emb_column_append (&self->tally, (EmbTallyEntry){ .group = group, .path = path });
-      number = self->tally.len;
-      if (self->first_of_path[path] == 0)
-        self->first_of_path[path] = number;
-      else
-        emb_map_set (&self->others, emb_pair (group, path), number);
+      merge (last, &entry);
+      return;
     }
-  entry = &self->tally.at[number - 1];
-  emb_weight_add (&entry->weight, (EmbWeight){ period, self->model->info.is_aggregated ? period : 1 });
-  entry->squares += (double) period * (double) period;
+  if (self->n_batched == BATCH_SIZE)
+    flush (self);
+  self->batch[self->n_batched++] = entry;
 }
 
 static void
@@ -135,17 +164,15 @@ tally_in_detail (const EmbModel *model, const EmbSelection *selection, EmbGroupB
                  GCancellable *cancellable)
 {
   g_autofree guint32 *task_groups = emb_dup_task_groups (model, group_by);
-  g_autofree guint32 *first_of_path = g_new0 (guint32, detail == WITH_PATHS    ? model->names.paths.len
-                                                       : detail == WITH_STACKS ? model->stacks.len
-                                                                               : 1);
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
-  Tallying tallying = { model, group_by, detail, 0, task_groups, &filtered, first_of_path };
+  Tallying tallying = { model, group_by, detail, 0, task_groups, &filtered };
 
   if (selection->measure == EMB_MEASURE_ROWS || group_by == EMB_GROUP_BY_TYPE)
     add_rows (&tallying, selection, cancellable);
   else
     emb_measure_visit (selection->measure, model, selection, add, &tallying, cancellable);
-  emb_map_clear (&tallying.others);
+  flush (&tallying);
+  emb_map_clear (&tallying.numbers);
   return tallying.tally;
 }
 

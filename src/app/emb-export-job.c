@@ -193,13 +193,7 @@ describe_change (guint32 node, gpointer data)
 static void
 write_folded (const EmbQuestion *question, FILE *out, GCancellable *cancellable)
 {
-  g_auto (EmbTally) tally =
-      emb_tally (question->model, &question->selection, EMB_GROUP_BY_COMM, TRUE, cancellable);
-  g_autoptr (EmbCallTree) tree =
-      emb_call_tree_new_filtered (question->model, &tally, &question->selection.filters, FALSE, cancellable);
-
-  if (tree != NULL)
-    emb_folded_write (tree, FALSE, out);
+  emb_folded_write (question->model, &question->selection, FALSE, out, cancellable);
 }
 
 static gboolean

@@ -132,6 +132,17 @@ describe_search (EmbSession *session)
                     emb_session_get_progress (session) >= 0 ? percent : NULL, NULL);
 }
 
+static char *
+describe_loading (EmbSession *session)
+{
+  double progress = emb_session_get_progress (session);
+  g_autofree char *percent = emb_text_percent (progress, 1);
+
+  /* Translators: %s is a percentage. */
+  return progress < 0 ? g_strdup (_ ("Receiving…"))
+                      : g_strdup_printf (_ ("This is only the beginning. Reading the rest… %s"), percent);
+}
+
 static void
 update_activity (EmbWindow *self)
 {
@@ -148,7 +159,7 @@ update_activity (EmbWindow *self)
   else if (self->shown.is_loading && self->shown.origin == EMB_ORIGIN_RECORDED)
     activity = emb_record_bar_is_busy (self->record_bar) ? NULL : g_strdup (_ ("Catching up…"));
   else if (self->shown.is_loading)
-    activity = g_strdup (_ ("Receiving…"));
+    activity = describe_loading (self->shown.session);
   else if (emb_symbol_actions_is_busy (self->symbol_actions))
     activity = describe_search (self->shown.session);
   emb_recording_page_set_activity (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), activity);

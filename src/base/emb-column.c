@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/emb-pages.h"
+
 /* The items follow a reference count, padded so that they keep malloc's alignment. */
 #define HEADER_SIZE 16
 
@@ -20,25 +22,16 @@ emb_column_untyped_grow (EmbColumn *self, gsize n_more, gsize item_size)
   gatomicrefcount *block;
 
   if (self->at != NULL && g_atomic_ref_count_compare (get_block (self), 1))
-    block = g_realloc (get_block (self), size);
+    block = emb_realloc_table (get_block (self), size);
   else
     {
-      block = g_malloc (size);
+      block = emb_realloc_table (NULL, size);
       g_atomic_ref_count_init (block);
       if (self->at != NULL)
         memcpy ((char *) block + HEADER_SIZE, self->at, len * item_size);
       emb_column_untyped_clear (self);
     }
   *self = (EmbColumn){ (char *) block + HEADER_SIZE, len, capacity };
-}
-
-gpointer
-emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size)
-{
-  if (self->len + n_items > self->capacity)
-    emb_column_untyped_grow (self, n_items, item_size);
-  self->len += n_items;
-  return (char *) self->at + (self->len - n_items) * item_size;
 }
 
 void

@@ -30,11 +30,19 @@ typedef EMB_COLUMN (guint32) EmbColumn32;
 typedef EMB_COLUMN (guint64) EmbColumn64;
 
 void emb_column_untyped_grow (EmbColumn *self, gsize n_more, gsize item_size);
-gpointer emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size);
 void emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size);
 void emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size);
 void emb_column_untyped_share (EmbColumn *copy, const EmbColumn *source);
 void emb_column_untyped_clear (EmbColumn *self);
+
+static inline gpointer
+emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size)
+{
+  if (G_UNLIKELY (self->len + n_items > self->capacity))
+    emb_column_untyped_grow (self, n_items, item_size);
+  self->len += n_items;
+  return (char *) self->at + (self->len - n_items) * item_size;
+}
 
 #define emb_column_append(self, ...)                                                                         \
   do                                                                                                         \

@@ -1,5 +1,9 @@
 #include "base/emb-map.h"
 
+#include <string.h>
+
+#include "base/emb-pages.h"
+
 static void
 grow (EmbMap *self)
 {
@@ -8,24 +12,41 @@ grow (EmbMap *self)
   if (old.slots == NULL)
     self->seed = emb_pair (g_random_int (), g_random_int ());
   self->mask = old.mask * 2 | 7;
-  self->slots = g_new0 (EmbMapSlot, self->mask + 1);
+  self->slots = emb_realloc_table (NULL, (self->mask + 1) * sizeof (EmbMapSlot));
+  memset (self->slots, 0, (self->mask + 1) * sizeof (EmbMapSlot));
   for (gsize i = 0; old.slots != NULL && i <= old.mask; i++)
     if (old.slots[i].id != 0)
       *emb_map_probe (self, old.slots[i].key) = old.slots[i];
   g_free (old.slots);
 }
 
-void
-emb_map_set (EmbMap *self, guint64 key, guint32 id)
+static EmbMapSlot *
+claim (EmbMap *self, guint64 key, guint32 id)
 {
   EmbMapSlot *slot;
 
   g_assert (id != 0);
-  if (self->slots == NULL || self->n_used * 3 >= self->mask * 2)
+  if (self->slots == NULL || self->n_used * 5 >= self->mask * 4)
     grow (self);
   slot = emb_map_probe (self, key);
-  self->n_used += slot->id == 0;
-  *slot = (EmbMapSlot){ key, id };
+  if (slot->id == 0)
+    {
+      self->n_used++;
+      *slot = (EmbMapSlot){ key, id };
+    }
+  return slot;
+}
+
+void
+emb_map_set (EmbMap *self, guint64 key, guint32 id)
+{
+  claim (self, key, id)->id = id;
+}
+
+guint32
+emb_map_intern (EmbMap *self, guint64 key, guint32 id)
+{
+  return claim (self, key, id)->id;
 }
 
 void

@@ -22,6 +22,9 @@ typedef struct
 void emb_map_set (EmbMap *self, guint64 key, guint32 id);
 void emb_map_clear (EmbMap *self);
 
+/* Returns the id that @key has, after giving it @id if it had none. */
+guint32 emb_map_intern (EmbMap *self, guint64 key, guint32 id);
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbMap, emb_map_clear)
 
 static inline guint64
@@ -47,6 +50,14 @@ emb_map_probe (const EmbMap *self, guint64 key)
   while (self->slots[i].id != 0 && self->slots[i].key != key)
     i = (i + 1) & self->mask;
   return &self->slots[i];
+}
+
+/* For a key that is soon to be asked for. */
+static inline void
+emb_map_prefetch (const EmbMap *self, guint64 key)
+{
+  if (self->slots != NULL)
+    __builtin_prefetch (&self->slots[emb_mix (key ^ self->seed) & self->mask]);
 }
 
 /* Returns 0 for a key that is not there. */

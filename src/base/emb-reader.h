@@ -53,6 +53,14 @@ emb_reader_consume (EmbReader *self, gsize size)
   self->position += size;
 }
 
+/* For a file only. */
+static inline void
+emb_reader_seek (EmbReader *self, guint64 position)
+{
+  self->position = position;
+  self->left = 0;
+}
+
 /* How far the reading has come, or -1 if the length is unknown. */
 double emb_reader_get_fraction (const EmbReader *self);
 

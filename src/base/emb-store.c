@@ -1,5 +1,7 @@
 #include "base/emb-store.h"
 
+#include <string.h>
+
 #include "base/emb-column.h"
 
 /* Spooled bytes take the upper half of the addresses. */
@@ -131,47 +133,67 @@ emb_store_widen (EmbStore *self, EmbSpan span)
   return emb_span (address, MAX (span & EMB_SPAN_MAX_SIZE, size));
 }
 
-static GBytes *
-dup_from_chunk (EmbStore *self, const Extent *chunk, guint64 offset, gsize size)
+/* Inflates without the lock, so that all cores can. */
+static gboolean
+read_chunk (EmbStore *self, const Extent *chunk, guint64 offset, gsize size, gpointer buffer)
 {
-  if (self->inflated == NULL || self->inflated_address != chunk->address)
+  g_autoptr (GBytes) inflated = NULL;
+
+  if (offset + size > chunk->size)
+    return FALSE;
+  g_mutex_lock (&self->lock);
+  if (self->inflated != NULL && self->inflated_address == chunk->address)
+    inflated = g_bytes_ref (self->inflated);
+  g_mutex_unlock (&self->lock);
+
+  if (inflated == NULL)
     {
       g_autoptr (GBytes) stored = emb_file_dup_range (chunk->file, chunk->offset, chunk->stored_size);
-      g_autofree guint8 *plain = g_malloc (chunk->size);
+      guint8 *plain = g_malloc (chunk->size);
 
+      inflated = g_bytes_new_take (plain, chunk->size);
       if (!emb_inflate (chunk->codec, stored, plain, chunk->size))
-        return NULL;
-      g_clear_pointer (&self->inflated, g_bytes_unref);
-      self->inflated = g_bytes_new_take (g_steal_pointer (&plain), chunk->size);
+        return FALSE;
+      g_mutex_lock (&self->lock);
+      g_bytes_unref (self->inflated);
+      self->inflated = g_bytes_ref (inflated);
       self->inflated_address = chunk->address;
+      g_mutex_unlock (&self->lock);
     }
-  return offset + size <= chunk->size ? g_bytes_new_from_bytes (self->inflated, offset, size) : NULL;
+  memcpy (buffer, (const guint8 *) g_bytes_get_data (inflated, NULL) + offset, size);
+  return TRUE;
+}
+
+gboolean
+emb_store_read (EmbStore *self, EmbSpan span, gpointer buffer)
+{
+  guint64 address = span >> EMB_SPAN_SIZE_BITS;
+  gsize size = span & EMB_SPAN_MAX_SIZE;
+  Extent extent = { 0 };
+
+  if (size == 0)
+    return FALSE;
+
+  g_mutex_lock (&self->lock);
+  if (address >= SPOOL_ADDRESS + get_spool_size (self))
+    memcpy (buffer, self->batch->data + (address - SPOOL_ADDRESS - get_spool_size (self)), size);
+  else if (address >= SPOOL_ADDRESS)
+    extent = (Extent){ SPOOL_ADDRESS, .file = self->spool };
+  else
+    extent = self->extents.at[emb_column_upper_bound (&self->extents, address) - 1];
+  g_mutex_unlock (&self->lock);
+
+  if (extent.codec != EMB_CODEC_NONE)
+    return read_chunk (self, &extent, address - extent.address, size, buffer);
+  return extent.file == NULL
+         || emb_file_read (extent.file, extent.offset + address - extent.address, buffer, size) == size;
 }
 
 GBytes *
 emb_store_dup_bytes (EmbStore *self, EmbSpan span)
 {
-  guint64 address = span >> EMB_SPAN_SIZE_BITS;
   gsize size = span & EMB_SPAN_MAX_SIZE;
-  g_autoptr (GBytes) bytes = NULL;
-  Extent extent = { 0 };
+  g_autofree guint8 *bytes = g_malloc (size);
 
-  if (size == 0)
-    return NULL;
-
-  g_mutex_lock (&self->lock);
-  if (address >= SPOOL_ADDRESS + get_spool_size (self))
-    bytes = g_bytes_new (self->batch->data + (address - SPOOL_ADDRESS - get_spool_size (self)), size);
-  else if (address >= SPOOL_ADDRESS)
-    bytes = emb_file_dup_range (self->spool, address - SPOOL_ADDRESS, size);
-  else
-    extent = self->extents.at[emb_column_upper_bound (&self->extents, address) - 1];
-  if (extent.codec != EMB_CODEC_NONE)
-    bytes = dup_from_chunk (self, &extent, address - extent.address, size);
-  g_mutex_unlock (&self->lock);
-
-  /* A plain file needs no lock, so all cores can read it at once. */
-  if (extent.file != NULL && extent.codec == EMB_CODEC_NONE)
-    bytes = emb_file_dup_range (extent.file, extent.offset + address - extent.address, size);
-  return bytes != NULL && g_bytes_get_size (bytes) == size ? g_steal_pointer (&bytes) : NULL;
+  return emb_store_read (self, span, bytes) ? g_bytes_new_take (g_steal_pointer (&bytes), size) : NULL;
 }

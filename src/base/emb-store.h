@@ -44,7 +44,8 @@ gboolean emb_store_keep (EmbStore *self, guint64 address, gconstpointer data, gs
  * file. */
 EmbSpan emb_store_widen (EmbStore *self, EmbSpan span);
 
-/* Returns NULL if the bytes are gone, as when the file has shrunk. */
+/* Each fails if the bytes are gone, as when the file has shrunk. */
+gboolean emb_store_read (EmbStore *self, EmbSpan span, gpointer buffer);
 GBytes *emb_store_dup_bytes (EmbStore *self, EmbSpan span);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbStore, emb_store_free)

@@ -24,19 +24,16 @@ static gboolean inverts;
 #define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
 
 static void
-write_tree (EmbCli *cli, gint to, FILE *out)
+write_svg (EmbCli *cli, FILE *out)
 {
   g_auto (EmbTally) tally = emb_tally (cli->model, &cli->selection, EMB_GROUP_BY_COMM, TRUE, NULL);
   g_autoptr (EmbCallTree) tree =
-      emb_call_tree_new_filtered (cli->model, &tally, &cli->selection.filters, inverts && to == TO_SVG, NULL);
+      emb_call_tree_new_filtered (cli->model, &tally, &cli->selection.filters, inverts, NULL);
   const EmbEventType *type = emb_tally_get_type (cli->model, &cli->selection);
   g_autofree char *name = g_filename_display_basename (emb_session_get_path (cli->session));
   g_autofree char *title = g_strdup_printf ("%s · %s", name, type->name);
 
-  if (to == TO_FOLDED)
-    emb_folded_write (tree, FALSE, out);
-  else
-    emb_flame_svg_write (&(EmbFlameSvg){ tree, type, title }, out);
+  emb_flame_svg_write (&(EmbFlameSvg){ tree, type, title }, out);
 }
 
 static gboolean
@@ -97,8 +94,10 @@ run (EmbCli *cli, GError **error)
     emb_pprof_write (cli->model, &cli->selection, output->stream, NULL);
   else if (output != NULL && to == TO_TRACE_JSON)
     emb_trace_json_write (cli->model, &cli->selection, cli->event == NULL, output->stream, NULL);
+  else if (output != NULL && to == TO_FOLDED)
+    emb_folded_write (cli->model, &cli->selection, FALSE, output->stream, NULL);
   else if (output != NULL)
-    write_tree (cli, to, output->stream);
+    write_svg (cli, output->stream);
   if (output != NULL && emb_output_commit (output, NULL, error))
     return TRUE;
   g_prefix_error (error, "%s: ", output_option);

@@ -45,14 +45,10 @@ static gboolean
 run (EmbCli *cli, GError **error)
 {
   gint weight = choose_weight (error);
-  g_auto (EmbTally) tally = { 0 };
-  g_autoptr (EmbCallTree) tree = NULL;
 
   if (weight < 0 || !load (cli, weight, error))
     return FALSE;
-  tally = emb_tally (cli->model, &cli->selection, EMB_GROUP_BY_COMM, TRUE, NULL);
-  tree = emb_call_tree_new_filtered (cli->model, &tally, &cli->selection.filters, FALSE, NULL);
-  emb_folded_write (tree, weight == WEIGHT_SAMPLES, stdout);
+  emb_folded_write (cli->model, &cli->selection, weight == WEIGHT_SAMPLES, stdout, NULL);
   return TRUE;
 }
 

@@ -9,6 +9,9 @@ static gboolean skips_preemptions;
 static gboolean
 run (EmbCli *cli, GError **error)
 {
+  /* Only the rows tell whether CPUs were recorded. */
+  if (cli->selection.cpus.len == 0)
+    emb_session_want_only_threads (cli->session);
   if (!emb_cli_load (cli, error) || !emb_cli_require (cli, EMB_MEASURE_OFF_CPU, EMB_NOTE_GAP, error))
     return FALSE;
   emb_cli_print_sheet (

@@ -2,41 +2,73 @@
 
 #include "base/emb-text.h"
 
-/* The format has no escapes, so a name gives up its semicolons. */
-static char *
-dup_frame_name (const char *label)
+typedef struct
 {
-  return g_strdelimit (emb_text_printable (label), ";", ':');
+  FILE *out;
+  gboolean counts_samples;
+  GString **names; /* by function */
+  EMB_COLUMN (char) line;
+  EmbColumn64 lengths; /* of the line, at each depth */
+} Folding;
+
+/* The format has no escapes, so a name gives up its semicolons. It ends with one. */
+static GString *
+name_new (const char *label)
+{
+  g_autofree char *printable = emb_text_printable (label);
+
+  return g_string_append_c (g_string_new (g_strdelimit (printable, ";", ':')), ';');
+}
+
+static void
+write_line (Folding *self, guint64 weight)
+{
+  char digits[24], *first = digits + sizeof digits;
+
+  *--first = '\n';
+  do
+    *--first = (char) ('0' + weight % 10);
+  while ((weight /= 10) > 0);
+  *--first = ' ';
+  fwrite_unlocked (self->line.at, 1, self->line.len - 1, self->out);
+  fwrite_unlocked (first, 1, digits + sizeof digits - first, self->out);
+}
+
+static void
+add_node (const EmbCallNode *node, gpointer data)
+{
+  Folding *self = data;
+  GString **name = &self->names[node->function];
+
+  if (node->depth == 0 || ferror_unlocked (self->out))
+    return;
+  /* Thread names take turns in the first place. */
+  if (node->function == 0 && *name != NULL)
+    g_string_free (g_steal_pointer (name), TRUE);
+  if (*name == NULL)
+    *name = name_new (node->label);
+
+  self->lengths.len = node->depth;
+  self->line.len = emb_column_last (&self->lengths);
+  emb_column_extend (&self->line, (*name)->str, (*name)->len);
+  emb_column_append (&self->lengths, self->line.len);
+  if (node->self.n_samples > 0)
+    write_line (self, self->counts_samples ? node->self.n_samples : node->self.period);
 }
 
 void
-emb_folded_write (const EmbCallTree *tree, gboolean counts_samples, FILE *out)
+emb_folded_write (const EmbModel *model, const EmbSelection *selection, gboolean counts_samples, FILE *out,
+                  GCancellable *cancellable)
 {
-  g_autoptr (GHashTable) names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  g_autoptr (GString) line = g_string_new (NULL);
-  g_autofree gsize *length_at_depth = g_new0 (gsize, tree->max_depth + 1);
+  g_auto (EmbTally) tally = emb_tally (model, selection, EMB_GROUP_BY_COMM, TRUE, cancellable);
+  g_autofree GString **names = g_new0 (GString *, model->names.functions.len);
+  Folding self = { out, counts_samples, names };
 
-  for (gsize i = 1; i < tree->nodes.len && !ferror (out); i++)
-    {
-      const EmbCallNode *node = &tree->nodes.at[i];
-      char *name = g_hash_table_lookup (names, node->label);
-
-      if (name == NULL)
-        {
-          name = dup_frame_name (node->label);
-          g_hash_table_insert (names, (gpointer) node->label, name);
-        }
-      g_string_truncate (line, length_at_depth[node->depth - 1]);
-      if (node->depth > 1)
-        g_string_append_c (line, ';');
-      g_string_append (line, name);
-      length_at_depth[node->depth] = line->len;
-
-      if (node->self.n_samples > 0)
-        {
-          fwrite (line->str, 1, line->len, out);
-          fprintf (out, " %" G_GUINT64_FORMAT "\n",
-                   counts_samples ? node->self.n_samples : node->self.period);
-        }
-    }
+  emb_column_pad (&self.lengths, 1);
+  emb_call_tree_visit (model, &tally, &selection->filters, add_node, &self, cancellable);
+  for (gsize i = 0; i < model->names.functions.len; i++)
+    if (names[i] != NULL)
+      g_string_free (names[i], TRUE);
+  emb_column_clear (&self.line);
+  emb_column_clear (&self.lengths);
 }

@@ -4,5 +4,6 @@
 
 #include "analysis/emb-call-tree.h"
 
-/* Writes a "comm;root;...;leaf WEIGHT" line for each stack of a top-down tree. */
-void emb_folded_write (const EmbCallTree *tree, gboolean counts_samples, FILE *out);
+/* Writes a "comm;root;...;leaf WEIGHT" line for each stack of the selection. */
+void emb_folded_write (const EmbModel *model, const EmbSelection *selection, gboolean counts_samples,
+                       FILE *out, GCancellable *cancellable);

@@ -29,6 +29,12 @@ void emb_trace_clock_clear (EmbTraceClock *self);
 /* Reads the TIME_SHIFT option, which puts a guest's events on its host's clock. */
 void emb_trace_clock_read_shift (EmbTraceClock *self, EmbCursor *option);
 
+static inline gboolean
+emb_trace_clock_is_identity (const EmbTraceClock *self)
+{
+  return self->offset_ns == 0 && self->tsc_multiplier == 0 && self->guest_cpus.len == 0;
+}
+
 guint64 emb_trace_clock_convert (const EmbTraceClock *self, guint cpu, guint64 stamp);
 
 /* Whether times from the clock called @name, once converted, count something other than nanoseconds. */

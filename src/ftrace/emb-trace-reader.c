@@ -7,6 +7,7 @@
 #include "model/emb-sched-decoder.h"
 
 #define PROGRESS_STEP 8192
+#define TYPICAL_EVENT_SIZE 48
 #define NO_TYPE G_MAXUINT16
 
 typedef enum
@@ -30,21 +31,15 @@ typedef struct
 
 typedef struct
 {
-  EmbTraceStream *stream;
-  const EmbTraceBuffer *buffer;
-  EmbTraceRecord next;
-  gboolean has_next;
-} Source;
-
-typedef struct
-{
   EmbBuilder *builder;
   EmbTraceContainer container;
-  EmbTraceTotals totals;
+  EmbTraceStreams streams;
   guint64 size; /* of all files; 0 while they grow */
-  EMB_COLUMN (Source) sources;
+  EMB_COLUMN (EmbTraceStream *) sources;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
-  EMB_COLUMN (guint8) payload; /* of the event in hand, whose page may be gone by the time it is delivered */
+  EMB_COLUMN (guint8)
+      payload; /* of the event in hand, if its block may be gone by the time it is delivered */
+  EmbEvent event;
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
 
@@ -55,7 +50,8 @@ static void
 reader_clear (Reader *self)
 {
   for (gsize i = 0; i < self->sources.len; i++)
-    emb_trace_stream_free (self->sources.at[i].stream);
+    emb_trace_stream_free (self->sources.at[i]);
+  emb_workers_free (self->streams.workers);
   for (gsize i = 0; i < self->decoders.len; i++)
     g_free (self->decoders.at[i]);
   emb_column_clear (&self->sources);
@@ -102,25 +98,42 @@ find_format (Reader *self, guint16 id)
   return emb_pool_keep (model->pool, g_memdup2 (&bare, sizeof bare), g_free);
 }
 
-/* Returns NULL for a record that cannot be understood. */
-static Decoder *
-get_decoder (Reader *self, EmbCursor payload, gint32 *tid)
+static inline EmbCursor
+get_payload (const Reader *self, const EmbTraceStream *source)
 {
-  EmbCursor head = payload;
+  return emb_cursor (source->bytes + source->record->offset, source->record->size,
+                     self->container.meta->big_endian);
+}
+
+static G_NO_INLINE void
+add_decoder (Reader *self, guint16 id)
+{
+  emb_column_pad (&self->decoders, (gsize) id + 1);
+  self->decoders.at[id] = decoder_new (find_format (self, id));
+}
+
+static inline Decoder *
+get_decoder (Reader *self, const EmbTraceStream *source)
+{
+  EmbCursor head = get_payload (self, source);
   guint16 id = emb_cursor_u16 (&head);
-  Decoder *decoder;
+
+  if (G_UNLIKELY (id >= self->decoders.len || self->decoders.at[id] == NULL))
+    add_decoder (self, id);
+  return self->decoders.at[id];
+}
+
+/* Returns FALSE for a record that cannot be understood. */
+static inline gboolean
+read_tid (const Reader *self, const Decoder *decoder, const EmbTraceStream *source, gint32 *tid)
+{
   guint64 pid;
 
-  if (G_UNLIKELY (id >= self->decoders.len))
-    emb_column_pad (&self->decoders, (gsize) id + 1);
-  if (G_UNLIKELY (self->decoders.at[id] == NULL))
-    self->decoders.at[id] = decoder_new (find_format (self, id));
-
-  decoder = self->decoders.at[id];
-  if (decoder->format == NULL || !emb_field_get_number (&decoder->format->pid, payload, &pid))
-    return NULL;
+  if (decoder->format == NULL
+      || !emb_field_get_number (&decoder->format->pid, get_payload (self, source), &pid))
+    return FALSE;
   *tid = (gint32) pid;
-  return decoder;
+  return TRUE;
 }
 
 static gboolean
@@ -131,13 +144,6 @@ add_type (Reader *self, Decoder *decoder)
                         .format = decoder->format };
 
   return emb_builder_add_type (self->builder, type, &decoder->type, &self->error);
-}
-
-static void
-advance (Reader *self, Source *source)
-{
-  source->has_next =
-      self->error == NULL && emb_trace_stream_next (source->stream, &source->next, &self->error);
 }
 
 static void
@@ -165,20 +171,20 @@ read_frames (Reader *self, const Decoder *decoder, EmbCursor payload)
 
 /* The kernel writes an event's stacks as events of their own, right behind it. */
 static guint32
-take_stacks (Reader *self, Source *source, gint32 owner)
+take_stacks (Reader *self, EmbTraceStream *source, gint32 owner)
 {
   guint32 stack = 0;
 
-  while (source->has_next && !source->next.follows_loss && !source->next.follows_damage)
+  while (source->record != NULL && !source->gap.is_loss && !source->gap.is_damage)
     {
+      const Decoder *decoder = get_decoder (self, source);
       gint32 tid;
-      const Decoder *decoder = get_decoder (self, source->next.payload, &tid);
 
-      if (decoder == NULL || decoder->stack_kind == STACK_NONE || tid != owner
+      if (decoder->stack_kind == STACK_NONE || !read_tid (self, decoder, source, &tid) || tid != owner
           || self->frames[decoder->stack_kind].len > 0)
         break;
-      read_frames (self, decoder, source->next.payload);
-      advance (self, source);
+      read_frames (self, decoder, get_payload (self, source));
+      emb_trace_stream_advance (source, &self->error);
     }
 
   for (int kind = STACK_USER; kind >= STACK_KERNEL; kind--)
@@ -196,53 +202,67 @@ resolve_in_kernel (gpointer reader, guint64 address)
 }
 
 static void
-deliver_next (Reader *self, Source *source)
+deliver_gap (Reader *self, EmbTraceStream *source)
 {
-  EmbTraceRecord record = source->next;
-  EmbEvent event = { EMB_EVENT_LOST, .time_ns = record.time_ns, .cpu = source->buffer->cpu, .pid = EMB_NO_ID,
-                     .tid = EMB_NO_ID };
+  EmbEvent event = {
+    EMB_EVENT_LOST,   .time_ns = source->record->time_ns, .cpu = source->buffer->cpu, .pid = EMB_NO_ID,
+    .tid = EMB_NO_ID, .lost = { .count = source->gap.n_lost, .is_overwritten = self->container.overwrites }
+  };
 
+  if (source->gap.is_loss)
+    emb_builder_deliver (self->builder, &event);
+  else if (event.time_ns != EMB_NO_TIME)
+    emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
+  source->gap = (EmbTraceGap){ 0 };
+}
+
+static void
+deliver_next (Reader *self, EmbTraceStream *source)
+{
+  const EmbTraceRecord *record = source->record;
+  EmbEvent *event = &self->event;
   Decoder *decoder;
 
-  emb_builder_await (self->builder, record.time_ns);
-  if (record.follows_loss)
-    {
-      event.lost.count = record.n_lost;
-      event.lost.is_overwritten = self->container.overwrites;
-      emb_builder_deliver (self->builder, &event);
-    }
-  else if (record.follows_damage && record.time_ns != EMB_NO_TIME)
-    emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
+  emb_builder_await (self->builder, record->time_ns);
+  if (G_UNLIKELY (source->gap.is_loss || source->gap.is_damage))
+    deliver_gap (self, source);
 
-  decoder = get_decoder (self, record.payload, &event.tid);
-  if (decoder == NULL || record.time_ns == EMB_NO_TIME
+  decoder = get_decoder (self, source);
+  if (!read_tid (self, decoder, source, &event->tid) || record->time_ns == EMB_NO_TIME
       || (decoder->type == NO_TYPE && !add_type (self, decoder)))
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
-      advance (self, source);
+      if (self->error == NULL)
+        emb_trace_stream_advance (source, &self->error);
       return;
     }
-
-  if (decoder->instance == G_MAXUINT)
+  if (G_UNLIKELY (decoder->instance == G_MAXUINT))
     decoder->instance = source->buffer->instance;
-  emb_sched_fields_name_tasks (&decoder->sched, self->builder, record.payload, TRUE);
-  if (decoder->stack_kind != STACK_NONE)
-    read_frames (self, decoder, record.payload);
-  self->payload.len = 0;
-  emb_column_extend (&self->payload, record.payload.at, record.payload.left);
-  event.row.payload = emb_cursor (self->payload.at, self->payload.len, record.payload.big_endian);
-  advance (self, source);
 
-  event.kind = EMB_EVENT_TRACE;
-  event.row.type = decoder->type;
-  event.row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event.tid);
-  event.row.period = 1;
-  event.row.is_repeat = decoder->instance != source->buffer->instance;
-  event.row.resolve = resolve_in_kernel;
-  event.row.reader = self;
-  event.row.span = record.span;
-  event.row.stack = take_stacks (self, source, event.tid);
-  emb_builder_deliver (self->builder, &event);
+  event->time_ns = record->time_ns;
+  event->cpu = source->buffer->cpu;
+  event->row.type = decoder->type;
+  event->row.is_repeat = decoder->instance != source->buffer->instance;
+  event->row.span = emb_span (source->address + record->offset, record->size);
+  event->row.payload.at = source->bytes + record->offset;
+  event->row.payload.left = record->size;
+
+  /* Stacks take up to two records, and a third is looked at. */
+  if (G_UNLIKELY (!emb_trace_stream_keeps_bytes (source, 3)))
+    {
+      self->payload.len = 0;
+      emb_column_extend (&self->payload, event->row.payload.at, record->size);
+      event->row.payload.at = self->payload.at;
+    }
+  if (decoder->sched.tids[0] != NULL)
+    emb_sched_fields_name_tasks (&decoder->sched, self->builder, &event->row.payload, TRUE);
+  if (G_UNLIKELY (decoder->stack_kind != STACK_NONE))
+    read_frames (self, decoder, event->row.payload);
+  emb_trace_stream_advance (source, &self->error);
+
+  event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
+  event->row.stack = take_stacks (self, source, event->tid);
+  emb_builder_deliver (self->builder, event);
 }
 
 /* The saved names are those from the end of the recording. Scheduler events correct them as they come. */
@@ -267,7 +287,8 @@ read_saved_names (Reader *self)
 static gint
 compare_sources (gconstpointer a, gconstpointer b, gpointer unused)
 {
-  return EMB_COMPARE (((const Source *) a)->buffer->cpu, ((const Source *) b)->buffer->cpu);
+  return EMB_COMPARE ((*(EmbTraceStream *const *) a)->buffer->cpu,
+                      (*(EmbTraceStream *const *) b)->buffer->cpu);
 }
 
 /* Delivers the events up to @limit_ns. */
@@ -276,26 +297,33 @@ merge (Reader *self, guint64 limit_ns)
 {
   EmbHeap heap = { 0 };
 
-  for (gsize i = 0; i < self->sources.len; i++)
+  self->event = (EmbEvent){ EMB_EVENT_TRACE, .pid = EMB_NO_ID,
+                            .row = { .period = 1,
+                                     .payload.big_endian = self->container.meta->big_endian,
+                                     .resolve = resolve_in_kernel,
+                                     .reader = self } };
+  for (gsize i = 0; i < self->sources.len && self->error == NULL; i++)
     {
-      if (!self->sources.at[i].has_next)
-        advance (self, &self->sources.at[i]);
-      if (self->sources.at[i].has_next)
-        emb_heap_push (&heap, (EmbHeapItem){ self->sources.at[i].next.time_ns, i });
+      if (self->sources.at[i]->record == NULL)
+        emb_trace_stream_advance (self->sources.at[i], &self->error);
+      if (self->sources.at[i]->record != NULL)
+        emb_heap_push (&heap, (EmbHeapItem){ self->sources.at[i]->record->time_ns, i });
     }
 
   for (guint64 n = 0; heap.len > 0 && heap.at[0].time <= limit_ns && self->error == NULL; n++)
     {
-      Source *source = &self->sources.at[heap.at[0].run];
+      EmbTraceStream *source = self->sources.at[heap.at[0].run];
 
       if (n % PROGRESS_STEP == 0
-          && !emb_builder_progress (
-              self->builder, self->size > 0 ? (double) self->totals.n_stored_bytes / (double) self->size : -1,
-              &self->error))
+          && (emb_builder_has_enough (self->builder, n * TYPICAL_EVENT_SIZE)
+              || !emb_builder_progress (
+                  self->builder,
+                  self->size > 0 ? (double) self->streams.n_stored_bytes / (double) self->size : -1,
+                  &self->error)))
         break;
       deliver_next (self, source);
-      if (source->has_next)
-        emb_heap_replace_top (&heap, (EmbHeapItem){ source->next.time_ns, heap.at[0].run });
+      if (source->record != NULL)
+        emb_heap_replace_top (&heap, (EmbHeapItem){ source->record->time_ns, heap.at[0].run });
       else
         emb_heap_pop (&heap);
     }
@@ -323,7 +351,7 @@ follow (Reader *self, EmbFollower *follower)
   while (self->error == NULL && emb_follower_advance (follower))
     {
       for (gsize i = 0; i < self->sources.len; i++)
-        emb_trace_stream_resume (self->sources.at[i].stream);
+        emb_trace_stream_resume (self->sources.at[i]);
       merge (self, follower->mark.settled_ns);
     }
 }
@@ -331,7 +359,8 @@ follow (Reader *self, EmbFollower *follower)
 static gboolean
 read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *follower, GError **error)
 {
-  g_auto (Reader) self = { builder, .size = follower != NULL ? 0 : file->size };
+  g_auto (Reader) self = { builder, .streams = { &self.container, emb_workers_new () },
+                           .size = follower != NULL ? 0 : file->size };
   EmbModel *model = builder->model;
 
   model->info.format = "trace.dat";
@@ -350,13 +379,7 @@ read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *f
     }
 
   for (gsize i = 0; i < self.container.buffers.len; i++)
-    {
-      const EmbTraceBuffer *buffer = &self.container.buffers.at[i];
-
-      emb_column_append (
-          &self.sources,
-          (Source){ emb_trace_stream_new (&self.container, buffer, &self.totals), .buffer = buffer });
-    }
+    emb_column_append (&self.sources, emb_trace_stream_new (&self.streams, &self.container.buffers.at[i]));
   emb_column_sort (&self.sources, compare_sources, NULL);
   if (follower != NULL)
     follow (&self, follower);

@@ -29,23 +29,28 @@ emb_sched_fields_find (const EmbFormat *format)
   return self;
 }
 
-static gboolean
+static inline gboolean
 is_same_name (const char *name, EmbCursor text)
 {
-  return strncmp (name, (const char *) text.at, text.left) == 0 && strlen (name) <= text.left;
+  gsize i = 0;
+
+  while (i < text.left && name[i] != '\0' && name[i] == (char) text.at[i])
+    i++;
+  return name[i] == '\0' && (i == text.left || text.at[i] == '\0');
 }
 
 void
-emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload,
+emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, const EmbCursor *payload,
                              gboolean renames)
 {
   for (guint i = 0; i < 2 && self->tids[i] != NULL; i++)
     {
-      EmbCursor comm = emb_field_get_bytes (self->comms[i], payload);
+      EmbCursor comm = emb_field_get_bytes (self->comms[i], *payload);
       const char *known;
       guint64 tid;
       guint32 task;
-      if (comm.left == 0 || !emb_field_get_number (self->tids[i], payload, &tid))
+
+      if (comm.left == 0 || !emb_field_get_number (self->tids[i], *payload, &tid))
         continue;
 
       task = emb_builder_get_task (builder, EMB_NO_ID, (gint32) tid);

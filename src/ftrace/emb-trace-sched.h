@@ -14,5 +14,5 @@ typedef struct
 EmbSchedFields emb_sched_fields_find (const EmbFormat *format);
 
 /* The tasks that the event mentions take the names given there if they have none, or if @renames. */
-void emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, EmbCursor payload,
+void emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, const EmbCursor *payload,
                                   gboolean renames);

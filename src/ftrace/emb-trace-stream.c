@@ -1,49 +1,40 @@
 #include "ftrace/emb-trace-stream.h"
 
 #include <glib/gi18n.h>
-#include <kbuffer.h>
 #include <sys/stat.h>
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
-#include "ftrace/emb-trace-page.h"
+#include "base/emb-parallel.h"
 
-#define READ_SIZE ((gsize) 64 * 1024)
 #define CHUNK_COUNT_SIZE 4
-#define CHUNK_HEADER_SIZE 8
+#define CHUNK_HEADER_SIZE EMB_TRACE_CHUNK_HEADER_SIZE
 #define CHUNK_PROBE_SIZE (CHUNK_HEADER_SIZE + 4)
 
-/* An absolute stamp in a page has 59 bits, and kbuffer forgets the rest. */
-#define HIGH_STAMP_BITS (G_MAXUINT64 << 59)
+/* The streams share this much for each core among the blocks that they read ahead. */
+#define LOOKAHEAD_SIZE ((gsize) 1024 * 1024)
+#define MIN_BLOCK_SIZE ((gsize) 32 * 1024)
+#define MAX_BLOCK_SIZE ((gsize) 256 * 1024)
 
-struct EmbTraceStream
+static EmbBuilder *
+get_builder (const EmbTraceStream *self)
 {
-  EmbTraceContainer *container;
-  EmbTraceBuffer buffer;
-  EmbTraceTotals *totals;
-  EmbFile *file;
-  guint64 file_address;  /* that the start of the file would have in the store */
-  guint64 position, end; /* what is yet to be read from the file */
+  return self->streams->container->builder;
+}
 
-  guint8 *pages; /* a chunk, or a stretch of plain pages */
-  gsize pages_capacity;
-  gsize pages_size;
-  gsize next_page;
-  guint64 pages_address;
-
-  struct kbuffer *kbuffer;
-  gboolean has_page;
-  guint64 high_stamp;
-  EmbTraceRecord gap; /* what the next record is to say about events before it */
-};
+static gsize
+get_lookahead (const EmbTraceStream *self)
+{
+  return LOOKAHEAD_SIZE * emb_get_n_workers () / self->streams->container->buffers.len;
+}
 
 static void
 set_end (EmbTraceStream *self, guint64 end)
 {
   self->end = end;
-  if (end > self->position && self->buffer.codec == EMB_CODEC_NONE)
-    self->file_address = emb_store_add_range (self->container->builder->model->store, self->file,
-                                              self->position, end - self->position)
+  if (end > self->position && self->buffer->codec == EMB_CODEC_NONE)
+    self->file_address = emb_store_add_range (get_builder (self)->model->store, self->file, self->position,
+                                              end - self->position)
                          - self->position;
 }
 
@@ -53,79 +44,77 @@ emb_trace_stream_resume (EmbTraceStream *self)
   struct stat status;
 
   if (fstat (self->file->fd, &status) == 0)
-    set_end (self, status.st_size - status.st_size % self->buffer.page_size);
+    set_end (self, status.st_size - status.st_size % self->buffer->page_size);
 }
 
 EmbTraceStream *
-emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer, EmbTraceTotals *totals)
+emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer)
 {
   EmbTraceStream *self = g_new0 (EmbTraceStream, 1);
-  const EmbTraceMeta *meta = container->meta;
+  gsize size;
 
-  self->container = container;
-  self->buffer = *buffer;
-  self->totals = totals;
-  self->file = buffer->spool != NULL ? buffer->spool : container->file;
+  self->streams = streams;
+  self->buffer = buffer;
+  self->file = buffer->spool != NULL ? buffer->spool : streams->container->file;
   self->position = buffer->offset + (buffer->codec != EMB_CODEC_NONE ? CHUNK_COUNT_SIZE : 0);
+  size = CLAMP (get_lookahead (self), MIN_BLOCK_SIZE, MAX_BLOCK_SIZE);
+  self->block_size = MAX (size / buffer->page_size, 1) * buffer->page_size;
   set_end (self, MIN (buffer->offset + buffer->size, self->file->size));
-  self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
-                                 meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
   return self;
+}
+
+static void
+free_block (EmbTraceStream *self, EmbTraceBlock *block)
+{
+  emb_workers_withdraw (self->streams->workers, &block->job);
+  emb_trace_block_clear (block);
+  g_free (block);
 }
 
 void
 emb_trace_stream_free (EmbTraceStream *self)
 {
-  kbuffer_free (self->kbuffer);
-  g_free (self->pages);
+  while (self->blocks.length > 0)
+    free_block (self, g_queue_pop_head (&self->blocks));
   g_free (self);
-}
-
-static void
-count_damage (EmbTraceStream *self, guint64 size)
-{
-  emb_builder_count_flaw (self->container->builder, EMB_FLAW_DAMAGED_BYTES, size);
-  self->gap.follows_damage = TRUE;
 }
 
 static void
 advance (EmbTraceStream *self, guint64 size)
 {
   self->position += size;
-  self->totals->n_stored_bytes += size;
+  self->streams->n_stored_bytes += size;
 }
 
 /* The file is shorter than when it was opened. */
 static void
 stop_early (EmbTraceStream *self)
 {
-  emb_builder_count_flaw (self->container->builder, EMB_FLAW_CUT_SHORT, self->end - self->position);
+  emb_builder_count_flaw (get_builder (self), EMB_FLAW_CUT_SHORT, self->end - self->position);
   self->position = self->end;
 }
 
 static void
-make_room (EmbTraceStream *self, gsize size)
+add_piece (EmbTraceStream *self, EmbTraceBlock *block, EmbTracePiece piece, guint64 address)
 {
-  if (size > self->pages_capacity)
-    {
-      self->totals->n_held_bytes += size - self->pages_capacity;
-      self->pages_capacity = size;
-      self->pages = g_realloc (self->pages, size);
-    }
+  if (block->pieces.len == 0)
+    block->address = address;
+  piece.follows_damage = self->has_skipped;
+  self->has_skipped = FALSE;
+  emb_column_append (&block->pieces, piece);
+  block->size += piece.size;
+  self->n_held_bytes += piece.size;
+  self->streams->n_held_bytes += piece.size;
+  self->streams->n_inflated_bytes += piece.size;
+  advance (self, piece.offset + piece.stored_size - self->position);
 }
 
 static void
-read_pages (EmbTraceStream *self)
+add_pages (EmbTraceStream *self, EmbTraceBlock *block)
 {
-  gsize page_size = self->buffer.page_size;
-  gsize wanted = MIN (self->end - self->position, MAX (READ_SIZE / page_size, 1) * page_size);
+  guint32 size = MIN (self->end - self->position, self->block_size);
 
-  make_room (self, wanted);
-  self->pages_address = self->file_address + self->position;
-  self->pages_size = emb_file_read (self->file, self->position, self->pages, wanted);
-  advance (self, self->pages_size);
-  if (self->pages_size < wanted)
-    stop_early (self);
+  add_piece (self, block, (EmbTracePiece){ self->position, size, size }, self->file_address + self->position);
 }
 
 static gboolean
@@ -133,11 +122,11 @@ parse_chunk_header (EmbTraceStream *self, const guint8 *probe, guint32 *stored_s
 {
   const guint8 *data = probe + CHUNK_HEADER_SIZE;
 
-  *stored_size = emb_load (probe, 4, self->container->meta->big_endian);
-  *size = emb_load (probe + 4, 4, self->container->meta->big_endian);
+  *stored_size = emb_load (probe, 4, self->streams->container->meta->big_endian);
+  *size = emb_load (probe + 4, 4, self->streams->container->meta->big_endian);
   return *stored_size >= 4 && *stored_size <= EMB_MAX_CHUNK_SIZE && *size > 0
-         && *size % self->buffer.page_size == 0
-         && (self->buffer.codec == EMB_CODEC_ZSTD
+         && *size % self->buffer->page_size == 0
+         && (self->buffer->codec == EMB_CODEC_ZSTD
                  ? memcmp (data, "\x28\xb5\x2f\xfd", 4) == 0
                  : (data[0] & 15) == 8 && emb_load (data, 2, TRUE) % 31 == 0);
 }
@@ -154,7 +143,7 @@ skip_damage (EmbTraceStream *self)
   while (!found && self->position < self->end)
     {
       guint8 window[4096];
-      gsize n = emb_file_read (self->container->file, self->position, window,
+      gsize n = emb_file_read (self->streams->container->file, self->position, window,
                                MIN (sizeof window, self->end - self->position));
       gsize i = 0;
 
@@ -163,15 +152,15 @@ skip_damage (EmbTraceStream *self)
         i++;
       advance (self, n < CHUNK_PROBE_SIZE ? self->end - self->position : i);
     }
-  count_damage (self, self->position - start);
+  emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, self->position - start);
+  self->has_skipped = TRUE;
 }
 
 static gboolean
-read_chunk (EmbTraceStream *self, GError **error)
+add_chunk (EmbTraceStream *self, EmbTraceBlock *block, GError **error)
 {
-  EmbTraceContainer *container = self->container;
-  EmbTraceTotals *totals = self->totals;
-  g_autoptr (GBytes) stored = NULL;
+  EmbTraceContainer *container = self->streams->container;
+  EmbTraceStreams *totals = self->streams;
   guint8 probe[CHUNK_PROBE_SIZE];
   guint32 stored_size, size;
 
@@ -204,89 +193,105 @@ read_chunk (EmbTraceStream *self, GError **error)
     return emb_fail (error, EMB_ERROR_LIMIT,
                      _ ("The trace’s compressed chunks are larger than the limit of %d MiB."),
                      (int) (EMB_MAX_CHUNK_SIZE / EMB_MIB));
-  totals->n_inflated_bytes += size;
-  if (!emb_check_expansion (container->file->size, totals->n_inflated_bytes,
-                            container->builder->model->rows.time.len, error))
+  if (!emb_check_expansion (container->file->size, totals->n_inflated_bytes + size,
+                            container->builder->n_rows, error))
     return FALSE;
 
-  make_room (self, size);
-  stored = emb_file_dup_range (container->file, self->position + CHUNK_HEADER_SIZE, stored_size);
-  if (emb_inflate (self->buffer.codec, stored, self->pages, size))
-    {
-      self->pages_size = size;
-      self->pages_address =
-          emb_store_add_chunk (container->builder->model->store, container->file, self->buffer.codec,
-                               self->position + CHUNK_HEADER_SIZE, stored_size, size);
-    }
-  else
-    count_damage (self, CHUNK_HEADER_SIZE + stored_size);
-  advance (self, CHUNK_HEADER_SIZE + stored_size);
+  add_piece (self, block, (EmbTracePiece){ self->position + CHUNK_HEADER_SIZE, stored_size, size },
+             emb_store_add_chunk (container->builder->model->store, container->file, self->buffer->codec,
+                                  self->position + CHUNK_HEADER_SIZE, stored_size, size));
   return TRUE;
 }
 
+/* Gives the workers the next blocks. The first reuses @spare, which is taken and may be NULL. */
 static void
-load_page (EmbTraceStream *self)
+look_ahead (EmbTraceStream *self, EmbTraceBlock *spare, GError **error)
 {
-  const EmbTraceMeta *meta = self->container->meta;
-  guint8 *bytes = self->pages + self->next_page;
-  gsize size = MIN (self->buffer.page_size, self->pages_size - self->next_page);
-  EmbTracePage page = emb_trace_page_check (emb_cursor (bytes, size, meta->big_endian),
-                                            self->buffer.page_size, meta->long_size);
-
-  self->next_page += size;
-  self->gap.follows_loss |= page.follows_loss;
-  self->gap.n_lost += page.n_lost;
-  if (page.damaged_size > 0)
-    count_damage (self, page.damaged_size);
-
-  self->has_page = page.sound_size > 0;
-  if (self->has_page)
+  while (self->position < self->end && *error == NULL
+         && self->n_held_bytes <= MAX (get_lookahead (self), 2 * MIN_BLOCK_SIZE))
     {
-      self->high_stamp = page.first_stamp & HIGH_STAMP_BITS;
-      emb_trace_page_seal (&page, bytes, meta->big_endian, meta->long_size);
-      kbuffer_load_subbuffer (self->kbuffer, bytes);
+      EmbTraceBlock *block = g_steal_pointer (&spare);
+
+      if (block == NULL)
+        emb_trace_block_init (block = g_new (EmbTraceBlock, 1), self->streams->container, self->buffer,
+                              self->file);
+      block->pieces.len = block->size = 0;
+      if (self->buffer->codec == EMB_CODEC_NONE)
+        add_pages (self, block);
+      else
+        while (self->position < self->end && block->size < self->block_size && add_chunk (self, block, error))
+          continue;
+      g_queue_push_tail (&self->blocks, block);
+      emb_workers_start (self->streams->workers, &block->job);
     }
+  if (spare != NULL)
+    free_block (self, spare);
 }
 
-gboolean
-emb_trace_stream_next (EmbTraceStream *self, EmbTraceRecord *record, GError **error)
+/* Takes in any gap before the record in hand, which may be the block's end. */
+static void
+note_gap (EmbTraceStream *self, const EmbTraceBlock *block, gsize record)
 {
-  unsigned long long stamp = 0;
-  const guint8 *data = self->has_page ? kbuffer_next_event (self->kbuffer, &stamp) : NULL;
-  gsize size;
+  const EmbTraceGap *gaps = block->gaps.at;
 
-  while (data == NULL)
+  if (self->next_gap < block->gaps.len && gaps[self->next_gap].record == record)
     {
-      self->has_page = FALSE;
-      if (self->next_page < self->pages_size)
-        {
-          load_page (self);
-          data = self->has_page ? kbuffer_read_event (self->kbuffer, &stamp) : NULL;
-          continue;
-        }
-      self->next_page = self->pages_size = 0;
-      if (self->position >= self->end)
-        {
-          /* No record follows to tell of this loss. */
-          emb_builder_count_flaw (self->container->builder,
-                                  self->gap.n_lost > 0 ? EMB_FLAW_LOST_EVENTS : EMB_FLAW_LOST_UNCOUNTED,
-                                  MAX (self->gap.n_lost, (guint64) self->gap.follows_loss));
-          self->gap =
-              (EmbTraceRecord){ .follows_damage = self->gap.follows_loss || self->gap.follows_damage };
-          return FALSE;
-        }
-      if (self->buffer.codec == EMB_CODEC_NONE)
-        read_pages (self);
-      else if (!read_chunk (self, error))
-        return FALSE;
+      self->gap.is_loss |= gaps[self->next_gap].is_loss;
+      self->gap.is_damage |= gaps[self->next_gap].is_damage;
+      self->gap.n_lost += gaps[self->next_gap++].n_lost;
     }
+  if (record < block->records.len)
+    self->stop = block->records.at
+                 + (self->next_gap < block->gaps.len ? gaps[self->next_gap].record : block->records.len);
+}
 
-  size = kbuffer_event_size (self->kbuffer);
-  *record = self->gap;
-  record->time_ns =
-      emb_trace_clock_convert (&self->container->clock, self->buffer.cpu, stamp | self->high_stamp);
-  record->payload = emb_cursor (data, size, self->container->meta->big_endian);
-  record->span = emb_span (self->pages_address + (data - self->pages), size);
-  self->gap = (EmbTraceRecord){ 0 };
-  return TRUE;
+static EmbTraceBlock *
+take_block (EmbTraceStream *self)
+{
+  EmbTraceBlock *block = g_queue_peek_head (&self->blocks);
+
+  if (block == NULL)
+    return NULL;
+  emb_workers_finish (self->streams->workers, &block->job);
+  emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, block->damaged_size);
+  emb_builder_count_flaw (get_builder (self), EMB_FLAW_CUT_SHORT, block->missing_size);
+  if (block->missing_size > 0)
+    stop_early (self);
+  self->bytes = block->bytes;
+  self->address = block->address;
+  self->next_gap = 0;
+  return block;
+}
+
+void
+emb_trace_stream_cross (EmbTraceStream *self, GError **error)
+{
+  EmbTraceBlock *block = self->record != NULL ? g_queue_peek_head (&self->blocks) : NULL;
+  gsize record = block != NULL ? self->record - block->records.at : 0;
+
+  self->record = NULL;
+  do
+    {
+      if (block != NULL)
+        {
+          note_gap (self, block, record);
+          if (record < block->records.len)
+            {
+              self->record = &block->records.at[record];
+              return;
+            }
+          self->n_held_bytes -= block->size;
+          self->streams->n_held_bytes -= block->size;
+          g_queue_pop_head (&self->blocks);
+        }
+      look_ahead (self, block, error);
+      record = 0;
+    }
+  while (*error == NULL && (block = take_block (self)) != NULL);
+
+  /* No record follows to tell of this loss. */
+  emb_builder_count_flaw (get_builder (self),
+                          self->gap.n_lost > 0 ? EMB_FLAW_LOST_EVENTS : EMB_FLAW_LOST_UNCOUNTED,
+                          MAX (self->gap.n_lost, (guint64) self->gap.is_loss));
+  self->gap = (EmbTraceGap){ .is_damage = self->gap.is_loss || self->gap.is_damage };
 }

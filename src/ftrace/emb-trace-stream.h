@@ -1,34 +1,59 @@
-/* The records of one buffer of a trace.dat, in the order they were written. */
+/* The records of one buffer of a trace.dat, in the order they were written. Workers prepare its next blocks
+ * while the present one is being read. */
 #pragma once
 
-#include "ftrace/emb-trace-container.h"
+#include "ftrace/emb-trace-block.h"
 
-typedef struct EmbTraceStream EmbTraceStream;
-
+/* What all streams of a file have in common. */
 typedef struct
 {
-  guint64 time_ns;
-  EmbCursor payload; /* valid until the next record is asked for */
-  EmbSpan span;
-  gboolean follows_loss; /* the kernel dropped events before this one */
-  gboolean follows_damage;
-  guint64 n_lost; /* 0 if unknown */
-} EmbTraceRecord;
-
-/* What all streams of a file have read and hold. */
-typedef struct
-{
-  guint64 n_stored_bytes;
+  EmbTraceContainer *container;
+  EmbWorkers *workers;
+  guint64 n_stored_bytes; /* that have been read */
   guint64 n_inflated_bytes;
   guint64 n_held_bytes;
-} EmbTraceTotals;
+} EmbTraceStreams;
 
-EmbTraceStream *emb_trace_stream_new (EmbTraceContainer *container, const EmbTraceBuffer *buffer,
-                                      EmbTraceTotals *totals);
+typedef struct
+{
+  const EmbTraceRecord *record; /* the one in hand; NULL before the first and at the end */
+  const guint8 *bytes;          /* that its offset counts from; they last while it is in hand */
+  guint64 address;              /* of those */
+  EmbTraceGap gap;              /* before it; for the reader to clear */
+  const EmbTraceBuffer *buffer;
+
+  /*< private >*/
+  const EmbTraceRecord *stop; /* at the next gap, or the end of the block */
+  gsize next_gap;
+  EmbTraceStreams *streams;
+  EmbFile *file;
+  guint64 file_address;  /* that the start of the file would have in the store */
+  guint64 position, end; /* what is yet to be given to a block */
+  gboolean has_skipped;  /* damage, since the last piece */
+  gsize block_size;
+  GQueue blocks; /* the first is in hand, if a record is */
+  gsize n_held_bytes;
+} EmbTraceStream;
+
+EmbTraceStream *emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer);
 void emb_trace_stream_free (EmbTraceStream *self);
 
 /* Lets the stream go on with the whole pages that its spool has gained. */
 void emb_trace_stream_resume (EmbTraceStream *self);
 
-/* Returns FALSE at the end, or with @error set. Damage is stepped over and counted. */
-gboolean emb_trace_stream_next (EmbTraceStream *self, EmbTraceRecord *record, GError **error);
+void emb_trace_stream_cross (EmbTraceStream *self, GError **error);
+
+/* Moves to the next record, if there is one. Damage is stepped over and counted. */
+static inline void
+emb_trace_stream_advance (EmbTraceStream *self, GError **error)
+{
+  if (G_UNLIKELY (self->record == NULL || ++self->record == self->stop))
+    emb_trace_stream_cross (self, error);
+}
+
+/* Whether `bytes` is sure to outlast @n advances. */
+static inline gboolean
+emb_trace_stream_keeps_bytes (const EmbTraceStream *self, gssize n)
+{
+  return self->stop - self->record > n;
+}

@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "base/emb-trie.h"
 #include "model/emb-payloads.h"
 #include "model/emb-resource-tracker.h"
 #include "model/emb-sched-decoder.h"
@@ -71,16 +72,10 @@ intern_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm)
   return id;
 }
 
-static guint32
-get_current_task (EmbBuilder *self, gint32 tid)
-{
-  return emb_tid_map_get (&self->current_tasks, tid);
-}
-
 guint32
 emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm)
 {
-  guint32 id = get_current_task (self, tid);
+  guint32 id = emb_tid_map_get (&self->current_tasks, tid);
   EmbTask *task = &self->model->tasks.at[id];
 
   if (tid == EMB_NO_ID)
@@ -100,17 +95,6 @@ emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *com
 }
 
 guint32
-emb_builder_get_task (EmbBuilder *self, gint32 pid, gint32 tid)
-{
-  guint32 id = get_current_task (self, tid);
-  const EmbTask *task = &self->model->tasks.at[id];
-
-  if (id != 0 && (pid == EMB_NO_ID || task->pid == pid))
-    return id;
-  return emb_builder_name_task (self, pid, tid, task->comm);
-}
-
-guint32
 emb_builder_add_binary (EmbBuilder *self, EmbBinary binary)
 {
   emb_column_append (&self->model->binaries, binary);
@@ -124,7 +108,7 @@ intern_frame (EmbBuilder *self, guint64 key, EmbFrame frame)
   EmbMap *ids = &self->frame_ids.at[frame.binary];
   guint32 id = emb_map_get (ids, key);
 
-  if (id == 0 || self->model->frames.at[id].name != frame.name)
+  if (id == 0 || (frame.name != NULL && self->model->frames.at[id].name != frame.name))
     {
       id = self->model->frames.len;
       emb_column_append (&self->model->frames, frame);
@@ -148,15 +132,7 @@ emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *na
 guint32
 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame)
 {
-  guint32 id = emb_map_get (&self->stack_ids, emb_pair (parent, frame));
-
-  if (id == 0)
-    {
-      id = self->model->stacks.len;
-      emb_column_append (&self->model->stacks, (EmbStack){ parent, frame });
-      emb_map_set (&self->stack_ids, emb_pair (parent, frame), id);
-    }
-  return id;
+  return emb_trie_intern (&self->model->stacks, &self->stack_ids, parent, frame);
 }
 
 guint32
@@ -186,30 +162,32 @@ emb_builder_fetch_payload (EmbBuilder *self, EmbEvent *event, gboolean big_endia
   event->row.payload = emb_payloads_get_span (self->payloads, event->row.span, event->cpu, big_endian);
 }
 
-void
-emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns)
-{
-  self->model->start_ns = self->has_times ? MIN (self->model->start_ns, time_ns) : time_ns;
-  self->model->end_ns = MAX (self->model->end_ns, time_ns);
-  self->has_times = TRUE;
-}
-
 static void
-add_row (EmbBuilder *self, const EmbEvent *event)
+count_row (EmbBuilder *self, const EmbEvent *event)
 {
   EmbModel *model = self->model;
-  EmbRows *rows = &model->rows;
-  gsize row = rows->time.len;
 
-  if (row > 0 && event->time_ns < emb_packed_last (&rows->time))
-    self->is_out_of_order = TRUE;
   if (event->time_ns != EMB_NO_TIME)
     {
       emb_builder_take_in_time (self, event->time_ns);
       if (event->cpu != EMB_NO_CPU)
         emb_cpu_tracker_observe (&self->tracker, event->cpu, event->time_ns, event->row.task);
     }
+  self->n_rows++;
+  if (event->kind == EMB_EVENT_SAMPLE)
+    model->n_samples += model->info.is_aggregated ? event->row.period : 1;
+  model->types.at[event->row.type].n_rows++;
+  model->types.at[event->row.type].n_stacks += event->row.stack != 0;
+}
 
+static void
+store_row (EmbBuilder *self, const EmbEvent *event)
+{
+  EmbRows *rows = &self->model->rows;
+  gsize row = rows->time.len;
+
+  if (row > 0 && event->time_ns < emb_packed_last (&rows->time))
+    self->is_out_of_order = TRUE;
   emb_packed_append (&rows->time, event->time_ns);
   emb_packed_append (&rows->type, event->row.type);
   emb_packed_append (&rows->cpu, event->cpu);
@@ -217,18 +195,19 @@ add_row (EmbBuilder *self, const EmbEvent *event)
   SET_OPTIONAL (&rows->extra_period, row, event->row.period - 1);
   SET_OPTIONAL (&rows->stack, row, event->row.stack);
   SET_OPTIONAL (&rows->payload, row, event->row.span);
-  if (event->kind == EMB_EVENT_SAMPLE)
-    model->n_samples += model->info.is_aggregated ? event->row.period : 1;
-  emb_resource_tracker_take (self->resources, event);
-  model->types.at[event->row.type].n_rows++;
-  model->types.at[event->row.type].n_stacks += event->row.stack != 0;
+  if (event->row.span != 0)
+    emb_resource_tracker_take (self->resources, event);
 }
 
 void
 emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
 {
   if (event->kind == EMB_EVENT_SAMPLE || event->kind == EMB_EVENT_TRACE)
-    add_row (self, event);
+    {
+      count_row (self, event);
+      if (!self->listener.wants_only_threads)
+        store_row (self, event);
+    }
   else if (event->kind == EMB_EVENT_STAT)
     emb_column_append (&self->model->counters.readings, event->stat);
   else if (event->kind == EMB_EVENT_LOST && event->lost.is_overwritten)
@@ -241,7 +220,8 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
   if (event->time_ns != EMB_NO_TIME)
     emb_sched_decoder_take (self->sched, event);
 
-  emb_slicer_take (self->slicer, event);
+  if (!self->listener.wants_only_threads)
+    emb_slicer_take (self->slicer, event);
   if (emb_builder_is_heard (self, event->kind))
     {
       event->model = self->model;
@@ -252,13 +232,13 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
 gboolean
 emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
 {
-  if (self->model->rows.time.len > EMB_MAX_ROWS || self->model->stacks.len > EMB_MAX_ROWS)
+  if (self->n_rows > EMB_MAX_ROWS || self->model->stacks.len > EMB_MAX_ROWS)
     return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u events or stack frames."),
                      EMB_MAX_ROWS);
   if (self->n_gzip_bytes != NULL
       && !emb_check_expansion (*self->n_gzip_bytes, 0,
-                               self->model->rows.time.len + self->model->counters.readings.len
-                                   + self->model->stacks.len / 8 + self->n_pending,
+                               self->n_rows + self->model->counters.readings.len + self->model->stacks.len / 8
+                                   + self->n_pending,
                                error))
     return FALSE;
   self->listener.progress (fraction, self->listener.data);

@@ -16,6 +16,8 @@ typedef struct
   GCancellable *cancellable;
   void (*yield) (guint64 time_ns, gpointer data); /* lets other files catch up to that time */
   gboolean keeps_input;                           /* a piped perf.data is copied, so that it can be saved */
+  gboolean wants_only_threads;                    /* and not the rows or slices */
+  guint64 excerpt_size;                           /* if not 0, reading ends after about so many bytes */
 } EmbListener;
 
 typedef struct
@@ -26,7 +28,9 @@ typedef struct
   struct EmbSchedDecoder *sched;
   guint64 turn_ends_ns; /* later events wait for other files; EMB_NO_TIME if there are none */
 
+  guint64 n_rows; /* that have been delivered */
   gboolean has_times;
+  gboolean is_excerpt; /* the reading was ended early */
 
   /* A small gzip file must not fill the memory with records. */
   const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
@@ -56,11 +60,20 @@ guint32 emb_builder_add_binary (EmbBuilder *self, EmbBinary binary);
 guint32 emb_builder_intern_frame (EmbBuilder *self, guint32 binary, guint64 offset);
 guint32 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame);
 
-/* The thread under its present name. @pid may be EMB_NO_ID, which keeps what is known of it. */
-guint32 emb_builder_get_task (EmbBuilder *self, gint32 pid, gint32 tid);
-
-/* The same, after giving the thread the interned name @comm, or none. */
+/* The thread after giving it the interned name @comm, or none. @pid may be EMB_NO_ID, which keeps what is
+ * known of it. */
 guint32 emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm);
+
+/* The same under its present name. */
+static inline guint32
+emb_builder_get_task (EmbBuilder *self, gint32 pid, gint32 tid)
+{
+  guint32 id = emb_tid_map_get (&self->current_tasks, tid);
+
+  if (G_LIKELY (id != 0 && (pid == EMB_NO_ID || self->model->tasks.at[id].pid == pid)))
+    return id;
+  return emb_builder_name_task (self, pid, tid, self->model->tasks.at[id].comm);
+}
 
 /* The stack that stands in for the callers of one that was cut off. */
 guint32 emb_builder_get_truncated_root (EmbBuilder *self);
@@ -75,7 +88,13 @@ void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
 void emb_builder_fetch_payload (EmbBuilder *self, EmbEvent *event, gboolean big_endian);
 
 /* Widens the recording's range of time. */
-void emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns);
+static inline void
+emb_builder_take_in_time (EmbBuilder *self, guint64 time_ns)
+{
+  self->model->start_ns = self->has_times ? MIN (self->model->start_ns, time_ns) : time_ns;
+  self->model->end_ns = MAX (self->model->end_ns, time_ns);
+  self->has_times = TRUE;
+}
 
 /* Readers call this every few thousand events. Returns FALSE if they are to stop. */
 gboolean emb_builder_progress (EmbBuilder *self, double fraction, GError **error);
@@ -91,6 +110,14 @@ emb_builder_await (EmbBuilder *self, guint64 time_ns)
 {
   if (G_UNLIKELY (time_ns > self->turn_ends_ns))
     self->listener.yield (time_ns, self->listener.data);
+}
+
+/* Readers ask this as they go, and then finish as if the file ended there. */
+static inline gboolean
+emb_builder_has_enough (EmbBuilder *self, guint64 n_read_bytes)
+{
+  self->is_excerpt |= self->listener.excerpt_size != 0 && n_read_bytes > self->listener.excerpt_size;
+  return self->is_excerpt;
 }
 
 static inline gboolean

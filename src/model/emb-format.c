@@ -12,7 +12,7 @@ emb_format_find_field (const EmbFormat *self, const char *name)
 }
 
 EmbCursor
-emb_field_get_bytes (const EmbField *field, EmbCursor payload)
+emb_field_find_bytes (const EmbField *field, EmbCursor payload)
 {
   EmbCursor rest = payload;
   guint32 location;

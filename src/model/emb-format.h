@@ -48,8 +48,18 @@ typedef struct
 
 const EmbField *emb_format_find_field (const EmbFormat *self, const char *name);
 
+/* The rare cases of emb_field_get_bytes(). */
+EmbCursor emb_field_find_bytes (const EmbField *field, EmbCursor payload);
+
 /* The bytes of the field's value; a failed cursor if @field is NULL or lies outside @payload. */
-EmbCursor emb_field_get_bytes (const EmbField *field, EmbCursor payload);
+static inline EmbCursor
+emb_field_get_bytes (const EmbField *field, EmbCursor payload)
+{
+  if (field == NULL || field->place != EMB_FIELD_INLINE || field->size == 0
+      || (guint64) field->offset + field->size > payload.left)
+    return emb_field_find_bytes (field, payload);
+  return emb_cursor (payload.at + field->offset, field->size, payload.big_endian);
+}
 
 /* Reads a number, or the next item of an array, from the bytes of the field. Signed ones are extended. */
 static inline guint64
@@ -67,15 +77,19 @@ emb_field_read_item (const EmbField *field, EmbCursor *bytes)
 gboolean emb_field_find_number (const EmbField *field, EmbCursor payload, guint64 *value);
 
 /* Returns FALSE, leaving @value alone, if the field is not there. */
-static inline gboolean
+static inline G_ALWAYS_INLINE gboolean
 emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
 {
-  if (field == NULL || field->place != EMB_FIELD_INLINE || field->size != field->item_size
-      || (guint64) field->offset + field->size > payload.left)
+  guint64 number;
+
+  if (field == NULL)
+    return FALSE;
+  if (G_UNLIKELY (field->place != EMB_FIELD_INLINE || field->size != field->item_size || field->size < 4
+                  || (guint64) field->offset + field->size > payload.left))
     return emb_field_find_number (field, payload, value);
-  payload.at += field->offset;
-  payload.left = field->size;
-  *value = emb_field_read_item (field, &payload);
+  number = field->size == 4 ? emb_load (payload.at + field->offset, 4, payload.big_endian)
+                            : emb_load (payload.at + field->offset, 8, payload.big_endian);
+  *value = field->size == 4 && field->is_signed ? (guint64) (gint32) number : number;
   return TRUE;
 }
 

@@ -10,6 +10,8 @@
 
 #define FLAG_CLONE_THREAD 0x10000
 
+#define N_RECENT_STATES 5
+
 typedef enum
 {
   ROLE_UNDECIDED,
@@ -66,12 +68,23 @@ static const struct
   { "hrtimer_expire_exit", ROLE_LEAVE, LEVEL_TIMER },
 };
 
+/* What the bits of a task's state mean. */
+typedef struct
+{
+  guint64 bits;
+  gboolean is_known;
+  EmbThreadState state;
+  char letter;
+  gboolean is_exit;
+} Meaning;
+
 typedef struct
 {
   Role role;
   guint detail; /* of a switch: its source */
   const EmbFormat *format;
   const EmbField *fields[3];
+  Meaning recent[N_RECENT_STATES];
 } Type;
 
 /* The interrupts that a CPU is in. */
@@ -143,7 +156,7 @@ classify (EmbSchedDecoder *self, const EmbEventType *event_type)
   return type;
 }
 
-static const Type *
+static inline Type *
 get_type (EmbSchedDecoder *self, guint16 index)
 {
   if (G_UNLIKELY (index >= self->types.len))
@@ -153,7 +166,7 @@ get_type (EmbSchedDecoder *self, guint16 index)
   return &self->types.at[index];
 }
 
-static guint32
+static inline guint32
 read_task (EmbSchedDecoder *self, const EmbField *field, const EmbEvent *event)
 {
   guint64 tid;
@@ -200,7 +213,7 @@ read_letters (const Type *type, EmbCursor payload, char letters[EMB_N_STATE_BITS
 }
 
 static void
-read_state (const Type *type, EmbCursor payload, EmbSwitch *event)
+interpret_state (const Type *type, EmbCursor payload, Meaning *event)
 {
   char letters[EMB_N_STATE_BITS + 1];
 
@@ -222,7 +235,25 @@ read_state (const Type *type, EmbCursor payload, EmbSwitch *event)
 }
 
 static void
-take_switch (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
+read_state (Type *type, const EmbEvent *event, EmbSwitch *change)
+{
+  guint64 bits = 0;
+  gboolean has_bits =
+      !type->format->is_text && emb_field_get_number (type->fields[2], event->row.payload, &bits);
+  Meaning *meaning = &type->recent[bits % N_RECENT_STATES];
+
+  if (!has_bits || !meaning->is_known || meaning->bits != bits)
+    {
+      *meaning = (Meaning){ bits, has_bits };
+      interpret_state (type, event->row.payload, meaning);
+    }
+  change->state = meaning->state;
+  change->letter = meaning->letter;
+  change->is_exit = meaning->is_exit;
+}
+
+static void
+take_switch (EmbSchedDecoder *self, Type *type, const EmbEvent *event)
 {
   EmbSwitch change = { event->time_ns,   event->cpu,   read_task (self, type->fields[0], event),    0,
                        event->row.stack, type->detail, .is_sample = event->kind == EMB_EVENT_SAMPLE };
@@ -230,7 +261,7 @@ take_switch (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
   change.next = read_task (self, type->fields[1], event);
   if (change.previous == 0 || change.next == 0)
     return;
-  read_state (type, event->row.payload, &change);
+  read_state (type, event, &change);
   *get_nesting (self, event->cpu) = (Nesting){ 0 };
   self->has_switches = TRUE;
   emb_thread_tracker_switch (self->tracker, &change);
@@ -360,7 +391,7 @@ take_fork (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
 static void
 take_row (EmbSchedDecoder *self, const EmbEvent *event)
 {
-  const Type *type = get_type (self, event->row.type);
+  Type *type = get_type (self, event->row.type);
   guint64 runtime_ns;
 
   if (type->role == ROLE_SWITCH)

@@ -15,22 +15,31 @@ typedef struct
 
   /*< private >*/
   guint worker;
-  gsize first_address, n_addresses;
+  gsize first_step, n_steps; /* of a chain that is new */
 } EmbPerfHeld;
+
+typedef struct
+{
+  EmbUnwinder unwinder;
+  EmbPerfSteps steps;
+  EMB_COLUMN (guint8) bytes;
+  char apart[64]; /* from the next one's cache lines */
+} EmbPerfBatchWorker;
 
 typedef struct
 {
   EmbPerfEvents *events;
   EmbImages *images;
+  EmbPerfChains *chains;
   gboolean big_endian;
   EMB_COLUMN (EmbPerfHeld) held;
 
   /*< private >*/
-  EMB_COLUMN (EmbUnwinder) unwinders;
+  EMB_COLUMN (EmbPerfBatchWorker) workers;
 } EmbPerfBatch;
 
 /* Gives each entry with a stack copy its result and its whole chain. */
-void emb_perf_batch_unwind (EmbPerfBatch *self, EmbPerfChains *chains);
+void emb_perf_batch_unwind (EmbPerfBatch *self);
 
 /* Lets go of the entries. */
 void emb_perf_batch_empty (EmbPerfBatch *self);

@@ -1,16 +1,68 @@
 #include "perf/emb-perf-chains.h"
 
+#define HASH_OF_NOTHING 0xd6e8feb86659fd93U
+
 void
 emb_perf_chains_clear (EmbPerfChains *self)
 {
-  emb_column_clear (&self->chains);
-  emb_column_clear (&self->words);
+  emb_column_clear (&self->steps);
   emb_map_clear (&self->ids);
   emb_map_clear (&self->deferred);
+  emb_column_clear (&self->hashes);
 }
 
-EmbPerfMode
-emb_perf_context_get_mode (guint64 context)
+void
+emb_perf_chains_forget_hashes (EmbPerfChains *self)
+{
+  emb_map_clear (&self->ids);
+}
+
+static inline guint64
+add_to_hash (guint64 hash, const EmbPerfStep *step)
+{
+  unsigned __int128 product =
+      (unsigned __int128) (hash ^ step->address) * (0x9e3779b97f4a7c15U * (2U * step->kind + 1));
+
+  return (guint64) product ^ (guint64) (product >> 64);
+}
+
+guint64
+emb_perf_steps_hash (const EmbPerfStep *steps, gsize n_steps)
+{
+  guint64 hash = HASH_OF_NOTHING;
+
+  while (n_steps > 0)
+    hash = add_to_hash (hash, &steps[--n_steps]);
+  return hash;
+}
+
+guint32
+emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfStep *steps, gsize n_steps)
+{
+  guint64 hash = HASH_OF_NOTHING, *hashes;
+  guint32 id = 0;
+  gsize n_new = 0;
+
+  self->hashes.len = 0;
+  hashes = emb_column_add (&self->hashes, n_steps + 1);
+  for (gsize i = n_steps; i > 0; i--)
+    hashes[i - 1] = hash = add_to_hash (hash, &steps[i - 1]);
+  for (gsize i = 0; i < MIN (n_steps, 4); i++)
+    emb_perf_chains_prefetch (self, hashes[i]);
+
+  while (n_new < n_steps && (id = emb_perf_chains_find (self, hashes[n_new])) == 0)
+    n_new++;
+  for (emb_column_pad (&self->steps, 1); n_new > 0; n_new--)
+    {
+      emb_column_append (&self->steps, (EmbPerfStep){ steps[n_new - 1].address, id, steps[n_new - 1].kind });
+      id = self->steps.len - 1;
+      emb_map_set (&self->ids, hashes[n_new - 1], id);
+    }
+  return id;
+}
+
+static EmbPerfMode
+get_mode (guint64 context)
 {
   switch (context)
     {
@@ -26,142 +78,64 @@ emb_perf_context_get_mode (guint64 context)
     }
 }
 
-/* Makes a chain of the words from @start to the end, or takes them back if there is such a chain. */
-static guint32
-intern_tail (EmbPerfChains *self, gsize start, EmbPerfMode mode, EmbChainEnd end)
+static void
+add_step (EmbPerfSteps *steps, guint64 address, guint kind)
 {
-  EmbPerfChain chain = { start, self->words.len - start, mode, end };
-  guint64 hash = mode << 2 | end;
-  guint32 id;
-
-  if (chain.n_words == 0 && end == EMB_CHAIN_WHOLE)
-    return 0;
-  for (gsize i = start; i < self->words.len; i++)
-    hash = ((hash << 23 | hash >> 41) ^ self->words.at[i]) * 0x9e3779b97f4a7c15U;
-
-  id = emb_map_get (&self->ids, hash);
-  if (id != 0)
-    {
-      const EmbPerfChain *known = &self->chains.at[id];
-
-      if (known->n_words == chain.n_words && known->mode == chain.mode && known->end == chain.end
-          && (chain.n_words == 0
-              || memcmp (&self->words.at[known->start], &self->words.at[start], (gsize) chain.n_words * 8)
-                     == 0))
-        {
-          self->words.len = start;
-          return id;
-        }
-    }
-  emb_column_pad (&self->chains, 1);
-  emb_column_append (&self->chains, chain);
-  emb_map_set (&self->ids, hash, self->chains.len - 1);
-  return self->chains.len - 1;
+  emb_column_append (steps, (EmbPerfStep){ address, .kind = kind });
 }
 
-static EmbChainEnd
-get_end (const EmbPerfAttr *attr, guint n_addresses)
-{
-  return n_addresses == attr->max_stack ? EMB_CHAIN_CUT_BY_KERNEL : EMB_CHAIN_WHOLE;
-}
-
-/* Returns how many of the words are addresses. */
+/* Appends the addresses in @words, up to a mark that the rest is deferred. Returns how many there were. */
 static guint
-append_words (EmbPerfChains *self, EmbCursor words)
+add_words (EmbPerfSteps *steps, EmbCursor *words, EmbPerfMode mode, gboolean is_return)
 {
-  gsize n = words.left / 8, start = self->words.len;
+  gsize n = words->left / 8, i;
+  EmbPerfStep *out = emb_column_add (steps, n + 1);
   guint n_addresses = 0;
 
-  emb_column_extend (&self->words, words.at, n);
-  for (gsize i = 0; i < n; i++)
+  for (i = 0; i < n; i++)
     {
-      self->words.at[start + i] = emb_load (words.at + 8 * i, 8, words.big_endian);
-      n_addresses += self->words.at[start + i] < EMB_PERF_FIRST_CONTEXT;
+      guint64 word = emb_load (words->at + 8 * i, 8, words->big_endian);
+
+      if (G_UNLIKELY (word >= EMB_PERF_FIRST_CONTEXT))
+        {
+          if (word == EMB_PERF_CONTEXT_DEFERRED)
+            break;
+          mode = get_mode (word);
+          is_return = FALSE;
+          continue;
+        }
+      n_addresses++;
+      if (G_LIKELY (word != 0))
+        {
+          /* A return address may already belong to the next line, or the next function. */
+          out->address = word - is_return;
+          out++->kind = mode;
+          is_return = TRUE;
+        }
     }
+  steps->len = out - steps->at;
+  emb_cursor_take (words, i, 8);
   return n_addresses;
 }
 
 /* With LBR the processor keeps the user-space calls, and only the first user address of the chain counts. */
 static void
-append_branches (EmbPerfChains *self, gsize start, EmbCursor branches, EmbPerfMode mode)
+add_branches (EmbPerfSteps *steps, gsize first_caller, EmbCursor branches, EmbPerfMode mode)
 {
-  gsize end = start;
+  gsize end = first_caller;
 
-  while (mode != EMB_PERF_MODE_USER && end < self->words.len && self->words.at[end] != EMB_PERF_CONTEXT_USER)
+  while (mode != EMB_PERF_MODE_USER && end < steps->len && steps->at[end].kind != EMB_PERF_MODE_USER)
     end++;
-  if (mode != EMB_PERF_MODE_USER && end + 2 > self->words.len)
+  if (mode != EMB_PERF_MODE_USER && end++ == steps->len)
     return;
 
-  self->words.len = mode != EMB_PERF_MODE_USER ? end + 2 : start;
-  for (; branches.left > 0; emb_cursor_skip (&branches, 16))
+  for (steps->len = end; branches.left > 0; emb_cursor_skip (&branches, 16))
     {
-      /* This is the call instruction, where a chain has the address after it. */
-      guint64 from = emb_cursor_u64 (&branches);
+      guint64 call = emb_cursor_u64 (&branches);
 
-      if (from != 0 && from < EMB_PERF_FIRST_CONTEXT - 1)
-        emb_column_append (&self->words, from + 1);
+      if (call != 0 && call < EMB_PERF_FIRST_CONTEXT - 1)
+        add_step (steps, call, EMB_PERF_MODE_USER);
     }
-}
-
-guint32
-emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfAttr *attr, EmbPerfSample *sample,
-                        EmbPerfMode *mode)
-{
-  EmbCursor callers = sample->chain, rest = sample->chain;
-  EmbPerfMode first_mode = *mode;
-  gsize start = self->words.len;
-  guint n_addresses = 0;
-
-  while (rest.left > 0)
-    {
-      guint64 word = emb_cursor_u64 (&rest);
-
-      if (word == EMB_PERF_CONTEXT_DEFERRED)
-        break;
-      if (word >= EMB_PERF_FIRST_CONTEXT)
-        {
-          first_mode = emb_perf_context_get_mode (word);
-          continue;
-        }
-      if ((attr->sample_type & EMB_SAMPLE_IP) == 0)
-        sample->ip = word;
-      if ((attr->sample_type & EMB_SAMPLE_IP) == 0 || *mode == EMB_PERF_MODE_UNKNOWN)
-        *mode = first_mode;
-
-      /* The chain begins with the leaf, or with where the interrupt landed just after it. */
-      if (first_mode == *mode || word == sample->ip)
-        {
-          *mode = first_mode;
-          callers = rest;
-          n_addresses = 1;
-        }
-      break;
-    }
-
-  n_addresses += append_words (self, callers);
-  if ((attr->branch_sample_type & EMB_BRANCH_CALL_STACK) && sample->branches.left > 0)
-    append_branches (self, start, sample->branches, *mode);
-  return intern_tail (self, start, *mode, get_end (attr, n_addresses));
-}
-
-guint32
-emb_perf_chains_add_unwound (EmbPerfChains *self, guint32 chain, EmbPerfMode mode, const guint64 *addresses,
-                             gsize n_addresses, gboolean is_truncated)
-{
-  gsize start = self->words.len, n_skipped = mode == EMB_PERF_MODE_USER;
-
-  for (guint32 i = 0; chain != 0 && mode != EMB_PERF_MODE_USER && i < self->chains.at[chain].n_words; i++)
-    {
-      guint64 word = self->words.at[self->chains.at[chain].start + i];
-
-      if (word >= EMB_PERF_FIRST_CONTEXT && emb_perf_context_get_mode (word) == EMB_PERF_MODE_USER)
-        break;
-      emb_column_append (&self->words, word);
-    }
-  if (mode != EMB_PERF_MODE_USER)
-    emb_column_append (&self->words, EMB_PERF_CONTEXT_USER);
-  emb_column_extend (&self->words, addresses + n_skipped, n_addresses - n_skipped);
-  return intern_tail (self, start, mode, is_truncated ? EMB_CHAIN_CUT_UNWINDING : EMB_CHAIN_WHOLE);
 }
 
 static guint64
@@ -170,19 +144,96 @@ get_deferred_key (gint32 tid, guint64 cookie)
   return emb_mix (cookie) + (guint32) tid;
 }
 
+EmbPerfMode
+emb_perf_steps_read (EmbPerfSteps *steps, const EmbPerfAttr *attr, const EmbPerfSample *sample,
+                     EmbPerfMode mode)
+{
+  gboolean has_ip = (attr->sample_type & EMB_SAMPLE_IP) != 0;
+  EmbCursor callers = sample->chain, rest = sample->chain;
+  EmbPerfMode first_mode = mode;
+  guint64 ip = sample->ip;
+  guint n_addresses = 0;
+  gsize first_caller;
+
+  /* Should the sample lack its address or its mode, the chain supplies them. */
+  while (rest.left > 0)
+    {
+      guint64 word = emb_cursor_u64 (&rest);
+
+      if (word == EMB_PERF_CONTEXT_DEFERRED)
+        break;
+      if (word >= EMB_PERF_FIRST_CONTEXT)
+        {
+          first_mode = get_mode (word);
+          continue;
+        }
+      if (!has_ip)
+        ip = word;
+      if (!has_ip || mode == EMB_PERF_MODE_UNKNOWN)
+        mode = first_mode;
+
+      /* The chain begins with the leaf, or with where the interrupt landed just after it. */
+      if (first_mode == mode || word == ip)
+        {
+          mode = first_mode;
+          callers = rest;
+          n_addresses = 1;
+        }
+      break;
+    }
+
+  steps->len = 0;
+  if (has_ip || ip != 0)
+    add_step (steps, ip, EMB_STEP_LEAF + mode);
+  first_caller = steps->len;
+  n_addresses += add_words (steps, &callers, mode, TRUE);
+  if ((attr->branch_sample_type & EMB_BRANCH_CALL_STACK) && sample->branches.left > 0)
+    add_branches (steps, first_caller, sample->branches, mode);
+
+  if (callers.left >= 16)
+    add_step (steps, get_deferred_key (sample->origin.tid, emb_load (callers.at + 8, 8, callers.big_endian)),
+              EMB_STEP_DEFERRED);
+  else if (n_addresses == attr->max_stack && steps->len > first_caller)
+    add_step (steps, 0, EMB_STEP_CUT_BY_KERNEL);
+  return mode;
+}
+
+void
+emb_perf_steps_add_unwound (EmbPerfSteps *steps, const EmbPerfChains *chains, guint32 chain, EmbPerfMode mode,
+                            const EmbColumn64 *addresses, gboolean is_truncated)
+{
+  for (; chain != 0; chain = chains->steps.at[chain].callers)
+    {
+      const EmbPerfStep *step = &chains->steps.at[chain];
+
+      if (step->kind >= EMB_STEP_CUT_BY_KERNEL
+          || (step->kind < EMB_STEP_LEAF && (step->kind == EMB_PERF_MODE_USER || mode == EMB_PERF_MODE_USER)))
+        break;
+      emb_column_append (steps, *step);
+    }
+  for (gsize i = mode == EMB_PERF_MODE_USER; i < addresses->len; i++)
+    add_step (steps, addresses->at[i] - (i > 0), EMB_PERF_MODE_USER);
+  if (is_truncated)
+    add_step (steps, 0, EMB_STEP_CUT_UNWINDING);
+}
+
 void
 emb_perf_chains_add_deferred (EmbPerfChains *self, const EmbPerfAttr *attr, gint32 tid, guint64 cookie,
                               EmbCursor words)
 {
-  gsize start = self->words.len;
+  EmbPerfSteps steps = { 0 };
+  guint n_addresses = add_words (&steps, &words, EMB_PERF_MODE_USER, FALSE);
 
-  emb_column_append (&self->words, EMB_PERF_CONTEXT_USER);
-  emb_map_set (&self->deferred, get_deferred_key (tid, cookie),
-               intern_tail (self, start, EMB_PERF_MODE_USER, get_end (attr, append_words (self, words))));
+  if (steps.len > 0 && n_addresses == attr->max_stack)
+    add_step (&steps, 0, EMB_STEP_CUT_BY_KERNEL);
+  if (steps.len > 0)
+    emb_map_set (&self->deferred, get_deferred_key (tid, cookie),
+                 emb_perf_chains_intern (self, steps.at, steps.len));
+  emb_column_clear (&steps);
 }
 
 guint32
-emb_perf_chains_find_deferred (const EmbPerfChains *self, gint32 tid, guint64 cookie)
+emb_perf_chains_find_deferred (const EmbPerfChains *self, guint64 key)
 {
-  return emb_map_get (&self->deferred, get_deferred_key (tid, cookie));
+  return emb_map_get (&self->deferred, key);
 }

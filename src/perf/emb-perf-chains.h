@@ -1,51 +1,76 @@
 /* Call chains as recorded, each kept once until the address space of its time is known.
  *
- * A chain here holds only the callers: most samples differ in their leaf alone. */
+ * Chains share their outer parts: a chain is its innermost step and the chain of its callers. A chain is
+ * known by a 64-bit hash of its steps alone, which any thread can compute; that two of a million collide has
+ * odds of one in 37 million. */
 #pragma once
 
 #include "base/emb-map.h"
 #include "perf/emb-perf-sample.h"
 
-typedef enum
+/* The kind of a step is the EmbPerfMode of its address, or one of these. All but the first stand outermost.
+ */
+enum
 {
-  EMB_CHAIN_WHOLE,
-  EMB_CHAIN_CUT_BY_KERNEL,
-  EMB_CHAIN_CUT_UNWINDING
-} EmbChainEnd;
+  EMB_STEP_LEAF = EMB_PERF_MISC_MODE + 1, /* added to the mode of the sample's own address */
+  EMB_STEP_CUT_BY_KERNEL = 2 * EMB_STEP_LEAF,
+  EMB_STEP_CUT_UNWINDING,
+  EMB_STEP_DEFERRED, /* the address is a key for emb_perf_chains_find_deferred() */
+};
 
-typedef struct
+typedef struct __attribute__ ((packed))
 {
-  gsize start; /* in `words` */
-  guint32 n_words;
-  guint8 mode; /* the EmbPerfMode of the addresses before the first context entry */
-  guint8 end;  /* EmbChainEnd */
-} EmbPerfChain;
+  guint64 address; /* of a caller: within the call */
+  guint32 callers; /* once it is interned */
+  guint8 kind;
+} EmbPerfStep;
+
+/* Innermost first. */
+typedef EMB_COLUMN (EmbPerfStep) EmbPerfSteps;
 
 /* A zeroed one is empty. */
 typedef struct
 {
-  EMB_COLUMN (EmbPerfChain) chains; /* 0 is the chain without callers */
-  EmbColumn64 words;
+  EmbPerfSteps steps; /* by chain; 0 is the empty one */
 
   /*< private >*/
   EmbMap ids; /* by hash */
   EmbMap deferred;
+  EmbColumn64 hashes;
 } EmbPerfChains;
 
 void emb_perf_chains_clear (EmbPerfChains *self);
 
-/* @mode is that of the sample's ip. Should the sample lack either, they are filled in from its chain. */
-guint32 emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfAttr *attr, EmbPerfSample *sample,
-                                EmbPerfMode *mode);
+/* Replaces @steps by those of @sample, and returns the mode of its leaf. @mode is what its record says. */
+EmbPerfMode emb_perf_steps_read (EmbPerfSteps *steps, const EmbPerfAttr *attr, const EmbPerfSample *sample,
+                                 EmbPerfMode mode);
 
-/* Puts unwound @addresses in place of the chain's user-space part. The first is a pc, and left out if it is
- * the leaf of a sample in user @mode. */
-guint32 emb_perf_chains_add_unwound (EmbPerfChains *self, guint32 chain, EmbPerfMode mode,
-                                     const guint64 *addresses, gsize n_addresses, gboolean is_truncated);
+/* Appends the steps of @chain, with unwound @addresses in place of its callers in user space. The first is a
+ * pc, and left out for a sample in user @mode. */
+void emb_perf_steps_add_unwound (EmbPerfSteps *steps, const EmbPerfChains *chains, guint32 chain,
+                                 EmbPerfMode mode, const EmbColumn64 *addresses, gboolean is_truncated);
+
+guint64 emb_perf_steps_hash (const EmbPerfStep *steps, gsize n_steps);
+
+/* Returns 0 for a chain that is not there. */
+static inline guint32
+emb_perf_chains_find (const EmbPerfChains *self, guint64 hash)
+{
+  return emb_map_get (&self->ids, hash);
+}
+
+static inline void
+emb_perf_chains_prefetch (const EmbPerfChains *self, guint64 hash)
+{
+  emb_map_prefetch (&self->ids, hash);
+}
+
+guint32 emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfStep *steps, gsize n_steps);
+
+/* Saves memory once few chains are to come. Those that do are kept a second time. */
+void emb_perf_chains_forget_hashes (EmbPerfChains *self);
 
 /* The user-space part of a chain may come later in a record of its own, announced by a cookie. */
 void emb_perf_chains_add_deferred (EmbPerfChains *self, const EmbPerfAttr *attr, gint32 tid, guint64 cookie,
                                    EmbCursor words);
-guint32 emb_perf_chains_find_deferred (const EmbPerfChains *self, gint32 tid, guint64 cookie);
-
-EmbPerfMode emb_perf_context_get_mode (guint64 context);
+guint32 emb_perf_chains_find_deferred (const EmbPerfChains *self, guint64 key);

@@ -7,136 +7,6 @@
 #define KSYMBOL_REMOVED 1
 
 static void
-note_time (EmbPerf *self, guint64 time_ns)
-{
-  if (time_ns != EMB_NO_TIME)
-    {
-      self->last_time_ns = time_ns;
-      self->newest_ns = MAX (self->newest_ns, time_ns);
-    }
-}
-
-static gboolean
-keep_raw (EmbPerf *self, const EmbPerfRecord *record, EmbCursor raw, EmbSpan *span, GError **error)
-{
-  guint64 address = record->address != 0 ? record->address + (raw.at - record->body.at) : 0;
-
-  return emb_store_keep (self->builder->model->store, address, raw.at, raw.left, span, error);
-}
-
-static gboolean
-keep_user_state (EmbPerf *self, const EmbPerfRecord *record, const EmbPerfAttr *attr,
-                 const EmbPerfSample *sample, EmbSpan *span, GError **error)
-{
-  EmbInfo *info = &self->builder->model->info;
-  EmbCursor state = sample->registers;
-
-  if (state.left == 0 || (attr->sample_type & EMB_SAMPLE_STACK_USER) == 0)
-    return TRUE;
-  if (sample->is_32_bit || emb_architecture_find (info->arch, attr->user_registers) == NULL)
-    {
-      emb_builder_count_flaw (self->builder, EMB_FLAW_NOT_UNWOUND, 1);
-      return TRUE;
-    }
-  info->depends_on_binaries = TRUE;
-  state.left += 8 + sample->user_stack.left;
-  return keep_raw (self, record, state, span, error);
-}
-
-/* Each member of a group becomes a sample of its own, with the leader's stack. */
-static void
-queue_members (EmbPerf *self, EmbPerfEntry entry, EmbPerfValues values)
-{
-  guint32 leader = entry.slot;
-  EmbSpan raw = entry.raw;
-  guint64 id;
-
-  entry.is_total = TRUE;
-  while (emb_perf_values_next (&values, &entry.period, &id))
-    {
-      entry.slot = emb_perf_events_find_id (&self->events, id);
-      if (entry.slot == 0)
-        emb_builder_count_flaw (self->builder, EMB_FLAW_UNKNOWN_IDS, 1);
-      else
-        {
-          entry.raw =
-              emb_perf_events_get (&self->events, entry.slot) == emb_perf_events_get (&self->events, leader)
-                  ? raw
-                  : 0;
-          emb_column_append (&self->queue.entries, entry);
-        }
-    }
-}
-
-/* From perf 6.16, a BPF program reports each long wait, and says what it is about in the raw data. */
-static gboolean
-read_off_cpu (EmbPerfSample *sample)
-{
-  EmbCursor raw = sample->raw, chain;
-
-  sample->origin.pid = emb_cursor_i32 (&raw);
-  sample->origin.tid = emb_cursor_i32 (&raw);
-  sample->period = emb_cursor_u64 (&raw);
-  sample->chain = chain = emb_cursor_slice (&raw, (emb_cursor_u64 (&raw) & G_MAXUINT32) * 8);
-  emb_cursor_skip (&chain, 8);
-  sample->ip = emb_cursor_u64 (&chain);
-  return !raw.failed;
-}
-
-static gboolean
-decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError **error)
-{
-  const EmbPerfAttr *attr = &emb_perf_events_get (&self->events, slot)->attr;
-  EmbPerfMode mode = record->misc & EMB_PERF_MISC_MODE;
-  EmbPerfSample sample;
-  EmbPerfEntry entry = { .slot = slot };
-
-  if (!emb_perf_sample_parse (&sample, attr, record->body))
-    {
-      emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
-      return TRUE;
-    }
-  if (sample.raw.left > 0 && emb_perf_events_get (&self->events, slot)->is_off_cpu)
-    {
-      entry.may_be_swapped = TRUE;
-      mode = EMB_PERF_MODE_USER;
-      if (!read_off_cpu (&sample))
-        {
-          emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
-          return TRUE;
-        }
-    }
-  if (sample.origin.time_ns >= EMB_PERF_FIRST_FAKE_TIME)
-    {
-      sample.origin.time_ns = EMB_NO_TIME;
-      if (attr->sample_type & EMB_SAMPLE_TIME)
-        sample.origin.cpu = EMB_NO_CPU;
-    }
-  if (!keep_user_state (self, record, attr, &sample, &entry.user_state, error))
-    return FALSE;
-  if (sample.raw.left > 0 && attr->type == EMB_PERF_TYPE_TRACEPOINT
-      && !keep_raw (self, record, sample.raw, &entry.raw, error))
-    return FALSE;
-
-  entry.chain = emb_perf_chains_intern (&self->chains, attr, &sample, &mode);
-  entry.time_ns = sample.origin.time_ns;
-  entry.period = sample.period;
-  entry.ip = sample.ip;
-  entry.pid = sample.origin.pid;
-  entry.tid = sample.origin.tid;
-  entry.cpu = sample.origin.cpu;
-  entry.mode = mode;
-  entry.has_ip = (attr->sample_type & EMB_SAMPLE_IP) != 0 || sample.ip != 0;
-  note_time (self, entry.time_ns);
-
-  if (sample.values.n_left > 0 && (attr->read_format & EMB_READ_ID))
-    queue_members (self, entry, sample.values);
-  else
-    emb_column_append (&self->queue.entries, entry);
-  return TRUE;
-}
-
-static void
 read_mmap (EmbPerf *self, EmbPerfNotice *notice, EmbCursor *body)
 {
   EmbPool *pool = self->builder->model->pool;
@@ -290,7 +160,7 @@ decode_notice (EmbPerf *self, const EmbPerfRecord *record, guint32 slot)
     return FALSE;
   if (origin.time_ns >= EMB_PERF_FIRST_FAKE_TIME)
     origin.time_ns = EMB_NO_TIME;
-  note_time (self, origin.time_ns);
+  emb_perf_note_time (self, origin.time_ns);
   notice.event =
       (EmbEvent){ .time_ns = origin.time_ns, .cpu = origin.cpu, .pid = origin.pid, .tid = origin.tid };
 
@@ -428,7 +298,7 @@ emb_perf_decode (EmbPerf *self, const EmbPerfRecord *record, GError **error)
   if (slot == 0)
     emb_builder_count_flaw (self->builder, EMB_FLAW_UNKNOWN_IDS, 1);
   else if (record->type == EMB_PERF_SAMPLE)
-    return decode_sample (self, record, slot, error);
+    return emb_perf_decode_sample (self, record, slot, error);
   else if (!decode_notice (self, record, slot))
     emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
   return TRUE;

@@ -5,6 +5,8 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "perf/emb-perf-header.h"
+#include "perf/emb-perf-scouts.h"
 
 #define HEADER_SIZE EMB_PERF_RECORD_HEADER_SIZE
 #define INFLATED_SIZE ((gsize) 256 * 1024)
@@ -15,12 +17,10 @@
 /* How many records in a row must look right before reading goes on after damage. */
 #define RESUME_RECORDS 3
 
-typedef struct
-{
-  guint32 type;
-  guint16 misc;
-  gsize size;
-} Header;
+/* How many plain ones in a row make it worth sending scouts, the first time. */
+#define SCOUTING_RECORDS 64
+
+typedef EmbPerfHeader Header;
 
 typedef struct
 {
@@ -36,6 +36,11 @@ typedef struct
   gboolean is_zstd_broken;
   guint64 n_inflated_bytes;
 
+  /* For a file */
+  EmbPerfScouts *scouts;
+  guint64 n_plain_records;
+  guint n_recalls; /* of the scouts, each of which wasted their work */
+
   /* For a stream */
   gint64 round_began_us;   /* 0 between rounds */
   guint64 round_length_ns; /* how long the last one took to arrive */
@@ -46,27 +51,7 @@ typedef struct
 static Header
 parse_header (const Framer *self, const guint8 *at)
 {
-  gboolean big = self->perf->big_endian;
-
-  return (Header){ emb_load (at, 4, big), emb_load (at + 4, 2, big), emb_load (at + 6, 2, big) };
-}
-
-static gboolean
-is_possible (Header header)
-{
-  return header.type > 0 && header.type <= G_MAXUINT16 && header.size >= HEADER_SIZE;
-}
-
-static gboolean
-is_likely (Header header)
-{
-  if (header.type <= EMB_PERF_LAST_KERNEL_RECORD)
-    return header.type > 0 && header.size > HEADER_SIZE && header.size % 8 == 0
-           && (header.misc & 0xff) <= EMB_PERF_MODE_GUEST_USER;
-  if (header.type == EMB_PERF_FINISHED_ROUND)
-    return header.size == HEADER_SIZE && header.misc == 0;
-  return header.type >= EMB_PERF_HEADER_ATTR && header.type <= EMB_PERF_LAST_TOOL_RECORD
-         && header.size >= HEADER_SIZE && (header.misc & 0xff) <= EMB_PERF_MODE_GUEST_USER;
+  return emb_perf_header_parse (at, self->perf->big_endian);
 }
 
 static void
@@ -88,7 +73,7 @@ can_resume (Framer *self)
       if (!emb_reader_want (reader, offset + HEADER_SIZE))
         return n > 0 && reader->left >= offset;
       header = parse_header (self, reader->at + offset);
-      if (!is_likely (header))
+      if (!emb_perf_header_is_likely (header))
         return FALSE;
       offset += header.size;
     }
@@ -99,7 +84,7 @@ can_resume (Framer *self)
 static guint64
 count_held (const EmbPerf *perf)
 {
-  return perf->queue.entries.len + perf->queue.notices.len + perf->chains.words.len / 8 + perf->stat.round.len
+  return perf->queue.n_entries + perf->queue.notices.len + perf->chains.steps.len / 2 + perf->stat.round.len
          + perf->builder->model->counters.readings.len;
 }
 
@@ -137,12 +122,10 @@ decode_inflated (Framer *self, gsize size)
   while (self->error == NULL && size - offset >= HEADER_SIZE)
     {
       Header header = parse_header (self, self->inflated + offset);
-      EmbPerfRecord record = { header.type, header.misc,
-                               emb_cursor (self->inflated + offset + HEADER_SIZE, header.size - HEADER_SIZE,
-                                           self->perf->big_endian),
-                               0 };
+      EmbPerfRecord record =
+          emb_perf_header_get_record (header, self->inflated + offset, self->perf->big_endian, 0);
 
-      self->is_zstd_broken = !is_possible (header);
+      self->is_zstd_broken = !emb_perf_header_is_possible (header);
       if (self->is_zstd_broken || header.size > size - offset)
         break;
       emb_perf_decode (self->perf, &record, &self->error);
@@ -220,19 +203,32 @@ time_round (Framer *self, Header header)
 }
 
 static void
+direct_scouts (Framer *self, Header header)
+{
+  if (!emb_perf_header_is_plain (header))
+    {
+      self->n_plain_records = 0;
+      self->n_recalls += self->scouts != NULL;
+      g_clear_pointer (&self->scouts, emb_perf_scouts_free);
+    }
+  else if (++self->n_plain_records == (guint64) SCOUTING_RECORDS << self->n_recalls
+           && self->perf->copier == NULL)
+    self->scouts = emb_perf_scouts_new (self->perf, self->reader, self->address);
+}
+
+static void
 take_record (Framer *self, Header header)
 {
   EmbReader *reader = self->reader;
-  EmbPerfRecord record = {
-    header.type,
-    header.misc,
-    emb_cursor (reader->at + HEADER_SIZE, header.size - HEADER_SIZE, self->perf->big_endian),
-    reader->file != NULL ? self->address + reader->position + HEADER_SIZE : 0,
-  };
+  EmbPerfRecord record =
+      emb_perf_header_get_record (header, reader->at, self->perf->big_endian,
+                                  reader->file != NULL ? self->address + reader->position : 0);
   guint64 size;
 
   if (reader->file == NULL)
     time_round (self, header);
+  else
+    direct_scouts (self, header);
   emb_reader_consume (reader, header.size);
   switch (header.type)
     {
@@ -259,18 +255,40 @@ take_record (Framer *self, Header header)
     }
 }
 
-/* A zeroed block shows at the first header in it, but has usually taken the end of the record before. */
 static gboolean
 runs_into_zeros (Framer *self, Header header)
 {
-  static const guint8 zeros[16];
   EmbReader *reader = self->reader;
 
   if (reader->file != NULL)
     emb_reader_want (reader, header.size + HEADER_SIZE);
-  return reader->left >= header.size + HEADER_SIZE
-         && memcmp (reader->at + header.size - 8, zeros, sizeof zeros) == 0
-         && header.type != EMB_PERF_AUXTRACE && header.type != EMB_PERF_HEADER_TRACING_DATA;
+  return reader->left >= header.size + HEADER_SIZE && emb_perf_header_runs_into_zeros (header, reader->at);
+}
+
+/* Takes one record, or many that scouts have prepared. Returns FALSE at the end. */
+static gboolean
+take_next (Framer *self)
+{
+  EmbReader *reader = self->reader;
+  gsize n_scouted =
+      self->scouts != NULL ? emb_perf_scouts_take (self->scouts, reader->position, &self->error) : 0;
+  Header header;
+
+  if (n_scouted > 0)
+    {
+      emb_reader_seek (reader, reader->position + n_scouted);
+      return TRUE;
+    }
+  if (!emb_reader_want (reader, HEADER_SIZE))
+    return FALSE;
+  header = parse_header (self, reader->at);
+  if (emb_perf_header_is_possible (header) && !emb_reader_want (reader, header.size))
+    return FALSE;
+  if (!emb_perf_header_is_possible (header) || runs_into_zeros (self, header))
+    skip_damage (self);
+  else if (self->error == NULL)
+    take_record (self, header);
+  return TRUE;
 }
 
 /* Shows what has arrived of a stream, up to @limit_ns. */
@@ -315,16 +333,11 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
 
   reader->on_idle = on_idle;
   reader->idle_data = &self;
-  while (self.error == NULL && emb_reader_want (reader, HEADER_SIZE))
+  while (
+      self.error == NULL
+      && !emb_builder_has_enough (perf->builder, perf->done_size + reader->position + self.n_inflated_bytes)
+      && take_next (&self))
     {
-      Header header = parse_header (&self, reader->at);
-
-      if (is_possible (header) && !emb_reader_want (reader, header.size))
-        break;
-      if (!is_possible (header) || runs_into_zeros (&self, header))
-        skip_damage (&self);
-      else if (self.error == NULL)
-        take_record (&self, header);
 
       if (reader->position >= next_progress && self.error == NULL)
         {
@@ -335,9 +348,10 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
         }
     }
   reader->on_idle = NULL;
+  g_clear_pointer (&self.scouts, emb_perf_scouts_free);
 
   if ((reader->left > 0 || (self.n_unread > 0 && !self.is_zstd_broken) || emb_reader_has_shrunk (reader))
-      && flaws[EMB_FLAW_CUT_SHORT] == 0 && flaws[EMB_FLAW_UNFINISHED] == 0)
+      && !perf->builder->is_excerpt && flaws[EMB_FLAW_CUT_SHORT] == 0 && flaws[EMB_FLAW_UNFINISHED] == 0)
     count (&self, EMB_FLAW_CUT_SHORT, 1);
   ZSTD_freeDStream (self.zstd);
   g_free (self.inflated);

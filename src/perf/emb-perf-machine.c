@@ -14,7 +14,7 @@ emb_perf_machine_clear (EmbPerfMachine *self)
       emb_space_unref (self->processes.at[i].before_exec);
     }
   emb_column_clear (&self->processes);
-  emb_map_clear (&self->process_numbers);
+  emb_tid_map_clear (&self->process_numbers);
   emb_map_clear (&self->binary_ids);
   emb_map_clear (&self->sighting_numbers);
   emb_column_clear (&self->last_sightings);
@@ -102,13 +102,13 @@ get_kernel (EmbPerfMachine *self)
 EmbPerfProcess *
 emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
 {
-  guint32 number = emb_map_get (&self->process_numbers, (guint32) pid);
+  guint32 number = emb_tid_map_get (&self->process_numbers, pid);
 
   if (number == 0)
     {
       emb_column_append (&self->processes, (EmbPerfProcess){ .pid = pid });
       number = self->processes.len;
-      emb_map_set (&self->process_numbers, (guint32) pid, number);
+      emb_tid_map_set (&self->process_numbers, pid, number);
     }
   return &self->processes.at[number - 1];
 }
@@ -298,6 +298,11 @@ emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, gu
   if (G_UNLIKELY (process->before_exec != NULL && mode == EMB_PERF_MODE_USER))
     {
       g_clear_pointer (&process->before_exec, emb_space_unref);
+      process->version = ++self->last_version;
+    }
+  if (G_UNLIKELY (process->version == 0 || process->kernel_version != self->kernel_version))
+    {
+      process->kernel_version = self->kernel_version;
       process->version = ++self->last_version;
     }
   if (process->jitdump != 0)

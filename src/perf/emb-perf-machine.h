@@ -11,7 +11,8 @@ typedef struct
   EmbSpace *space;
   EmbSpace *before_exec; /* the call to exec is still on the stack until the new program starts */
   gint32 pid;
-  guint32 version;     /* processes with equal versions resolve every address alike */
+  guint32 version; /* processes with equal versions resolve every address alike; never 0 once observed */
+  guint32 kernel_version;
   guint32 jitdump;     /* its binary; 0 if the process has none */
   guint32 n_jit_loads; /* that are in the space */
 } EmbPerfProcess;
@@ -35,11 +36,10 @@ typedef struct
   EmbBuilder *builder;
   EmbImages *images;
 
-  guint32 kernel_version; /* changes with the kernel's mappings */
-
   /*< private >*/
+  guint32 kernel_version; /* changes with the kernel's mappings */
   EMB_COLUMN (EmbPerfProcess) processes;
-  EmbMap process_numbers;
+  EmbTidMap process_numbers;
   EmbMap binary_ids;
   EmbMap sighting_numbers; /* by path and device */
   EMB_COLUMN (EmbPerfSighting) last_sightings;

@@ -2,51 +2,118 @@
 
 #include "base/emb-heap.h"
 
+#define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
+#define HANDFUL 256
+
+/* A run while it is being merged. */
+typedef struct
+{
+  EmbPerfEntry entry;
+  const guint32 *at, *end;
+} Run;
+
 void
 emb_perf_queue_clear (EmbPerfQueue *self)
 {
-  emb_column_clear (&self->entries);
+  emb_column_clear (&self->words);
+  emb_column_clear (&self->runs);
   emb_column_clear (&self->notices);
+}
+
+/* An entry is stored as a mask, and the words that the mask names. */
+void
+emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
+{
+  guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], mask = 0, *out;
+  gsize n = 1;
+
+  if (self->n_entries++ == 0 || entry->time_ns < self->last.time_ns)
+    {
+      emb_column_append (&self->runs, self->words.len);
+      self->last = (EmbPerfEntry){ 0 };
+    }
+  memcpy (now, entry, sizeof now);
+  memcpy (before, &self->last, sizeof before);
+  self->last = *entry;
+
+  out = emb_column_add (&self->words, 1 + ENTRY_WORDS);
+#pragma GCC unroll 16
+  for (guint i = 0; i < ENTRY_WORDS; i++)
+    if (now[i] != before[i])
+      {
+        out[n++] = now[i];
+        mask |= 1U << i;
+      }
+  out[0] = mask;
+  self->words.len -= 1 + ENTRY_WORDS - n;
+}
+
+static inline void
+advance (Run *run)
+{
+  const guint32 *at = run->at;
+
+  for (guint32 mask = *at++; mask != 0; mask &= mask - 1)
+    memcpy ((char *) &run->entry + (gsize) 4 * __builtin_ctz (mask), at++, 4);
+  run->at = at;
 }
 
 void
 emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice)
 {
-  emb_column_append (&self->entries, (EmbPerfEntry){ .time_ns = time_ns, .chain = self->notices.len });
+  emb_perf_queue_add (self, &(EmbPerfEntry){ .time_ns = time_ns, .chain = self->notices.len });
   emb_column_append (&self->notices, *notice);
+}
+
+static Run *
+start_runs (const EmbPerfQueue *self, EmbHeap *heap)
+{
+  Run *runs = g_new0 (Run, self->runs.len);
+
+  for (gsize i = 0; i < self->runs.len; i++)
+    {
+      runs[i].at = self->words.at + self->runs.at[i];
+      runs[i].end = self->words.at + (i + 1 < self->runs.len ? self->runs.at[i + 1] : self->words.len);
+      advance (&runs[i]);
+      emb_heap_push (heap, (EmbHeapItem){ runs[i].entry.time_ns, i });
+    }
+  return runs;
 }
 
 gboolean
 emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc func, gpointer data,
                         GError **error)
 {
-  const EmbPerfEntry *entries = self->entries.at;
-  gsize n_entries = self->entries.len;
+  EmbHeap heap = { 0 }; /* the next entry of each run */
+  g_autofree Run *runs = start_runs (self, &heap);
+  g_autofree EmbPerfEntry *handful = g_new (EmbPerfEntry, HANDFUL);
   EmbPerfQueue kept = { 0 };
-  EmbHeap heap = { 0 };
   gboolean ok = TRUE;
 
-  /* The heap holds the next entry of each run. */
-  for (gsize i = 0; i < n_entries; i++)
-    if (i == 0 || entries[i].time_ns < entries[i - 1].time_ns)
-      emb_heap_push (&heap, (EmbHeapItem){ entries[i].time_ns, i });
-
-  for (gsize n_done = 0; ok && heap.len > 0; n_done++)
+  for (gsize n_done = 1, n = 0; ok && heap.len > 0; n_done++)
     {
-      gsize i = heap.at[0].run;
-      EmbPerfNotice *notice = entries[i].slot == 0 ? &self->notices.at[entries[i].chain] : NULL;
+      Run *run = &runs[heap.at[0].run];
 
-      if (entries[i].time_ns <= limit_ns)
-        ok = func (&entries[i], notice, (double) n_done / (double) n_entries, data, error);
-      else if (notice != NULL)
-        emb_perf_queue_add_notice (&kept, entries[i].time_ns, notice);
+      if (heap.at[0].time <= limit_ns)
+        handful[n++] = run->entry;
+      else if (run->entry.slot == 0)
+        emb_perf_queue_add_notice (&kept, run->entry.time_ns, &self->notices.at[run->entry.chain]);
       else
-        emb_column_append (&kept.entries, entries[i]);
+        emb_perf_queue_add (&kept, &run->entry);
 
-      if (i + 1 < n_entries && entries[i + 1].time_ns >= entries[i].time_ns)
-        emb_heap_replace_top (&heap, (EmbHeapItem){ entries[i + 1].time_ns, i + 1 });
+      if (run->at < run->end)
+        {
+          advance (run);
+          emb_heap_replace_top (&heap, (EmbHeapItem){ run->entry.time_ns, heap.at[0].run });
+        }
       else
         emb_heap_pop (&heap);
+
+      if (n == HANDFUL || (n > 0 && heap.len == 0))
+        {
+          ok = func (handful, n, (double) n_done / (double) self->n_entries, data, error);
+          n = 0;
+        }
     }
 
   emb_column_clear (&heap);

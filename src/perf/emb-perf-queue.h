@@ -1,7 +1,8 @@
 /* Decoded records that wait for their turn.
  *
  * perf copies each CPU's buffer out in a block, so a file is a series of sorted runs, and a mapping may come
- * after the samples that need it. */
+ * after the samples that need it. A whole file may wait here, so an entry keeps only the words in which it
+ * differs from the one before it: about twelve bytes. */
 #pragma once
 
 #include "base/emb-store.h"
@@ -21,7 +22,6 @@ typedef struct
 {
   guint64 time_ns;
   guint64 period; /* or a running total */
-  guint64 ip;
   EmbSpan raw;
   EmbSpan user_state; /* the registers, the size of the stack copy, and its valid part */
   gint32 pid, tid;
@@ -29,23 +29,35 @@ typedef struct
   guint32 slot;  /* 0 for a notice */
   guint16 cpu;
   guint8 mode;
-  guint8 is_total : 1;
-  guint8 has_ip : 1;
-  guint8 may_be_swapped : 1; /* perf's two writers of off-CPU samples disagree on the order of pid and tid */
+  guint8 flags; /* EmbPerfEntryFlags */
+  guint32 unused;
 } EmbPerfEntry;
+
+typedef enum
+{
+  EMB_ENTRY_IS_TOTAL = 1 << 0,
+  EMB_ENTRY_MAY_BE_SWAPPED =
+      1 << 1, /* perf's two writers of off-CPU samples disagree on the order of pid and tid */
+} EmbPerfEntryFlags;
 
 /* A zeroed one is empty. */
 typedef struct
 {
-  EMB_COLUMN (EmbPerfEntry) entries;
+  gsize n_entries;
   EMB_COLUMN (EmbPerfNotice) notices;
+
+  /*< private >*/
+  EmbColumn32 words;
+  EmbColumn64 runs; /* where each begins in `words` */
+  EmbPerfEntry last;
 } EmbPerfQueue;
 
-/* @notice is NULL for a sample. @fraction is the part of the queue that has been gone through. */
-typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction,
+/* Is given a few hundred entries at a time. @fraction is the part of the queue that has been gone through. */
+typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entries, gsize n_entries, double fraction,
                                       gpointer data, GError **error);
 
 void emb_perf_queue_clear (EmbPerfQueue *self);
+void emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry);
 void emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice);
 
 /* Hands over the entries up to @limit_ns by time, and those of one time in the order they were added. */

@@ -25,8 +25,8 @@ perf_clear (EmbPerf *self)
   emb_perf_queue_clear (&self->queue);
   emb_perf_machine_clear (&self->machine);
   emb_perf_stat_clear (&self->stat);
-  emb_map_clear (&self->stacks);
-  emb_column_clear (&self->frames);
+  emb_perf_stacks_clear (&self->stacks);
+  emb_column_clear (&self->steps);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbPerf, perf_clear)
@@ -298,13 +298,16 @@ static gboolean
 read_from (EmbBuilder *builder, EmbImages *images, EmbReader *reader, EmbFollower *follower, GError **error)
 {
   g_auto (EmbPerf) self = { builder, .events.builder = builder, .machine = { builder, images },
-                            .batch = { &self.events, images } };
+                            .batch = { &self.events, images, &self.chains },
+                            .stacks = { &self.machine, &self.chains } };
 
   builder->model->info.format = "perf.data";
   emb_builder_name_task (builder, 0, 0, emb_pool_intern (builder->model->pool, "swapper"));
   if (!(follower != NULL ? read_growing (&self, follower, error)
-                         : read_any_layout (&self, reader, builder->model->info.folder, error))
-      || !emb_perf_replay (&self, EMB_NO_TIME, error))
+                         : read_any_layout (&self, reader, builder->model->info.folder, error)))
+    return FALSE;
+  emb_perf_chains_forget_hashes (&self.chains);
+  if (!emb_perf_replay (&self, EMB_NO_TIME, error))
     return FALSE;
 
   emb_perf_stat_finish (&self.stat, &self.events);

@@ -1,107 +1,10 @@
 #include "perf/emb-perf.h"
 
-#define PROGRESS_STEP 8192
+#define HANDFULS_PER_PROGRESS 32
 
 #define BATCH_SIZE 4096
 
 #define MISC_SWITCH_PREEMPTED 0x4000
-
-/* Marks an entry in the table of stacks. */
-#define IS_TRUNCATED (1U << 31)
-
-static gboolean
-is_unmapped (EmbPerf *self, guint32 frame)
-{
-  return self->builder->model->frames.at[frame].binary == 0;
-}
-
-/* A walk through code without frame pointers strays among unmapped addresses, often in a loop, until the
- * kernel gives up. That is one unknown caller, not a deep stack. */
-static void
-add_frame (EmbPerf *self, guint32 frame)
-{
-  if (self->frames.len == 0 || frame != emb_column_last (&self->frames) || !is_unmapped (self, frame))
-    emb_column_append (&self->frames, frame);
-}
-
-/* Appends the chain's frames, leaf first. Returns whether it lacks its root. */
-static gboolean
-resolve_chain (EmbPerf *self, const EmbPerfProcess *process, gint32 tid, guint32 id)
-{
-  EmbPerfChain chain = self->chains.chains.at[id];
-  EmbPerfMode mode = chain.mode;
-  gboolean is_return = TRUE, may_defer = TRUE;
-
-  for (guint32 i = 0; i < chain.n_words;)
-    {
-      guint64 word = self->chains.words.at[chain.start + i++];
-
-      if (word == EMB_PERF_CONTEXT_DEFERRED)
-        {
-          id =
-              may_defer && i < chain.n_words
-                  ? emb_perf_chains_find_deferred (&self->chains, tid, self->chains.words.at[chain.start + i])
-                  : 0;
-          chain = self->chains.chains.at[id];
-          i = 0;
-          may_defer = FALSE;
-        }
-      else if (word >= EMB_PERF_FIRST_CONTEXT)
-        {
-          mode = emb_perf_context_get_mode (word);
-          is_return = FALSE;
-        }
-      else if (word != 0)
-        {
-          /* A return address may already belong to the next line, or the next function. */
-          add_frame (self, emb_perf_machine_resolve (&self->machine, process, mode, word - is_return));
-          is_return = TRUE;
-        }
-    }
-  if (chain.end == EMB_CHAIN_CUT_BY_KERNEL)
-    return self->frames.len > 0 && !is_unmapped (self, emb_column_last (&self->frames));
-  return chain.end == EMB_CHAIN_CUT_UNWINDING;
-}
-
-static guint32
-get_callers (EmbPerf *self, const EmbPerfProcess *process, const EmbPerfEntry *entry)
-{
-  guint64 key = emb_pair (process->version, entry->chain);
-  guint32 stack;
-
-  if (self->stacks_kernel_version != self->machine.kernel_version)
-    emb_map_clear (&self->stacks);
-  self->stacks_kernel_version = self->machine.kernel_version;
-
-  stack = emb_map_get (&self->stacks, key);
-  if (stack == 0)
-    {
-      gboolean is_truncated = resolve_chain (self, process, entry->tid, entry->chain);
-
-      if (is_truncated)
-        stack = emb_builder_get_truncated_root (self->builder);
-      for (; self->frames.len > 0; self->frames.len--)
-        stack = emb_builder_intern_stack (self->builder, stack, emb_column_last (&self->frames));
-      if (is_truncated)
-        stack |= IS_TRUNCATED;
-      if (stack != 0)
-        emb_map_set (&self->stacks, key, stack);
-    }
-  if ((stack & IS_TRUNCATED) && self->chains.chains.at[entry->chain].end != EMB_CHAIN_CUT_UNWINDING)
-    emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS, 1);
-  return stack & ~IS_TRUNCATED;
-}
-
-static guint32
-get_stack (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
-{
-  guint32 callers = entry->chain != 0 ? get_callers (self, process, entry) : 0;
-
-  if (!entry->has_ip)
-    return callers;
-  return emb_builder_intern_stack (
-      self->builder, callers, emb_perf_machine_resolve (&self->machine, process, entry->mode, entry->ip));
-}
 
 static guint32
 resolve_in_kernel (gpointer machine, guint64 address)
@@ -118,14 +21,14 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
                      .tid = entry->tid };
 
   emb_builder_await (self->builder, entry->time_ns);
-  event.row.period = entry->is_total
-                         ? emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period)
-                         : entry->period;
-  if (entry->is_total && event.row.period == 0)
+  event.row.period = entry->period;
+  if ((entry->flags & EMB_ENTRY_IS_TOTAL)
+      && (event.row.period = emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period))
+             == 0)
     return;
 
   event.row.type = emb_perf_events_get (&self->events, entry->slot)->type;
-  event.row.stack = get_stack (self, entry, process);
+  event.row.stack = emb_perf_stacks_get (&self->stacks, process, entry->chain);
   if (unwinding > EMB_UNWIND_ROOT)
     emb_builder_count_flaw (
         self->builder, unwinding == EMB_UNWIND_STUCK ? EMB_FLAW_NO_UNWIND_RULE : EMB_FLAW_STACK_COPY_ENDED,
@@ -137,7 +40,7 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
       emb_builder_fetch_payload (self->builder, &event, self->big_endian);
       event.row.resolve = resolve_in_kernel;
       event.row.reader = &self->machine;
-      emb_sched_fields_name_tasks (sched, self->builder, event.row.payload, FALSE);
+      emb_sched_fields_name_tasks (sched, self->builder, &event.row.payload, FALSE);
     }
   emb_builder_deliver (self->builder, &event);
 }
@@ -163,7 +66,7 @@ static void
 deliver_batch (EmbPerf *self)
 {
   if (self->batch.held.len > 0)
-    emb_perf_batch_unwind (&self->batch, &self->chains);
+    emb_perf_batch_unwind (&self->batch);
   for (gsize i = 0; i < self->batch.held.len; i++)
     {
       EmbPerfHeld *held = &self->batch.held.at[i];
@@ -226,22 +129,15 @@ replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
   emb_perf_process_set (&emb_column_last (&self->batch.held).process, *process);
 }
 
-static gboolean
-replay_entry (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction, gpointer data,
-              GError **error)
+static void
+replay_entry (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  EmbPerf *self = data;
-
-  if (self->n_replayed++ % PROGRESS_STEP == 0
-      && !emb_builder_progress (
-          self->builder,
-          self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
-    return FALSE;
   if (self->batch.held.len >= BATCH_SIZE)
     deliver_batch (self);
-  if (notice != NULL)
-    replay_notice (self, notice);
-  else if (entry->may_be_swapped && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
+  if (entry->slot == 0)
+    replay_notice (self, &self->queue.notices.at[entry->chain]);
+  else if ((entry->flags & EMB_ENTRY_MAY_BE_SWAPPED)
+           && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
     {
       EmbPerfEntry swapped = *entry;
 
@@ -251,6 +147,22 @@ replay_entry (const EmbPerfEntry *entry, EmbPerfNotice *notice, double fraction,
     }
   else
     replay_sample (self, entry);
+}
+
+static gboolean
+replay_entries (const EmbPerfEntry *entries, gsize n_entries, double fraction, gpointer data, GError **error)
+{
+  EmbPerf *self = data;
+
+  if (self->n_handfuls++ % HANDFULS_PER_PROGRESS == 0
+      && !emb_builder_progress (
+          self->builder,
+          self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
+    return FALSE;
+  for (gsize i = 0; i < n_entries; i++)
+    emb_perf_stacks_prefetch (&self->stacks, entries[i].chain);
+  for (gsize i = 0; i < n_entries; i++)
+    replay_entry (self, &entries[i]);
   return TRUE;
 }
 
@@ -258,7 +170,7 @@ gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
   self->builder->n_pending = 0;
-  if (!emb_perf_queue_release (&self->queue, limit_ns, replay_entry, self, error))
+  if (!emb_perf_queue_release (&self->queue, limit_ns, replay_entries, self, error))
     return FALSE;
   deliver_batch (self);
   return TRUE;

@@ -1,10 +1,12 @@
 /* The state of reading one perf.data, and the steps that share it:
  *
- *   bytes -> emb-perf-framing -> emb-perf-decode -> queue -> emb-perf-replay -> builder */
+ *   bytes -> emb-perf-framing -> emb-perf-decode -> queue -> emb-perf-replay -> builder
+ *        \-> emb-perf-scouts ---------------------/ */
 #pragma once
 
 #include "base/emb-reader.h"
 #include "perf/emb-perf-batch.h"
+#include "perf/emb-perf-stacks.h"
 #include "perf/emb-perf-stat.h"
 
 /* perf gives its off-CPU totals made-up times from here on. */
@@ -20,6 +22,7 @@ typedef struct
   gboolean is_own; /* Emberline recorded it */
   EmbPerfEvents events;
   EmbPerfChains chains;
+  EmbPerfSteps steps; /* of the sample in hand */
   EmbPerfQueue queue;
   EmbPerfMachine machine;
   EmbPerfStat stat;
@@ -27,7 +30,7 @@ typedef struct
   /* Progress */
   guint64 total_size; /* 0 for a stream */
   guint64 done_size;  /* of the files that have been read to their end */
-  guint64 n_replayed;
+  guint64 n_handfuls; /* that have been replayed */
 
   /* Order. Nothing that follows a FINISHED_ROUND is older than what preceded the one before it. */
   guint64 last_time_ns;
@@ -42,9 +45,7 @@ typedef struct
   /* Replay */
   EmbPerfBatch batch;
 
-  EmbMap stacks; /* by the version of a process, and a chain */
-  guint32 stacks_kernel_version;
-  EmbColumn32 frames;
+  EmbPerfStacks stacks;
   guint32 n_cpus_available;
 } EmbPerf;
 
@@ -56,6 +57,24 @@ gboolean emb_perf_read_records (EmbPerf *self, EmbReader *reader, GError **error
 
 /* Acts on a record, or queues it. */
 gboolean emb_perf_decode (EmbPerf *self, const EmbPerfRecord *record, GError **error);
+
+gboolean emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError **error);
+
+/* The part of that which any thread can do, for a record in a file. Returns whether @entry lacks only its
+ * chain, which has @steps. */
+gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfSteps *steps,
+                                  EmbPerfEntry *entry);
+void emb_perf_queue_sample (EmbPerf *self, const EmbPerfEntry *entry);
+
+static inline void
+emb_perf_note_time (EmbPerf *self, guint64 time_ns)
+{
+  if (time_ns != EMB_NO_TIME)
+    {
+      self->last_time_ns = time_ns;
+      self->newest_ns = MAX (self->newest_ns, time_ns);
+    }
+}
 
 /* Reads one of the sections that describe the recording. Returns whether it was sound. */
 gboolean emb_perf_read_feature (EmbPerf *self, guint64 feature, GBytes *bytes);

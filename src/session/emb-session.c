@@ -11,6 +11,10 @@
 #define FRAME_MS 16
 #define FOLLOWER_NICENESS 10
 
+/* A file that, after this long, looks like taking over a second gets an excerpt. */
+#define EXCERPT_AFTER_US (200 * G_TIME_SPAN_MILLISECOND)
+#define EXCERPT_SIZE ((guint64) 16 * 1024 * 1024)
+
 /* The end of the progress bar is for finding names. */
 #define READING_SHARE 0.95
 
@@ -21,11 +25,14 @@ struct _EmbSession
   EmbTail *tail; /* NULL unless following a recording */
   EmbSymbolOptions symbol_options;
   gboolean keeps_input;
+  gboolean wants_only_threads;
   GMainContext *context; /* NULL unless loading in the background */
 
   /* These belong to the loading thread. */
   EmbBuilder *builder;
   EmbSymbolizer *symbolizer;
+  gint64 began_us; /* 0 unless an excerpt may yet be started */
+  GThread *excerpt;
 
   GMutex lock;
   EmbModel *model;
@@ -122,6 +129,12 @@ emb_session_keep_input (EmbSession *self)
   self->keeps_input = TRUE;
 }
 
+void
+emb_session_want_only_threads (EmbSession *self)
+{
+  self->wants_only_threads = TRUE;
+}
+
 const char *
 emb_session_get_path (EmbSession *self)
 {
@@ -197,9 +210,45 @@ on_event (const EmbEvent *event, gpointer data)
 }
 
 static void
+ignore_progress (double fraction, gpointer data)
+{
+}
+
+/* The reading goes on meanwhile. Whatever is wrong with the file is for that to report. */
+static gpointer
+read_excerpt (gpointer data)
+{
+  g_autofree EmbListener *listener = data;
+  EmbSession *self = listener->data;
+  g_autoptr (EmbBuilder) builder = emb_builder_new (listener);
+  g_auto (EmbImages) images = make_images (self, builder->model, listener->cancellable);
+  g_autoptr (EmbSymbolizer) symbolizer = emb_symbolizer_new (builder->model, &images);
+  gboolean ok = emb_sources_read (builder, &images, emb_session_get_paths (self), NULL);
+
+  emb_builder_finish (builder);
+  if (ok && builder->n_rows > 0 && emb_symbolizer_update (symbolizer))
+    publish (self, emb_session_get_progress (self), NULL, emb_builder_snapshot (builder));
+  return NULL;
+}
+
+static void
 on_progress (double fraction, gpointer data)
 {
-  publish (data, MIN (fraction, 1) * READING_SHARE, NULL, NULL);
+  EmbSession *self = data;
+  gint64 elapsed_us = self->began_us != 0 ? g_get_monotonic_time () - self->began_us : 0;
+
+  publish (self, MIN (fraction, 1) * READING_SHARE, NULL, NULL);
+  if (elapsed_us > EXCERPT_AFTER_US && fraction >= 0 && fraction < 0.5
+      && (double) elapsed_us > fraction * G_TIME_SPAN_SECOND)
+    {
+      EmbListener listener = { .progress = ignore_progress,
+                               .data = self,
+                               .cancellable = self->builder->listener.cancellable,
+                               .excerpt_size = EXCERPT_SIZE };
+
+      self->began_us = 0;
+      self->excerpt = g_thread_new ("emb-excerpt", read_excerpt, g_memdup2 (&listener, sizeof listener));
+    }
 }
 
 static void
@@ -235,12 +284,23 @@ read_source (EmbSession *self, const EmbListener *listener, GError **error)
   ok = ok && emb_symbolizer_update (symbolizer) && !g_cancellable_is_cancelled (listener->cancellable);
   self->builder = NULL;
   self->symbolizer = NULL;
+  self->began_us = 0;
+  g_clear_pointer (&self->excerpt, g_thread_join);
 
   if (ok)
     publish (self, 1, NULL, emb_builder_snapshot (builder));
   else if (!g_cancellable_set_error_if_cancelled (listener->cancellable, error))
     g_propagate_error (error, g_steal_pointer (&reason));
   return ok;
+}
+
+static gboolean
+can_read_twice (EmbSession *self)
+{
+  for (const char *const *path = emb_session_get_paths (self); *path != NULL; path++)
+    if (g_str_equal (*path, "-") || !g_file_test (*path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
+      return FALSE;
+  return self->tail == NULL;
 }
 
 gboolean
@@ -252,6 +312,9 @@ emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
   g_return_val_if_fail (self->model == NULL, FALSE);
 
   listener.keeps_input = self->keeps_input || self->context != NULL;
+  listener.wants_only_threads = self->wants_only_threads;
+  if (self->context != NULL && can_read_twice (self))
+    self->began_us = g_get_monotonic_time ();
   for (EmbEventKind kind = 0; kind < EMB_N_EVENT_KINDS; kind++)
     if (g_signal_has_handler_pending (self, signals[SIGNAL_EVENT], details[kind], TRUE))
       listener.kinds |= 1U << kind;

@@ -33,6 +33,10 @@ void emb_session_follow (EmbSession *self, EmbTail *tail);
  * when loading in the background. */
 void emb_session_keep_input (EmbSession *self);
 
+/* Before loading: of what happened, only the threads' states are wanted. Leaving out the rows and slices
+ * saves half the time. */
+void emb_session_want_only_threads (EmbSession *self);
+
 /* The first path, and all of them. */
 const char *emb_session_get_path (EmbSession *self);
 const char *const *emb_session_get_paths (EmbSession *self);
@@ -40,7 +44,8 @@ const char *const *emb_session_get_paths (EmbSession *self);
 /* Loads on the calling thread, which makes that the loading thread. A session is loaded once. */
 gboolean emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error);
 
-/* Loads on a thread of its own. A stream yields models while it is still arriving. */
+/* Loads on a thread of its own. A stream yields models while it is still arriving, and a file that takes long
+ * yields one of its beginning first. */
 void emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReadyCallback callback,
                              gpointer data);
 gboolean emb_session_load_finish (EmbSession *self, GAsyncResult *result, GError **error);

@@ -5,6 +5,7 @@
 
 #include "base/emb-parallel.h"
 #include "base/emb-text.h"
+#include "base/emb-trie.h"
 #include "symbols/emb-kernel.h"
 
 #define STUB_SUFFIX "@plt"
@@ -33,6 +34,7 @@ struct EmbSymbolizer
 
   /* While frames are being looked up. */
   EmbColumn32 busy_binaries;
+  EmbColumn32 kernel_frames;
   EMB_COLUMN (EmbPlace) places;
 };
 
@@ -61,6 +63,7 @@ emb_symbolizer_free (EmbSymbolizer *self)
   emb_column_clear (&self->functions);
   emb_column_clear (&self->functions_end);
   emb_column_clear (&self->busy_binaries);
+  emb_column_clear (&self->kernel_frames);
   emb_column_clear (&self->places);
   emb_map_clear (&self->function_ids);
   emb_map_clear (&self->path_ids);
@@ -70,7 +73,7 @@ emb_symbolizer_free (EmbSymbolizer *self)
 }
 
 static const char *
-find_in_kernel (EmbSymbolizer *self, EmbBinary *binary, guint64 address)
+find_kernel_name (EmbSymbolizer *self, EmbBinary *binary, guint64 address)
 {
   /* A kernel that the model has gained since may tell more about which table fits. */
   if (self->kernel != NULL && binary->kind == EMB_BINARY_KERNEL && binary->symbols == EMB_SYMBOLS_NOT_SOUGHT
@@ -84,17 +87,38 @@ find_in_kernel (EmbSymbolizer *self, EmbBinary *binary, guint64 address)
 }
 
 static void
-find_in_image (guint index, guint worker, gpointer data)
+find_in_kernel (EmbSymbolizer *self)
 {
-  EmbSymbolizer *self = data;
+  for (gsize i = 0; i < self->kernel_frames.len; i++)
+    {
+      const EmbFrame *frame = &self->model->frames.at[self->kernel_frames.at[i]];
+
+      self->places.at[self->kernel_frames.at[i] - self->functions_end.len].symbol =
+          find_kernel_name (self, &self->model->binaries.at[frame->binary], frame->offset);
+    }
+}
+
+static void
+find_in_image (EmbSymbolizer *self, guint32 binary)
+{
   const EmbFinder *finder = &self->images->finder;
-  guint32 binary = self->busy_binaries.at[index];
   const EmbColumn32 *frames = &self->binaries.at[binary].new_frames;
 
   for (gsize i = 0; i < frames->len && !g_cancellable_is_cancelled (finder->cancellable); i++)
     self->places.at[frames->at[i] - self->functions_end.len] =
         emb_image_find_place (emb_images_get (self->images, binary),
                               self->model->frames.at[frames->at[i]].offset, !finder->options->skips_inlines);
+}
+
+static void
+find_in_any (guint index, guint worker, gpointer data)
+{
+  EmbSymbolizer *self = data;
+
+  if (index == 0)
+    find_in_kernel (self);
+  else
+    find_in_image (self, self->busy_binaries.at[index - 1]);
 }
 
 /* Fills `places` for the new frames. Binaries are read side by side. */
@@ -105,7 +129,7 @@ find_places (EmbSymbolizer *self)
 
   emb_images_update (self->images);
   emb_column_pad (&self->binaries, model->binaries.len);
-  self->places.len = self->busy_binaries.len = 0;
+  self->places.len = self->busy_binaries.len = self->kernel_frames.len = 0;
 
   for (guint32 id = self->functions_end.len; id < model->frames.len; id++)
     {
@@ -118,7 +142,7 @@ find_places (EmbSymbolizer *self)
           || binary->kind == EMB_BINARY_KERNEL_OTHER)
         continue;
       if (emb_binary_is_kernel (binary))
-        emb_column_last (&self->places).symbol = find_in_kernel (self, binary, frame->offset);
+        emb_column_append (&self->kernel_frames, id);
       else
         {
           if (new_frames->len == 0)
@@ -127,7 +151,7 @@ find_places (EmbSymbolizer *self)
         }
     }
 
-  emb_parallel_for (self->busy_binaries.len, find_in_image, self);
+  emb_parallel_for (self->busy_binaries.len + 1, find_in_any, self);
   if (g_cancellable_is_cancelled (self->images->finder.cancellable))
     return FALSE;
 
@@ -240,21 +264,6 @@ intern_line (EmbSymbolizer *self, const EmbSourcePlace *source, guint32 function
   return id;
 }
 
-static guint32
-intern_path (EmbSymbolizer *self, guint32 parent, guint32 function)
-{
-  EmbNames *names = &self->model->names;
-  guint32 id = emb_map_get (&self->path_ids, emb_pair (parent, function));
-
-  if (id == 0)
-    {
-      id = names->paths.len;
-      emb_column_append (&names->paths, (EmbPath){ parent, function });
-      emb_map_set (&self->path_ids, emb_pair (parent, function), id);
-    }
-  return id;
-}
-
 gboolean
 emb_symbolizer_update (EmbSymbolizer *self)
 {
@@ -281,7 +290,7 @@ emb_symbolizer_update (EmbSymbolizer *self)
       guint32 path = path_of_stack->at[stack.parent];
 
       for (guint32 i = self->functions_end.at[stack.frame - 1]; i < self->functions_end.at[stack.frame]; i++)
-        path = intern_path (self, path, self->functions.at[i]);
+        path = emb_trie_intern (&model->names.paths, &self->path_ids, path, self->functions.at[i]);
       emb_column_append (path_of_stack, path);
     }
   return TRUE;

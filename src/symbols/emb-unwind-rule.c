@@ -16,14 +16,26 @@ typedef struct
   guint8 is_last; /* of its target */
 } Operation;
 
-struct EmbUnwindRule
+/* Nearly all rules say no more than this: the frame address is a register plus a constant, and each saved
+ * register is, or lies at, that plus a constant. */
+typedef struct
 {
-  gboolean is_signal_frame;
-  gboolean is_root;
-  guint return_register;
-  guint n_operations;
-  Operation operations[];
-};
+  gint16 offset;
+  guint8 target;
+  guint8 is_value;
+} Save;
+
+typedef struct
+{
+  EmbUnwindRule parent;
+  guint8 is_root;
+  guint8 is_simple;
+  guint8 return_register;
+  guint8 cfa_register; /* of a simple one */
+  gint32 cfa_offset;
+  guint32 n_items;
+  guint64 items[]; /* saves, or operations */
+} Rule;
 
 typedef EMB_COLUMN (Operation) Operations;
 
@@ -35,13 +47,53 @@ add_operations (Operations *all, guint target, const Dwarf_Op *operations, gsize
                                          target, i + 1 == n });
 }
 
+/* Reads one register's operations from @at on. Returns those of the next, or NULL if they are not simple. */
+static const Operation *
+read_save (const Operation *at, Save *save)
+{
+  *save = (Save){ .target = at->target };
+  if (at->code != DW_OP_call_frame_cfa)
+    return NULL;
+  if (!at->is_last && at[1].code == DW_OP_plus_uconst && (gint64) at[1].number == (gint16) at[1].number)
+    save->offset = (gint16) (++at)->number;
+  if (!at->is_last && at[1].code == DW_OP_stack_value)
+    {
+      save->is_value = TRUE;
+      at++;
+    }
+  return at->is_last ? at + 1 : NULL;
+}
+
+/* Takes @rule, and may return it. */
+static Rule *
+simplify (Rule *rule)
+{
+  const Operation *cfa = (const Operation *) rule->items, *at = cfa + 1, *end = cfa + rule->n_items;
+  Save saves[EMB_N_REGISTERS];
+  guint n = 0;
+
+  if (cfa->code != DW_OP_bregx || !cfa->is_last || cfa->number >= EMB_N_REGISTERS
+      || (gint64) cfa->offset != (gint32) cfa->offset)
+    return rule;
+  while (at < end)
+    if ((at = read_save (at, &saves[n++])) == NULL)
+      return rule;
+
+  rule->is_simple = TRUE;
+  rule->cfa_register = cfa->number;
+  rule->cfa_offset = (gint32) cfa->offset;
+  rule->n_items = n;
+  memcpy (rule->items, saves, n * sizeof (Save));
+  return g_realloc (rule, sizeof *rule + n * sizeof (Save));
+}
+
 EmbUnwindRule *
 emb_unwind_rule_new (Dwarf_CFI *cfi, guint64 address)
 {
   g_autofree Dwarf_Frame *frame = NULL;
   Operations all = { 0 };
   Dwarf_Op scratch[3], *operations;
-  EmbUnwindRule *self;
+  Rule *self;
   bool is_signal_frame, is_root = false;
   int return_register;
   gsize n;
@@ -64,16 +116,10 @@ emb_unwind_rule_new (Dwarf_CFI *cfi, guint64 address)
       }
 
   self = g_malloc (sizeof *self + all.len * sizeof (Operation));
-  *self = (EmbUnwindRule){ is_signal_frame, is_root, return_register, all.len };
-  memcpy (self->operations, all.at, all.len * sizeof (Operation));
+  *self = (Rule){ { is_signal_frame }, is_root, .return_register = return_register, .n_items = all.len };
+  memcpy (self->items, all.at, all.len * sizeof (Operation));
   emb_column_clear (&all);
-  return self;
-}
-
-gboolean
-emb_unwind_rule_is_signal_frame (const EmbUnwindRule *self)
-{
-  return self->is_signal_frame;
+  return &simplify (self)->parent;
 }
 
 EmbUnwindResult
@@ -178,19 +224,47 @@ perform (Machine *self, const Operation *operation)
   return --self->n_operands > 0 ? combine (code, top - 1, *top) : EMB_UNWIND_STUCK;
 }
 
-EmbUnwindResult
-emb_unwind_rule_apply (const EmbUnwindRule *self, const EmbStackCopy *stack, guint sp,
-                       EmbRegisters *registers, guint64 *pc)
+static inline void
+restore (EmbRegisters *registers, guint target, guint64 value, gboolean is_known)
 {
+  registers->values[target] = value;
+  registers->known = is_known ? registers->known | 1U << target : registers->known & ~(1U << target);
+}
+
+static EmbUnwindResult
+apply_simple (const Rule *self, const EmbStackCopy *stack, guint sp, EmbRegisters *registers)
+{
+  const Save *saves = (const Save *) self->items;
+  guint64 cfa = registers->values[self->cfa_register] + self->cfa_offset;
+
+  if ((registers->known >> self->cfa_register & 1) == 0)
+    return EMB_UNWIND_STUCK;
+  registers->values[sp] = cfa;
+  for (const Save *save = saves; save < saves + self->n_items; save++)
+    {
+      guint64 value = cfa + save->offset;
+      EmbUnwindResult result = EMB_UNWIND_OK;
+
+      if (!save->is_value && value < stack->address)
+        value = registers->values[save->target];
+      else if (!save->is_value)
+        result = emb_stack_copy_read (stack, value, &value);
+      if (result != EMB_UNWIND_OK && save->target == self->return_register)
+        return result;
+      restore (registers, save->target, value, result == EMB_UNWIND_OK);
+    }
+  return EMB_UNWIND_OK;
+}
+
+static G_NO_INLINE EmbUnwindResult
+apply_operations (const Rule *self, const EmbStackCopy *stack, guint sp, EmbRegisters *registers)
+{
+  const Operation *operations = (const Operation *) self->items;
   const EmbRegisters callee = *registers;
   Machine machine = { stack, .registers = &callee };
   EmbUnwindResult result = EMB_UNWIND_OK;
 
-  if (self->is_root)
-    return EMB_UNWIND_ROOT;
-
-  for (const Operation *operation = self->operations; operation < self->operations + self->n_operations;
-       operation++)
+  for (const Operation *operation = operations; operation < operations + self->n_items; operation++)
     {
       guint target = operation->target;
       guint64 value;
@@ -216,15 +290,24 @@ emb_unwind_rule_apply (const EmbUnwindRule *self, const EmbStackCopy *stack, gui
       if (target == CFA_TARGET)
         machine.cfa = registers->values[sp] = value;
       else
-        {
-          registers->values[target] = value;
-          registers->known =
-              result == EMB_UNWIND_OK ? registers->known | 1U << target : registers->known & ~(1U << target);
-        }
+        restore (registers, target, value, result == EMB_UNWIND_OK);
       machine.n_operands = 0;
       result = EMB_UNWIND_OK;
     }
+  return EMB_UNWIND_OK;
+}
 
+EmbUnwindResult
+emb_unwind_rule_apply (const EmbUnwindRule *rule, const EmbStackCopy *stack, guint sp,
+                       EmbRegisters *registers, guint64 *pc)
+{
+  const Rule *self = (const Rule *) rule;
+  EmbUnwindResult result = self->is_root     ? EMB_UNWIND_ROOT
+                           : self->is_simple ? apply_simple (self, stack, sp, registers)
+                                             : apply_operations (self, stack, sp, registers);
+
+  if (result != EMB_UNWIND_OK)
+    return result;
   *pc = registers->values[self->return_register];
   return (registers->known >> self->return_register & 1) != 0 ? EMB_UNWIND_OK : EMB_UNWIND_STUCK;
 }

@@ -29,13 +29,13 @@ typedef enum
   EMB_UNWIND_STUCK, /* no rule, or one that cannot be followed */
 } EmbUnwindResult;
 
-typedef struct EmbUnwindRule EmbUnwindRule;
+typedef struct
+{
+  gboolean is_signal_frame; /* the caller was interrupted by a signal, so that its pc is no return address */
+} EmbUnwindRule;
 
 /* Returns NULL if @cfi, which may be NULL, has none for @address. Free it with g_free(). */
 EmbUnwindRule *emb_unwind_rule_new (Dwarf_CFI *cfi, guint64 address);
-
-/* Whether the caller was interrupted by a signal, so that its pc is no return address. */
-gboolean emb_unwind_rule_is_signal_frame (const EmbUnwindRule *self);
 
 /* Changes @registers and @pc to the caller's. @sp is the number of the stack pointer. */
 EmbUnwindResult emb_unwind_rule_apply (const EmbUnwindRule *self, const EmbStackCopy *stack, guint sp,

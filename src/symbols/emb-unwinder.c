@@ -7,6 +7,7 @@
 #define N_PERF_REGISTERS 33
 #define X86_RETURN_ADDRESS 16
 #define ARM_LINK_REGISTER 30
+#define RECENT_RULE_BITS 16
 
 /* Where the kernel leaves the interrupted registers on aarch64, counting from its signal frame. */
 #define ARM_SAVED_REGISTERS 312
@@ -49,8 +50,7 @@ void
 emb_unwinder_clear (EmbUnwinder *self)
 {
   emb_column_clear (&self->addresses);
-  emb_column_clear (&self->rules);
-  emb_map_clear (&self->rule_numbers);
+  g_clear_pointer (&self->recent_rules, g_free);
 }
 
 static const EmbMapping *
@@ -65,16 +65,14 @@ find_mapping (const EmbUserState *state, guint64 address)
 static const EmbUnwindRule *
 find_rule (EmbUnwinder *self, EmbImages *images, const EmbMapping *mapping, guint64 address)
 {
-  EmbKnownRule wanted = { mapping->binary, .offset = address - mapping->start + mapping->offset };
-  guint64 key = wanted.offset ^ emb_mix (wanted.binary);
-  guint32 number = emb_map_get (&self->rule_numbers, key);
+  guint64 offset = address - mapping->start + mapping->offset;
+  EmbKnownRule *known = &self->recent_rules[emb_pair (mapping->binary, offset) * 0x9e3779b97f4a7c15U
+                                            >> (64 - RECENT_RULE_BITS)];
 
-  if (number != 0 && self->rules.at[number - 1].binary == wanted.binary)
-    return self->rules.at[number - 1].rule;
-  wanted.rule = emb_image_find_rule (emb_images_get (images, wanted.binary), wanted.offset);
-  emb_column_append (&self->rules, wanted);
-  emb_map_set (&self->rule_numbers, key, self->rules.len);
-  return wanted.rule;
+  if (G_UNLIKELY (known->binary != mapping->binary || known->offset != offset))
+    *known = (EmbKnownRule){ offset <= G_MAXUINT32 ? mapping->binary : 0, offset,
+                             emb_image_find_rule (emb_images_get (images, mapping->binary), offset) };
+  return known->rule;
 }
 
 static EmbUnwindResult
@@ -152,27 +150,36 @@ emb_unwinder_run (EmbUnwinder *self, EmbImages *images, const EmbArchitecture *a
   EmbRegisters registers = { 0 };
   EmbStackCopy stack = { .bytes = state->stack };
   gboolean is_return = FALSE, is_sp_exact = TRUE;
+  const EmbMapping *mapping = NULL;
   guint64 pc = 0;
 
+  if (self->recent_rules == NULL)
+    self->recent_rules = g_new0 (EmbKnownRule, 1 << RECENT_RULE_BITS);
   if (!read_registers (architecture, state, &registers, &pc))
     return EMB_UNWIND_STUCK;
   stack.address = registers.values[architecture->sp];
 
   for (guint depth = 0; depth < EMB_MAX_STACK_DEPTH; depth++)
     {
-      const EmbMapping *mapping = find_mapping (state, pc - is_return);
-      guint64 callee_sp = registers.values[architecture->sp], callee_pc = pc;
-      const EmbImage *image = mapping != NULL ? emb_images_get (images, mapping->binary) : NULL;
-      guint64 offset = mapping != NULL ? pc - mapping->start + mapping->offset : 0;
-      gboolean is_arm_signal =
-          architecture == &aarch64 && image != NULL && emb_image_is_signal_return (image, offset);
-      const EmbUnwindRule *rule =
-          mapping != NULL && is_sp_exact ? find_rule (self, images, mapping, pc - is_return) : NULL;
-      gboolean is_signal = is_arm_signal || (rule != NULL && emb_unwind_rule_is_signal_frame (rule));
+      guint64 callee_sp = registers.values[architecture->sp], callee_pc = pc, offset;
+      const EmbUnwindRule *rule;
+      const EmbImage *image;
+      gboolean is_arm_signal, is_signal;
       EmbUnwindResult result;
 
+      /* A caller is mostly in its callee's binary. */
+      if (mapping == NULL || state->spaces[1] != NULL || pc - is_return < mapping->start
+          || pc - is_return >= mapping->end)
+        mapping = find_mapping (state, pc - is_return);
       if (mapping == NULL && depth > 0)
         return EMB_UNWIND_STUCK;
+      offset = mapping != NULL ? pc - mapping->start + mapping->offset : 0;
+      rule = mapping != NULL && is_sp_exact ? find_rule (self, images, mapping, pc - is_return) : NULL;
+      image = mapping != NULL && (rule == NULL || architecture == &aarch64)
+                  ? emb_images_get (images, mapping->binary)
+                  : NULL;
+      is_arm_signal = architecture == &aarch64 && image != NULL && emb_image_is_signal_return (image, offset);
+      is_signal = is_arm_signal || (rule != NULL && rule->is_signal_frame);
       /* Nothing called a signal trampoline, or the code that the signal interrupted. */
       emb_column_append (&self->addresses, pc + (depth > 0 && (!is_return || is_signal)));
 

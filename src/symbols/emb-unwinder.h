@@ -19,7 +19,7 @@ typedef struct
 typedef struct
 {
   guint32 binary;
-  guint64 offset;
+  guint32 offset;
   const EmbUnwindRule *rule;
 } EmbKnownRule;
 
@@ -29,8 +29,7 @@ typedef struct
   EmbColumn64 addresses; /* it appends to these */
 
   /*< private >*/
-  EmbMap rule_numbers;
-  EMB_COLUMN (EmbKnownRule) rules;
+  EmbKnownRule *recent_rules;
 } EmbUnwinder;
 
 /* Tells the machine by its name or, if that is NULL, by the registers that perf asked for. Returns NULL for

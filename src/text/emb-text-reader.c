@@ -129,6 +129,8 @@ parse_lines (EmbTextParser *self, const EmbTextSyntax *syntax, EmbReader *reader
         parse_line (self, syntax, line);
       emb_reader_consume (reader, size);
 
+      if (emb_builder_has_enough (self->builder, reader->position))
+        break;
       if (reader->position >= next_progress && self->error == NULL)
         {
           next_progress = reader->position + EMB_MIB / 4;
@@ -141,7 +143,7 @@ parse_lines (EmbTextParser *self, const EmbTextSyntax *syntax, EmbReader *reader
   if (self->error == NULL && syntax->finish != NULL)
     syntax->finish (self);
   self->builder->n_pending = 0;
-  if (self->error == NULL && emb_reader_has_shrunk (reader))
+  if (self->error == NULL && !self->builder->is_excerpt && emb_reader_has_shrunk (reader))
     emb_builder_count_flaw (self->builder, EMB_FLAW_CUT_SHORT, 1);
 }
 
@@ -182,7 +184,7 @@ deliver (EmbTextParser *self, const EmbTextEvent *pending)
 
       emb_builder_fetch_payload (self->builder, &event, FALSE);
       event.row.context = pending->context;
-      emb_sched_fields_name_tasks (sched, self->builder, event.row.payload, sched->is_switch);
+      emb_sched_fields_name_tasks (sched, self->builder, &event.row.payload, sched->is_switch);
     }
   emb_builder_deliver (self->builder, &event);
 }

@@ -1,0 +1,127 @@
+#include "ftrace/emb-trace-block.h"
+
+#include <kbuffer.h>
+
+#include "ftrace/emb-trace-page.h"
+
+/* An absolute stamp in a page has 59 bits, and kbuffer forgets the rest. */
+#define HIGH_STAMP_BITS (G_MAXUINT64 << 59)
+
+static EmbTraceGap *
+get_gap (EmbTraceBlock *self)
+{
+  if (self->gaps.len == 0 || emb_column_last (&self->gaps).record != self->records.len)
+    emb_column_append (&self->gaps, (EmbTraceGap){ self->records.len });
+  return &emb_column_last (&self->gaps);
+}
+
+static void
+add_damage (EmbTraceBlock *self, guint64 size)
+{
+  self->damaged_size += size;
+  get_gap (self)->is_damage = TRUE;
+}
+
+static void
+add_records (EmbTraceBlock *self, guint8 *page, guint64 high_stamp)
+{
+  const EmbTraceClock *clock = &self->container->clock;
+  gsize first = self->records.len;
+  unsigned long long stamp = 0;
+
+  kbuffer_load_subbuffer (self->kbuffer, page);
+  for (const guint8 *data = kbuffer_read_event (self->kbuffer, &stamp); data != NULL;
+       data = kbuffer_next_event (self->kbuffer, &stamp))
+    {
+      guint32 size = kbuffer_event_size (self->kbuffer);
+
+      emb_column_append (&self->records, (EmbTraceRecord){ stamp | high_stamp, data - self->bytes, size });
+    }
+  for (gsize i = first; i < self->records.len && !emb_trace_clock_is_identity (clock); i++)
+    self->records.at[i].time_ns =
+        emb_trace_clock_convert (clock, self->buffer->cpu, self->records.at[i].time_ns);
+}
+
+static void
+add_page (EmbTraceBlock *self, guint8 *bytes, gsize size)
+{
+  const EmbTraceMeta *meta = self->container->meta;
+  EmbTracePage page = emb_trace_page_check (emb_cursor (bytes, size, meta->big_endian),
+                                            self->buffer->page_size, meta->long_size);
+
+  if (page.follows_loss)
+    {
+      get_gap (self)->is_loss = TRUE;
+      get_gap (self)->n_lost += page.n_lost;
+    }
+  if (page.damaged_size > 0)
+    add_damage (self, page.damaged_size);
+  if (page.sound_size > 0)
+    {
+      emb_trace_page_seal (&page, bytes, meta->big_endian, meta->long_size);
+      add_records (self, bytes, page.first_stamp & HIGH_STAMP_BITS);
+    }
+}
+
+/* Returns how many bytes there are. */
+static gsize
+read_piece (EmbTraceBlock *self, const EmbTracePiece *piece, guint8 *bytes)
+{
+  g_autoptr (GBytes) stored = NULL;
+
+  if (self->buffer->codec == EMB_CODEC_NONE)
+    {
+      gsize size = emb_file_read (self->file, piece->offset, bytes, piece->size);
+
+      self->missing_size += piece->size - size;
+      return size;
+    }
+  stored = emb_file_dup_range (self->file, piece->offset, piece->stored_size);
+  if (emb_inflate (self->buffer->codec, stored, bytes, piece->size))
+    return piece->size;
+  add_damage (self, EMB_TRACE_CHUNK_HEADER_SIZE + piece->stored_size);
+  return 0;
+}
+
+static void
+run (EmbJob *job)
+{
+  EmbTraceBlock *self = (EmbTraceBlock *) job;
+  gsize page_size = self->buffer->page_size, start = 0;
+
+  if (self->size > self->capacity)
+    {
+      g_free (self->bytes);
+      self->bytes = g_malloc (self->capacity = self->size);
+    }
+  self->records.len = self->gaps.len = 0;
+  self->damaged_size = self->missing_size = 0;
+
+  for (const EmbTracePiece *piece = self->pieces.at; piece < self->pieces.at + self->pieces.len;
+       start += piece++->size)
+    {
+      if (piece->follows_damage)
+        add_damage (self, 0);
+      for (gsize size = read_piece (self, piece, self->bytes + start), at = 0; at < size; at += page_size)
+        add_page (self, self->bytes + start + at, MIN (page_size, size - at));
+    }
+}
+
+void
+emb_trace_block_init (EmbTraceBlock *self, const EmbTraceContainer *container, const EmbTraceBuffer *buffer,
+                      EmbFile *file)
+{
+  *self = (EmbTraceBlock){ { run }, container, buffer, file };
+  self->kbuffer = kbuffer_alloc (container->meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
+                                 container->meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
+}
+
+void
+emb_trace_block_clear (EmbTraceBlock *self)
+{
+  kbuffer_free (self->kbuffer);
+  emb_column_clear (&self->pieces);
+  emb_column_clear (&self->records);
+  emb_column_clear (&self->gaps);
+  g_free (self->bytes);
+}

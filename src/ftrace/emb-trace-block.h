@@ -1,0 +1,56 @@
+/* Some consecutive pages of one buffer, which any thread can read, inflate and cut into records. */
+#pragma once
+
+#include "base/emb-workers.h"
+#include "ftrace/emb-trace-container.h"
+
+#define EMB_TRACE_CHUNK_HEADER_SIZE 8
+
+/* A chunk, or a stretch of plain pages. */
+typedef struct
+{
+  guint64 offset;
+  guint32 stored_size, size;
+  gboolean follows_damage;
+} EmbTracePiece;
+
+typedef struct
+{
+  guint64 time_ns;
+  guint32 offset, size; /* of the payload */
+} EmbTraceRecord;
+
+/* What is missing before a record. */
+typedef struct
+{
+  gsize record;
+  gboolean is_loss; /* the kernel dropped events */
+  gboolean is_damage;
+  guint64 n_lost; /* 0 if unknown */
+} EmbTraceGap;
+
+typedef struct
+{
+  EmbJob job;
+  const EmbTraceContainer *container;
+  const EmbTraceBuffer *buffer;
+  EmbFile *file;
+  EMB_COLUMN (EmbTracePiece) pieces;
+  gsize size;      /* of all pieces */
+  guint64 address; /* of the first, in the store */
+
+  /* The job's result */
+  guint8 *bytes;
+  EMB_COLUMN (EmbTraceRecord) records;
+  EMB_COLUMN (EmbTraceGap) gaps; /* at most one for a record; the last may follow all */
+  guint64 damaged_size;
+  guint64 missing_size; /* the file has shrunk */
+
+  /*< private >*/
+  gsize capacity;
+  struct kbuffer *kbuffer;
+} EmbTraceBlock;
+
+void emb_trace_block_init (EmbTraceBlock *self, const EmbTraceContainer *container,
+                           const EmbTraceBuffer *buffer, EmbFile *file);
+void emb_trace_block_clear (EmbTraceBlock *self);

@@ -1,0 +1,34 @@
+/* Turns chains into the model's stacks, resolving each step once for each state of an address space. */
+#pragma once
+
+#include "perf/emb-perf-chains.h"
+#include "perf/emb-perf-machine.h"
+
+typedef struct
+{
+  guint32 version; /* of the process; 0 for none */
+  guint32 stack;
+} EmbPerfResolved;
+
+typedef struct
+{
+  EmbPerfMachine *machine;
+  const EmbPerfChains *chains;
+
+  /*< private >*/
+  EMB_COLUMN (EmbPerfResolved) last; /* by chain */
+  EmbMap contested;                  /* by version and chain, where processes take turns */
+  EmbColumn32 pending;
+} EmbPerfStacks;
+
+void emb_perf_stacks_clear (EmbPerfStacks *self);
+
+/* Also counts a stack that the kernel cut off. */
+guint32 emb_perf_stacks_get (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain);
+
+static inline void
+emb_perf_stacks_prefetch (const EmbPerfStacks *self, guint32 chain)
+{
+  if (chain < self->last.len)
+    __builtin_prefetch (&self->last.at[chain]);
+}
