@@ -88,7 +88,7 @@ core_library = static_library(
     'ftrace/emb-print-number.c',
     'ftrace/emb-printer.c',
     'ftrace/emb-printk.c',
-    'ftrace/emb-trace-block.c',
+    'ftrace/emb-trace-batch.c',
     'ftrace/emb-trace-clock.c',
     'ftrace/emb-trace-container.c',
     'ftrace/emb-trace-format.c',

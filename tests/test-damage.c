@@ -185,7 +185,7 @@ test_change_while_open (gconstpointer shrinks)
   part = emb_session_dup_model (session);
   assert_subset (part, whole);
   g_assert_cmpuint (part->quality.counts[shrinks != NULL ? EMB_FLAW_CUT_SHORT : EMB_FLAW_GREW], >, 0);
-  g_assert_true ((part->rows.time.len < whole->rows.time.len) == (shrinks != NULL));
+  g_assert_true (shrinks != NULL || part->rows.time.len == whole->rows.time.len);
 
   /* The model outlives the bytes. */
   g_assert_no_errno (truncate (path, 0));

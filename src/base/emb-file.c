@@ -127,13 +127,12 @@ emb_file_get_generation (const EmbFile *self)
   return ioctl (self->fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0;
 }
 
-guint64
+gint64
 emb_file_get_growth (EmbFile *self)
 {
   struct stat status;
 
-  return fstat (self->fd, &status) == 0 && (guint64) status.st_size > self->size ? status.st_size - self->size
-                                                                                 : 0;
+  return fstat (self->fd, &status) == 0 ? status.st_size - (gint64) self->size : 0;
 }
 
 gboolean

@@ -37,8 +37,8 @@ GBytes *emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size);
 /* The generation of its inode, or 0 if the file system does not say. */
 guint32 emb_file_get_generation (const EmbFile *self);
 
-/* How many bytes have been added since it was opened. */
-guint64 emb_file_get_growth (EmbFile *self);
+/* How many bytes have been added since it was opened; negative if it has shrunk. */
+gint64 emb_file_get_growth (EmbFile *self);
 
 gboolean emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error);
 

@@ -37,18 +37,16 @@ pack_tail (EmbPacked *self)
   emb_column_append (&self->blocks, (EmbPackedBlock){ least, n_bits, self->words.len });
 
   out = emb_column_add (&self->words, n_bits);
-  for (guint i = 0; i < BLOCK_LEN; i++)
+  *out = 0;
+  for (guint i = 0; i < BLOCK_LEN && most > least; i++)
     {
       guint64 item = items[i] - least;
+      guint64 is_full = (n_filled + n_bits) / 64;
 
-      word |= item << n_filled;
-      n_filled += n_bits;
-      if (n_filled >= 64)
-        {
-          *out++ = word;
-          n_filled -= 64;
-          word = item >> 1 >> (n_bits - n_filled - 1);
-        }
+      *out = word |= item << n_filled;
+      word = (word & (is_full - 1)) | item >> 1 >> (63 - n_filled);
+      out += is_full;
+      n_filled = (n_filled + n_bits) % 64;
     }
   self->tail.len = 0;
 }

@@ -38,7 +38,7 @@ typedef struct
   EMB_COLUMN (EmbTraceStream *) sources;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
   EMB_COLUMN (guint8)
-      payload; /* of the event in hand, if its block may be gone by the time it is delivered */
+  payload; /* of the event in hand, if its batch may be gone by the time it is delivered */
   EmbEvent event;
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
@@ -204,10 +204,12 @@ resolve_in_kernel (gpointer reader, guint64 address)
 static void
 deliver_gap (Reader *self, EmbTraceStream *source)
 {
-  EmbEvent event = {
-    EMB_EVENT_LOST,   .time_ns = source->record->time_ns, .cpu = source->buffer->cpu, .pid = EMB_NO_ID,
-    .tid = EMB_NO_ID, .lost = { .count = source->gap.n_lost, .is_overwritten = self->container.overwrites }
-  };
+  EmbEvent event = { EMB_EVENT_LOST,
+                     .time_ns = source->record->time_ns,
+                     .cpu = source->buffer->cpu,
+                     .pid = EMB_NO_ID,
+                     .tid = EMB_NO_ID,
+                     .lost = { .count = source->gap.n_lost, .is_overwritten = self->container.overwrites } };
 
   if (source->gap.is_loss)
     emb_builder_deliver (self->builder, &event);

@@ -11,10 +11,10 @@
 #define CHUNK_HEADER_SIZE EMB_TRACE_CHUNK_HEADER_SIZE
 #define CHUNK_PROBE_SIZE (CHUNK_HEADER_SIZE + 4)
 
-/* The streams share this much for each core among the blocks that they read ahead. */
+/* The streams share this much for each core among the batches that they read ahead. */
 #define LOOKAHEAD_SIZE ((gsize) 1024 * 1024)
-#define MIN_BLOCK_SIZE ((gsize) 32 * 1024)
-#define MAX_BLOCK_SIZE ((gsize) 256 * 1024)
+#define MIN_BATCH_SIZE ((gsize) 32 * 1024)
+#define MAX_BATCH_SIZE ((gsize) 256 * 1024)
 
 static EmbBuilder *
 get_builder (const EmbTraceStream *self)
@@ -57,25 +57,25 @@ emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer)
   self->buffer = buffer;
   self->file = buffer->spool != NULL ? buffer->spool : streams->container->file;
   self->position = buffer->offset + (buffer->codec != EMB_CODEC_NONE ? CHUNK_COUNT_SIZE : 0);
-  size = CLAMP (get_lookahead (self), MIN_BLOCK_SIZE, MAX_BLOCK_SIZE);
-  self->block_size = MAX (size / buffer->page_size, 1) * buffer->page_size;
+  size = CLAMP (get_lookahead (self), MIN_BATCH_SIZE, MAX_BATCH_SIZE);
+  self->batch_size = MAX (size / buffer->page_size, 1) * buffer->page_size;
   set_end (self, MIN (buffer->offset + buffer->size, self->file->size));
   return self;
 }
 
 static void
-free_block (EmbTraceStream *self, EmbTraceBlock *block)
+free_batch (EmbTraceStream *self, EmbTraceBatch *batch)
 {
-  emb_workers_withdraw (self->streams->workers, &block->job);
-  emb_trace_block_clear (block);
-  g_free (block);
+  emb_workers_withdraw (self->streams->workers, &batch->job);
+  emb_trace_batch_clear (batch);
+  g_free (batch);
 }
 
 void
 emb_trace_stream_free (EmbTraceStream *self)
 {
-  while (self->blocks.length > 0)
-    free_block (self, g_queue_pop_head (&self->blocks));
+  while (self->batches.length > 0)
+    free_batch (self, g_queue_pop_head (&self->batches));
   g_free (self);
 }
 
@@ -95,14 +95,14 @@ stop_early (EmbTraceStream *self)
 }
 
 static void
-add_piece (EmbTraceStream *self, EmbTraceBlock *block, EmbTracePiece piece, guint64 address)
+add_piece (EmbTraceStream *self, EmbTraceBatch *batch, EmbTracePiece piece, guint64 address)
 {
-  if (block->pieces.len == 0)
-    block->address = address;
+  if (batch->pieces.len == 0)
+    batch->address = address;
   piece.follows_damage = self->has_skipped;
   self->has_skipped = FALSE;
-  emb_column_append (&block->pieces, piece);
-  block->size += piece.size;
+  emb_column_append (&batch->pieces, piece);
+  batch->size += piece.size;
   self->n_held_bytes += piece.size;
   self->streams->n_held_bytes += piece.size;
   self->streams->n_inflated_bytes += piece.size;
@@ -110,11 +110,11 @@ add_piece (EmbTraceStream *self, EmbTraceBlock *block, EmbTracePiece piece, guin
 }
 
 static void
-add_pages (EmbTraceStream *self, EmbTraceBlock *block)
+add_pages (EmbTraceStream *self, EmbTraceBatch *batch)
 {
-  guint32 size = MIN (self->end - self->position, self->block_size);
+  guint32 size = MIN (self->end - self->position, self->batch_size);
 
-  add_piece (self, block, (EmbTracePiece){ self->position, size, size }, self->file_address + self->position);
+  add_piece (self, batch, (EmbTracePiece){ self->position, size, size }, self->file_address + self->position);
 }
 
 static gboolean
@@ -157,7 +157,7 @@ skip_damage (EmbTraceStream *self)
 }
 
 static gboolean
-add_chunk (EmbTraceStream *self, EmbTraceBlock *block, GError **error)
+add_chunk (EmbTraceStream *self, EmbTraceBatch *batch, GError **error)
 {
   EmbTraceContainer *container = self->streams->container;
   EmbTraceStreams *totals = self->streams;
@@ -197,97 +197,97 @@ add_chunk (EmbTraceStream *self, EmbTraceBlock *block, GError **error)
                             container->builder->n_rows, error))
     return FALSE;
 
-  add_piece (self, block, (EmbTracePiece){ self->position + CHUNK_HEADER_SIZE, stored_size, size },
+  add_piece (self, batch, (EmbTracePiece){ self->position + CHUNK_HEADER_SIZE, stored_size, size },
              emb_store_add_chunk (container->builder->model->store, container->file, self->buffer->codec,
                                   self->position + CHUNK_HEADER_SIZE, stored_size, size));
   return TRUE;
 }
 
-/* Gives the workers the next blocks. The first reuses @spare, which is taken and may be NULL. */
+/* Gives the workers the next batches. The first reuses @spare, which is taken and may be NULL. */
 static void
-look_ahead (EmbTraceStream *self, EmbTraceBlock *spare, GError **error)
+look_ahead (EmbTraceStream *self, EmbTraceBatch *spare, GError **error)
 {
   while (self->position < self->end && *error == NULL
-         && self->n_held_bytes <= MAX (get_lookahead (self), 2 * MIN_BLOCK_SIZE))
+         && self->n_held_bytes <= MAX (get_lookahead (self), 2 * MIN_BATCH_SIZE))
     {
-      EmbTraceBlock *block = g_steal_pointer (&spare);
+      EmbTraceBatch *batch = g_steal_pointer (&spare);
 
-      if (block == NULL)
-        emb_trace_block_init (block = g_new (EmbTraceBlock, 1), self->streams->container, self->buffer,
+      if (batch == NULL)
+        emb_trace_batch_init (batch = g_new (EmbTraceBatch, 1), self->streams->container, self->buffer,
                               self->file);
-      block->pieces.len = block->size = 0;
+      batch->pieces.len = batch->size = 0;
       if (self->buffer->codec == EMB_CODEC_NONE)
-        add_pages (self, block);
+        add_pages (self, batch);
       else
-        while (self->position < self->end && block->size < self->block_size && add_chunk (self, block, error))
+        while (self->position < self->end && batch->size < self->batch_size && add_chunk (self, batch, error))
           continue;
-      g_queue_push_tail (&self->blocks, block);
-      emb_workers_start (self->streams->workers, &block->job);
+      g_queue_push_tail (&self->batches, batch);
+      emb_workers_start (self->streams->workers, &batch->job);
     }
   if (spare != NULL)
-    free_block (self, spare);
+    free_batch (self, spare);
 }
 
-/* Takes in any gap before the record in hand, which may be the block's end. */
+/* Takes in any gap before the record in hand, which may be the batch's end. */
 static void
-note_gap (EmbTraceStream *self, const EmbTraceBlock *block, gsize record)
+note_gap (EmbTraceStream *self, const EmbTraceBatch *batch, gsize record)
 {
-  const EmbTraceGap *gaps = block->gaps.at;
+  const EmbTraceGap *gaps = batch->gaps.at;
 
-  if (self->next_gap < block->gaps.len && gaps[self->next_gap].record == record)
+  if (self->next_gap < batch->gaps.len && gaps[self->next_gap].record == record)
     {
       self->gap.is_loss |= gaps[self->next_gap].is_loss;
       self->gap.is_damage |= gaps[self->next_gap].is_damage;
       self->gap.n_lost += gaps[self->next_gap++].n_lost;
     }
-  if (record < block->records.len)
-    self->stop = block->records.at
-                 + (self->next_gap < block->gaps.len ? gaps[self->next_gap].record : block->records.len);
+  if (record < batch->records.len)
+    self->stop = batch->records.at
+                 + (self->next_gap < batch->gaps.len ? gaps[self->next_gap].record : batch->records.len);
 }
 
-static EmbTraceBlock *
-take_block (EmbTraceStream *self)
+static EmbTraceBatch *
+take_batch (EmbTraceStream *self)
 {
-  EmbTraceBlock *block = g_queue_peek_head (&self->blocks);
+  EmbTraceBatch *batch = g_queue_peek_head (&self->batches);
 
-  if (block == NULL)
+  if (batch == NULL)
     return NULL;
-  emb_workers_finish (self->streams->workers, &block->job);
-  emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, block->damaged_size);
-  emb_builder_count_flaw (get_builder (self), EMB_FLAW_CUT_SHORT, block->missing_size);
-  if (block->missing_size > 0)
+  emb_workers_finish (self->streams->workers, &batch->job);
+  emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, batch->damaged_size);
+  emb_builder_count_flaw (get_builder (self), EMB_FLAW_CUT_SHORT, batch->missing_size);
+  if (batch->missing_size > 0)
     stop_early (self);
-  self->bytes = block->bytes;
-  self->address = block->address;
+  self->bytes = batch->bytes;
+  self->address = batch->address;
   self->next_gap = 0;
-  return block;
+  return batch;
 }
 
 void
 emb_trace_stream_cross (EmbTraceStream *self, GError **error)
 {
-  EmbTraceBlock *block = self->record != NULL ? g_queue_peek_head (&self->blocks) : NULL;
-  gsize record = block != NULL ? self->record - block->records.at : 0;
+  EmbTraceBatch *batch = self->record != NULL ? g_queue_peek_head (&self->batches) : NULL;
+  gsize record = batch != NULL ? self->record - batch->records.at : 0;
 
   self->record = NULL;
   do
     {
-      if (block != NULL)
+      if (batch != NULL)
         {
-          note_gap (self, block, record);
-          if (record < block->records.len)
+          note_gap (self, batch, record);
+          if (record < batch->records.len)
             {
-              self->record = &block->records.at[record];
+              self->record = &batch->records.at[record];
               return;
             }
-          self->n_held_bytes -= block->size;
-          self->streams->n_held_bytes -= block->size;
-          g_queue_pop_head (&self->blocks);
+          self->n_held_bytes -= batch->size;
+          self->streams->n_held_bytes -= batch->size;
+          g_queue_pop_head (&self->batches);
         }
-      look_ahead (self, block, error);
+      look_ahead (self, batch, error);
       record = 0;
     }
-  while (*error == NULL && (block = take_block (self)) != NULL);
+  while (*error == NULL && (batch = take_batch (self)) != NULL);
 
   /* No record follows to tell of this loss. */
   emb_builder_count_flaw (get_builder (self),

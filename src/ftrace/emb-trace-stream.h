@@ -1,8 +1,8 @@
-/* The records of one buffer of a trace.dat, in the order they were written. Workers prepare its next blocks
+/* The records of one buffer of a trace.dat, in the order they were written. Workers prepare its next batches
  * while the present one is being read. */
 #pragma once
 
-#include "ftrace/emb-trace-block.h"
+#include "ftrace/emb-trace-batch.h"
 
 /* What all streams of a file have in common. */
 typedef struct
@@ -23,15 +23,15 @@ typedef struct
   const EmbTraceBuffer *buffer;
 
   /*< private >*/
-  const EmbTraceRecord *stop; /* at the next gap, or the end of the block */
+  const EmbTraceRecord *stop; /* at the next gap, or the end of the batch */
   gsize next_gap;
   EmbTraceStreams *streams;
   EmbFile *file;
   guint64 file_address;  /* that the start of the file would have in the store */
-  guint64 position, end; /* what is yet to be given to a block */
+  guint64 position, end; /* what is yet to be given to a batch */
   gboolean has_skipped;  /* damage, since the last piece */
-  gsize block_size;
-  GQueue blocks; /* the first is in hand, if a record is */
+  gsize batch_size;
+  GQueue batches; /* the first is in hand, if a record is */
   gsize n_held_bytes;
 } EmbTraceStream;
 

@@ -177,7 +177,13 @@ emb_source_read (EmbBuilder *builder, EmbImages *images, const char *path, GErro
         builder, reader->left == 0 ? EMB_FLAW_CUT_SHORT : EMB_FLAW_DAMAGED_BYTES,
         reader->left == 0 ? 1 : MAX (reader->end, reader->position + reader->left) - reader->position);
   if (reader->file != NULL)
-    emb_builder_count_flaw (builder, EMB_FLAW_GREW, emb_file_get_growth (reader->file));
+    {
+      gint64 growth = emb_file_get_growth (reader->file);
+
+      /* Even where the events had been read by then, their fields are gone. */
+      if (growth > 0 || builder->model->quality.counts[EMB_FLAW_CUT_SHORT] == 0)
+        emb_builder_count_flaw (builder, growth > 0 ? EMB_FLAW_GREW : EMB_FLAW_CUT_SHORT, ABS (growth));
+    }
 
   return TRUE;
 }

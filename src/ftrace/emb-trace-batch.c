@@ -1,4 +1,4 @@
-#include "ftrace/emb-trace-block.h"
+#include "ftrace/emb-trace-batch.h"
 
 #include <kbuffer.h>
 
@@ -8,7 +8,7 @@
 #define HIGH_STAMP_BITS (G_MAXUINT64 << 59)
 
 static EmbTraceGap *
-get_gap (EmbTraceBlock *self)
+get_gap (EmbTraceBatch *self)
 {
   if (self->gaps.len == 0 || emb_column_last (&self->gaps).record != self->records.len)
     emb_column_append (&self->gaps, (EmbTraceGap){ self->records.len });
@@ -16,14 +16,14 @@ get_gap (EmbTraceBlock *self)
 }
 
 static void
-add_damage (EmbTraceBlock *self, guint64 size)
+add_damage (EmbTraceBatch *self, guint64 size)
 {
   self->damaged_size += size;
   get_gap (self)->is_damage = TRUE;
 }
 
 static void
-add_records (EmbTraceBlock *self, guint8 *page, guint64 high_stamp)
+add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
 {
   const EmbTraceClock *clock = &self->container->clock;
   gsize first = self->records.len;
@@ -43,7 +43,7 @@ add_records (EmbTraceBlock *self, guint8 *page, guint64 high_stamp)
 }
 
 static void
-add_page (EmbTraceBlock *self, guint8 *bytes, gsize size)
+add_page (EmbTraceBatch *self, guint8 *bytes, gsize size)
 {
   const EmbTraceMeta *meta = self->container->meta;
   EmbTracePage page = emb_trace_page_check (emb_cursor (bytes, size, meta->big_endian),
@@ -65,7 +65,7 @@ add_page (EmbTraceBlock *self, guint8 *bytes, gsize size)
 
 /* Returns how many bytes there are. */
 static gsize
-read_piece (EmbTraceBlock *self, const EmbTracePiece *piece, guint8 *bytes)
+read_piece (EmbTraceBatch *self, const EmbTracePiece *piece, guint8 *bytes)
 {
   g_autoptr (GBytes) stored = NULL;
 
@@ -86,7 +86,7 @@ read_piece (EmbTraceBlock *self, const EmbTracePiece *piece, guint8 *bytes)
 static void
 run (EmbJob *job)
 {
-  EmbTraceBlock *self = (EmbTraceBlock *) job;
+  EmbTraceBatch *self = (EmbTraceBatch *) job;
   gsize page_size = self->buffer->page_size, start = 0;
 
   if (self->size > self->capacity)
@@ -108,16 +108,16 @@ run (EmbJob *job)
 }
 
 void
-emb_trace_block_init (EmbTraceBlock *self, const EmbTraceContainer *container, const EmbTraceBuffer *buffer,
+emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container, const EmbTraceBuffer *buffer,
                       EmbFile *file)
 {
-  *self = (EmbTraceBlock){ { run }, container, buffer, file };
+  *self = (EmbTraceBatch){ { run }, container, buffer, file };
   self->kbuffer = kbuffer_alloc (container->meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  container->meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
 }
 
 void
-emb_trace_block_clear (EmbTraceBlock *self)
+emb_trace_batch_clear (EmbTraceBatch *self)
 {
   kbuffer_free (self->kbuffer);
   emb_column_clear (&self->pieces);

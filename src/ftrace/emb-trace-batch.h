@@ -49,8 +49,8 @@ typedef struct
   /*< private >*/
   gsize capacity;
   struct kbuffer *kbuffer;
-} EmbTraceBlock;
+} EmbTraceBatch;
 
-void emb_trace_block_init (EmbTraceBlock *self, const EmbTraceContainer *container,
+void emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
                            const EmbTraceBuffer *buffer, EmbFile *file);
-void emb_trace_block_clear (EmbTraceBlock *self);
+void emb_trace_batch_clear (EmbTraceBatch *self);
