@@ -383,6 +383,32 @@ test_symbol_folders (void)
 }
 
 static void
+test_tab_key_goes_round (void)
+{
+  EmbWindow *window = driver_open (data_path ("../../data/examples/indexer-waits.txt.gz"), NULL);
+
+  GtkWidget *timeline = find_widget (window, EMB_TYPE_TIMELINE_VIEW), *table;
+  guint n_steps = 0;
+
+  gtk_widget_grab_focus (timeline);
+  do
+    g_signal_emit_by_name (window, "move-focus", GTK_DIR_TAB_FORWARD);
+  while (++n_steps < 60 && !gtk_widget_is_focus (timeline));
+  g_assert_cmpuint (n_steps, >, 10);
+  g_assert_cmpuint (n_steps, <, 60);
+
+  xdotool ("key alt+2");
+  wait_until ((table = find_widget (window, EMB_TYPE_TABLE_VIEW)) != NULL);
+  driver_settle (window);
+  g_assert_true (gtk_widget_grab_focus (table));
+  xdotool ("key Tab");
+  wait_until (!gtk_widget_is_ancestor (gtk_window_get_focus (GTK_WINDOW (window)), table));
+  xdotool ("key shift+Tab");
+  wait_until (gtk_widget_is_ancestor (gtk_window_get_focus (GTK_WINDOW (window)), table));
+  driver_close (window);
+}
+
+static void
 test_state_is_kept (void)
 {
   EmbWindow *window = driver_open (data_path ("fp.data"), NULL);
@@ -441,5 +467,6 @@ main (int argc, char **argv)
   g_test_add_func ("/window/symbols/download", test_download);
   g_test_add_func ("/window/symbols/folders", test_symbol_folders);
   g_test_add_func ("/window/state-is-kept", test_state_is_kept);
+  g_test_add_func ("/window/tab-key-goes-round", test_tab_key_goes_round);
   return g_test_run ();
 }

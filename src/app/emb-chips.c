@@ -232,6 +232,8 @@ emb_chips_init (EmbChips *self)
                   g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->chips, "hexpand", TRUE,
                                 "margin-start", 6, "hscrollbar-policy", GTK_POLICY_EXTERNAL,
                                 "vscrollbar-policy", GTK_POLICY_NEVER, NULL));
+  gtk_accessible_update_property (GTK_ACCESSIBLE (gtk_widget_get_last_child (GTK_WIDGET (self))),
+                                  GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Selection"), -1);
 }
 
 GtkWidget *

@@ -54,7 +54,7 @@ emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
   text = emb_paragraph_new (value, "numeric");
   g_object_set (key, "valign", GTK_ALIGN_START, "ellipsize", PANGO_ELLIPSIZE_NONE, NULL);
   g_object_set (text, "hexpand", TRUE, "xalign", 1.0F, "justify", GTK_JUSTIFY_RIGHT, "selectable", TRUE,
-                "focusable", FALSE, NULL);
+                "can-focus", FALSE, NULL);
   gtk_box_append (GTK_BOX (row), key);
   gtk_box_append (GTK_BOX (row), text);
   gtk_box_append (panel, row);
@@ -95,7 +95,7 @@ emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle)
   GtkWidget *close =
       g_object_new (GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic", "valign", GTK_ALIGN_START, NULL);
 
-  g_object_set (label, "hexpand", TRUE, "selectable", TRUE, "focusable", FALSE, "lines", 6, "ellipsize",
+  g_object_set (label, "hexpand", TRUE, "selectable", TRUE, "can-focus", FALSE, "lines", 6, "ellipsize",
                 PANGO_ELLIPSIZE_END, NULL);
   gtk_widget_add_css_class (close, "flat");
   gtk_widget_add_css_class (row, "subject");

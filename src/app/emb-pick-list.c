@@ -102,6 +102,7 @@ emb_pick_list_init (EmbPickList *self)
                              gtk_filter_list_model_new (G_LIST_MODEL (self->items), GTK_FILTER (filter))))),
                          factory);
 
+  emb_list_make_one_tab_stop (self->view);
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self), GTK_ORIENTATION_VERTICAL);
   gtk_box_append (GTK_BOX (self), self->search);
   gtk_box_append (GTK_BOX (self),

@@ -5,6 +5,7 @@
 #include "app/emb-blank-list.h"
 #include "app/emb-table-cell.h"
 #include "app/emb-table-columns.h"
+#include "app/emb-widgets.h"
 
 /* GTK keeps a list's height in an int. */
 #define MAX_SHOWN_ROWS 50000000
@@ -538,6 +539,7 @@ add_controllers (EmbTableView *self)
   g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
   gtk_widget_add_controller (GTK_WIDGET (self), click);
   gtk_widget_add_controller (GTK_WIDGET (self->view), keys);
+  emb_list_make_one_tab_stop (GTK_WIDGET (self->view));
 }
 
 static void

@@ -30,5 +30,8 @@ void emb_box_clear (GtkBox *box);
 /* Gives the focus to the first picture, table or text that shows within @widget. */
 gboolean emb_widget_focus_content (GtkWidget *widget);
 
+/* Lets Tab leave @list, where it would otherwise stop at every row. */
+void emb_list_make_one_tab_stop (GtkWidget *list);
+
 /* Sets the name that a screen reader says, and the tooltip. */
 void emb_widget_set_name_and_tip (GtkWidget *widget, const char *text);
