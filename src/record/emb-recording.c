@@ -277,7 +277,7 @@ emb_recording_free (EmbRecording *self)
 EmbRecordingStatus
 emb_recording_get_status (EmbRecording *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->status;
 }
@@ -303,7 +303,7 @@ emb_recording_get_target (EmbRecording *self)
 GStrv
 emb_recording_dup_remarks (EmbRecording *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   g_autoptr (GStrvBuilder) remarks = g_strv_builder_new ();
 
   for (guint i = 0; i < self->plan.remarks->len; i++)

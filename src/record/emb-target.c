@@ -239,7 +239,7 @@ emb_target_release (EmbTarget *self, GError **error)
 void
 emb_target_terminate (EmbTarget *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->was_terminated = poll (&(struct pollfd){ self->socket, POLLIN }, 1, 0) <= 0;
   if (self->was_terminated)
@@ -250,7 +250,7 @@ char *
 emb_target_describe_end (EmbTarget *self, guint timeout_ms, gboolean *has_failed)
 {
   gint64 deadline = g_get_monotonic_time () + timeout_ms * G_TIME_SPAN_MILLISECOND;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   while (!self->has_ended && g_cond_wait_until (&self->ended, &self->lock, deadline))
     continue;
@@ -269,7 +269,7 @@ emb_target_describe_end (EmbTarget *self, guint timeout_ms, gboolean *has_failed
 char *
 emb_target_dup_output (EmbTarget *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return g_utf8_make_valid (self->text->str, (gssize) self->text->len);
 }
@@ -277,7 +277,7 @@ emb_target_dup_output (EmbTarget *self)
 guint64
 emb_target_get_output_size (EmbTarget *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->text_size;
 }

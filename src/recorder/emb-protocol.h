@@ -15,7 +15,7 @@
 #define EMB_INSTANCE_PREFIX "emberline-"
 
 /* The most kernel memory that an instance may take, over all CPUs that the machine is configured for. */
-#define EMB_MAX_INSTANCE_KIB (1024 * 1024)
+#define EMB_MAX_INSTANCE_KIB (1024L * 1024)
 
 typedef enum
 {
