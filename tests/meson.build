@@ -37,6 +37,7 @@ cli_tests = [
   'inject',
   'limits',
   'oracles',
+  'parallel',
   'perf',
   'record',
   'report',

@@ -274,7 +274,7 @@ get_bare_instruction (EmbAnnotating *self, const Origin *origin, guint64 address
 }
 
 static const char *
-explain_missing_code (const EmbBinary *binary, const EmbImage *image)
+explain_missing_code (const EmbBinary *binary, EmbImage *image)
 {
   const char *source;
 

@@ -1,6 +1,19 @@
 #include "analysis/emb-schedule.h"
 
 #include "analysis/emb-waits.h"
+#include "base/emb-parallel.h"
+
+/* Each thread's row is made on any core. */
+typedef struct
+{
+  const EmbModel *model;
+  const EmbSelection *selection;
+  gboolean with_preemptions;
+  GCancellable *cancellable;
+  EmbThreadSchedule *rows;
+  EmbColumn64 *latencies; /* for each row */
+  guint8 *is_selected;
+} Work;
 
 static guint
 get_bucket (guint64 ns)
@@ -23,10 +36,25 @@ add_latency (EmbLatency *self, guint32 task, const EmbThreadPeriod *period)
   self->buckets[get_bucket (ns)]++;
 }
 
+static void
+merge_latency (EmbLatency *self, const EmbLatency *more)
+{
+  if (more->count > 0 && (self->count == 0 || more->max_ns > self->max_ns))
+    {
+      self->max_ns = more->max_ns;
+      self->max_start_ns = more->max_start_ns;
+      self->max_task = more->max_task;
+    }
+  self->count += more->count;
+  self->total_ns += more->total_ns;
+  for (guint i = 0; i < EMB_N_LATENCY_BUCKETS; i++)
+    self->buckets[i] += more->buckets[i];
+}
+
 /* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so only that one is sorted.
  */
 static void
-find_percentile (EmbLatency *self, const guint64 *values)
+find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
 {
   guint64 rank = self->count - self->count / 100 - 1;
   EmbColumn64 near = { 0 };
@@ -36,9 +64,10 @@ find_percentile (EmbLatency *self, const guint64 *values)
     return;
   for (; rank >= self->buckets[bucket]; bucket++)
     rank -= self->buckets[bucket];
-  for (gsize i = 0; i < self->count; i++)
-    if (get_bucket (values[i]) == bucket)
-      emb_column_append (&near, values[i]);
+  for (const EmbColumn64 *list = lists; list < lists + n_lists; list++)
+    for (gsize i = 0; i < list->len; i++)
+      if (get_bucket (list->at[i]) == bucket)
+        emb_column_append (&near, list->at[i]);
   emb_column_sort (&near, emb_compare_keys, NULL);
   self->p99_ns = rank < near.len ? near.at[rank] : self->max_ns;
   emb_column_clear (&near);
@@ -55,8 +84,8 @@ get_cpu (const EmbThread *thread, gsize i, const EmbThreadPeriod *period)
 
 /* Returns whether any of the thread's life is selected. */
 static gboolean
-add_periods (EmbSchedule *self, EmbThreadSchedule *row, const EmbThread *thread,
-             const EmbSelection *selection, gboolean with_preemptions, EmbColumn64 *latencies)
+add_periods (EmbThreadSchedule *row, const EmbThread *thread, const EmbSelection *selection,
+             gboolean with_preemptions, EmbColumn64 *latencies)
 {
   gboolean is_selected = FALSE;
 
@@ -80,7 +109,6 @@ add_periods (EmbSchedule *self, EmbThreadSchedule *row, const EmbThread *thread,
       if ((period.flags & EMB_PERIOD_IS_LATENCY) != 0 && (with_preemptions || !leaves))
         {
           add_latency (&row->latency, thread->task, &period);
-          add_latency (&self->latency, thread->task, &period);
           emb_column_append (latencies, period.end_ns - period.start_ns);
         }
     }
@@ -88,6 +116,23 @@ add_periods (EmbSchedule *self, EmbThreadSchedule *row, const EmbThread *thread,
       && emb_id_set_has (&selection->cpus, emb_thread_get_period (thread, thread->n_periods - 1).cpu))
     row->n_switches++;
   return is_selected;
+}
+
+static void
+make_row (guint index, guint worker, gpointer data)
+{
+  Work *work = data;
+  const EmbThread *thread = &work->model->threads.all.at[index];
+  EmbThreadSchedule row = { index };
+  EmbColumn64 latencies = { 0 };
+
+  if (g_cancellable_is_cancelled (work->cancellable)
+      || !emb_selection_has_task (work->selection, &work->model->tasks.at[thread->task]))
+    return;
+  work->is_selected[index] = add_periods (&row, thread, work->selection, work->with_preemptions, &latencies);
+  find_percentile (&row.latency, &latencies, 1);
+  work->rows[index] = row;
+  work->latencies[index] = latencies;
 }
 
 static gint
@@ -102,24 +147,23 @@ EmbSchedule
 emb_schedule (const EmbModel *model, const EmbSelection *selection, gboolean with_preemptions,
               GCancellable *cancellable)
 {
+  gsize n = model->threads.all.len;
+  g_autofree EmbThreadSchedule *rows = g_new0 (EmbThreadSchedule, n);
+  g_autofree EmbColumn64 *latencies = g_new0 (EmbColumn64, n);
+  g_autofree guint8 *is_selected = g_new0 (guint8, n);
   EmbSchedule self = { 0 };
-  EmbColumn64 latencies = { 0 };
 
-  for (guint32 i = 0; i < model->threads.all.len && !g_cancellable_is_cancelled (cancellable); i++)
-    {
-      const EmbThread *thread = &model->threads.all.at[i];
-      EmbThreadSchedule row = { i };
-
-      if (!emb_selection_has_task (selection, &model->tasks.at[thread->task])
-          || !add_periods (&self, &row, thread, selection, with_preemptions, &latencies))
-        continue;
-      if (row.latency.count > 0)
-        find_percentile (&row.latency, latencies.at + latencies.len - row.latency.count);
-      emb_column_append (&self.threads, row);
-    }
-  if (latencies.len > 0)
-    find_percentile (&self.latency, latencies.at);
-  emb_column_clear (&latencies);
+  emb_parallel_for (n, make_row,
+                    &(Work){ model, selection, with_preemptions, cancellable, rows, latencies, is_selected });
+  for (gsize i = 0; i < n; i++)
+    if (is_selected[i])
+      {
+        merge_latency (&self.latency, &rows[i].latency);
+        emb_column_append (&self.threads, rows[i]);
+      }
+  find_percentile (&self.latency, latencies, n);
+  for (gsize i = 0; i < n; i++)
+    emb_column_clear (&latencies[i]);
   emb_column_sort (&self.threads, compare_rows, NULL);
   return self;
 }

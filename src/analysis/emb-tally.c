@@ -2,9 +2,12 @@
 
 #include "analysis/emb-measure.h"
 #include "base/emb-map.h"
+#include "base/emb-parallel.h"
 
 #define CANCEL_STEP 65536
-#define BATCH_SIZE 64
+#define BLOCK_LEN EMB_PACKED_BLOCK_LEN
+#define BATCH_SIZE 128
+#define MIN_ROWS_PER_CORE 100000
 
 static guint64
 get_task_key (const EmbTask *task, EmbGroupBy group_by)
@@ -55,7 +58,10 @@ typedef struct
   const EmbModel *model;
   EmbGroupBy group_by;
   Detail detail;
-  guint16 type; /* of the row being added */
+  const EmbSelection *selection;
+  GCancellable *cancellable;
+  gsize first, end; /* of the rows to add */
+  guint16 type;     /* of the row being added */
   const guint32 *task_groups;
   const EmbFilteredPaths *filtered;
 
@@ -117,6 +123,24 @@ flush (Tallying *self)
   self->n_batched = 0;
 }
 
+/* Takes the tally of @other, which has paths already. */
+static void
+absorb (Tallying *self, Tallying *other)
+{
+  Detail detail = self->detail;
+
+  emb_map_clear (&other->numbers);
+  self->detail = WITH_STACKS;
+  for (gsize i = 0; i < other->tally.len; i += BATCH_SIZE)
+    {
+      self->n_batched = MIN (other->tally.len - i, BATCH_SIZE);
+      memcpy (self->batch, &other->tally.at[i], self->n_batched * sizeof (EmbTallyEntry));
+      flush (self);
+    }
+  self->detail = detail;
+  emb_column_clear (&other->tally);
+}
+
 static inline void
 add (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
 {
@@ -140,23 +164,57 @@ add (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
 }
 
 static void
-add_rows (Tallying *self, const EmbSelection *selection, GCancellable *cancellable)
+add_part (guint index, guint worker, gpointer parts)
 {
+  Tallying *self = (Tallying *) parts + index;
+  const EmbSelection *selection = self->selection;
+  GCancellable *cancellable = self->cancellable;
   const EmbRows *rows = &self->model->rows;
   g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, self->model);
-  gsize first, end;
-
-  emb_selection_get_rows (selection, self->model, &first, &end);
-  for (gsize row = first; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       row++)
+  gsize first = self->first, end = self->end;
+  for (gsize base = first - first % BLOCK_LEN;
+       base < end && (base % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
+       base += BLOCK_LEN)
     {
-      self->type = emb_rows_get_type (rows, row);
-      if ((selection->type == EMB_ANY_TYPE || self->type == selection->type)
-          && is_selected[emb_rows_get_task (rows, row)]
-          && emb_id_set_has (&selection->cpus, emb_rows_get_cpu (rows, row)))
-        add (emb_rows_get_task (rows, row), emb_rows_get_cpu (rows, row), emb_rows_get_stack (rows, row),
-             emb_rows_get_period (rows, row), self);
+      guint64 types[BLOCK_LEN], tasks[BLOCK_LEN], cpus[BLOCK_LEN], stacks[BLOCK_LEN],
+          extra_periods[BLOCK_LEN];
+
+      emb_packed_unpack (&rows->type, base, types);
+      emb_packed_unpack (&rows->task, base, tasks);
+      emb_packed_unpack (&rows->cpu, base, cpus);
+      emb_packed_unpack (&rows->stack, base, stacks);
+      emb_packed_unpack (&rows->extra_period, base, extra_periods);
+      for (gsize i = MAX (first, base) - base; i < MIN (end - base, BLOCK_LEN); i++)
+        {
+          self->type = types[i];
+          if ((selection->type == EMB_ANY_TYPE || self->type == selection->type) && is_selected[tasks[i]]
+              && emb_id_set_has (&selection->cpus, (gint32) cpus[i]))
+            add (tasks[i], cpus[i], stacks[i], extra_periods[i] + 1, self);
+        }
     }
+  flush (self);
+}
+
+static void
+add_rows (Tallying *self)
+{
+  g_autofree Tallying *parts = NULL;
+  gsize first, end, n_parts;
+
+  emb_selection_get_rows (self->selection, self->model, &first, &end);
+  end = MAX (first, end);
+  n_parts = CLAMP ((end - first) / MIN_ROWS_PER_CORE, 1, emb_get_n_workers ());
+  parts = g_new (Tallying, n_parts);
+  for (gsize i = 0; i < n_parts; i++)
+    {
+      parts[i] = *self;
+      parts[i].first = first + (end - first) * i / n_parts;
+      parts[i].end = first + (end - first) * (i + 1) / n_parts;
+    }
+  emb_parallel_for (n_parts, add_part, parts);
+  *self = parts[0];
+  for (gsize i = 1; i < n_parts; i++)
+    absorb (self, &parts[i]);
 }
 
 static EmbTally
@@ -165,10 +223,12 @@ tally_in_detail (const EmbModel *model, const EmbSelection *selection, EmbGroupB
 {
   g_autofree guint32 *task_groups = emb_dup_task_groups (model, group_by);
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
-  Tallying tallying = { model, group_by, detail, 0, task_groups, &filtered };
+  Tallying tallying = {
+    model, group_by, detail, selection, cancellable, .task_groups = task_groups, .filtered = &filtered
+  };
 
   if (selection->measure == EMB_MEASURE_ROWS || group_by == EMB_GROUP_BY_TYPE)
-    add_rows (&tallying, selection, cancellable);
+    add_rows (&tallying);
   else
     emb_measure_visit (selection->measure, model, selection, add, &tallying, cancellable);
   flush (&tallying);

@@ -26,7 +26,7 @@ claim (EmbMap *self, guint64 key, guint32 id)
   EmbMapSlot *slot;
 
   g_assert (id != 0);
-  if (self->slots == NULL || self->n_used * 5 >= self->mask * 4)
+  if (self->slots == NULL || self->n_used * 10 >= self->mask * 7)
     grow (self);
   slot = emb_map_probe (self, key);
   if (slot->id == 0)

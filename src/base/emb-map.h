@@ -52,8 +52,9 @@ emb_map_probe (const EmbMap *self, guint64 key)
   return &self->slots[i];
 }
 
-/* For a key that is soon to be asked for. */
-static inline void
+/* For a key that is soon to be asked for. gcc drops a call to a function that only prefetches, so such
+ * functions are always inlined. */
+static inline G_ALWAYS_INLINE void
 emb_map_prefetch (const EmbMap *self, guint64 key)
 {
   if (self->slots != NULL)

@@ -64,6 +64,33 @@ emb_packed_make_room (EmbPacked *self)
 }
 
 void
+emb_packed_unpack (const EmbPacked *self, gsize first, guint64 items[BLOCK_LEN])
+{
+  const EmbPackedBlock *block =
+      first / BLOCK_LEN < self->blocks.len ? &self->blocks.at[first / BLOCK_LEN] : NULL;
+  const guint64 *words;
+  guint64 least, mask;
+  guint n_bits;
+
+  if (block == NULL)
+    {
+      for (gsize i = 0; i < BLOCK_LEN; i++)
+        items[i] = first + i < self->len ? self->tail.at[i] : 0;
+      return;
+    }
+  words = self->words.at + block->first_word;
+  least = block->least;
+  n_bits = block->n_bits;
+  mask = G_MAXUINT64 >> (64 - n_bits);
+  if (n_bits == 1 && words[0] == 0)
+    for (guint i = 0; i < BLOCK_LEN; i++)
+      items[i] = least;
+  else
+    for (guint i = 0, bit = 0; i < BLOCK_LEN; i++, bit += n_bits)
+      items[i] = least + (emb_packed_load_bits (words, bit, n_bits) & mask);
+}
+
+void
 emb_packed_pad (EmbPacked *self, gsize len)
 {
   while (self->len < len)

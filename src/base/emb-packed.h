@@ -46,6 +46,9 @@ emb_packed_lower_bound (const EmbPacked *self, guint64 value)
   return value == 0 ? 0 : emb_packed_upper_bound (self, value - 1);
 }
 
+/* Gives the block of items from @first on, which is a multiple of its length. Those beyond the end are 0. */
+void emb_packed_unpack (const EmbPacked *self, gsize first, guint64 items[EMB_PACKED_BLOCK_LEN]);
+
 void emb_packed_make_room (EmbPacked *self);
 
 static inline void
@@ -60,21 +63,25 @@ emb_packed_append (EmbPacked *self, guint64 value)
 /* May be assigned to; copies do not see that. */
 #define emb_packed_last(self) emb_column_last (&(self)->tail)
 
+/* What lies above the @n_bits is to be masked away. */
+static inline guint64
+emb_packed_load_bits (const guint64 *words, guint bit, guint n_bits)
+{
+  return words[bit / 64] >> bit % 64 | words[(bit + n_bits - 1) / 64] << 1 << (63 - bit % 64);
+}
+
 static inline guint64
 emb_packed_get (const EmbPacked *self, gsize i)
 {
-  EmbPackedBlock block;
-  const guint64 *words;
-  gsize bit;
+  const EmbPackedBlock *block;
+  guint n_bits;
 
   if (G_UNLIKELY (i / EMB_PACKED_BLOCK_LEN >= self->blocks.len))
     return self->tail.at[i % EMB_PACKED_BLOCK_LEN];
-  block = self->blocks.at[i / EMB_PACKED_BLOCK_LEN];
-  words = self->words.at + block.first_word;
-  bit = i % EMB_PACKED_BLOCK_LEN * block.n_bits;
-
-  /* For an item that lies in one word, the second term is masked away. */
-  return block.least
-         + ((words[bit / 64] >> bit % 64 | words[(bit + block.n_bits - 1) / 64] << 1 << (63 - bit % 64))
-            & G_MAXUINT64 >> (64 - block.n_bits));
+  block = &self->blocks.at[i / EMB_PACKED_BLOCK_LEN];
+  n_bits = block->n_bits;
+  return block->least
+         + (emb_packed_load_bits (self->words.at + block->first_word, i % EMB_PACKED_BLOCK_LEN * n_bits,
+                                  n_bits)
+            & G_MAXUINT64 >> (64 - n_bits));
 }

@@ -4,11 +4,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define MAPPED_SIZE (1024 * 1024)
 #define LARGE_SIZE ((gsize) 4 * 1024 * 1024)
 
 gpointer
 emb_realloc_table (gpointer block, gsize size)
 {
+  static gsize is_tuned;
+
+  /* Left to itself, glibc raises this threshold, and then keeps what a growing table leaves behind. */
+  if (g_once_init_enter (&is_tuned))
+    {
+      mallopt (M_MMAP_THRESHOLD, MAPPED_SIZE);
+      mallopt (M_TRIM_THRESHOLD, 2 * MAPPED_SIZE);
+      g_once_init_leave (&is_tuned, TRUE);
+    }
   block = g_realloc (block, size);
   if (size >= LARGE_SIZE)
     {

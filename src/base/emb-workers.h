@@ -5,8 +5,11 @@
 
 #include <glib.h>
 
-/* The first member of a structure that has the input and the result. Zero it, and set `run`. */
-typedef struct EmbJob
+#define EMB_CACHE_LINE 64
+
+/* The first member of a structure that has the input and the result. Zero it, and set `run`. The structure
+ * has its cache lines to itself, and so needs g_aligned_alloc(). */
+typedef struct __attribute__ ((aligned (EMB_CACHE_LINE))) EmbJob
 {
   void (*run) (struct EmbJob *self);
 

@@ -165,10 +165,22 @@ emb_cli_choose_type (EmbCli *self)
   self->selection.type = self->event != NULL ? find_type (self) : emb_model_get_default_type (self->model);
 }
 
+static gboolean
+is_nothing_selected (const EmbCli *self)
+{
+  EmbSelection all = EMB_SELECTION_ALL;
+  g_auto (EmbTally) selected = { 0 };
+
+  all.type = self->selection.type;
+  if (all.type != EMB_ANY_TYPE && emb_selection_equal (&self->selection, &all))
+    return self->model->types.at[all.type].n_rows == 0;
+  selected = emb_tally (self->model, &self->selection, EMB_GROUP_BY_NOTHING, FALSE, NULL);
+  return selected.len == 0;
+}
+
 gboolean
 emb_cli_load_samples (EmbCli *self, GError **error)
 {
-  g_auto (EmbTally) selected = { 0 };
   if (!emb_cli_load (self, error))
     return FALSE;
   if (self->model->rows.time.len == 0 && self->model->counters.counters.len > 0)
@@ -179,8 +191,7 @@ emb_cli_load_samples (EmbCli *self, GError **error)
   for (gsize i = 0; i < self->selection.filters.len; i++)
     if (!emb_stack_filter_has_target (&self->selection.filters.at[i], self->model))
       emb_cli_say (_ ("warning: Nothing in the stacks is named “%s”."), self->selection.filters.at[i].name);
-  selected = emb_tally (self->model, &self->selection, EMB_GROUP_BY_NOTHING, FALSE, NULL);
-  if (selected.len == 0)
+  if (is_nothing_selected (self))
     emb_cli_say ("%s", self->model->rows.time.len == 0 ? _ ("warning: The recording has no samples.")
                                                        : _ ("warning: No sample passes the filters."));
   return TRUE;

@@ -87,6 +87,7 @@ static void
 run (EmbJob *job)
 {
   EmbTraceBatch *self = (EmbTraceBatch *) job;
+  const EmbTraceMeta *meta = self->container->meta;
   gsize page_size = self->buffer->page_size, start = 0;
 
   if (self->size > self->capacity)
@@ -94,6 +95,8 @@ run (EmbJob *job)
       g_free (self->bytes);
       self->bytes = g_malloc (self->capacity = self->size);
     }
+  self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
+                                 meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
   self->records.len = self->gaps.len = 0;
   self->damaged_size = self->missing_size = 0;
 
@@ -105,6 +108,7 @@ run (EmbJob *job)
       for (gsize size = read_piece (self, piece, self->bytes + start), at = 0; at < size; at += page_size)
         add_page (self, self->bytes + start + at, MIN (page_size, size - at));
     }
+  kbuffer_free (self->kbuffer);
 }
 
 void
@@ -112,14 +116,11 @@ emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container, c
                       EmbFile *file)
 {
   *self = (EmbTraceBatch){ { run }, container, buffer, file };
-  self->kbuffer = kbuffer_alloc (container->meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
-                                 container->meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
 }
 
 void
 emb_trace_batch_clear (EmbTraceBatch *self)
 {
-  kbuffer_free (self->kbuffer);
   emb_column_clear (&self->pieces);
   emb_column_clear (&self->records);
   emb_column_clear (&self->gaps);

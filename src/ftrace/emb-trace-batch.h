@@ -48,7 +48,7 @@ typedef struct
 
   /*< private >*/
   gsize capacity;
-  struct kbuffer *kbuffer;
+  struct kbuffer *kbuffer; /* while the job runs */
 } EmbTraceBatch;
 
 void emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,

@@ -74,6 +74,7 @@ emb_trace_page_check (EmbCursor bytes, gsize page_size, guint long_size)
   for (const guint8 *start = events.at;
        events.left > 0 && (state = step_over_entry (&events, &stamp)) == ENTRY_SOUND;)
     {
+      __builtin_prefetch (events.at + 512);
       previous_size = page.sound_size;
       page.sound_size = events.at - start;
       page.last_stamp = stamp;

@@ -39,6 +39,21 @@ is_same_name (const char *name, EmbCursor text)
   return name[i] == '\0' && (i == text.left || text.at[i] == '\0');
 }
 
+/* Whether these very bytes were found to be the task's name the last time. */
+static inline gboolean
+is_repeated (EmbBuilder *builder, guint32 task, EmbCursor comm)
+{
+  EmbRecentName *recent = &builder->recent_names[task % G_N_ELEMENTS (builder->recent_names)];
+
+  if (comm.left != sizeof recent->bytes)
+    return FALSE;
+  if (recent->task == task && memcmp (recent->bytes, comm.at, sizeof recent->bytes) == 0)
+    return TRUE;
+  recent->task = is_same_name (builder->model->tasks.at[task].comm, comm) ? task : 0;
+  memcpy (recent->bytes, comm.at, sizeof recent->bytes);
+  return FALSE;
+}
+
 void
 emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, const EmbCursor *payload,
                              gboolean renames)
@@ -56,7 +71,8 @@ emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, co
       task = emb_builder_get_task (builder, EMB_NO_ID, (gint32) tid);
       known = builder->model->tasks.at[task].comm;
       /* Every CPU's idle task has id 0, and a name of its own. */
-      if (known == NULL || (renames && tid != 0 && !is_same_name (known, comm)))
+      if (known == NULL
+          || (renames && tid != 0 && !is_repeated (builder, task, comm) && !is_same_name (known, comm)))
         emb_builder_name_task (builder, EMB_NO_ID, (gint32) tid,
                                emb_pool_intern_slice (builder->model->pool, comm));
     }

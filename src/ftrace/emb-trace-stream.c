@@ -12,9 +12,9 @@
 #define CHUNK_PROBE_SIZE (CHUNK_HEADER_SIZE + 4)
 
 /* The streams share this much for each core among the batches that they read ahead. */
-#define LOOKAHEAD_SIZE ((gsize) 1024 * 1024)
+#define LOOKAHEAD_SIZE ((gsize) 256 * 1024)
 #define MIN_BATCH_SIZE ((gsize) 32 * 1024)
-#define MAX_BATCH_SIZE ((gsize) 256 * 1024)
+#define MAX_BATCH_SIZE ((gsize) 128 * 1024)
 
 static EmbBuilder *
 get_builder (const EmbTraceStream *self)
@@ -68,7 +68,7 @@ free_batch (EmbTraceStream *self, EmbTraceBatch *batch)
 {
   emb_workers_withdraw (self->streams->workers, &batch->job);
   emb_trace_batch_clear (batch);
-  g_free (batch);
+  g_aligned_free (batch);
 }
 
 void
@@ -213,8 +213,8 @@ look_ahead (EmbTraceStream *self, EmbTraceBatch *spare, GError **error)
       EmbTraceBatch *batch = g_steal_pointer (&spare);
 
       if (batch == NULL)
-        emb_trace_batch_init (batch = g_new (EmbTraceBatch, 1), self->streams->container, self->buffer,
-                              self->file);
+        emb_trace_batch_init (batch = g_aligned_alloc (1, sizeof *batch, EMB_CACHE_LINE),
+                              self->streams->container, self->buffer, self->file);
       batch->pieces.len = batch->size = 0;
       if (self->buffer->codec == EMB_CODEC_NONE)
         add_pages (self, batch);

@@ -49,6 +49,12 @@ emb_trace_stream_advance (EmbTraceStream *self, GError **error)
 {
   if (G_UNLIKELY (self->record == NULL || ++self->record == self->stop))
     emb_trace_stream_cross (self, error);
+  else
+    {
+      /* Another core wrote them. */
+      __builtin_prefetch (self->bytes + self->record->offset + 1024);
+      __builtin_prefetch (self->record + 32);
+    }
 }
 
 /* Whether `bytes` is sure to outlast @n advances. */

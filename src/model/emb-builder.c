@@ -250,6 +250,7 @@ emb_builder_finish (EmbBuilder *self)
 {
   emb_cpu_tracker_finish (&self->tracker);
   emb_slicer_finish (self->slicer);
+  emb_map_clear (&self->stack_ids);
 }
 
 EmbModel *

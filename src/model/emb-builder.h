@@ -22,6 +22,12 @@ typedef struct
 
 typedef struct
 {
+  guint32 task;
+  char bytes[16];
+} EmbRecentName;
+
+typedef struct
+{
   EmbModel *model;
   EmbListener listener;
   EmbCpuTracker tracker;
@@ -36,6 +42,12 @@ typedef struct
   const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
   guint64 n_pending;           /* records that the reader holds back */
 
+  EmbRecentName recent_names[256]; /* as scheduler events spell them */
+
+  /* Readers may prefetch from these. */
+  EmbMap stack_ids;
+  EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
+
   /*< private >*/
   struct EmbSlicer *slicer;
   struct EmbResourceTracker *resources;
@@ -43,8 +55,6 @@ typedef struct
   EmbMap task_ids;
   EmbTidMap current_tasks;
   guint64 last_serial;
-  EmbMap stack_ids;
-  EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
   gboolean is_out_of_order;
 } EmbBuilder;
 

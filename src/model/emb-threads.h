@@ -140,7 +140,7 @@ emb_thread_get_period_end (const EmbThread *self, gsize i)
   return i < self->ends.len ? emb_packed_get (&self->ends, i) : self->last_ends[i - self->ends.len];
 }
 
-static inline EmbThreadPeriod
+static inline G_ALWAYS_INLINE EmbThreadPeriod
 emb_thread_get_period (const EmbThread *self, gsize i)
 {
   EmbStoredPeriod stored = i < self->ends.len ? self->periods.at[i] : self->last_periods[i - self->ends.len];

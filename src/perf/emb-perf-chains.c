@@ -6,24 +6,59 @@ void
 emb_perf_chains_clear (EmbPerfChains *self)
 {
   emb_column_clear (&self->steps);
-  emb_map_clear (&self->ids);
+  emb_perf_chains_forget_hashes (self);
   emb_map_clear (&self->deferred);
   emb_column_clear (&self->hashes);
+  emb_column_clear (&self->scratch);
 }
 
 void
 emb_perf_chains_forget_hashes (EmbPerfChains *self)
 {
   emb_map_clear (&self->ids);
+  emb_map_clear (&self->sample_ids);
+}
+
+static inline guint64
+fold (guint64 value, guint64 salt)
+{
+  unsigned __int128 product = (unsigned __int128) value * (0x9e3779b97f4a7c15U * (2 * salt + 1));
+
+  return (guint64) product ^ (guint64) (product >> 64);
 }
 
 static inline guint64
 add_to_hash (guint64 hash, const EmbPerfStep *step)
 {
-  unsigned __int128 product =
-      (unsigned __int128) (hash ^ step->address) * (0x9e3779b97f4a7c15U * (2U * step->kind + 1));
+  return fold (hash ^ step->address, step->kind);
+}
 
-  return (guint64) product ^ (guint64) (product >> 64);
+/* Two words at a time, so that neither multiplication waits for the other. */
+static guint64
+hash_words (guint64 hash, EmbCursor words)
+{
+  guint64 other = words.left;
+  gsize i = 0;
+
+  for (; i + 16 <= words.left; i += 16)
+    {
+      hash = fold (hash ^ emb_load (words.at + i, 8, FALSE), 64);
+      other = fold (other ^ emb_load (words.at + i + 8, 8, FALSE), 65);
+    }
+  if (i < words.left)
+    hash = fold (hash ^ emb_load (words.at + i, 8, FALSE), 64);
+  return fold (hash ^ other, 66);
+}
+
+static guint32
+add_chain (EmbPerfChains *self, EmbMap *ids, guint64 hash, guint32 callers, EmbPerfStep step)
+{
+  if (self->steps.len == 0)
+    emb_column_pad (&self->steps, 1);
+  step.callers = callers;
+  emb_column_append (&self->steps, step);
+  emb_map_set (ids, hash, self->steps.len - 1);
+  return self->steps.len - 1;
 }
 
 guint64
@@ -48,16 +83,12 @@ emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfStep *steps, gsize n_s
   for (gsize i = n_steps; i > 0; i--)
     hashes[i - 1] = hash = add_to_hash (hash, &steps[i - 1]);
   for (gsize i = 0; i < MIN (n_steps, 4); i++)
-    emb_perf_chains_prefetch (self, hashes[i]);
+    emb_map_prefetch (&self->ids, hashes[i]);
 
   while (n_new < n_steps && (id = emb_perf_chains_find (self, hashes[n_new])) == 0)
     n_new++;
-  for (emb_column_pad (&self->steps, 1); n_new > 0; n_new--)
-    {
-      emb_column_append (&self->steps, (EmbPerfStep){ steps[n_new - 1].address, id, steps[n_new - 1].kind });
-      id = self->steps.len - 1;
-      emb_map_set (&self->ids, hashes[n_new - 1], id);
-    }
+  for (; n_new > 0; n_new--)
+    id = add_chain (self, &self->ids, hashes[n_new - 1], id, steps[n_new - 1]);
   return id;
 }
 
@@ -120,9 +151,9 @@ add_words (EmbPerfSteps *steps, EmbCursor *words, EmbPerfMode mode, gboolean is_
 
 /* With LBR the processor keeps the user-space calls, and only the first user address of the chain counts. */
 static void
-add_branches (EmbPerfSteps *steps, gsize first_caller, EmbCursor branches, EmbPerfMode mode)
+add_branches (EmbPerfSteps *steps, EmbCursor branches, EmbPerfMode mode)
 {
-  gsize end = first_caller;
+  gsize end = 0;
 
   while (mode != EMB_PERF_MODE_USER && end < steps->len && steps->at[end].kind != EMB_PERF_MODE_USER)
     end++;
@@ -144,16 +175,28 @@ get_deferred_key (gint32 tid, guint64 cookie)
   return emb_mix (cookie) + (guint32) tid;
 }
 
-EmbPerfMode
-emb_perf_steps_read (EmbPerfSteps *steps, const EmbPerfAttr *attr, const EmbPerfSample *sample,
-                     EmbPerfMode mode)
+static gboolean
+has_branches (const EmbPerfAttr *attr, const EmbPerfSample *sample)
+{
+  return (attr->branch_sample_type & EMB_BRANCH_CALL_STACK) && sample->branches.left > 0;
+}
+
+static gboolean
+is_deferred (EmbCursor words)
+{
+  return words.left >= 16
+         && emb_load (words.at + words.left - 16, 8, words.big_endian) == EMB_PERF_CONTEXT_DEFERRED;
+}
+
+void
+emb_perf_raw_chain_read (EmbPerfRawChain *self, const EmbPerfAttr *attr, const EmbPerfSample *sample,
+                         EmbPerfMode mode)
 {
   gboolean has_ip = (attr->sample_type & EMB_SAMPLE_IP) != 0;
   EmbCursor callers = sample->chain, rest = sample->chain;
   EmbPerfMode first_mode = mode;
-  guint64 ip = sample->ip;
+  guint64 ip = sample->ip, hash;
   guint n_addresses = 0;
-  gsize first_caller;
 
   /* Should the sample lack its address or its mode, the chain supplies them. */
   while (rest.left > 0)
@@ -182,20 +225,68 @@ emb_perf_steps_read (EmbPerfSteps *steps, const EmbPerfAttr *attr, const EmbPerf
       break;
     }
 
-  steps->len = 0;
-  if (has_ip || ip != 0)
-    add_step (steps, ip, EMB_STEP_LEAF + mode);
-  first_caller = steps->len;
-  n_addresses += add_words (steps, &callers, mode, TRUE);
-  if ((attr->branch_sample_type & EMB_BRANCH_CALL_STACK) && sample->branches.left > 0)
-    add_branches (steps, first_caller, sample->branches, mode);
+  self->leaf = (EmbPerfStep){ ip, .kind = has_ip || ip != 0 ? EMB_STEP_LEAF + mode : 0 };
+  self->mode = mode;
+  self->callers = callers;
+  self->n_skipped = n_addresses;
 
-  if (callers.left >= 16)
-    add_step (steps, get_deferred_key (sample->origin.tid, emb_load (callers.at + 8, 8, callers.big_endian)),
+  /* It covers all that the steps depend on. */
+  hash = hash_words (fold (HASH_OF_NOTHING ^ attr->max_stack, 128 + 2 * mode + n_addresses), callers);
+  if (has_branches (attr, sample))
+    hash = hash_words (hash, sample->branches);
+  if (is_deferred (callers))
+    hash = fold (hash ^ (guint32) sample->origin.tid, 67);
+  self->callers_hash = callers.left > 0 || has_branches (attr, sample) ? hash : 0;
+  self->hash = add_to_hash (hash, &self->leaf);
+}
+
+static guint32
+intern_callers (EmbPerfChains *self, const EmbPerfRawChain *raw, const EmbPerfAttr *attr,
+                const EmbPerfSample *sample)
+{
+  EmbPerfSteps *steps = &self->scratch;
+  EmbCursor words = raw->callers;
+  guint n_addresses;
+  guint32 id;
+
+  steps->len = 0;
+  n_addresses = raw->n_skipped + add_words (steps, &words, raw->mode, TRUE);
+  if (has_branches (attr, sample))
+    add_branches (steps, sample->branches, raw->mode);
+  if (is_deferred (words))
+    add_step (steps, get_deferred_key (sample->origin.tid, emb_load (words.at + 8, 8, words.big_endian)),
               EMB_STEP_DEFERRED);
-  else if (n_addresses == attr->max_stack && steps->len > first_caller)
+  else if (n_addresses == attr->max_stack && steps->len > 0)
     add_step (steps, 0, EMB_STEP_CUT_BY_KERNEL);
-  return mode;
+
+  id = emb_perf_chains_intern (self, steps->at, steps->len);
+  if (id != 0)
+    emb_map_set (&self->ids, raw->callers_hash, id);
+  return id;
+}
+
+guint32
+emb_perf_chains_intern_leaf (EmbPerfChains *self, guint64 hash, guint64 callers_hash, EmbPerfStep leaf)
+{
+  guint32 id = emb_map_get (&self->sample_ids, hash);
+
+  if (id != 0 || (callers_hash != 0 && (id = emb_perf_chains_find (self, callers_hash)) == 0))
+    return id;
+  return add_chain (self, &self->sample_ids, hash, id, leaf);
+}
+
+guint32
+emb_perf_chains_intern_raw (EmbPerfChains *self, const EmbPerfRawChain *raw, const EmbPerfAttr *attr,
+                            const EmbPerfSample *sample)
+{
+  guint32 id = raw->leaf.kind != 0
+                   ? emb_perf_chains_intern_leaf (self, raw->hash, raw->callers_hash, raw->leaf)
+                   : emb_perf_chains_find (self, raw->callers_hash);
+
+  if (id != 0)
+    return id;
+  id = intern_callers (self, raw, attr, sample);
+  return raw->leaf.kind != 0 ? add_chain (self, &self->sample_ids, raw->hash, id, raw->leaf) : id;
 }
 
 void

@@ -1,8 +1,8 @@
 /* Call chains as recorded, each kept once until the address space of its time is known.
  *
  * Chains share their outer parts: a chain is its innermost step and the chain of its callers. A chain is
- * known by a 64-bit hash of its steps alone, which any thread can compute; that two of a million collide has
- * odds of one in 37 million. */
+ * known by a 64-bit hash alone, of its steps or of its bytes in a record, which any thread can compute; that
+ * two of a million collide has odds of one in 37 million. */
 #pragma once
 
 #include "base/emb-map.h"
@@ -34,16 +34,36 @@ typedef struct
   EmbPerfSteps steps; /* by chain; 0 is the empty one */
 
   /*< private >*/
-  EmbMap ids; /* by hash */
+  EmbMap ids;        /* by hash */
+  EmbMap sample_ids; /* by the hashes of raw chains with a leaf */
   EmbMap deferred;
   EmbColumn64 hashes;
+  EmbPerfSteps scratch;
 } EmbPerfChains;
 
 void emb_perf_chains_clear (EmbPerfChains *self);
 
-/* Replaces @steps by those of @sample, and returns the mode of its leaf. @mode is what its record says. */
-EmbPerfMode emb_perf_steps_read (EmbPerfSteps *steps, const EmbPerfAttr *attr, const EmbPerfSample *sample,
-                                 EmbPerfMode mode);
+/* A sample's chain, before it is taken apart. */
+typedef struct
+{
+  EmbPerfStep leaf; /* its kind is 0 if there is none */
+  EmbPerfMode mode; /* of the leaf */
+  EmbCursor callers;
+  guint n_skipped; /* addresses before those */
+  guint64 callers_hash;
+  guint64 hash;
+} EmbPerfRawChain;
+
+/* @mode is what the record says. Safe on any thread. */
+void emb_perf_raw_chain_read (EmbPerfRawChain *self, const EmbPerfAttr *attr, const EmbPerfSample *sample,
+                              EmbPerfMode mode);
+
+guint32 emb_perf_chains_intern_raw (EmbPerfChains *self, const EmbPerfRawChain *raw, const EmbPerfAttr *attr,
+                                    const EmbPerfSample *sample);
+
+/* Interns a raw chain with a leaf, given only these of its members. Returns 0 if its callers are new. */
+guint32 emb_perf_chains_intern_leaf (EmbPerfChains *self, guint64 hash, guint64 callers_hash,
+                                     EmbPerfStep leaf);
 
 /* Appends the steps of @chain, with unwound @addresses in place of its callers in user space. The first is a
  * pc, and left out for a sample in user @mode. */
@@ -59,10 +79,11 @@ emb_perf_chains_find (const EmbPerfChains *self, guint64 hash)
   return emb_map_get (&self->ids, hash);
 }
 
-static inline void
-emb_perf_chains_prefetch (const EmbPerfChains *self, guint64 hash)
+static inline G_ALWAYS_INLINE void
+emb_perf_chains_prefetch_leaf (const EmbPerfChains *self, guint64 hash, guint64 callers_hash)
 {
-  emb_map_prefetch (&self->ids, hash);
+  emb_map_prefetch (&self->sample_ids, hash);
+  emb_map_prefetch (&self->ids, callers_hash);
 }
 
 guint32 emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfStep *steps, gsize n_steps);

@@ -230,7 +230,7 @@ copy_sample (EmbPerfCopier *self, EmbPerf *perf, const EmbPerfRecord *record, gu
   EmbPacker *body = NULL;
   EmbPerfSample sample;
 
-  if (!emb_perf_sample_parse (&sample, &emb_perf_events_get (&perf->events, slot)->attr, record->body))
+  if (!emb_perf_sample_parse (&sample, &emb_perf_events_get (&perf->events, slot)->attr, record))
     return TRUE;
   if (sample.origin.time_ns >= EMB_PERF_FIRST_FAKE_TIME)
     sample.origin.time_ns = EMB_NO_TIME;

@@ -16,15 +16,15 @@ read_off_cpu (EmbPerfSample *sample)
   return !raw.failed;
 }
 
-/* Fills in @sample, @steps, and @entry but for its chain and spans. Returns whether the record was sound. */
+/* Fills in @sample, @chain, and @entry but for its chain and spans. Returns whether the record was sound. */
 static gboolean
 read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, EmbPerfSample *sample,
-             EmbPerfSteps *steps, EmbPerfEntry *entry)
+             EmbPerfRawChain *chain, EmbPerfEntry *entry)
 {
   const EmbPerfEvent *event = emb_perf_events_get (&self->events, slot);
   gboolean is_off_cpu;
 
-  if (!emb_perf_sample_parse (sample, &event->attr, record->body))
+  if (!emb_perf_sample_parse (sample, &event->attr, record))
     return FALSE;
   is_off_cpu = sample->raw.left > 0 && event->is_off_cpu;
   if (is_off_cpu && !read_off_cpu (sample))
@@ -35,6 +35,8 @@ read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, Emb
       if (event->attr.sample_type & EMB_SAMPLE_TIME)
         sample->origin.cpu = EMB_NO_CPU;
     }
+  emb_perf_raw_chain_read (chain, &event->attr, sample,
+                           is_off_cpu ? EMB_PERF_MODE_USER : record->misc & EMB_PERF_MISC_MODE);
   *entry = (EmbPerfEntry){
     sample->origin.time_ns,
     sample->period,
@@ -42,8 +44,7 @@ read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, Emb
     .tid = sample->origin.tid,
     .slot = slot,
     .cpu = sample->origin.cpu,
-    .mode = emb_perf_steps_read (steps, &event->attr, sample,
-                                 is_off_cpu ? EMB_PERF_MODE_USER : record->misc & EMB_PERF_MISC_MODE),
+    .mode = chain->mode,
     .flags = is_off_cpu ? EMB_ENTRY_MAY_BE_SWAPPED : 0,
   };
   return TRUE;
@@ -127,10 +128,11 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
 {
   const EmbPerfAttr *attr = &emb_perf_events_get (&self->events, slot)->attr;
   EmbPerfSample sample;
+  EmbPerfRawChain chain;
   EmbPerfEntry entry;
   EmbCursor state;
 
-  if (!read_sample (self, record, slot, &sample, &self->steps, &entry))
+  if (!read_sample (self, record, slot, &sample, &chain, &entry))
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
       return TRUE;
@@ -143,7 +145,7 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
   if (!keep (self, record, get_raw (attr, &sample), &entry.raw, error))
     return FALSE;
 
-  entry.chain = emb_perf_chains_intern (&self->chains, self->steps.at, self->steps.len);
+  entry.chain = emb_perf_chains_intern_raw (&self->chains, &chain, attr, &sample);
   if (has_members (attr, &sample))
     queue_members (self, entry, sample.values);
   else
@@ -152,7 +154,7 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
 }
 
 gboolean
-emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfSteps *steps,
+emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfRawChain *chain,
                          EmbPerfEntry *entry)
 {
   guint32 slot = emb_perf_events_find_record (&self->events, record);
@@ -160,7 +162,7 @@ emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPe
   EmbPerfSample sample;
   EmbCursor state, raw;
 
-  if (slot == 0 || !read_sample (self, record, slot, &sample, steps, entry))
+  if (slot == 0 || !read_sample (self, record, slot, &sample, chain, entry))
     return FALSE;
   attr = &emb_perf_events_get (&self->events, slot)->attr;
   state = get_user_state (attr, &sample);

@@ -119,7 +119,7 @@ count_fields (guint64 sample_type, guint64 mask)
 guint32
 emb_perf_events_find_record (const EmbPerfEvents *self, const EmbPerfRecord *record)
 {
-  EmbCursor body = record->body;
+  EmbCursor body = emb_cursor (record->body.at, record->body.left, record->body.big_endian);
   const EmbPerfEvent *first = self->events.at;
   guint64 sample_type, id;
   gboolean has_identifier;

@@ -335,6 +335,19 @@ get_own_binary (EmbPerfMachine *self, const EmbPerfProcess *process, guint32 id)
 }
 
 guint32
+emb_perf_machine_guess (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, guint64 *address)
+{
+  const EmbMapping *mapping = mode == EMB_PERF_MODE_USER
+                                  ? emb_space_find (emb_perf_machine_get_process (self, pid)->space, *address)
+                                  : NULL;
+
+  if (mapping == NULL)
+    return self->kernel;
+  *address += mapping->offset - mapping->start;
+  return mapping->binary;
+}
+
+guint32
 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
                           guint64 address)
 {

@@ -76,6 +76,9 @@ const EmbPerfProcess *emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid
 /* A copy of a process keeps its address space as it is, until it is let go. */
 void emb_perf_process_set (EmbPerfProcess *self, EmbPerfProcess state);
 
+/* The binary that @address is likely to be resolved to, which is changed to the offset in it. */
+guint32 emb_perf_machine_guess (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, guint64 *address);
+
 /* Returns the interned frame for an address. */
 guint32 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
                                   guint64 address);

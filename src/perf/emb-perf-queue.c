@@ -3,7 +3,7 @@
 #include "base/emb-heap.h"
 
 #define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
-#define HANDFUL 256
+#define HANDFUL EMB_PERF_HANDFUL
 
 /* A run while it is being merged. */
 typedef struct

@@ -52,7 +52,10 @@ typedef struct
   EmbPerfEntry last;
 } EmbPerfQueue;
 
-/* Is given a few hundred entries at a time. @fraction is the part of the queue that has been gone through. */
+#define EMB_PERF_HANDFUL 128
+
+/* Is given up to a handful of entries at a time. @fraction is the part of the queue that has been gone
+ * through. */
 typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entries, gsize n_entries, double fraction,
                                       gpointer data, GError **error);
 

@@ -26,7 +26,6 @@ perf_clear (EmbPerf *self)
   emb_perf_machine_clear (&self->machine);
   emb_perf_stat_clear (&self->stat);
   emb_perf_stacks_clear (&self->stacks);
-  emb_column_clear (&self->steps);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbPerf, perf_clear)

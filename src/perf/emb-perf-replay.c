@@ -1,8 +1,11 @@
 #include "perf/emb-perf.h"
 
-#define HANDFULS_PER_PROGRESS 32
+#define HANDFULS_PER_PROGRESS 64
 
 #define BATCH_SIZE 4096
+
+/* A smaller file is replayed before any binary could be loaded. */
+#define PREFETCH_FILE_SIZE 1000000
 
 #define MISC_SWITCH_PREEMPTED 0x4000
 
@@ -16,33 +19,38 @@ static void
 deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process,
                 EmbUnwindResult unwinding)
 {
-  const EmbSchedFields *sched = &emb_perf_events_get (&self->events, entry->slot)->sched;
-  EmbEvent event = { EMB_EVENT_SAMPLE, .time_ns = entry->time_ns, .cpu = entry->cpu, .pid = entry->pid,
-                     .tid = entry->tid };
+  const EmbPerfEvent *kind = emb_perf_events_get (&self->events, entry->slot);
+  EmbEvent *event = &self->sample;
 
   emb_builder_await (self->builder, entry->time_ns);
-  event.row.period = entry->period;
+  event->row.period = entry->period;
   if ((entry->flags & EMB_ENTRY_IS_TOTAL)
-      && (event.row.period = emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period))
+      && (event->row.period = emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period))
              == 0)
     return;
 
-  event.row.type = emb_perf_events_get (&self->events, entry->slot)->type;
-  event.row.stack = emb_perf_stacks_get (&self->stacks, process, entry->chain);
+  event->kind = EMB_EVENT_SAMPLE;
+  event->time_ns = entry->time_ns;
+  event->cpu = entry->cpu;
+  event->pid = entry->pid;
+  event->tid = entry->tid;
+  event->row.type = kind->type;
+  event->row.stack = emb_perf_stacks_get (&self->stacks, process, entry->chain);
   if (unwinding > EMB_UNWIND_ROOT)
     emb_builder_count_flaw (
         self->builder, unwinding == EMB_UNWIND_STUCK ? EMB_FLAW_NO_UNWIND_RULE : EMB_FLAW_STACK_COPY_ENDED,
         1);
-  event.row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
-  event.row.span = entry->raw;
+  event->row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
+  event->row.span = entry->raw;
+  event->row.payload = (EmbCursor){ 0 };
+  event->row.resolve = resolve_in_kernel;
+  event->row.reader = &self->machine;
   if (entry->raw != 0)
     {
-      emb_builder_fetch_payload (self->builder, &event, self->big_endian);
-      event.row.resolve = resolve_in_kernel;
-      event.row.reader = &self->machine;
-      emb_sched_fields_name_tasks (sched, self->builder, &event.row.payload, FALSE);
+      emb_builder_fetch_payload (self->builder, event, self->big_endian);
+      emb_sched_fields_name_tasks (&kind->sched, self->builder, &event->row.payload, FALSE);
     }
-  emb_builder_deliver (self->builder, &event);
+  emb_builder_deliver (self->builder, event);
 }
 
 static void
@@ -159,8 +167,9 @@ replay_entries (const EmbPerfEntry *entries, gsize n_entries, double fraction, g
           self->builder,
           self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
     return FALSE;
-  for (gsize i = 0; i < n_entries; i++)
-    emb_perf_stacks_prefetch (&self->stacks, entries[i].chain);
+  if (self->total_size > PREFETCH_FILE_SIZE)
+    emb_images_prefetch (self->batch.images);
+  emb_perf_stacks_prefetch (&self->stacks, entries, n_entries);
   for (gsize i = 0; i < n_entries; i++)
     replay_entry (self, &entries[i]);
   return TRUE;

@@ -23,7 +23,7 @@ take_words (EmbCursor *cursor, guint64 n_items, guint words_each)
 }
 
 /* Samples and trailers share this stretch, except that only a sample has an address in it. */
-static void
+static inline G_ALWAYS_INLINE void
 read_origin (EmbPerfOrigin *origin, EmbCursor *cursor, guint64 type)
 {
   *origin = no_origin;
@@ -97,8 +97,9 @@ read_user_state (EmbPerfSample *self, const EmbPerfAttr *attr, EmbCursor *body)
 }
 
 gboolean
-emb_perf_sample_parse (EmbPerfSample *self, const EmbPerfAttr *attr, EmbCursor body)
+emb_perf_sample_parse (EmbPerfSample *self, const EmbPerfAttr *attr, const EmbPerfRecord *record)
 {
+  EmbCursor body = emb_cursor (record->body.at, record->body.left, record->body.big_endian);
   guint64 type = attr->sample_type;
 
   self->values.n_left = self->chain.left = self->raw.left = self->branches.left = self->registers.left =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perf/emb-perf-attr.h"
+#include "perf/emb-perf-format.h"
 
 typedef struct
 {
@@ -33,7 +34,7 @@ typedef struct
 } EmbPerfSample;
 
 /* Each returns whether the record was long enough. */
-gboolean emb_perf_sample_parse (EmbPerfSample *self, const EmbPerfAttr *attr, EmbCursor body);
+gboolean emb_perf_sample_parse (EmbPerfSample *self, const EmbPerfAttr *attr, const EmbPerfRecord *record);
 
 /* Takes the trailer off the end of @body. */
 gboolean emb_perf_origin_parse (EmbPerfOrigin *self, const EmbPerfAttr *attr, EmbCursor *body);

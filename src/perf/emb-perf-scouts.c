@@ -7,8 +7,9 @@
 #define HEADER_SIZE EMB_PERF_RECORD_HEADER_SIZE
 #define STRETCH_SIZE ((gsize) 256 * 1024)
 #define MAX_RECORD_SIZE ((gsize) 65536)
-#define SCOUTS_PER_CORE 4
-#define PREFETCH_DISTANCE 16
+#define SCOUTS_PER_CORE 2
+#define PREFETCH_DISTANCE 12
+#define PREFETCH_SIZE 1024
 
 /* How many records in a row must look right for a guess. */
 #define GUESS_RECORDS 3
@@ -16,8 +17,10 @@
 typedef struct
 {
   EmbPerfEntry entry; /* its slot is 0 if the record is yet to be decoded */
-  guint64 hash;       /* of its chain; 0 if it has none */
-  gsize offset;
+  guint64 hash, callers_hash;
+  guint64 ip;
+  guint32 offset;
+  guint32 leaf_kind;
 } Finding;
 
 typedef struct
@@ -29,7 +32,6 @@ typedef struct
   gsize size;
   gsize end; /* of the last finding */
   EMB_COLUMN (Finding) findings;
-  EmbPerfSteps steps;
 } Scout;
 
 struct EmbPerfScouts
@@ -56,13 +58,13 @@ want (Scout *self, gsize size)
   return self->size >= size;
 }
 
-static EmbPerfHeader
+static inline G_ALWAYS_INLINE EmbPerfHeader
 get_header (const Scout *self, gsize offset)
 {
   return emb_perf_header_parse (self->bytes + offset, self->team->perf->big_endian);
 }
 
-static EmbPerfRecord
+static inline G_ALWAYS_INLINE EmbPerfRecord
 get_record (const Scout *self, gsize offset)
 {
   return emb_perf_header_get_record (get_header (self, offset), self->bytes + offset,
@@ -89,13 +91,20 @@ add_finding (Scout *self, gsize offset)
   EmbPerfRecord record = get_record (self, offset);
   Finding *finding = emb_column_add (&self->findings, 1);
 
-  finding->offset = offset;
-  finding->hash = 0;
+  EmbPerfRawChain chain;
+
   if (record.type != EMB_PERF_SAMPLE
-      || !emb_perf_preview_sample (self->team->perf, &record, &self->steps, &finding->entry))
-    finding->entry.slot = 0;
-  else if (self->steps.len > 0)
-    finding->hash = emb_perf_steps_hash (self->steps.at, self->steps.len);
+      || !emb_perf_preview_sample (self->team->perf, &record, &chain, &finding->entry)
+      || chain.leaf.kind == 0)
+    {
+      *finding = (Finding){ .offset = offset };
+      return;
+    }
+  finding->hash = chain.hash;
+  finding->callers_hash = chain.callers_hash;
+  finding->ip = chain.leaf.address;
+  finding->offset = offset;
+  finding->leaf_kind = chain.leaf.kind;
 }
 
 static void
@@ -117,6 +126,8 @@ explore (EmbJob *job)
           || !want (self, offset + header.size + HEADER_SIZE)
           || emb_perf_header_runs_into_zeros (header, self->bytes + offset))
         break;
+      for (gsize at = 0; at < MIN (header.size, PREFETCH_SIZE); at += EMB_CACHE_LINE)
+        __builtin_prefetch (self->bytes + offset + PREFETCH_SIZE + at);
       add_finding (self, offset);
       offset += header.size;
     }
@@ -134,7 +145,7 @@ emb_perf_scouts_new (EmbPerf *perf, const EmbReader *reader, guint64 address)
   *self =
       (EmbPerfScouts){ perf,        reader->file,       address,
                        reader->end, emb_workers_new (), .n_scouts = SCOUTS_PER_CORE * emb_get_n_workers () };
-  self->scouts = g_new0 (Scout, self->n_scouts);
+  self->scouts = g_aligned_alloc (self->n_scouts, sizeof (Scout), EMB_CACHE_LINE);
   for (guint i = 0; i < self->n_scouts; i++)
     {
       self->scouts[i] = (Scout){ { explore },
@@ -153,30 +164,36 @@ emb_perf_scouts_free (EmbPerfScouts *self)
     {
       emb_workers_withdraw (self->workers, &scout->job);
       emb_column_clear (&scout->findings);
-      emb_column_clear (&scout->steps);
       g_free (scout->bytes);
     }
   emb_workers_free (self->workers);
-  g_free (self->scouts);
+  g_aligned_free (self->scouts);
   g_free (self);
 }
 
 static void
 queue_findings (EmbPerf *perf, Scout *scout, gsize first, GError **error)
 {
-  Finding *findings = scout->findings.at;
+  const Finding *findings = scout->findings.at;
 
   for (gsize i = first; i < scout->findings.len; i++)
     {
+      EmbPerfEntry entry = findings[i].entry;
       EmbPerfRecord record;
 
       if (i + PREFETCH_DISTANCE < scout->findings.len)
-        emb_perf_chains_prefetch (&perf->chains, findings[i + PREFETCH_DISTANCE].hash);
-      if (findings[i].entry.slot != 0
-          && (findings[i].hash == 0
-              || (findings[i].entry.chain = emb_perf_chains_find (&perf->chains, findings[i].hash)) != 0))
         {
-          emb_perf_queue_sample (perf, &findings[i].entry);
+          __builtin_prefetch (&findings[MIN (i + (gsize) 2 * PREFETCH_DISTANCE, scout->findings.len)]);
+          emb_perf_chains_prefetch_leaf (&perf->chains, findings[i + PREFETCH_DISTANCE].hash,
+                                         findings[i + PREFETCH_DISTANCE].callers_hash);
+        }
+      if (entry.slot != 0)
+        entry.chain =
+            emb_perf_chains_intern_leaf (&perf->chains, findings[i].hash, findings[i].callers_hash,
+                                         (EmbPerfStep){ findings[i].ip, .kind = findings[i].leaf_kind });
+      if (entry.chain != 0)
+        {
+          emb_perf_queue_sample (perf, &entry);
           continue;
         }
       record = get_record (scout, findings[i].offset);

@@ -19,13 +19,16 @@ add_frame (EmbPerfStacks *self, const EmbPerfProcess *process, const EmbPerfStep
   EmbBuilder *builder = self->machine->builder;
   guint32 frame =
       emb_perf_machine_resolve (self->machine, process, step->kind & EMB_PERF_MISC_MODE, step->address);
-  gboolean is_unmapped = builder->model->frames.at[frame].binary == 0;
+  if (step->kind < EMB_STEP_LEAF)
+    {
+      gboolean is_unmapped = builder->model->frames.at[frame].binary == 0;
 
-  if (self->chains->steps.at[step->callers].kind == EMB_STEP_CUT_BY_KERNEL && !is_unmapped)
-    callers = emb_builder_get_truncated_root (builder) | IS_CUT_BY_KERNEL;
-  else if (is_unmapped && step->kind < EMB_STEP_LEAF
-           && builder->model->stacks.at[callers & ~IS_CUT_BY_KERNEL].frame == frame)
-    return callers;
+      if (!is_unmapped && callers == 0
+          && self->chains->steps.at[step->callers].kind == EMB_STEP_CUT_BY_KERNEL)
+        callers = emb_builder_get_truncated_root (builder) | IS_CUT_BY_KERNEL;
+      else if (is_unmapped && builder->model->stacks.at[callers & ~IS_CUT_BY_KERNEL].frame == frame)
+        return callers;
+    }
   return emb_builder_intern_stack (builder, callers & ~IS_CUT_BY_KERNEL, frame)
          | (callers & IS_CUT_BY_KERNEL);
 }
@@ -64,6 +67,47 @@ take_turn (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
     self->last.at[chain] = (EmbPerfResolved){ process->version, stack };
   else if ((stack = resolve (self, process, chain)) != 0)
     emb_map_set (&self->contested, key, stack);
+}
+
+/* Most new chains differ from a known one in their leaf alone. Each pass fetches what the next one reads. */
+void
+emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsize n_entries)
+{
+  const EmbPerfStep *steps = self->chains->steps.at;
+  const EmbBuilder *builder = self->machine->builder;
+  struct
+  {
+    guint32 callers, binary;
+    guint64 offset;
+  } leaves[EMB_PERF_HANDFUL];
+  gsize n_leaves = 0;
+
+  emb_column_pad (&self->last, self->chains->steps.len);
+  for (gsize i = 0; i < n_entries; i++)
+    if (entries[i].slot != 0 && entries[i].chain != 0)
+      __builtin_prefetch (&self->last.at[entries[i].chain]);
+
+  for (const EmbPerfEntry *entry = entries; entry < entries + n_entries; entry++)
+    if (entry->slot != 0 && entry->chain != 0 && entry->user_state == 0
+        && self->last.at[entry->chain].version == 0)
+      {
+        leaves[n_leaves].callers = steps[entry->chain].callers;
+        leaves[n_leaves].offset = steps[entry->chain].address;
+        leaves[n_leaves].binary =
+            emb_perf_machine_guess (self->machine, entry->pid, entry->mode, &leaves[n_leaves].offset);
+        __builtin_prefetch (&self->last.at[leaves[n_leaves].callers]);
+        emb_map_prefetch (&builder->frame_ids.at[leaves[n_leaves].binary], leaves[n_leaves].offset);
+        n_leaves++;
+      }
+
+  for (gsize i = 0; i < n_leaves; i++)
+    {
+      guint32 callers = self->last.at[leaves[i].callers].stack & ~IS_CUT_BY_KERNEL;
+      guint32 frame = emb_map_get (&builder->frame_ids.at[leaves[i].binary], leaves[i].offset);
+
+      __builtin_prefetch (&builder->model->stacks.at[callers + 1]);
+      emb_map_prefetch (&builder->stack_ids, emb_pair (callers, frame));
+    }
 }
 
 guint32

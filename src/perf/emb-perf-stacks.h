@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perf/emb-perf-chains.h"
-#include "perf/emb-perf-machine.h"
+#include "perf/emb-perf-queue.h"
 
 typedef struct
 {
@@ -26,9 +26,5 @@ void emb_perf_stacks_clear (EmbPerfStacks *self);
 /* Also counts a stack that the kernel cut off. */
 guint32 emb_perf_stacks_get (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain);
 
-static inline void
-emb_perf_stacks_prefetch (const EmbPerfStacks *self, guint32 chain)
-{
-  if (chain < self->last.len)
-    __builtin_prefetch (&self->last.at[chain]);
-}
+/* Fetches into the cache what the next samples are likely to need. */
+void emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsize n_entries);

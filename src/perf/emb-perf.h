@@ -22,7 +22,6 @@ typedef struct
   gboolean is_own; /* Emberline recorded it */
   EmbPerfEvents events;
   EmbPerfChains chains;
-  EmbPerfSteps steps; /* of the sample in hand */
   EmbPerfQueue queue;
   EmbPerfMachine machine;
   EmbPerfStat stat;
@@ -46,6 +45,7 @@ typedef struct
   EmbPerfBatch batch;
 
   EmbPerfStacks stacks;
+  EmbEvent sample; /* is reused, because zeroing it takes as long as filling it in */
   guint32 n_cpus_available;
 } EmbPerf;
 
@@ -60,9 +60,9 @@ gboolean emb_perf_decode (EmbPerf *self, const EmbPerfRecord *record, GError **e
 
 gboolean emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot, GError **error);
 
-/* The part of that which any thread can do, for a record in a file. Returns whether @entry lacks only its
- * chain, which has @steps. */
-gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfSteps *steps,
+/* The part of that which any thread can do, for a record in a file. Returns whether @entry lacks nothing but
+ * the id of @chain. */
+gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfRawChain *chain,
                                   EmbPerfEntry *entry);
 void emb_perf_queue_sample (EmbPerf *self, const EmbPerfEntry *entry);
 

@@ -99,6 +99,25 @@ attach_shared (EmbDwarf *self, const EmbElf *elf, const EmbFinder *finder)
   return TRUE;
 }
 
+/* libdw reads and inflates every section that it knows. Those about variables and macros are a third of all.
+ */
+static void
+hide_unused_sections (EmbElf *elf)
+{
+  static const char *const names[] = { ".debug_loc",     ".debug_loclists", ".debug_macro",
+                                       ".debug_macinfo", ".debug_pubnames", ".debug_aranges" };
+  GElf_Shdr header;
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      Elf_Scn *section = emb_elf_find_section (elf, names[i], &header);
+
+      header.sh_type = SHT_NOBITS;
+      if (section != NULL)
+        gelf_update_shdr (section, &header);
+    }
+}
+
 EmbDwarf *
 emb_dwarf_open (EmbElf *elf, const EmbFinder *finder)
 {
@@ -106,6 +125,7 @@ emb_dwarf_open (EmbElf *elf, const EmbFinder *finder)
   Unit unit = { 0 };
 
   self->qualified_names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  hide_unused_sections (elf);
   self->dwarf = dwarf_begin_elf (elf->elf, DWARF_C_READ, NULL);
   if (self->dwarf != NULL && attach_shared (self, elf, finder))
     for (Dwarf_CU *cu = NULL;

@@ -22,6 +22,11 @@ struct EmbImage
   guint64 slide; /* a vmlinux's addresses less the recording's */
   EmbCode code;
 
+  /* Until it is finished */
+  const EmbFinder *finder;
+  gboolean is_stripped;
+  gsize is_finished;
+
   /* libdw changes its state even when it only looks something up. */
   GMutex lock;
   EmbDwarf *dwarf;
@@ -95,6 +100,12 @@ keep_code (EmbImage *self, EmbElf *richest, const EmbBinary *binary)
     }
 }
 
+static EmbElf *
+get_richest (const EmbImage *self)
+{
+  return self->files.debug != NULL ? self->files.debug : self->files.code;
+}
+
 static void
 load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
 {
@@ -102,7 +113,7 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
   EmbElf *richest;
 
   self->files = emb_finder_find (finder, binary);
-  richest = self->files.debug != NULL ? self->files.debug : self->files.code;
+  richest = get_richest (self);
   self->status = richest != NULL            ? EMB_SYMBOLS_FOUND
                  : self->files.saw_mismatch ? EMB_SYMBOLS_MISMATCH
                                             : EMB_SYMBOLS_MISSING;
@@ -120,18 +131,35 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
   else
     emb_elf_infer_segments (richest, binary->code_offset, &self->segments);
 
-  self->dwarf = emb_dwarf_open (richest, finder);
-  if (self->dwarf != NULL && emb_dwarf_has_lines (self->dwarf))
-    self->status = EMB_SYMBOLS_WITH_LINES;
-  else if (mini == NULL && self->kind != EMB_BINARY_VDSO
-           && emb_elf_find_section (richest, ".symtab", NULL) == NULL)
-    self->status = EMB_SYMBOLS_STRIPPED;
-
+  self->is_stripped = mini == NULL && self->kind != EMB_BINARY_VDSO
+                      && emb_elf_find_section (richest, ".symtab", NULL) == NULL;
   if (finder->wants_code)
     keep_code (self, richest, binary);
+}
+
+static void
+finish_elf (EmbImage *self, EmbElf *richest)
+{
+  self->dwarf = emb_dwarf_open (richest, self->finder);
+  if (self->dwarf != NULL && emb_dwarf_has_lines (self->dwarf))
+    self->status = EMB_SYMBOLS_WITH_LINES;
+  else if (self->is_stripped)
+    self->status = EMB_SYMBOLS_STRIPPED;
+
   emb_elf_release (richest);
   if (self->files.code != NULL)
     emb_elf_release (self->files.code);
+}
+
+void
+emb_image_finish (EmbImage *self)
+{
+  if (g_once_init_enter (&self->is_finished))
+    {
+      if (get_richest (self) != NULL)
+        finish_elf (self, get_richest (self));
+      g_once_init_leave (&self->is_finished, TRUE);
+    }
 }
 
 /* A file at the recorded path is only this process's if it was made here, and before the recording ended. */
@@ -213,9 +241,11 @@ is_jit (const EmbImage *self)
 }
 
 EmbImage *
-emb_image_load (const EmbFinder *finder, const EmbBinary *binary)
+emb_image_begin (const EmbFinder *finder, const EmbBinary *binary)
 {
   EmbImage *self = g_new0 (EmbImage, 1);
+
+  self->finder = finder;
 
   self->kind = binary->kind;
   self->status = EMB_SYMBOLS_MISSING;
@@ -223,6 +253,15 @@ emb_image_load (const EmbFinder *finder, const EmbBinary *binary)
   g_mutex_init (&self->lock);
   (is_jit (self) ? load_jit : load_elf) (self, finder, binary);
   emb_symtab_finish (&self->symtab);
+  return self;
+}
+
+EmbImage *
+emb_image_load (const EmbFinder *finder, const EmbBinary *binary)
+{
+  EmbImage *self = emb_image_begin (finder, binary);
+
+  emb_image_finish (self);
   return self;
 }
 
@@ -248,8 +287,9 @@ emb_image_free (EmbImage *self)
 }
 
 EmbSymbolStatus
-emb_image_get_status (const EmbImage *self, const char **source)
+emb_image_get_status (EmbImage *self, const char **source)
 {
+  emb_image_finish (self);
   *source = self->source;
   return self->status;
 }
@@ -280,6 +320,8 @@ find_rule_at (EmbImage *self, guint64 address)
   rule = number != 0 ? self->rules->pdata[number - 1] : emb_unwind_rule_new (self->cfi, address);
   if (number == 0)
     {
+      if (rule == NULL)
+        emb_image_finish (self);
       if (rule == NULL && self->dwarf != NULL)
         rule = emb_unwind_rule_new (emb_dwarf_get_cfi (self->dwarf), address);
       g_ptr_array_add (self->rules, rule);
@@ -327,6 +369,7 @@ emb_image_find_place_at (EmbImage *self, guint64 address, gboolean with_inlines)
     symbol = emb_symtab_find (&self->inherited, address);
   place.symbol = symbol != NULL ? symbol->name : NULL;
 
+  emb_image_finish (self);
   if (self->dwarf != NULL)
     {
       g_mutex_lock (&self->lock);

@@ -16,10 +16,15 @@ typedef struct
 } EmbPlace;
 
 EmbImage *emb_image_load (const EmbFinder *finder, const EmbBinary *binary);
+/* The same in two steps. The second reads the debug information and closes the files. It may run on any
+ * thread, and runs by itself when it is needed. @finder must last until then. */
+EmbImage *emb_image_begin (const EmbFinder *finder, const EmbBinary *binary);
+void emb_image_finish (EmbImage *self);
+
 void emb_image_free (EmbImage *self);
 
 /* Also gives the file that the names come from, or NULL. */
-EmbSymbolStatus emb_image_get_status (const EmbImage *self, const char **source);
+EmbSymbolStatus emb_image_get_status (EmbImage *self, const char **source);
 
 /* Empty unless the image is a jitdump. */
 const EmbJitLoads *emb_image_get_loads (const EmbImage *self);

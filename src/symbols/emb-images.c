@@ -1,25 +1,92 @@
 #include "symbols/emb-images.h"
 
+#include "base/emb-parallel.h"
+
+/* An image keeps its files open while it waits to be finished. */
+#define MAX_WAITING 16
+#define MAX_BACKGROUND_THREADS 4
+
+typedef struct EmbImageSlot
+{
+  EmbImage *image;
+  EmbBinary binary; /* for the background, because the model's table may move */
+  gboolean is_prefetched;
+} Slot;
+
 void
 emb_images_update (EmbImages *self)
 {
-  emb_column_pad (&self->images, self->model->binaries.len);
+  while (self->slots.len < self->model->binaries.len)
+    emb_column_append (&self->slots, g_new0 (Slot, 1));
+}
+
+static void
+load_in_background (gpointer item, gpointer data)
+{
+  EmbImages *self = data;
+  Slot *slot = item;
+
+  if (g_once_init_enter (&slot->image))
+    g_once_init_leave (&slot->image, emb_image_begin (&self->finder, &slot->binary));
+  emb_image_finish (slot->image);
+}
+
+void
+emb_images_prefetch (EmbImages *self)
+{
+  const EmbModel *model = self->model;
+
+  if (emb_get_n_workers () == 1)
+    return;
+  if (self->background == NULL)
+    self->background = g_thread_pool_new (load_in_background, self,
+                                          MIN (emb_get_n_workers () - 1, MAX_BACKGROUND_THREADS), TRUE, NULL);
+  emb_images_update (self);
+
+  for (; self->n_seen_frames < model->frames.len; self->n_seen_frames++)
+    {
+      guint32 id = model->frames.at[self->n_seen_frames].binary;
+      const EmbBinary *binary = &model->binaries.at[id];
+      Slot *slot = self->slots.at[id];
+
+      if (slot->is_prefetched || binary->kind == EMB_BINARY_UNKNOWN
+          || binary->symbols != EMB_SYMBOLS_NOT_SOUGHT)
+        continue;
+      slot->is_prefetched = TRUE;
+      slot->binary = *binary;
+      if (!emb_binary_is_kernel (binary))
+        g_thread_pool_push (self->background, slot, NULL);
+      else if (binary->kind == EMB_BINARY_KERNEL && self->running_kernel == NULL)
+        self->running_kernel = emb_running_kernel_start (model, binary);
+    }
 }
 
 EmbImage *
 emb_images_get (EmbImages *self, guint32 binary)
 {
-  EmbImage **image = &self->images.at[binary];
+  Slot *slot = self->slots.at[binary];
 
-  if (g_once_init_enter (image))
-    g_once_init_leave (image, emb_image_load (&self->finder, &self->model->binaries.at[binary]));
-  return *image;
+  if (g_once_init_enter (&slot->image))
+    {
+      g_once_init_leave (&slot->image, emb_image_begin (&self->finder, &self->model->binaries.at[binary]));
+      if (self->background != NULL && g_thread_pool_unprocessed (self->background) < MAX_WAITING)
+        g_thread_pool_push (self->background, slot, NULL);
+      else
+        emb_image_finish (slot->image);
+    }
+  return slot->image;
 }
 
 void
 emb_images_clear (EmbImages *self)
 {
-  for (gsize i = 0; i < self->images.len; i++)
-    g_clear_pointer (&self->images.at[i], emb_image_free);
-  emb_column_clear (&self->images);
+  if (self->background != NULL)
+    g_thread_pool_free (g_steal_pointer (&self->background), TRUE, TRUE);
+  g_clear_pointer (&self->running_kernel, emb_running_kernel_free);
+  for (gsize i = 0; i < self->slots.len; i++)
+    {
+      g_clear_pointer (&self->slots.at[i]->image, emb_image_free);
+      g_free (self->slots.at[i]);
+    }
+  emb_column_clear (&self->slots);
 }

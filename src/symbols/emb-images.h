@@ -4,18 +4,27 @@
 
 #include "base/emb-map.h"
 #include "symbols/emb-image.h"
+#include "symbols/emb-kernel.h"
 
 typedef struct
 {
   const EmbModel *model;
   EmbFinder finder;
 
+  EmbRunningKernel *running_kernel; /* NULL unless it was prefetched */
+
   /*< private >*/
-  EMB_COLUMN (EmbImage *) images;
+  EMB_COLUMN (struct EmbImageSlot *) slots;
+  GThreadPool *background;
+  gsize n_seen_frames;
 } EmbImages;
 
 /* Makes room for the binaries that the model has gained. No other thread may be using @self. */
 void emb_images_update (EmbImages *self);
+
+/* Has another core load the binaries that the model's new frames lie in. From now on, it also reads the debug
+ * information of those that are asked for. No other thread may be using @self. */
+void emb_images_prefetch (EmbImages *self);
 
 /* Safe on any thread, while the model stands still. */
 EmbImage *emb_images_get (EmbImages *self, guint32 binary);

@@ -8,6 +8,7 @@
 #include "symbols/emb-elf.h"
 #include "symbols/emb-kallsyms.h"
 
+#define RUNNING_TABLE "/proc/kallsyms"
 #define PAGE_MASK 4095
 #define MAX_KERNEL_SIZE (192 * EMB_MIB)
 
@@ -16,8 +17,17 @@ typedef enum
 {
   PROOF_NONE,
   PROOF_SIZE,
-  PROOF_ADDRESS
+  PROOF_ADDRESS,
+  PROOF_IMPOSSIBLE
 } Proof;
+
+struct EmbRunningKernel
+{
+  GThread *thread; /* NULL once the table has been taken */
+  const char *anchor;
+  EmbSymtab symtab;
+  EmbKernelMarks marks;
+};
 
 struct EmbKernel
 {
@@ -41,9 +51,8 @@ has_recorded_size (const EmbKernelMarks *marks, const EmbBinary *kernel)
 }
 
 static gboolean
-try_text (EmbKernel *self, EmbBinary *kernel, char *text, Proof proof)
+try_table (EmbKernel *self, EmbBinary *kernel, EmbKernelMarks marks, Proof proof)
 {
-  EmbKernelMarks marks = emb_kallsyms_parse (&self->symtab, text, kernel->anchor);
   guint64 anchor = marks.anchor;
 
   self->slide = anchor != 0 && kernel->address != 0 ? anchor - kernel->address : 0;
@@ -59,6 +68,12 @@ try_text (EmbKernel *self, EmbBinary *kernel, char *text, Proof proof)
 }
 
 static gboolean
+try_text (EmbKernel *self, EmbBinary *kernel, char *text, Proof proof)
+{
+  return try_table (self, kernel, emb_kallsyms_parse (&self->symtab, text, kernel->anchor), proof);
+}
+
+static gboolean
 try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path, Proof proof)
 {
   g_autoptr (EmbFile) file = emb_file_open (path, NULL);
@@ -71,18 +86,67 @@ try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path,
   return TRUE;
 }
 
-static gboolean
-try_running_kernel (EmbKernel *self, EmbModel *model, EmbBinary *kernel)
+/* Addresses change from boot to boot, so they can be used only with an anchor to relocate them by. */
+static Proof
+get_running_proof (const EmbModel *model, const EmbBinary *kernel)
 {
   g_autofree char *build_id = emb_kernel_dup_running_build_id ();
   struct utsname host;
 
-  /* Addresses change from boot to boot, so they can be used only with an anchor to relocate them by. */
   if (kernel->build_id != NULL && build_id != NULL)
-    return emb_build_id_matches (build_id, kernel->build_id) && kernel->address != 0
-           && try_file (self, model, kernel, "/proc/kallsyms", PROOF_NONE);
-  return uname (&host) == 0 && g_strcmp0 (model->info.kernel_release, host.release) == 0
-         && try_file (self, model, kernel, "/proc/kallsyms", PROOF_ADDRESS);
+    return emb_build_id_matches (build_id, kernel->build_id) && kernel->address != 0 ? PROOF_NONE
+                                                                                     : PROOF_IMPOSSIBLE;
+  return uname (&host) == 0 && g_strcmp0 (model->info.kernel_release, host.release) == 0 ? PROOF_ADDRESS
+                                                                                         : PROOF_IMPOSSIBLE;
+}
+
+static gpointer
+read_running (gpointer data)
+{
+  EmbRunningKernel *self = data;
+  g_autofree char *text = NULL;
+
+  if (g_file_get_contents (RUNNING_TABLE, &text, NULL, NULL))
+    self->marks = emb_kallsyms_parse (&self->symtab, text, self->anchor);
+  return NULL;
+}
+
+EmbRunningKernel *
+emb_running_kernel_start (const EmbModel *model, const EmbBinary *kernel)
+{
+  EmbRunningKernel *self;
+
+  if (get_running_proof (model, kernel) == PROOF_IMPOSSIBLE)
+    return NULL;
+  self = g_new0 (EmbRunningKernel, 1);
+  self->anchor = kernel->anchor;
+  self->thread = g_thread_try_new ("emb-kallsyms", read_running, self, NULL);
+  return self;
+}
+
+void
+emb_running_kernel_free (EmbRunningKernel *self)
+{
+  g_clear_pointer (&self->thread, g_thread_join);
+  emb_symtab_clear (&self->symtab);
+  g_free (self);
+}
+
+static gboolean
+try_running_kernel (EmbKernel *self, EmbModel *model, EmbBinary *kernel, EmbRunningKernel *running)
+{
+  Proof proof = get_running_proof (model, kernel);
+
+  if (proof == PROOF_IMPOSSIBLE)
+    return FALSE;
+  if (running == NULL || running->thread == NULL || running->anchor != kernel->anchor)
+    return try_file (self, model, kernel, RUNNING_TABLE, proof);
+
+  g_clear_pointer (&running->thread, g_thread_join);
+  self->symtab = running->symtab;
+  self->source = RUNNING_TABLE;
+  running->symtab = (EmbSymtab){ 0 };
+  return try_table (self, kernel, running->marks, proof);
 }
 
 static gboolean
@@ -105,7 +169,8 @@ try_vmlinux (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinde
 }
 
 static gboolean
-find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder *finder)
+find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder *finder,
+            EmbRunningKernel *running)
 {
   g_autoptr (GPtrArray) cached = NULL;
 
@@ -123,7 +188,7 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
       if (kernel->anchor == NULL)
         return FALSE;
     }
-  if (try_running_kernel (self, model, kernel))
+  if (try_running_kernel (self, model, kernel, running))
     return TRUE;
   if (kernel->address == 0)
     return FALSE;
@@ -136,7 +201,7 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
 }
 
 EmbKernel *
-emb_kernel_load (EmbModel *model, const EmbFinder *finder)
+emb_kernel_load (EmbModel *model, const EmbFinder *finder, EmbRunningKernel *running)
 {
   EmbKernel *self = g_new0 (EmbKernel, 1);
   EmbBinary *kernel = NULL;
@@ -149,7 +214,7 @@ emb_kernel_load (EmbModel *model, const EmbFinder *finder)
   if (kernel != NULL)
     {
       kernel->symbols = EMB_SYMBOLS_MISSING;
-      self->status = find_table (self, model, kernel, finder) ? EMB_SYMBOLS_FOUND : kernel->symbols;
+      self->status = find_table (self, model, kernel, finder, running) ? EMB_SYMBOLS_FOUND : kernel->symbols;
       emb_kernel_check (self, kernel);
     }
   return self;

@@ -5,8 +5,15 @@
 
 typedef struct EmbKernel EmbKernel;
 
-/* Looks for a table, and notes the outcome in the model's entry for the kernel. */
-EmbKernel *emb_kernel_load (EmbModel *model, const EmbFinder *finder);
+/* This machine's table while a thread reads it, which takes the kernel some 50 ms. */
+typedef struct EmbRunningKernel EmbRunningKernel;
+
+/* Returns NULL if the table cannot be that of @kernel. */
+EmbRunningKernel *emb_running_kernel_start (const EmbModel *model, const EmbBinary *kernel);
+void emb_running_kernel_free (EmbRunningKernel *self);
+
+/* Looks for a table, and notes the outcome in the model's entry for the kernel. @running may be NULL. */
+EmbKernel *emb_kernel_load (EmbModel *model, const EmbFinder *finder, EmbRunningKernel *running);
 void emb_kernel_free (EmbKernel *self);
 
 gboolean emb_kernel_has_table (const EmbKernel *self);

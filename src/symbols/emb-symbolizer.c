@@ -9,6 +9,7 @@
 #include "symbols/emb-kernel.h"
 
 #define STUB_SUFFIX "@plt"
+#define PREFETCH_DISTANCE ((gsize) 16)
 
 typedef struct
 {
@@ -80,7 +81,7 @@ find_kernel_name (EmbSymbolizer *self, EmbBinary *binary, guint64 address)
       && !emb_kernel_has_table (self->kernel))
     g_clear_pointer (&self->kernel, emb_kernel_free);
   if (self->kernel == NULL)
-    self->kernel = emb_kernel_load (self->model, &self->images->finder);
+    self->kernel = emb_kernel_load (self->model, &self->images->finder, self->images->running_kernel);
   if (binary->symbols == EMB_SYMBOLS_NOT_SOUGHT)
     emb_kernel_check (self->kernel, binary);
   return emb_kernel_find_name (self->kernel, binary, address);
@@ -264,6 +265,29 @@ intern_line (EmbSymbolizer *self, const EmbSourcePlace *source, guint32 function
   return id;
 }
 
+/* For the stacks that follow @stack, in two steps. */
+static inline G_ALWAYS_INLINE void
+prefetch_path (const EmbSymbolizer *self, gsize stack)
+{
+  const EmbModel *model = self->model;
+  const EmbStack *near, *far;
+
+  if (stack + 2 * PREFETCH_DISTANCE >= model->stacks.len)
+    return;
+  near = &model->stacks.at[stack + PREFETCH_DISTANCE];
+  far = near + PREFETCH_DISTANCE;
+  if (far->parent < stack)
+    __builtin_prefetch (&model->names.path_of_stack.at[far->parent]);
+  if (near->parent < stack)
+    {
+      guint32 path = model->names.path_of_stack.at[near->parent];
+
+      __builtin_prefetch (&model->names.paths.at[path + 1]);
+      emb_map_prefetch (&self->path_ids,
+                        emb_pair (path, self->functions.at[self->functions_end.at[near->frame - 1]]));
+    }
+}
+
 gboolean
 emb_symbolizer_update (EmbSymbolizer *self)
 {
@@ -288,6 +312,8 @@ emb_symbolizer_update (EmbSymbolizer *self)
     {
       EmbStack stack = model->stacks.at[path_of_stack->len];
       guint32 path = path_of_stack->at[stack.parent];
+
+      prefetch_path (self, path_of_stack->len);
 
       for (guint32 i = self->functions_end.at[stack.frame - 1]; i < self->functions_end.at[stack.frame]; i++)
         path = emb_trie_intern (&model->names.paths, &self->path_ids, path, self->functions.at[i]);

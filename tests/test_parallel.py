@@ -1,0 +1,86 @@
+"""Files that are large enough to be read ahead on all cores."""
+import collections
+import random
+
+from cli import *
+from perf_writer import *
+from trace_writer import Trace, KERNEL_STACK
+
+N_SAMPLES = 12000
+
+
+def busy_recording(order="<", is_plain=True):
+    """Returns the file, and each sample's time, period and binaries from the leaf out."""
+    chance = random.Random(1)
+    perf = Perf(order).attr([1], extra=RAW)
+    for number in range(8):
+        perf.mmap(f"/lib{number}", 0x10000 * (number + 1), 0x10000)
+
+    # Raw data that looks like records leads astray whoever has to guess where one begins.
+    decoy = bytes(4) + Perf(order).sample(1, tail=bytes(8)).data[16:] * 4
+    expected = []
+    for number in range(N_SAMPLES):
+        time = 1000 + number % 3000 * 4 + number // 3000
+        libraries = [chance.randrange(8) for _ in range(chance.randrange(1, 6))]
+        addresses = [0x10000 * (library + 1) + 8 * chance.randrange(1, 3) for library in libraries]
+        raw = decoy if chance.random() < 0.3 else bytes(4)
+        perf.sample(time, addresses[0], [USER, *addresses], period=number + 1, tail=perf.pack("I", len(raw)) + raw)
+        expected.append((time, number + 1, ["/late" if library == 0 and time > 7000 else f"/lib{library}" for library in libraries]))
+        if number % 1000 == 999:
+            perf.record(68) if is_plain else perf.record(78, perf.words(2, 1) + padded("renamed"))
+    return perf.mmap("/late", 0x10000, 0x10000, time=7000), sorted(expected)
+
+
+def samples(path):
+    return [(row["time_ns"], row["period"], [frame["dso"] for frame in row["stack"]]) for row in rows("events", path, "--stack")]
+
+
+def test_samples_are_as_written():
+    for order, is_plain in (("<", True), (">", False)):
+        perf, expected = busy_recording(order, is_plain)
+        assert len(perf.data) > 2_000_000
+        equal(samples(perf.save()), expected)
+
+    weights = collections.Counter()
+    for _, period, binaries in expected:
+        weights[";".join(f"[{name[1:]}]" for name in reversed(binaries))] += period
+    equal({stack.split(";", 1)[1]: weight for stack, weight in folded("perf.data").items()}, dict(weights))
+
+
+def test_damage_costs_what_it_does_in_a_stream():
+    data = busy_recording()[0].data
+    for start in (700_416, 1_500_160):
+        data[start:start + 4096] = bytes(4096)
+    data = bytes(data[:-50_001])
+    from_file, from_stream = rows("info", save(data)), rows("info", "-", input=data)
+    assert N_SAMPLES - 500 < from_file[0]["samples"] < N_SAMPLES and from_file[0]["damaged"], from_file
+    equal(pick(from_file, "samples", "damaged"), pick(from_stream, "samples", "damaged"))
+    equal(folded("recording"), folded("-", input=data))
+
+
+def long_trace(t, n_pages):
+    """On each page a stack belongs to the last event of the page before."""
+    def page(cpu, number):
+        ticks = [t.tick(2, number, padding=400) for _ in range(8)]
+        return t.page(1000 + 100 * number + cpu, *[t.stack(KERNEL_STACK, 0x1001)] * (number > 0), *ticks)
+
+    return [b"".join(page(cpu, number) for number in range(n_pages)) for cpu in range(2)]
+
+
+def test_trace_is_whole_across_batches():
+    t = Trace()
+    events = rows("events", save(t.v6(*long_trace(t, 200))), "--stack")
+    equal(pick(events, "time_ns"), sorted(pick(events, "time_ns")))
+    equal(collections.Counter(pick(events, "cpu", "text")), {(cpu, f"value={number}"): 8 for cpu in range(2) for number in range(200)})
+    equal(collections.Counter(len(row["stack"]) for row in events), {0: 2 * (1600 - 199), 1: 2 * 199})
+
+
+def test_trace_that_shrinks_ahead_of_the_reading():
+    t = Trace()
+    path = save(t.v6(*long_trace(t, 4000)))
+    with subprocess.Popen([CLI, "events", path, "--format=jsonl"], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
+                          preexec_fn=lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])) as process:
+        process.stdout.readline()
+        os.truncate(path, 4_000_000)
+        n_lines, warnings = len(process.stdout.readlines()), process.stderr.read()
+    assert 7000 < n_lines < 20000 and "cut short" in warnings, (n_lines, warnings)
