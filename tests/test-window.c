@@ -397,10 +397,12 @@ test_tab_key_goes_round (void)
   g_assert_cmpuint (n_steps, >, 10);
   g_assert_cmpuint (n_steps, <, 60);
 
+  gtk_widget_grab_focus (find_widget (window, EMB_TYPE_FLAME_GRAPH));
   xdotool ("key alt+2");
   wait_until ((table = find_widget (window, EMB_TYPE_TABLE_VIEW)) != NULL);
   driver_settle (window);
-  g_assert_true (gtk_widget_grab_focus (table));
+  xdotool ("key Down");
+  wait_until (emb_table_view_get_selected (EMB_TABLE_VIEW (table)) != EMB_NO_ROW);
   xdotool ("key Tab");
   wait_until (!gtk_widget_is_ancestor (gtk_window_get_focus (GTK_WINDOW (window)), table));
   xdotool ("key shift+Tab");

@@ -431,6 +431,23 @@ open_all_below (EmbTableView *self, guint32 top)
   arrange (self);
 }
 
+/* A table that got the focus before its rows came has it on the scrolled window, where arrows do nothing. */
+static gboolean
+enter_rows (EmbTableView *self, guint keyval)
+{
+  gboolean is_selected = emb_table_view_get_selected (self) != EMB_NO_ROW;
+
+  if ((keyval != GDK_KEY_Up && keyval != GDK_KEY_Down) || self->order.n_rows == 0
+      || (is_selected && gtk_widget_get_focus_child (GTK_WIDGET (self->view)) != NULL))
+    return FALSE;
+  if (!is_selected)
+    {
+      gtk_single_selection_set_selected (self->selection, 0);
+      scroll_to (self, 0);
+    }
+  return gtk_widget_grab_focus (GTK_WIDGET (self));
+}
+
 /* Right opens a branch, and * all below it. Left closes it, or goes up to the row above it. */
 static gboolean
 on_key_pressed (EmbTableView *self, guint keyval, guint keycode, GdkModifierType modifiers)
@@ -438,6 +455,8 @@ on_key_pressed (EmbTableView *self, guint keyval, guint keycode, GdkModifierType
   guint32 position = gtk_single_selection_get_selected (self->selection);
   guint32 row = emb_table_view_get_selected (self);
 
+  if (enter_rows (self, keyval))
+    return TRUE;
   if (row == EMB_NO_ROW || self->sheet->funcs->get_parent == NULL)
     return FALSE;
   if (keyval == GDK_KEY_asterisk || keyval == GDK_KEY_KP_Multiply)
@@ -538,7 +557,7 @@ add_controllers (EmbTableView *self)
   g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_secondary_press), self);
   g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
   gtk_widget_add_controller (GTK_WIDGET (self), click);
-  gtk_widget_add_controller (GTK_WIDGET (self->view), keys);
+  gtk_widget_add_controller (gtk_widget_get_parent (GTK_WIDGET (self->view)), keys);
   emb_list_make_one_tab_stop (GTK_WIDGET (self->view));
 }
 
