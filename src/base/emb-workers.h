@@ -4,6 +4,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 #define EMB_CACHE_LINE 64
 
@@ -17,6 +18,17 @@ typedef struct __attribute__ ((aligned (EMB_CACHE_LINE))) EmbJob
   GList link;
   guint state;
 } EmbJob;
+
+/* Empties a column of results. Its cache lines are with the consumer's core; wiping them claims them at once,
+ * where each later store would wait for its own. */
+#define emb_job_recycle(column)                                                                              \
+  do                                                                                                         \
+    {                                                                                                        \
+      if ((column)->len > 0)                                                                                 \
+        memset ((column)->at, 0, (column)->len * sizeof *(column)->at);                                      \
+      (column)->len = 0;                                                                                     \
+    }                                                                                                        \
+  while (0)
 
 typedef struct EmbWorkers EmbWorkers;
 

@@ -97,7 +97,8 @@ run (EmbJob *job)
     }
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
-  self->records.len = self->gaps.len = 0;
+  emb_job_recycle (&self->records);
+  self->gaps.len = 0;
   self->damaged_size = self->missing_size = 0;
 
   for (const EmbTracePiece *piece = self->pieces.at; piece < self->pieces.at + self->pieces.len;

@@ -1,5 +1,9 @@
 #include "model/emb-life.h"
 
+#include "base/emb-map.h"
+
+G_STATIC_ASSERT (sizeof (EmbStoredWait) == 11 + sizeof (EmbWakeUp));
+
 void
 emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state)
 {
@@ -32,9 +36,26 @@ void
 emb_life_open_wait (EmbLife *life, EmbStoredWait wait)
 {
   life->wait = wait;
-  life->wait.period = life->thread.n_periods;
+  life->wait_period = life->thread.n_periods;
   life->wait.task = life->thread.task;
   life->has_wait = TRUE;
+}
+
+static guint32
+get_kind (EmbLife *life)
+{
+  const EmbStoredWait *wait = &life->wait;
+  EmbThread *thread = &life->thread;
+  guint64 hash = emb_mix (
+      emb_pair (wait->stack + wait->letter, wait->waker.stack + wait->waker.task * 64 + wait->waker.cpu));
+  guint32 *kind = &life->recent_kinds[hash % G_N_ELEMENTS (life->recent_kinds)];
+
+  if (*kind >= thread->kinds.len || memcmp (&thread->kinds.at[*kind], wait, sizeof *wait) != 0)
+    {
+      *kind = thread->kinds.len;
+      emb_column_append (&thread->kinds, *wait);
+    }
+  return *kind;
 }
 
 void
@@ -43,9 +64,15 @@ emb_life_close_wait (EmbLife *life)
   if (life->has_wait && life->wait.n_periods > 0)
     {
       if (life->is_draft)
-        life->thread.last_wait = life->wait;
+        {
+          life->thread.last_wait = life->wait;
+          life->thread.last_wait_period = life->wait_period;
+        }
       else
-        emb_column_append (&life->thread.waits, life->wait);
+        {
+          emb_packed_append (&life->thread.wait_periods, life->wait_period);
+          emb_packed_append (&life->thread.wait_kinds, get_kind (life));
+        }
       life->thread.n_waits++;
     }
   life->has_wait = FALSE;

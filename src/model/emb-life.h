@@ -12,8 +12,10 @@ typedef struct
   EmbStoredPeriod open;
   guint64 confirmed_ns; /* when it was last seen running */
   EmbStoredWait wait;
+  gsize wait_period;
   gboolean has_wait;
-  guint16 woken_on; /* the CPU that its last wake-up named */
+  guint32 recent_kinds[32]; /* of waits, by a hash */
+  guint16 woken_on;         /* the CPU that its last wake-up named */
 
   /* Of its last switch off a CPU, until it runs again. */
   guint64 left_ns;

@@ -15,7 +15,9 @@ emb_thread_clear (EmbThread *self)
   emb_packed_clear (&self->ends);
   emb_column_clear (&self->periods);
   emb_column_clear (&self->sums);
-  emb_column_clear (&self->waits);
+  emb_packed_clear (&self->wait_periods);
+  emb_packed_clear (&self->wait_kinds);
+  emb_column_clear (&self->kinds);
 }
 
 void
@@ -25,7 +27,9 @@ emb_thread_share (EmbThread *copy, const EmbThread *source)
   emb_packed_share (&copy->ends, &source->ends);
   emb_column_share (&copy->periods, &source->periods);
   emb_column_share (&copy->sums, &source->sums);
-  emb_column_share (&copy->waits, &source->waits);
+  emb_packed_share (&copy->wait_periods, &source->wait_periods);
+  emb_packed_share (&copy->wait_kinds, &source->wait_kinds);
+  emb_column_share (&copy->kinds, &source->kinds);
 }
 
 void
@@ -107,25 +111,26 @@ emb_thread_measure (const EmbThread *self, guint64 start_ns, guint64 end_ns)
 static const EmbStoredWait *
 get_stored_wait (const EmbThread *self, gsize i)
 {
-  return i < self->waits.len ? &self->waits.at[i] : &self->last_wait;
+  return i < self->wait_kinds.len ? &self->kinds.at[emb_packed_get (&self->wait_kinds, i)] : &self->last_wait;
 }
 
-static guint64
-get_wait_end (const EmbThread *self, const EmbStoredWait *wait)
+static gsize
+get_wait_period (const EmbThread *self, gsize i)
 {
-  return emb_thread_get_period_end (self, wait->period + wait->n_periods - 1);
+  return i < self->wait_periods.len ? emb_packed_get (&self->wait_periods, i) : self->last_wait_period;
 }
 
 EmbWait
 emb_thread_get_wait (const EmbThread *self, gsize i)
 {
   const EmbStoredWait *stored = get_stored_wait (self, i);
-  EmbThreadPeriod first = emb_thread_get_period (self, stored->period);
+  gsize period = get_wait_period (self, i);
+  EmbThreadPeriod first = emb_thread_get_period (self, period);
 
   return (EmbWait){
     .start_ns = first.start_ns,
     .woken_ns = first.state == EMB_STATE_RUNNABLE ? first.start_ns : first.end_ns,
-    .end_ns = get_wait_end (self, stored),
+    .end_ns = emb_thread_get_period_end (self, period + stored->n_periods - 1),
     .state = first.state,
     .letter = stored->letter,
     .is_cut = stored->is_cut,
@@ -145,7 +150,9 @@ emb_thread_find_wait (const EmbThread *self, guint64 time_ns)
     {
       gsize middle = low + (high - low) / 2;
 
-      if (get_wait_end (self, get_stored_wait (self, middle)) <= time_ns)
+      if (emb_thread_get_period_end (self, get_wait_period (self, middle)
+                                               + get_stored_wait (self, middle)->n_periods - 1)
+          <= time_ns)
         low = middle + 1;
       else
         high = middle;

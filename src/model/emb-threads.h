@@ -68,9 +68,9 @@ typedef struct
   guint16 cpu;
 } __attribute__ ((packed)) EmbStoredPeriod;
 
+/* All about a wait but its times. Most of a thread's waits are like an earlier one. It has no padding. */
 typedef struct
 {
-  guint32 period; /* its first */
   guint32 task;
   guint32 stack;
   EmbWakeUp waker;
@@ -99,12 +99,15 @@ typedef struct
   EmbPacked ends;
   EMB_COLUMN (EmbStoredPeriod) periods;
   EMB_COLUMN (EmbStateTimes) sums; /* of the first EMB_PERIODS_PER_SUM periods, of twice as many, and so on */
-  EMB_COLUMN (EmbStoredWait) waits;
+  EmbPacked wait_periods;          /* the first of each wait */
+  EmbPacked wait_kinds;
+  EMB_COLUMN (EmbStoredWait) kinds;
 
   /* What was still going on when the snapshot was taken follows the columns. */
   guint64 last_ends[2];
   EmbStoredPeriod last_periods[2];
   EmbStoredWait last_wait;
+  gsize last_wait_period;
 } EmbThread;
 
 #define EMB_PERIODS_PER_SUM 32

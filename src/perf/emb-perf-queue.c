@@ -5,6 +5,9 @@
 #define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
 #define HANDFUL EMB_PERF_HANDFUL
 
+/* A longer one is continued in the next, so that the queue can shrink while the model grows. */
+#define MAX_RUN_WORDS 500000
+
 /* A run while it is being merged. */
 typedef struct
 {
@@ -15,7 +18,8 @@ typedef struct
 void
 emb_perf_queue_clear (EmbPerfQueue *self)
 {
-  emb_column_clear (&self->words);
+  for (gsize i = 0; i < self->runs.len; i++)
+    emb_column_clear (&self->runs.at[i]);
   emb_column_clear (&self->runs);
   emb_column_clear (&self->notices);
 }
@@ -25,18 +29,21 @@ void
 emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
 {
   guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], mask = 0, *out;
+  EmbColumn32 *words;
   gsize n = 1;
 
-  if (self->n_entries++ == 0 || entry->time_ns < self->last.time_ns)
+  if (self->n_entries++ == 0 || entry->time_ns < self->last.time_ns
+      || emb_column_last (&self->runs).len > MAX_RUN_WORDS)
     {
-      emb_column_append (&self->runs, self->words.len);
+      emb_column_pad (&self->runs, self->runs.len + 1);
       self->last = (EmbPerfEntry){ 0 };
     }
   memcpy (now, entry, sizeof now);
   memcpy (before, &self->last, sizeof before);
   self->last = *entry;
 
-  out = emb_column_add (&self->words, 1 + ENTRY_WORDS);
+  words = &emb_column_last (&self->runs);
+  out = emb_column_add (words, 1 + ENTRY_WORDS);
 #pragma GCC unroll 16
   for (guint i = 0; i < ENTRY_WORDS; i++)
     if (now[i] != before[i])
@@ -45,7 +52,7 @@ emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
         mask |= 1U << i;
       }
   out[0] = mask;
-  self->words.len -= 1 + ENTRY_WORDS - n;
+  words->len -= 1 + ENTRY_WORDS - n;
 }
 
 static inline void
@@ -72,8 +79,8 @@ start_runs (const EmbPerfQueue *self, EmbHeap *heap)
 
   for (gsize i = 0; i < self->runs.len; i++)
     {
-      runs[i].at = self->words.at + self->runs.at[i];
-      runs[i].end = self->words.at + (i + 1 < self->runs.len ? self->runs.at[i + 1] : self->words.len);
+      runs[i].at = self->runs.at[i].at;
+      runs[i].end = runs[i].at + self->runs.at[i].len;
       advance (&runs[i]);
       emb_heap_push (heap, (EmbHeapItem){ runs[i].entry.time_ns, i });
     }
@@ -107,7 +114,10 @@ emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc f
           emb_heap_replace_top (&heap, (EmbHeapItem){ run->entry.time_ns, heap.at[0].run });
         }
       else
-        emb_heap_pop (&heap);
+        {
+          emb_column_clear (&self->runs.at[heap.at[0].run]);
+          emb_heap_pop (&heap);
+        }
 
       if (n == HANDFUL || (n > 0 && heap.len == 0))
         {

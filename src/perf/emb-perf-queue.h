@@ -46,9 +46,9 @@ typedef struct
   gsize n_entries;
   EMB_COLUMN (EmbPerfNotice) notices;
 
+  EMB_COLUMN (EmbColumn32) runs;
+
   /*< private >*/
-  EmbColumn32 words;
-  EmbColumn64 runs; /* where each begins in `words` */
   EmbPerfEntry last;
 } EmbPerfQueue;
 

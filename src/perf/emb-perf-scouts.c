@@ -113,7 +113,8 @@ explore (EmbJob *job)
   Scout *self = (Scout *) job;
   gsize offset = 0;
 
-  self->size = self->findings.len = 0;
+  self->size = 0;
+  emb_job_recycle (&self->findings);
   want (self, STRETCH_SIZE + HEADER_SIZE);
   while (offset < MAX_RECORD_SIZE && !looks_like_records (self, offset))
     offset += 8;
