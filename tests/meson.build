@@ -66,6 +66,8 @@ if get_option('b_sanitize') == 'thread'
     wrapped += '-Wl,--wrap=g_' + name
   endforeach
   threads = declare_dependency(sources: 'thread-annotations.c', link_args: wrapped)
+  cli = executable('emberline-cli', objects: cli.extract_all_objects(recursive: false), dependencies: [core, threads])
+  test_env.set('EMBERLINE_CLI', cli.full_path())
   test_env.set('TSAN_OPTIONS', 'halt_on_error=1:ignore_noninstrumented_modules=1')
 endif
 

@@ -1,5 +1,6 @@
 #include <glib-unix.h>
 
+#include "session/emb-sources.h"
 #include "support.h"
 
 typedef struct
@@ -215,6 +216,34 @@ test_stream_yields_snapshots (void)
   close (fds[0]);
 }
 
+static void
+ignore_progress (double fraction, gpointer data)
+{
+}
+
+static void
+assert_excerpt (const char *path, guint64 size)
+{
+  g_autoptr (EmbModel) whole = load_model (path);
+  g_autoptr (EmbBuilder) builder =
+      emb_builder_new (&(EmbListener){ .progress = ignore_progress, .excerpt_size = size });
+  g_auto (EmbImages) images = { builder->model };
+
+  g_assert_true (emb_sources_read (builder, &images, (const char *[]){ path, NULL }, NULL));
+  g_assert_cmpuint (builder->n_rows, >, 0);
+  g_assert_cmpuint (builder->n_rows, <, whole->rows.time.len);
+  g_assert_false (emb_quality_is_damaged (&builder->model->quality));
+}
+
+static void
+test_excerpt_is_no_damage (void)
+{
+  static const char text[] = "a;b 1\na;c 2\na;d 3\na;e 4\n";
+
+  assert_excerpt (data_path ("fp.data"), 80000);
+  assert_excerpt (write_scratch (text, sizeof text - 1), 8);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -228,6 +257,7 @@ main (int argc, char **argv)
     }
   g_test_add_func ("/session/order-and-names", test_order_and_names);
   g_test_add_func ("/session/error", test_error);
+  g_test_add_func ("/session/excerpt-is-no-damage", test_excerpt_is_no_damage);
   g_test_add_func ("/session/cancel-while-waiting", test_cancel_while_waiting);
   g_test_add_func ("/session/stream-yields-snapshots", test_stream_yields_snapshots);
   return g_test_run ();
