@@ -14,7 +14,7 @@ typedef EMB_COLUMN (EmbHeapItem) EmbHeap;
 static inline gboolean
 emb_heap_item_precedes (EmbHeapItem a, EmbHeapItem b)
 {
-  return a.time < b.time || (a.time == b.time && a.run < b.run);
+  return (a.time < b.time) | ((a.time == b.time) & (a.run < b.run));
 }
 
 static inline void
@@ -35,8 +35,8 @@ emb_heap_replace_top (EmbHeap *self, EmbHeapItem item)
 
   for (gsize child = 1; child < self->len; i = child, child = 2 * i + 1)
     {
-      if (child + 1 < self->len && emb_heap_item_precedes (self->at[child + 1], self->at[child]))
-        child++;
+      if (child + 1 < self->len)
+        child += emb_heap_item_precedes (self->at[child + 1], self->at[child]);
       if (!emb_heap_item_precedes (self->at[child], item))
         break;
       self->at[i] = self->at[child];

@@ -26,6 +26,7 @@ static void
 add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
 {
   const EmbTraceClock *clock = &self->container->clock;
+  gboolean big_endian = self->container->meta->big_endian;
   gsize first = self->records.len;
   unsigned long long stamp = 0;
 
@@ -35,7 +36,14 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
     {
       guint32 size = kbuffer_event_size (self->kbuffer);
 
-      emb_column_append (&self->records, (EmbTraceRecord){ stamp | high_stamp, data - self->bytes, size });
+      EmbTraceRecord *record = emb_column_add (&self->records, 1);
+
+      record->time_ns = stamp | high_stamp;
+      record->offset = data - self->bytes;
+      record->size = size;
+      record->tid =
+          size >= EMB_TRACE_HEAD_SIZE ? (gint32) emb_load (data + EMB_TRACE_TID_OFFSET, 4, big_endian) : 0;
+      record->id = size >= 2 ? emb_load (data, 2, big_endian) : 0;
     }
   for (gsize i = first; i < self->records.len && !emb_trace_clock_is_identity (clock); i++)
     self->records.at[i].time_ns =

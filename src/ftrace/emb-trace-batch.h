@@ -14,10 +14,18 @@ typedef struct
   gboolean follows_damage;
 } EmbTracePiece;
 
+#define EMB_TRACE_TID_OFFSET 4
+#define EMB_TRACE_HEAD_SIZE 8
+
 typedef struct
 {
   guint64 time_ns;
   guint32 offset, size; /* of the payload */
+
+  /* Its head, as nearly all formats have it; 0 if it is too short. Most payloads need not be touched again.
+   */
+  gint32 tid;
+  guint16 id;
 } EmbTraceRecord;
 
 /* What is missing before a record. */

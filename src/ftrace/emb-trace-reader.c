@@ -21,6 +21,7 @@ typedef enum
 typedef struct
 {
   const EmbFormat *format;
+  gboolean has_usual_tid;
   guint16 type;
   guint instance; /* the first that has such events; one may be recorded in several */
   EmbSchedFields sched;
@@ -69,8 +70,14 @@ decoder_new (const EmbFormat *format)
 {
   Decoder *decoder = g_new0 (Decoder, 1);
 
-  *decoder =
-      (Decoder){ format, NO_TYPE, G_MAXUINT, emb_sched_fields_find (format), .stack_kind = STACK_NONE };
+  *decoder = (Decoder){ format,
+                        format != NULL && format->pid.place == EMB_FIELD_INLINE
+                            && format->pid.offset == EMB_TRACE_TID_OFFSET && format->pid.size == 4
+                            && format->pid.item_size == 4,
+                        NO_TYPE,
+                        G_MAXUINT,
+                        emb_sched_fields_find (format),
+                        .stack_kind = STACK_NONE };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
       decoder->callers = emb_format_find_field (format, "caller");
@@ -115,8 +122,7 @@ add_decoder (Reader *self, guint16 id)
 static inline Decoder *
 get_decoder (Reader *self, const EmbTraceStream *source)
 {
-  EmbCursor head = get_payload (self, source);
-  guint16 id = emb_cursor_u16 (&head);
+  guint16 id = source->record->id;
 
   if (G_UNLIKELY (id >= self->decoders.len || self->decoders.at[id] == NULL))
     add_decoder (self, id);
@@ -124,10 +130,14 @@ get_decoder (Reader *self, const EmbTraceStream *source)
 }
 
 /* Returns FALSE for a record that cannot be understood. */
-static inline gboolean
+static inline G_ALWAYS_INLINE gboolean
 read_tid (const Reader *self, const Decoder *decoder, const EmbTraceStream *source, gint32 *tid)
 {
   guint64 pid;
+
+  *tid = source->record->tid;
+  if (G_LIKELY (decoder->has_usual_tid && source->record->size >= EMB_TRACE_HEAD_SIZE))
+    return TRUE;
 
   if (decoder->format == NULL
       || !emb_field_get_number (&decoder->format->pid, get_payload (self, source), &pid))
@@ -170,7 +180,7 @@ read_frames (Reader *self, const Decoder *decoder, EmbCursor payload)
 }
 
 /* The kernel writes an event's stacks as events of their own, right behind it. */
-static guint32
+static G_NO_INLINE guint32
 take_stacks (Reader *self, EmbTraceStream *source, gint32 owner)
 {
   guint32 stack = 0;
@@ -201,7 +211,7 @@ resolve_in_kernel (gpointer reader, guint64 address)
   return emb_builder_intern_frame (self->builder, self->kernel, address);
 }
 
-static void
+static G_NO_INLINE void
 deliver_gap (Reader *self, EmbTraceStream *source)
 {
   EmbEvent event = { EMB_EVENT_LOST,
@@ -263,7 +273,10 @@ deliver_next (Reader *self, EmbTraceStream *source)
   emb_trace_stream_advance (source, &self->error);
 
   event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
-  event->row.stack = take_stacks (self, source, event->tid);
+  event->row.stack = 0;
+  if (G_UNLIKELY (decoder->stack_kind != STACK_NONE
+                  || (source->record != NULL && get_decoder (self, source)->stack_kind != STACK_NONE)))
+    event->row.stack = take_stacks (self, source, event->tid);
   emb_builder_deliver (self->builder, event);
 }
 

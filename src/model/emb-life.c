@@ -106,15 +106,6 @@ emb_life_cut_wait (EmbLife *life, guint64 time_ns)
   emb_life_lose_track (life);
 }
 
-guint64
-emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
-{
-  const EmbPeriods *lost = cpu < model->cpus.len ? &model->cpus.at[cpu].lost : NULL;
-  gsize i = lost != NULL && lost->start.len > 0 ? emb_periods_find (lost, after_ns) : G_MAXSIZE;
-
-  return lost != NULL && i < lost->start.len ? emb_periods_get_start (lost, i) : EMB_NO_TIME;
-}
-
 void
 emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu)
 {

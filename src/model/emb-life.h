@@ -63,7 +63,15 @@ void emb_life_end (EmbLife *life);
 void emb_life_cut_wait (EmbLife *life, guint64 time_ns);
 
 /* The start of the CPU's first gap that ends after @after_ns, or EMB_NO_TIME. */
-guint64 emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns);
+static inline guint64
+emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
+{
+  const EmbPeriods *lost = cpu < model->cpus.len ? &model->cpus.at[cpu].lost : NULL;
+
+  if (G_LIKELY (lost == NULL || lost->end_ns <= after_ns))
+    return EMB_NO_TIME;
+  return emb_periods_get_start (lost, emb_periods_find (lost, after_ns));
+}
 
 /* A thread may have run unseen where events were lost: on the CPU that it left, or the one it turns up on. */
 void emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu);

@@ -136,7 +136,7 @@ is_named (const char *full_name, const char *name)
   return g_str_has_prefix (full_name, name) && strchr (":/", full_name[strlen (name)]) != NULL;
 }
 
-static Type
+static G_NO_INLINE Type
 classify (EmbSchedDecoder *self, const EmbEventType *event_type)
 {
   const char *name = event_type->name != NULL ? event_type->name : "";
@@ -166,7 +166,7 @@ get_type (EmbSchedDecoder *self, guint16 index)
   return &self->types.at[index];
 }
 
-static inline guint32
+static inline G_ALWAYS_INLINE guint32
 read_task (EmbSchedDecoder *self, const EmbField *field, const EmbEvent *event)
 {
   guint64 tid;
@@ -252,7 +252,7 @@ read_state (Type *type, const EmbEvent *event, EmbSwitch *change)
   change->is_exit = meaning->is_exit;
 }
 
-static void
+static G_NO_INLINE void
 take_switch (EmbSchedDecoder *self, Type *type, const EmbEvent *event)
 {
   EmbSwitch change = { event->time_ns,   event->cpu,   read_task (self, type->fields[0], event),    0,
@@ -336,7 +336,7 @@ read_waker (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
   return waker;
 }
 
-static void
+static G_NO_INLINE void
 take_wake (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
 {
   guint64 target = EMB_NO_CPU, has_succeeded = TRUE;

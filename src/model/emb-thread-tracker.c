@@ -80,7 +80,7 @@ find_life (EmbThreadTracker *self, guint32 task)
   return number != 0 ? self->lives.at[number - 1] : NULL;
 }
 
-static EmbLife *
+static G_NO_INLINE EmbLife *
 add_life (EmbThreadTracker *self, guint32 task, guint64 start_ns)
 {
   EmbLife *life = g_new0 (EmbLife, 1), *before = find_life (self, task);
@@ -97,7 +97,7 @@ add_life (EmbThreadTracker *self, guint32 task, guint64 start_ns)
 }
 
 /* For an event that only a living thread can have. Returns NULL for the idle task and for no task. */
-static EmbLife *
+static inline G_ALWAYS_INLINE EmbLife *
 get_life (EmbThreadTracker *self, guint32 task, guint64 time_ns)
 {
   EmbLife *life = find_life (self, task);
