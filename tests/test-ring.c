@@ -56,10 +56,11 @@ static void
 put (Kernel *self, guint64 position, guint32 type, guint size, guint64 number)
 {
   Record record = { { type, 0, size }, number };
+  gsize start = position & (self->ring.size - 1), n_before_end = MIN (size, self->ring.size - start);
 
   memset (record.filling, (guint8) number, sizeof record.filling);
-  for (guint i = 0; i < size; i++)
-    self->data[(position + i) & (self->ring.size - 1)] = ((guint8 *) &record)[i];
+  memcpy (self->data + start, &record, n_before_end);
+  memcpy (self->data, (guint8 *) &record + n_before_end, size - n_before_end);
 }
 
 static guint

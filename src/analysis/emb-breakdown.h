@@ -51,8 +51,8 @@ typedef struct
   EmbBreakdownBy by;
   gboolean is_nested;
   EMB_COLUMN (EmbBreakdownEvent) events;
-  EMB_COLUMN (EmbBreakdownRow)
-      rows; /* heaviest first, by the first event's self cost; groups before functions */
+  /* Heaviest first, by the first event's self cost; groups before functions. */
+  EMB_COLUMN (EmbBreakdownRow) rows;
 } EmbBreakdown;
 
 /* @selection has an event or a measure. A cancelled breakdown is incomplete. */

@@ -100,7 +100,7 @@ static void
 flush (Tallying *self)
 {
   EmbTallyEntry *batch = self->batch;
-  guint32 numbers[BATCH_SIZE];
+  guint32 numbers[BATCH_SIZE] = { 0 };
 
   for (guint i = 0; i < self->n_batched && self->detail == WITH_PATHS; i++)
     batch[i].path = self->model->names.path_of_stack.at[batch[i].path];

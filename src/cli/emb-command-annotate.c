@@ -72,7 +72,7 @@ warn (const EmbAnnotation *annotation)
       if (file->text == NULL && file->is_own)
         emb_cli_say (_ ("warning: The source file %s was not found; use --source-map or --source-dir."),
                      file->path);
-      else if (file->is_newer && (file->is_own || asm_option))
+      else if (file->text != NULL && file->is_newer && (file->is_own || asm_option))
         emb_cli_say (_ ("warning: %s is newer than the binary, so its lines may have moved."),
                      file->text->path);
     }

@@ -205,7 +205,8 @@ run (EmbCli *cli, GError **error)
       if (filter == NULL)
         return blame (filter_text, place, error);
     }
-  printer.matcher = matcher = emb_matcher_new (filter, sought);
+  matcher = emb_matcher_new (filter, sought);
+  printer.matcher = matcher;
 
   g_signal_connect (cli->session, "event::sample", G_CALLBACK (on_event), &printer);
   g_signal_connect (cli->session, "event::trace", G_CALLBACK (on_event), &printer);

@@ -66,7 +66,7 @@ find_block (EmbPayloads *self, EmbSpan span)
     if (holds (&self->blocks[i], span))
       return i;
 
-  self->oldest = (self->oldest + 1) % self->n_blocks;
+  self->oldest = self->oldest + 1 < self->n_blocks ? self->oldest + 1 : 0;
   g_bytes_unref (block->bytes);
   *block = (Block){ span >> EMB_SPAN_SIZE_BITS,
                     .bytes = emb_store_dup_bytes (store, emb_store_widen (store, span)) };

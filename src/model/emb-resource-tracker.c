@@ -219,7 +219,9 @@ read_lock_flags (const EmbField *field, const EmbEvent *event)
   EmbCursor text = emb_field_get_bytes (field, event->row.payload);
   guint8 flags = read_number (field, event);
 
-  for (guint bit = 0; text.left > 0 && field->place == EMB_FIELD_WORDED && bit < G_N_ELEMENTS (names); bit++)
+  for (guint bit = 0;
+       field != NULL && text.left > 0 && field->place == EMB_FIELD_WORDED && bit < G_N_ELEMENTS (names);
+       bit++)
     if (memmem (text.at, text.left, names[bit], strlen (names[bit])) != NULL)
       flags |= 1U << bit;
   return flags;

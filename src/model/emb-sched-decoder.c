@@ -362,11 +362,14 @@ take_interrupt (EmbSchedDecoder *self, const Type *type, const EmbEvent *event)
 static gboolean
 is_new_thread (const EmbField *field, EmbCursor payload)
 {
-  g_autofree char *text = NULL;
   guint64 flags = 0;
 
   if (field->place == EMB_FIELD_WORDED)
-    flags = g_ascii_strtoull (text = emb_cursor_dup_text (emb_field_get_bytes (field, payload)), NULL, 16);
+    {
+      g_autofree char *text = emb_cursor_dup_text (emb_field_get_bytes (field, payload));
+
+      flags = g_ascii_strtoull (text, NULL, 16);
+    }
   else
     emb_field_get_number (field, payload, &flags);
   return (flags & FLAG_CLONE_THREAD) != 0;

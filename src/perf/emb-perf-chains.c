@@ -22,7 +22,8 @@ emb_perf_chains_forget_hashes (EmbPerfChains *self)
 static inline guint64
 fold (guint64 value, guint64 salt)
 {
-  unsigned __int128 product = (unsigned __int128) value * (0x9e3779b97f4a7c15U * (2 * salt + 1));
+  guint64 factor = 0x9e3779b97f4a7c15U * (2 * salt + 1);
+  unsigned __int128 product = (unsigned __int128) value * factor;
 
   return (guint64) product ^ (guint64) (product >> 64);
 }

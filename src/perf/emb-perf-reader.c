@@ -302,8 +302,8 @@ read_from (EmbBuilder *builder, EmbImages *images, EmbReader *reader, EmbFollowe
 
   builder->model->info.format = "perf.data";
   emb_builder_name_task (builder, 0, 0, emb_pool_intern (builder->model->pool, "swapper"));
-  if (!(follower != NULL ? read_growing (&self, follower, error)
-                         : read_any_layout (&self, reader, builder->model->info.folder, error)))
+  if (!(reader == NULL ? read_growing (&self, follower, error)
+                       : read_any_layout (&self, reader, builder->model->info.folder, error)))
     return FALSE;
   emb_perf_chains_forget_hashes (&self.chains);
   if (!emb_perf_replay (&self, EMB_NO_TIME, error))

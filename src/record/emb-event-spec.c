@@ -137,7 +137,7 @@ place_bits (struct perf_event_attr *attr, const char *format, guint64 value)
                                                         : NULL;
   g_auto (EmbIds) bits = emb_ids_parse (word != NULL ? strchr (format, ':') + 1 : NULL);
 
-  for (gsize i = 0; i < bits.len && bits.at[i] < 64; i++, value >>= 1)
+  for (gsize i = 0; word != NULL && i < bits.len && bits.at[i] < 64; i++, value >>= 1)
     *word = (*word & ~(1ULL << bits.at[i])) | (value & 1) << bits.at[i];
   return word != NULL && value == 0;
 }

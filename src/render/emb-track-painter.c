@@ -350,7 +350,7 @@ void
 emb_lane_paint_marks (const EmbLane *self, const EmbTrackMarks *marks, gsize peak)
 {
   const EmbBins *bins = self->bins;
-  g_autofree double *counts = g_new (double, bins->n_bins);
+  g_autofree double *counts = g_new0 (double, bins->n_bins);
   EmbLane lane = *self;
   double highest = (double) peak;
 
