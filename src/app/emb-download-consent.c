@@ -3,7 +3,7 @@
 #include <adwaita.h>
 #include <glib/gi18n.h>
 
-#include "app/emb-dialogs.h"
+#include "app/emb-preferences.h"
 #include "app/emb-settings.h"
 #include "base/emb-text.h"
 #include "symbols/emb-debuginfod.h"
@@ -22,6 +22,17 @@ on_agreed (AdwMessageDialog *dialog)
   agreed_servers = g_quark_from_string (emb_debuginfod_get_servers ());
 }
 
+static void
+offer_preferences (GtkWindow *parent)
+{
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (parent, _ ("No Servers to Ask"), _ ("Enter your distribution’s debuginfod server in the preferences, such as https://debuginfod.debian.net.")));
+
+  adw_message_dialog_add_responses (dialog, "close", _ ("_Cancel"), "preferences", _ ("_Preferences"), NULL);
+  adw_message_dialog_set_default_response (dialog, "preferences");
+  g_signal_connect_object (dialog, "response::preferences", G_CALLBACK (emb_preferences_show), parent, G_CONNECT_SWAPPED);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
 void
 emb_download_ask (GtkWindow *parent, void (*allowed) (gpointer object), gpointer object)
 {
@@ -31,8 +42,7 @@ emb_download_ask (GtkWindow *parent, void (*allowed) (gpointer object), gpointer
 
   if (servers == NULL)
     {
-      emb_tell (parent, _ ("No Servers to Ask"),
-                _ ("Enter your distribution’s debuginfod server in the preferences."));
+      offer_preferences (parent);
       return;
     }
   if (has_agreed_to (servers) || g_settings_get_boolean (emb_settings_get (), "debuginfod-automatic"))

@@ -12,6 +12,7 @@
 #include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 #include "record/emb-link.h"
+#include "record/emb-outputs.h"
 #include "record/emb-processes.h"
 
 #define SHELL_SYNTAX "|&;<>()$`*?~"
@@ -417,7 +418,7 @@ emb_record_dialog_init (EmbRecordDialog *self)
   record_on_enter (self, self->folder);
   record_on_enter (self, self->environment);
   record_on_enter (self, self->events);
-  set_output_folder (self, g_build_filename (g_get_user_data_dir (), "emberline", "recordings", NULL));
+  set_output_folder (self, emb_outputs_dup_default_folder ());
   update (self);
 }
 

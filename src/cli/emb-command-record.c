@@ -3,6 +3,9 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "base/emb-sandbox.h"
+#include <unistd.h>
+
 #include "base/emb-text.h"
 #include "record/emb-outputs.h"
 
@@ -50,8 +53,9 @@ run (EmbCli *cli, GError **error)
   if (setup.path == NULL)
     {
       g_autofree char *stem = emb_setup_dup_name (&setup);
+      g_autofree char *folder = emb_sandbox_is_active () && access (".", W_OK) != 0 ? emb_outputs_dup_default_folder () : g_strdup ("");
 
-      setup.path = emb_path_dup_unused ("", stem);
+      setup.path = emb_path_dup_unused (folder, stem);
     }
   recording = emb_cli_start_recording (&setup, error);
   return recording != NULL && emb_cli_finish_recording (recording, error);

@@ -126,3 +126,9 @@ emb_outputs_settle (EmbReplacedFiles *files, gboolean are_replaced)
     }
   emb_column_clear (files);
 }
+
+char *
+emb_outputs_dup_default_folder (void)
+{
+  return g_build_filename (g_get_user_data_dir (), "emberline", "recordings", NULL);
+}

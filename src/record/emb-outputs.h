@@ -31,3 +31,6 @@ gboolean emb_outputs_move_aside (const char *perf_path, EmbReplacedFiles *files,
 
 /* Deletes them if they @are_replaced, and otherwise moves them back. Leaves @files empty. */
 void emb_outputs_settle (EmbReplacedFiles *files, gboolean are_replaced);
+
+/* Where recordings go when nobody has chosen a folder. */
+char *emb_outputs_dup_default_folder (void);
