@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "base/emb-sandbox.h"
-#include <unistd.h>
-
 #include "base/emb-text.h"
 #include "record/emb-outputs.h"
 
@@ -53,7 +51,9 @@ run (EmbCli *cli, GError **error)
   if (setup.path == NULL)
     {
       g_autofree char *stem = emb_setup_dup_name (&setup);
-      g_autofree char *folder = emb_sandbox_is_active () && access (".", W_OK) != 0 ? emb_outputs_dup_default_folder () : g_strdup ("");
+      g_autofree char *folder = emb_sandbox_is_active () && access (".", W_OK) != 0
+                                    ? emb_outputs_dup_default_folder ()
+                                    : g_strdup ("");
 
       setup.path = emb_path_dup_unused (folder, stem);
     }
