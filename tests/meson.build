@@ -62,7 +62,7 @@ window_tests = [
 threads = []
 if get_option('b_sanitize') == 'thread'
   wrapped = []
-  foreach name : ['mutex_lock', 'mutex_unlock', 'cond_wait', 'cond_wait_until', 'once_init_leave', 'atomic_rc_box_release_full', 'thread_pool_new', 'thread_pool_push', 'thread_pool_free']
+  foreach name : ['mutex_lock', 'mutex_unlock', 'cond_wait', 'cond_wait_until', 'once_init_enter', 'once_init_leave', 'atomic_rc_box_release_full', 'thread_pool_new', 'thread_pool_push', 'thread_pool_free']
     wrapped += '-Wl,--wrap=g_' + name
   endforeach
   threads = declare_dependency(sources: 'thread-annotations.c', link_args: wrapped)
