@@ -1,6 +1,7 @@
 """What is installed beside the programs. The whole build must be up to date."""
 import atexit
 import functools
+import gettext
 import html
 import re
 import tempfile
@@ -121,3 +122,24 @@ def test_shortcuts_window_has_every_accelerator():
     accelerators = re.findall(r'\{ "\w+\.[\w-]+", "(.*)" \}', (ROOT / "src/app/emb-application.c").read_text())
     assert len(accelerators) > 10
     equal(set(accelerators) - set(map(html.unescape, listed)), set())
+
+
+def test_translations():
+    for catalog in [*ROOT.glob("po/*.po"), *ROOT.glob("help/*/*.po")]:
+        tool("msgfmt", "--check", "-o", os.devnull, catalog)
+    german = gettext.translation("emberline", prefix() / "share/locale", ["de"])
+    equal([german.ngettext("%s event", "%s events", n) for n in (1, 2)], ["%s Ereignis", "%s Ereignisse"])
+    assert "Comment[de]=" in (prefix() / f"share/applications/{ID}.desktop").read_text()
+    assert "Emberline-Hilfe" in (prefix() / "share/help/de/emberline/index.page").read_text()
+
+
+def test_decimal_comma_stays_out_of_data():
+    tool("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
+    german = {**os.environ, "LOCPATH": os.getcwd(), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "C"}
+    stat, profile = DATA / "stat-aarch64-multiplexed.data", [DATA / "fp.data", "--time=0.25,0.5"]
+    assert run("stat", stat, env=german).stdout != run("stat", stat).stdout
+    for arguments in (["stat", stat, "--format=jsonl"], ["stat", stat, "--format=csv"], ["folded", *profile],
+                      ["diff", *profile, "--baseline-time=0.5,1", "--shares", "--format=csv"], ["export", *profile, "--to=trace-json", "-o", "-"]):
+        equal(run(*arguments, env=german).stdout, run(*arguments).stdout)
+    german_svg, svg = (run("export", *profile, "--to=svg", "-o", "-", env=env).stdout for env in (german, None))
+    equal(re.findall('="[^"]*"', german_svg), re.findall('="[^"]*"', svg))
