@@ -135,7 +135,8 @@ def test_translations():
 
 def test_decimal_comma_stays_out_of_data():
     tool("localedef", "-i", "de_DE", "-f", "UTF-8", "./de_DE.UTF-8")
-    german = {**os.environ, "LOCPATH": os.getcwd(), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "C"}
+    # glibc leaks its copy of LOCPATH.
+    german = {**os.environ, "LOCPATH": os.getcwd(), "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "C", "ASAN_OPTIONS": "detect_leaks=0"}
     stat, profile = DATA / "stat-aarch64-multiplexed.data", [DATA / "fp.data", "--time=0.25,0.5"]
     assert run("stat", stat, env=german).stdout != run("stat", stat).stdout
     for arguments in (["stat", stat, "--format=jsonl"], ["stat", stat, "--format=csv"], ["folded", *profile],
