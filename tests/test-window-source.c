@@ -4,6 +4,7 @@
 
 #include "app/emb-canvas.h"
 #include "app/emb-listing-view.h"
+#include "app/emb-table-grid.h"
 #include "app/emb-table-view.h"
 #include "support.h"
 #include "window-driver.h"
@@ -373,7 +374,7 @@ test_table_keeps_its_place (void)
   wait_until (emb_table_view_get_arrangement (table)->column == 1 && !emb_table_view_is_busy (table));
   g_assert_true (emb_table_view_get_arrangement (table)->is_descending);
 
-  scroll = gtk_scrollable_get_vadjustment (find_widget (table, GTK_TYPE_COLUMN_VIEW));
+  scroll = gtk_scrollable_get_vadjustment (find_widget (table, EMB_TYPE_TABLE_GRID));
   emb_table_view_select (table, 3000);
   wait_until (!emb_table_view_is_busy (table) && find_label (table, "3010") != NULL
               && gtk_adjustment_get_value (scroll) > 0);

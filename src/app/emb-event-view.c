@@ -104,19 +104,6 @@ on_row_selected (EmbEventView *self, guint position)
                         emb_subject_for_row (get_model (self), get_shown_row (self, position)));
 }
 
-/* The first event of a slice is selected without being the subject. A click makes it that. */
-static void
-on_pressed (EmbEventView *self, int n_presses, double x, double y)
-{
-  GtkWidget *widget = gtk_widget_pick (GTK_WIDGET (self->table), x, y, GTK_PICK_DEFAULT);
-
-  while (widget != NULL && !(gtk_widget_get_state_flags (widget) & GTK_STATE_FLAG_SELECTED))
-    widget = gtk_widget_get_parent (widget);
-  if (widget != NULL && emb_table_view_get_selected (self->table) != EMB_NO_ROW
-      && emb_document_get_subject (self->document)->kind != EMB_SUBJECT_ROW)
-    on_row_selected (self, emb_table_view_get_selected (self->table));
-}
-
 static void
 append_item (GMenu *menu, const char *label, const char *action, guint32 target)
 {
@@ -450,7 +437,6 @@ static void
 emb_event_view_init (EmbEventView *self)
 {
   static const EmbPickerFuncs kinds = { fill_kinds, is_choice_ticked, toggle_kind };
-  GtkEventController *click = GTK_EVENT_CONTROLLER (gtk_gesture_click_new ());
 
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_label_set_text (self->kinds_label, _ ("All Kinds"));
@@ -465,9 +451,6 @@ emb_event_view_init (EmbEventView *self)
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (on_row_selected), self);
   g_signal_connect_swapped (self->table, "row-menu", G_CALLBACK (on_row_menu), self);
   g_signal_connect_after (self, "map", G_CALLBACK (on_map), NULL);
-  g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_pressed), self);
-  gtk_event_controller_set_propagation_phase (click, GTK_PHASE_CAPTURE);
-  gtk_widget_add_controller (GTK_WIDGET (self->table), click);
 }
 
 static gboolean

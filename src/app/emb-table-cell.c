@@ -1,77 +1,109 @@
 #include "app/emb-table-cell.h"
 
-#include <glib/gi18n.h>
+#include "app/emb-canvas.h"
 
 #define INDENT 14
 #define MAX_INDENT_SHARE 0.6
 #define ARROW_WIDTH 20
-#define PADDING 8
+#define ARROW_SIZE 12
 #define BAR_MARGIN 3
+#define MIN_BAR_WIDTH 3 /* a narrower one looks like a text cursor */
 #define MAX_LABEL_LENGTH 1000
 
 struct _EmbTableCell
 {
   GtkWidget parent_instance;
-  GtkWidget *bar, *label;
-  GtkWidget *arrow; /* NULL outside a tree */
+  PangoLayout *layout;
   double share;
-  guint depth;
   EmbTone tone;
+
+  gboolean is_in_tree, has_children, is_open;
+  guint depth;
 };
 
 G_DEFINE_FINAL_TYPE (EmbTableCell, emb_table_cell, GTK_TYPE_WIDGET)
 
-static guint toggled_signal;
-
-static void
-measure (GtkWidget *widget, GtkOrientation orientation, int for_size, int *minimum, int *natural,
-         int *minimum_baseline, int *natural_baseline)
+static int
+get_indent (EmbTableCell *self)
 {
-  if (orientation == GTK_ORIENTATION_VERTICAL)
-    gtk_widget_measure (EMB_TABLE_CELL (widget)->label, orientation, -1, minimum, natural, NULL, NULL);
+  return (int) MIN (self->depth * INDENT, gtk_widget_get_width (GTK_WIDGET (self)) * MAX_INDENT_SHARE);
 }
 
 static void
-place (GtkWidget *child, int x, int y, int width, int height)
+draw_bar (EmbTableCell *self, GtkSnapshot *snapshot, int width, int height)
 {
-  int least;
+  static const EmbInk inks[] = { [EMB_TONE_PLAIN] = EMB_INK_PROGRAM,
+                                 [EMB_TONE_DIM] = EMB_INK_SLEEPING,
+                                 [EMB_TONE_BETTER] = EMB_INK_BETTER,
+                                 [EMB_TONE_WORSE] = EMB_INK_WORSE };
+  cairo_rectangle_t box = { 0, BAR_MARGIN, round (self->share * (width - 2 * BAR_MARGIN)),
+                            height - 2 * BAR_MARGIN };
+  GskRoundedRect shape;
 
-  gtk_widget_measure (child, GTK_ORIENTATION_HORIZONTAL, -1, &least, NULL, NULL, NULL);
-  gtk_widget_size_allocate (child, &(GtkAllocation){ x, y, MAX (width, least), height }, -1);
+  if (box.width < MIN_BAR_WIDTH)
+    return;
+  box.x = width - BAR_MARGIN - box.width;
+  gsk_rounded_rect_init_from_rect (&shape, &GRAPHENE_RECT_INIT (box.x, box.y, box.width, box.height), 3);
+  gtk_snapshot_push_rounded_clip (snapshot, &shape);
+  emb_canvas_add_fill (snapshot, inks[self->tone], self->tone == EMB_TONE_PLAIN ? 0.55F : 0.3F, &box);
+  gtk_snapshot_pop (snapshot);
 }
 
 static void
-size_allocate (GtkWidget *widget, int width, int height, int baseline)
+draw_arrow (EmbTableCell *self, GtkSnapshot *snapshot, const GdkRGBA *color)
+{
+  GtkWidget *widget = GTK_WIDGET (self);
+  g_autoptr (GtkIconPaintable) icon = gtk_icon_theme_lookup_icon (
+      gtk_icon_theme_get_for_display (gtk_widget_get_display (widget)),
+      self->is_open ? "pan-down-symbolic" : "pan-end-symbolic", NULL, ARROW_SIZE,
+      gtk_widget_get_scale_factor (widget), GTK_TEXT_DIR_LTR, 0);
+  int left = get_indent (self) + (ARROW_WIDTH - ARROW_SIZE) / 2,
+      top = (gtk_widget_get_height (widget) - ARROW_SIZE) / 2;
+
+  gtk_snapshot_save (snapshot);
+  gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (left, top));
+  gtk_symbolic_paintable_snapshot_symbolic (GTK_SYMBOLIC_PAINTABLE (icon), snapshot, ARROW_SIZE, ARROW_SIZE,
+                                            color, 1);
+  gtk_snapshot_restore (snapshot);
+}
+
+static void
+emb_table_cell_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 {
   EmbTableCell *self = EMB_TABLE_CELL (widget);
-  int bar_width = (int) (self->share * (width - 2 * BAR_MARGIN) + 0.5);
-  int x = PADDING;
+  int width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget);
+  int left = self->is_in_tree ? get_indent (self) + ARROW_WIDTH : EMB_TABLE_CELL_PADDING, top;
+  GdkRGBA color;
 
-  place (self->bar, width - BAR_MARGIN - bar_width, BAR_MARGIN, bar_width, height - 2 * BAR_MARGIN);
-  if (self->arrow != NULL)
-    {
-      x = (int) MIN (self->depth * INDENT, width * MAX_INDENT_SHARE);
-      place (self->arrow, x, 0, ARROW_WIDTH, height);
-      x += ARROW_WIDTH;
-    }
-  place (self->label, x, 0, width - x - PADDING, height);
+  gtk_style_context_get_color (gtk_widget_get_style_context (widget), &color);
+  draw_bar (self, snapshot, width, height);
+  if (self->has_children)
+    draw_arrow (self, snapshot, &color);
+
+  if (self->tone == EMB_TONE_DIM)
+    color = emb_canvas_get_rgba (EMB_INK_DIM_TEXT, 1);
+  else if (self->tone != EMB_TONE_PLAIN)
+    gtk_style_context_lookup_color (gtk_widget_get_style_context (widget),
+                                    self->tone == EMB_TONE_BETTER ? "accent_color" : "error_color", &color);
+  pango_layout_set_width (self->layout, MAX (width - left - EMB_TABLE_CELL_PADDING, 1) * PANGO_SCALE);
+  pango_layout_get_pixel_size (self->layout, NULL, &top);
+  top = (height - top) / 2;
+  gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (left, top));
+  gtk_snapshot_append_layout (snapshot, self->layout, &color);
 }
 
 static gboolean
-query_tooltip (GtkWidget *widget, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip)
+emb_table_cell_query_tooltip (GtkWidget *widget, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip)
 {
-  GtkLabel *label = GTK_LABEL (EMB_TABLE_CELL (widget)->label);
-
-  gtk_tooltip_set_text (tooltip, gtk_label_get_text (label));
-  return pango_layout_is_ellipsized (gtk_label_get_layout (label));
+  gtk_tooltip_set_text (tooltip, emb_table_cell_get_text (EMB_TABLE_CELL (widget)));
+  return pango_layout_is_ellipsized (EMB_TABLE_CELL (widget)->layout);
 }
 
 static void
-emb_table_cell_dispose (GObject *object)
+emb_table_cell_finalize (GObject *object)
 {
-  for (GtkWidget *child; (child = gtk_widget_get_first_child (GTK_WIDGET (object))) != NULL;)
-    gtk_widget_unparent (child);
-  G_OBJECT_CLASS (emb_table_cell_parent_class)->dispose (object);
+  g_object_unref (EMB_TABLE_CELL (object)->layout);
+  G_OBJECT_CLASS (emb_table_cell_parent_class)->finalize (object);
 }
 
 static void
@@ -79,50 +111,38 @@ emb_table_cell_class_init (EmbTableCellClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
 
-  G_OBJECT_CLASS (class)->dispose = emb_table_cell_dispose;
-  widget_class->measure = measure;
-  widget_class->size_allocate = size_allocate;
-  widget_class->query_tooltip = query_tooltip;
+  G_OBJECT_CLASS (class)->finalize = emb_table_cell_finalize;
+  widget_class->snapshot = emb_table_cell_snapshot;
+  widget_class->query_tooltip = emb_table_cell_query_tooltip;
   gtk_widget_class_set_css_name (widget_class, "tablecell");
-  toggled_signal =
-      g_signal_new ("toggled", EMB_TYPE_TABLE_CELL, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
+  gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_GRID_CELL);
 }
 
 static void
 emb_table_cell_init (EmbTableCell *self)
 {
-  self->bar = g_object_new (GTK_TYPE_BOX, "css-name", "share", "accessible-role",
-                            GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
-  self->label =
-      g_object_new (GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "single-line-mode", TRUE, NULL);
-  gtk_widget_set_parent (self->bar, GTK_WIDGET (self));
-  gtk_widget_set_parent (self->label, GTK_WIDGET (self));
+  self->layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), NULL);
+  pango_layout_set_single_paragraph_mode (self->layout, TRUE);
+  pango_layout_set_auto_dir (self->layout, FALSE);
+  pango_layout_set_ellipsize (self->layout, PANGO_ELLIPSIZE_END);
   gtk_widget_set_has_tooltip (GTK_WIDGET (self), TRUE);
-}
-
-static void
-on_arrow_pressed (GtkGesture *gesture, int n_presses, double x, double y, EmbTableCell *self)
-{
-  gtk_gesture_set_state (gesture, GTK_EVENT_SEQUENCE_CLAIMED);
-  g_signal_emit (self, toggled_signal, 0);
+  gtk_widget_set_direction (GTK_WIDGET (self), GTK_TEXT_DIR_LTR);
 }
 
 GtkWidget *
-emb_table_cell_new (EmbSheetUnit unit, gboolean is_in_tree)
+emb_table_cell_new (EmbSheetUnit unit)
 {
   EmbTableCell *self = g_object_new (EMB_TYPE_TABLE_CELL, NULL);
 
-  gtk_label_set_xalign (GTK_LABEL (self->label), unit >= EMB_AS_ID ? 1 : 0);
-  if (unit != EMB_AS_TEXT)
-    gtk_widget_add_css_class (self->label, unit == EMB_AS_CODE ? "monospace" : "numeric");
-  if (is_in_tree)
+  if (unit == EMB_AS_CODE)
+    gtk_widget_add_css_class (GTK_WIDGET (self), "monospace");
+  else if (unit != EMB_AS_TEXT)
     {
-      GtkGesture *click = gtk_gesture_click_new ();
+      g_autoptr (PangoAttrList) tabular = pango_attr_list_new ();
 
-      self->arrow = g_object_new (GTK_TYPE_IMAGE, "pixel-size", 12, NULL);
-      g_signal_connect (click, "pressed", G_CALLBACK (on_arrow_pressed), self);
-      gtk_widget_add_controller (self->arrow, GTK_EVENT_CONTROLLER (click));
-      gtk_widget_set_parent (self->arrow, GTK_WIDGET (self));
+      pango_attr_list_insert (tabular, pango_attr_font_features_new ("tnum"));
+      pango_layout_set_attributes (self->layout, tabular);
+      pango_layout_set_alignment (self->layout, PANGO_ALIGN_RIGHT);
     }
   return GTK_WIDGET (self);
 }
@@ -130,28 +150,39 @@ emb_table_cell_new (EmbSheetUnit unit, gboolean is_in_tree)
 void
 emb_table_cell_show (EmbTableCell *self, const EmbCell *cell)
 {
-  static const char *const tones[] = { "plain", "dim", "better", "worse" };
   g_autofree char *label =
       g_utf8_substring (cell->label, 0, MIN (g_utf8_strlen (cell->label, -1), MAX_LABEL_LENGTH));
 
-  if (!g_str_equal (label, gtk_label_get_text (GTK_LABEL (self->label))))
-    gtk_label_set_text (GTK_LABEL (self->label), label);
-  if (self->tone != cell->tone)
+  if (!g_str_equal (label, emb_table_cell_get_text (self)))
     {
-      gtk_widget_remove_css_class (GTK_WIDGET (self), tones[self->tone]);
-      gtk_widget_add_css_class (GTK_WIDGET (self), tones[cell->tone]);
-      self->tone = cell->tone;
+      pango_layout_set_text (self->layout, label, -1);
+      gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
     }
+  self->tone = cell->tone;
   self->share = cell->bar > 0 ? MIN (cell->bar, 1) : 0;
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
 void
 emb_table_cell_show_branch (EmbTableCell *self, guint depth, gboolean has_children, gboolean is_open)
 {
+  self->is_in_tree = TRUE;
   self->depth = depth;
-  gtk_widget_set_child_visible (self->arrow, has_children);
-  gtk_image_set_from_icon_name (GTK_IMAGE (self->arrow), is_open ? "pan-down-symbolic" : "pan-end-symbolic");
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->arrow), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  is_open ? _ ("Collapse") : _ ("Expand"), -1);
+  self->has_children = has_children;
+  self->is_open = is_open;
+  gtk_accessible_update_state (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_STATE_EXPANDED,
+                               has_children ? is_open : GTK_ACCESSIBLE_VALUE_UNDEFINED, -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LEVEL, depth + 1, -1);
+}
+
+const char *
+emb_table_cell_get_text (EmbTableCell *self)
+{
+  return pango_layout_get_text (self->layout);
+}
+
+gboolean
+emb_table_cell_has_arrow_at (EmbTableCell *self, double x)
+{
+  return self->has_children && x >= get_indent (self) && x < get_indent (self) + ARROW_WIDTH;
 }

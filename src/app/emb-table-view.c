@@ -2,13 +2,8 @@
 
 #include <glib/gi18n.h>
 
-#include "app/emb-blank-list.h"
-#include "app/emb-table-cell.h"
-#include "app/emb-table-columns.h"
-#include "app/emb-widgets.h"
+#include "app/emb-table-grid.h"
 
-/* GTK keeps a list's height in an int. */
-#define MAX_SHOWN_ROWS 50000000
 #define MAX_COPIED_ROWS 100000
 #define MAX_ROWS_WITHOUT_WORKER 2000
 #define MAX_OPENED_AT_ONCE 64
@@ -25,13 +20,9 @@ typedef struct
 struct _EmbTableView
 {
   GtkWidget parent_instance;
-  GtkColumnView *view;
+  EmbTableGrid *grid;
   GtkWidget *empty_label, *menu;
-  EmbBlankList *list;
-  GtkSingleSelection *selection;
-  GHashTable *cells; /* from each EmbTableCell to its GtkListItem */
   gboolean is_sortable;
-  gboolean is_updating; /* what GTK reports is not the user's doing */
 
   EmbSheet *sheet, *next_sheet;
   EmbOrder order;
@@ -56,14 +47,6 @@ static guint signals[N_SIGNALS];
 
 static void arrange (EmbTableView *self);
 
-static guint32
-get_position (EmbTableView *self, gpointer cell)
-{
-  GtkListItem *item = g_hash_table_lookup (self->cells, cell);
-
-  return item != NULL ? gtk_list_item_get_position (item) : EMB_NO_ROW;
-}
-
 static gboolean
 is_open_at (EmbTableView *self, guint32 position)
 {
@@ -74,17 +57,12 @@ is_open_at (EmbTableView *self, guint32 position)
 }
 
 static void
-fill_cell (gpointer cell, gpointer item, gpointer data)
+fill_cell (gpointer owner, EmbTableCell *cell, guint32 position, guint column)
 {
-  EmbTableView *self = data;
-  guint32 position = gtk_list_item_get_position (item);
+  EmbTableView *self = owner;
   guint32 row = emb_order_get_row (&self->order, position);
-  guint column = GPOINTER_TO_UINT (g_object_get_data (cell, "column"));
-  g_auto (EmbCell) content = { 0 };
+  g_auto (EmbCell) content = emb_sheet_get_label (self->sheet, row, column);
 
-  if (row == EMB_NO_ROW)
-    return;
-  content = emb_sheet_get_label (self->sheet, row, column);
   emb_table_cell_show (cell, &content);
   if (column == emb_sheet_get_tree_column (self->sheet))
     emb_table_cell_show_branch (cell, emb_sheet_get_depth (self->sheet, row),
@@ -100,8 +78,9 @@ set_branch (EmbTableView *self, const EmbSheet *sheet, guint32 row, gboolean is_
 
 /* Opening goes on through rows that have one child only. */
 static void
-toggle_at (EmbTableView *self, guint32 position)
+toggle_at (gpointer owner, guint32 position)
 {
+  EmbTableView *self = owner;
   const EmbSheet *sheet = self->sheet;
   guint32 row = emb_order_get_row (&self->order, position);
   gboolean opens = !is_open_at (self, position);
@@ -114,62 +93,6 @@ toggle_at (EmbTableView *self, guint32 position)
         break;
     }
   arrange (self);
-}
-
-static void
-on_toggled (EmbTableView *self, EmbTableCell *cell)
-{
-  toggle_at (self, get_position (self, cell));
-}
-
-static void
-on_setup (GtkListItemFactory *factory, GtkListItem *item, EmbTableView *self)
-{
-  guint column = emb_table_columns_get_index (factory);
-  GtkWidget *cell = emb_table_cell_new (self->sheet->columns[column].unit,
-                                        column == emb_sheet_get_tree_column (self->sheet));
-
-  g_object_set_data (G_OBJECT (cell), "column", GUINT_TO_POINTER (column));
-  g_signal_connect_object (cell, "toggled", G_CALLBACK (on_toggled), self, G_CONNECT_SWAPPED);
-  gtk_list_item_set_child (item, cell);
-}
-
-static void
-on_bind (GtkListItemFactory *factory, GtkListItem *item, EmbTableView *self)
-{
-  g_hash_table_insert (self->cells, gtk_list_item_get_child (item), item);
-  fill_cell (gtk_list_item_get_child (item), item, self);
-}
-
-static void
-on_unbind (GtkListItemFactory *factory, GtkListItem *item, EmbTableView *self)
-{
-  g_hash_table_remove (self->cells, gtk_list_item_get_child (item));
-}
-
-static void
-build_columns (EmbTableView *self)
-{
-  GListModel *columns = gtk_column_view_get_columns (self->view);
-
-  emb_table_columns_build (self->view, self->sheet, self->is_sortable);
-  for (guint i = 0; i < g_list_model_get_n_items (columns); i++)
-    {
-      g_autoptr (GtkColumnViewColumn) column = g_list_model_get_item (columns, i);
-      GtkListItemFactory *factory = gtk_column_view_column_get_factory (column);
-
-      g_signal_connect_object (factory, "setup", G_CALLBACK (on_setup), self, 0);
-      g_signal_connect_object (factory, "bind", G_CALLBACK (on_bind), self, 0);
-      g_signal_connect_object (factory, "unbind", G_CALLBACK (on_unbind), self, 0);
-    }
-}
-
-static void
-scroll_to (EmbTableView *self, guint32 position)
-{
-  if (position < g_list_model_get_n_items (G_LIST_MODEL (self->list)))
-    gtk_widget_activate_action (gtk_widget_get_last_child (GTK_WIDGET (self->view)), "list.scroll-to-item",
-                                "u", position);
 }
 
 typedef struct
@@ -209,38 +132,28 @@ static void
 show_job (EmbTableView *self, Job *job)
 {
   g_autoptr (EmbSheet) previous = self->sheet;
-  gboolean needs_columns = previous == NULL || !emb_table_columns_fit (previous, job->sheet);
-  gboolean is_descending;
 
-  self->is_updating = TRUE;
-  if (needs_columns)
-    emb_blank_list_set_length (self->list, 0);
   self->sheet = emb_sheet_ref (job->sheet);
   emb_order_clear (&self->order);
   self->order = job->order;
   job->order = (EmbOrder){ 0 };
-  if (needs_columns)
-    build_columns (self);
-  if (emb_table_columns_get_sort (self->view, &is_descending) != job->arrangement.column
-      || is_descending != job->arrangement.is_descending)
-    emb_table_columns_set_sort (self->view, job->arrangement.column, job->arrangement.is_descending);
-  g_hash_table_foreach (self->cells, fill_cell, self);
-  emb_blank_list_set_length (self->list, MIN (self->order.n_rows, MAX_SHOWN_ROWS));
+  emb_table_grid_set_content (self->grid, self->sheet, self->order.n_rows, self->is_sortable);
+  emb_table_header_show_sort (emb_table_grid_get_header (self->grid), job->arrangement.column,
+                              job->arrangement.is_descending);
 
   /* The user may have moved on while the worker ran. */
   if (self->mark.is_set == job->mark.is_set && self->mark.key == job->mark.key)
     self->mark = job->mark;
   else
     find_mark (&self->mark, &self->order, self->sheet);
-  gtk_single_selection_set_selected (self->selection, self->mark.position);
+  emb_table_grid_set_selected (self->grid, self->mark.position);
   if (self->scrolls_to_mark)
-    scroll_to (self, self->mark.position);
+    emb_table_grid_scroll_to (self->grid, self->mark.position);
   self->scrolls_to_mark &= self->is_outdated;
   gtk_widget_set_visible (self->empty_label, self->order.n_rows == 0);
   gtk_label_set_text (GTK_LABEL (self->empty_label),
                       self->sheet->n_rows > 0 ? _ ("No rows match the search")
                                               : g_object_get_data (G_OBJECT (self->empty_label), "text"));
-  self->is_updating = FALSE;
 }
 
 static void
@@ -295,19 +208,16 @@ arrange (EmbTableView *self)
   g_task_run_in_thread (task, run_in_thread);
 }
 
+/* A column first sorts the way that its unit suggests, and then the other way. */
 static void
-on_sort_changed (EmbTableView *self)
+on_sorted (gpointer owner, guint column)
 {
-  gboolean is_descending;
-  guint column;
+  EmbTableView *self = owner;
 
-  if (self->is_updating || self->next_sheet == NULL)
-    return;
-  column = emb_table_columns_get_sort (self->view, &is_descending);
-  if (column != self->arrangement.column && column != EMB_NO_COLUMN)
-    is_descending = self->sheet->columns[column].unit > EMB_AS_ID;
-  emb_table_view_sort_by (self, column, is_descending);
-  scroll_to (self, 0);
+  emb_table_view_sort_by (self, column,
+                          column == self->arrangement.column ? !self->arrangement.is_descending
+                                                             : self->sheet->columns[column].unit > EMB_AS_ID);
+  emb_table_grid_scroll_to (self->grid, 0);
 }
 
 static void
@@ -319,19 +229,20 @@ set_mark (EmbTableView *self, const EmbSheet *sheet, guint32 row, guint32 positi
 }
 
 static void
-on_selected (EmbTableView *self)
+on_selected (gpointer owner, guint32 position)
 {
-  guint32 row = emb_table_view_get_selected (self);
+  EmbTableView *self = owner;
+  guint32 row = emb_order_get_row (&self->order, position);
 
-  if (self->is_updating || row == EMB_NO_ROW)
-    return;
-  set_mark (self, self->sheet, row, gtk_single_selection_get_selected (self->selection));
+  set_mark (self, self->sheet, row, position);
   g_signal_emit (self, signals[ROW_SELECTED], 0, row);
 }
 
 static void
-on_activate (EmbTableView *self, guint position)
+on_activated (gpointer owner, guint32 position)
 {
+  EmbTableView *self = owner;
+
   g_signal_emit (self, signals[ROW_ACTIVATED], 0, emb_order_get_row (&self->order, position));
 }
 
@@ -372,8 +283,9 @@ copy_table (GtkWidget *widget, const char *action, GVariant *parameter)
 }
 
 static void
-show_menu (EmbTableView *self, double x, double y)
+show_menu (gpointer owner, double x, double y)
 {
+  EmbTableView *self = owner;
   g_autoptr (GMenu) menu = g_menu_new ();
   g_autoptr (GMenu) copying = g_menu_new ();
 
@@ -386,29 +298,6 @@ show_menu (EmbTableView *self, double x, double y)
   gtk_popover_menu_set_menu_model (GTK_POPOVER_MENU (self->menu), G_MENU_MODEL (menu));
   gtk_popover_set_pointing_to (GTK_POPOVER (self->menu), &(GdkRectangle){ (int) x, (int) y, 1, 1 });
   gtk_popover_popup (GTK_POPOVER (self->menu));
-}
-
-static void
-on_secondary_press (EmbTableView *self, int n_presses, double x, double y)
-{
-  GtkWidget *picked = gtk_widget_pick (GTK_WIDGET (self), x, y, GTK_PICK_DEFAULT);
-  GtkWidget *cell = picked != NULL ? gtk_widget_get_ancestor (picked, EMB_TYPE_TABLE_CELL) : NULL;
-
-  if (get_position (self, cell) == EMB_NO_ROW)
-    return;
-  gtk_single_selection_set_selected (self->selection, get_position (self, cell));
-  show_menu (self, x, y);
-}
-
-static void
-show_menu_at_selection (GtkWidget *widget, const char *action, GVariant *parameter)
-{
-  EmbTableView *self = EMB_TABLE_VIEW (widget);
-  GtkWidget *focus = gtk_root_get_focus (gtk_widget_get_root (widget));
-  graphene_rect_t bounds;
-
-  if (emb_table_view_get_selected (self) != EMB_NO_ROW && gtk_widget_compute_bounds (focus, widget, &bounds))
-    show_menu (self, bounds.origin.x + bounds.size.width / 3, bounds.origin.y + bounds.size.height);
 }
 
 /* Level by level, so it is the deepest that stay closed if there are too many. */
@@ -431,32 +320,13 @@ open_all_below (EmbTableView *self, guint32 top)
   arrange (self);
 }
 
-/* A table that got the focus before its rows came has it on the scrolled window, where arrows do nothing. */
-static gboolean
-enter_rows (EmbTableView *self, guint keyval)
-{
-  gboolean is_selected = emb_table_view_get_selected (self) != EMB_NO_ROW;
-
-  if ((keyval != GDK_KEY_Up && keyval != GDK_KEY_Down) || self->order.n_rows == 0
-      || (is_selected && gtk_widget_get_focus_child (GTK_WIDGET (self->view)) != NULL))
-    return FALSE;
-  if (!is_selected)
-    {
-      gtk_single_selection_set_selected (self->selection, 0);
-      scroll_to (self, 0);
-    }
-  return gtk_widget_grab_focus (GTK_WIDGET (self));
-}
-
 /* Right opens a branch, and * all below it. Left closes it, or goes up to the row above it. */
 static gboolean
 on_key_pressed (EmbTableView *self, guint keyval, guint keycode, GdkModifierType modifiers)
 {
-  guint32 position = gtk_single_selection_get_selected (self->selection);
+  guint32 position = emb_table_grid_get_selected (self->grid);
   guint32 row = emb_table_view_get_selected (self);
 
-  if (enter_rows (self, keyval))
-    return TRUE;
   if (row == EMB_NO_ROW || self->sheet->funcs->get_parent == NULL)
     return FALSE;
   if (keyval == GDK_KEY_asterisk || keyval == GDK_KEY_KP_Multiply)
@@ -473,26 +343,17 @@ on_key_pressed (EmbTableView *self, guint keyval, guint keycode, GdkModifierType
     {
       while (emb_order_get_row (&self->order, position) != emb_sheet_get_parent (self->sheet, row))
         position--;
-      gtk_single_selection_set_selected (self->selection, position);
-      scroll_to (self, position);
-      gtk_widget_grab_focus (GTK_WIDGET (self));
+      emb_table_grid_set_selected (self->grid, position);
+      emb_table_grid_scroll_to (self->grid, position);
+ on_selected (self, position);
     }
   return TRUE;
 }
 
-/* The arrow keys go on from the row that has the focus, so that must be the selected one. */
 static gboolean
 grab_focus (GtkWidget *widget)
 {
-  EmbTableView *self = EMB_TABLE_VIEW (widget);
-  GHashTableIter iter;
-  gpointer cell, item;
-
-  g_hash_table_iter_init (&iter, self->cells);
-  while (g_hash_table_iter_next (&iter, &cell, &item))
-    if (gtk_list_item_get_selected (item))
-      return gtk_widget_grab_focus (gtk_widget_get_parent (gtk_widget_get_parent (cell)));
-  return gtk_widget_child_focus (GTK_WIDGET (self->view), GTK_DIR_TAB_FORWARD);
+  return gtk_widget_grab_focus (GTK_WIDGET (EMB_TABLE_VIEW (widget)->grid));
 }
 
 static void
@@ -502,7 +363,6 @@ emb_table_view_dispose (GObject *object)
 
   g_cancellable_cancel (self->job);
   g_clear_pointer (&self->next_sheet, emb_sheet_unref);
-  self->is_updating = TRUE;
   for (GtkWidget *child; (child = gtk_widget_get_first_child (GTK_WIDGET (self))) != NULL;)
     gtk_widget_unparent (child);
   G_OBJECT_CLASS (emb_table_view_parent_class)->dispose (object);
@@ -516,7 +376,6 @@ emb_table_view_finalize (GObject *object)
   g_clear_pointer (&self->sheet, emb_sheet_unref);
   emb_order_clear (&self->order);
   emb_arrangement_clear (&self->arrangement);
-  g_hash_table_unref (self->cells);
   G_OBJECT_CLASS (emb_table_view_parent_class)->finalize (object);
 }
 
@@ -532,12 +391,9 @@ emb_table_view_class_init (EmbTableViewClass *class)
   gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BIN_LAYOUT);
   gtk_widget_class_install_action (widget_class, "table.copy-row", NULL, copy_row);
   gtk_widget_class_install_action (widget_class, "table.copy-table", NULL, copy_table);
-  gtk_widget_class_install_action (widget_class, "table.menu", NULL, show_menu_at_selection);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_c, GDK_CONTROL_MASK, "table.copy-row", NULL);
   gtk_widget_class_add_binding_action (widget_class, GDK_KEY_c, GDK_CONTROL_MASK | GDK_SHIFT_MASK,
                                        "table.copy-table", NULL);
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_F10, GDK_SHIFT_MASK, "table.menu", NULL);
-  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Menu, 0, "table.menu", NULL);
 
   signals[ROW_SELECTED] = g_signal_new ("row-selected", EMB_TYPE_TABLE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                         NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
@@ -548,48 +404,27 @@ emb_table_view_class_init (EmbTableViewClass *class)
 }
 
 static void
-add_controllers (EmbTableView *self)
-{
-  GtkEventController *click = g_object_new (GTK_TYPE_GESTURE_CLICK, "button", GDK_BUTTON_SECONDARY, NULL);
-  GtkEventController *keys =
-      g_object_new (GTK_TYPE_EVENT_CONTROLLER_KEY, "propagation-phase", GTK_PHASE_CAPTURE, NULL);
-
-  g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_secondary_press), self);
-  g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
-  gtk_widget_add_controller (GTK_WIDGET (self), click);
-  gtk_widget_add_controller (gtk_widget_get_parent (GTK_WIDGET (self->view)), keys);
-  emb_list_make_one_tab_stop (GTK_WIDGET (self->view));
-}
-
-static void
 emb_table_view_init (EmbTableView *self)
 {
+  static const EmbTableGridFuncs funcs = { fill_cell, on_selected, on_activated, toggle_at, on_sorted, show_menu };
   GtkWidget *widget = GTK_WIDGET (self);
+  GtkEventController *keys = gtk_event_controller_key_new ();
 
   self->is_sortable = TRUE;
   self->arrangement.column = EMB_NO_COLUMN;
-  self->cells = g_hash_table_new (NULL, NULL);
-  self->list = g_object_new (EMB_TYPE_BLANK_LIST, NULL);
-  self->selection = gtk_single_selection_new (G_LIST_MODEL (self->list));
-  g_object_set (self->selection, "autoselect", FALSE, "can-unselect", TRUE, NULL);
-  self->view = GTK_COLUMN_VIEW (gtk_column_view_new (GTK_SELECTION_MODEL (self->selection)));
-  gtk_column_view_set_reorderable (self->view, FALSE);
+  self->grid = emb_table_grid_new (&funcs, self);
   self->empty_label = g_object_new (GTK_TYPE_LABEL, "visible", FALSE, "can-target", FALSE, "wrap", TRUE,
                                     "justify", GTK_JUSTIFY_CENTER, NULL);
   gtk_widget_add_css_class (self->empty_label, "dim-label");
   emb_table_view_set_empty_text (self, _ ("Nothing in this selection"));
   self->menu = g_object_new (GTK_TYPE_POPOVER_MENU, "has-arrow", FALSE, "halign", GTK_ALIGN_START, NULL);
-  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->view, NULL), widget);
+  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->grid, NULL), widget);
   gtk_widget_set_parent (self->empty_label, widget);
   gtk_widget_set_parent (self->menu, widget);
   g_object_set (self, "hexpand", TRUE, "vexpand", TRUE, NULL);
 
-  g_signal_connect_object (self->selection, "selection-changed", G_CALLBACK (on_selected), self,
-                           G_CONNECT_SWAPPED);
-  g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed", G_CALLBACK (on_sort_changed),
-                           self, G_CONNECT_SWAPPED);
-  g_signal_connect_swapped (self->view, "activate", G_CALLBACK (on_activate), self);
-  add_controllers (self);
+  g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
+  gtk_widget_add_controller (GTK_WIDGET (self->grid), keys);
 }
 
 GtkWidget *
@@ -597,7 +432,7 @@ emb_table_view_new (const char *name)
 {
   EmbTableView *self = g_object_new (EMB_TYPE_TABLE_VIEW, NULL);
 
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->view), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->grid), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
   return GTK_WIDGET (self);
 }
 
@@ -665,7 +500,7 @@ emb_table_view_search (EmbTableView *self, const char *text)
   g_free (self->arrangement.search);
   self->arrangement.search = g_strdup (text);
   self->scrolls_to_mark = TRUE;
-  scroll_to (self, 0);
+  emb_table_grid_scroll_to (self->grid, 0);
   g_cancellable_cancel (self->job);
   arrange (self);
 }
@@ -673,7 +508,7 @@ emb_table_view_search (EmbTableView *self, const char *text)
 guint32
 emb_table_view_get_selected (EmbTableView *self)
 {
-  return emb_order_get_row (&self->order, gtk_single_selection_get_selected (self->selection));
+  return emb_order_get_row (&self->order, emb_table_grid_get_selected (self->grid));
 }
 
 void
