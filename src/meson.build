@@ -155,6 +155,7 @@ core_library = static_library(
     'analysis/emb-baseline.c',
     'analysis/emb-binaries.c',
     'analysis/emb-breakdown.c',
+    'analysis/emb-call-index.c',
     'analysis/emb-call-tree.c',
     'analysis/emb-comparison-words.c',
     'analysis/emb-comparison.c',
@@ -162,6 +163,7 @@ core_library = static_library(
     'analysis/emb-counter-table.c',
     'analysis/emb-curve.c',
     'analysis/emb-describe.c',
+    'analysis/emb-event-counts.c',
     'analysis/emb-event-filter.c',
     'analysis/emb-event-list.c',
     'analysis/emb-kernel-names.c',
@@ -261,7 +263,6 @@ render_sources = files(
 )
 app_sources = files(
   'app/emb-application.c',
-  'app/emb-blank-list.c',
   'app/emb-call-tree-view.c',
   'app/emb-canvas.c',
   'app/emb-chips.c',
@@ -303,7 +304,8 @@ app_sources = files(
   'app/emb-source-view.c',
   'app/emb-symbol-actions.c',
   'app/emb-table-cell.c',
-  'app/emb-table-columns.c',
+  'app/emb-table-grid.c',
+  'app/emb-table-header.c',
   'app/emb-table-view.c',
   'app/emb-tabs.c',
   'app/emb-timeline-input.c',

@@ -26,6 +26,7 @@ static double busy_since_ms, frame_ms, stall_ms, empty_frame_ms, painted_ms;
 static EmbColumn64 frames_us;
 static EmbWindow *window;
 static EmbSession *session;
+static const EmbSheet *old_sheet;
 
 static double
 now_ms (clockid_t clock)
@@ -257,6 +258,12 @@ measure_step (const char *view, const char *what, double since_ms)
   report_shown (step, since_ms);
 }
 
+static gboolean
+has_new_sheet (void)
+{
+  return emb_table_view_get_sheet (find_widget (window, EMB_TYPE_TABLE_VIEW)) != old_sheet;
+}
+
 static void
 measure_view (const char *name)
 {
@@ -285,8 +292,15 @@ measure_view (const char *name)
     }
 
   since_ms = begin ();
+  old_sheet = table != NULL ? emb_table_view_get_sheet (table) : NULL;
   gtk_editable_set_text (search, "in");
   g_signal_emit_by_name (search, "search-changed");
+  if (g_str_equal (name, "events"))
+    {
+      run_until (has_new_sheet);
+      await_frame (window);
+      report ("events: search, first rows", "shown", painted_ms - since_ms);
+    }
   measure_step (name, "search", since_ms);
   gtk_editable_set_text (search, "");
 

@@ -54,6 +54,58 @@ test_trees (void)
 }
 
 static void
+assert_same_tree (const EmbCallTree *tree, const EmbCallTree *expected)
+{
+  g_assert_cmpuint (tree->max_depth, ==, expected->max_depth);
+  g_assert_cmpmem (tree->nodes.at, tree->nodes.len * sizeof (EmbCallNode), expected->nodes.at,
+                   expected->nodes.len * sizeof (EmbCallNode));
+}
+
+/* One answer after another, as in the window, against plain tallies. */
+static void
+test_indexed_answers (gconstpointer name)
+{
+  g_autoptr (EmbModel) model = load_model (data_path (name));
+  g_autoptr (EmbAnswer) previous = NULL;
+
+  for (int round = 0; round < 60; round++)
+    {
+      EmbQuestion question = { model, EMB_SELECTION_ALL, .merges_threads = round % 7 == 6 };
+      EmbSelection *selection = &question.selection;
+      gsize row = g_test_rand_int_range (0, (gint32) model->rows.time.len);
+      guint32 path = model->names.path_of_stack.at[emb_rows_get_stack (&model->rows, row)];
+      g_auto (EmbTally) tally = { 0 };
+      g_autoptr (EmbCallTree) expected = NULL;
+      EmbAnswer *answer;
+
+      selection->type = emb_rows_get_type (&model->rows, row);
+      if (round % 2 == 1)
+        selection->start_ns = emb_rows_get_time (&model->rows, row);
+      if (round % 3 == 1)
+        emb_column_append (&selection->tids, model->tasks.at[emb_rows_get_task (&model->rows, row)].tid);
+      if (round % 11 == 1)
+        emb_column_append (&selection->cpus, emb_rows_get_cpu (&model->rows, row));
+      if (round % 4 == 3)
+        emb_column_append (&selection->filters,
+                           emb_stack_filter_for_function (round % EMB_N_FILTER_KINDS, model,
+                                                          model->names.paths.at[path].function));
+
+      answer = emb_answer_new (&question, previous, NULL);
+      tally = emb_tally (model, selection, question.merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM,
+                         TRUE, NULL);
+      expected = emb_call_tree_new_filtered (model, &tally, &selection->filters, FALSE, NULL);
+      assert_same_tree (answer->tree, expected);
+      for (gsize i = 0; i < answer->types.len; i++)
+        if (answer->types.at[i].group == (guint32) selection->type)
+          g_assert_cmpuint (answer->types.at[i].weight.n_samples, ==, answer->total.n_samples);
+
+      g_clear_pointer (&previous, emb_answer_unref);
+      previous = answer;
+      emb_selection_clear (selection);
+    }
+}
+
+static void
 test_recursion_counts_once (void)
 {
   g_autoptr (EmbModel) model = load_text (stacks);
@@ -186,6 +238,9 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/tree/both-ways", test_trees);
   g_test_add_func ("/tree/recursion-counts-once", test_recursion_counts_once);
+  g_test_add_data_func ("/tree/indexed/samples", "fp.data", test_indexed_answers);
+  g_test_add_data_func ("/tree/indexed/two-events", "two-events.data", test_indexed_answers);
+  g_test_add_data_func ("/tree/indexed/tracepoints", "lock.data", test_indexed_answers);
   g_test_add_func ("/tree/search", test_search);
   g_test_add_func ("/tree/cancel", test_cancel);
   g_test_add_func ("/slices/from-switches", test_slices);

@@ -2,6 +2,7 @@
 
 #include "analysis/emb-curve.h"
 #include "analysis/emb-event-list.h"
+#include "base/emb-parallel.h"
 #include "model/emb-payloads.h"
 #include "support.h"
 
@@ -66,6 +67,32 @@ test_event_list (void)
     g_assert_cmpuint (emb_event_list_find (sought, emb_event_list_get_row (some, i)), ==, i);
 }
 
+static void
+test_list_in_steps (void)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  EmbEventCriteria criteria = { .text = (char *) "state=2" };
+  g_autoptr (EmbModel) model = NULL;
+  g_autoptr (EmbEventList) list = NULL;
+  gsize n_events = 3 * 4096 * emb_get_n_workers ();
+  guint n_steps = 0;
+
+  for (gsize i = 0; i < n_events; i++)
+    g_string_append_printf (text, " a-1 [000] d..2. %zu.000000: cpu_idle: state=%zu cpu_id=0\n", i + 1, i % 3);
+  model = load_text (text->str);
+
+  for (; list == NULL || list->n_scanned < list->n_in_range; n_steps++)
+    {
+      g_autoptr (EmbEventList) begun = list;
+
+      list = emb_event_list_scan (model, &EMB_SELECTION_ALL, &criteria, begun, 0, NULL);
+    }
+  g_assert_cmpuint (n_steps, >, 1);
+  g_assert_cmpuint (list->n_events, ==, n_events / 3);
+  for (gsize i = 0; i < list->n_events; i++)
+    g_assert_cmpuint (emb_event_list_get_row (list, i), ==, 3 * i + 2);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -75,5 +102,6 @@ main (int argc, char **argv)
   g_test_add_data_func ("/events/payloads/spool", "sched.txt.gz", test_payload_blocks);
   g_test_add_data_func ("/events/payloads/file", "pipe-tracepoints.data", test_payload_blocks);
   g_test_add_func ("/events/list", test_event_list);
+  g_test_add_func ("/events/list-in-steps", test_list_in_steps);
   return g_test_run ();
 }

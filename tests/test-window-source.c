@@ -84,12 +84,16 @@ assert_at_hottest_line (EmbWindow *window)
 {
   const EmbListingRow *row = get_row (window);
   const EmbAnswer *answer = emb_document_get_answer (emb_window_get_document (window));
-  const EmbLine *hottest = &answer->question.model->names.lines.at[answer->lines.at[0].group];
-  g_autofree char *expected = g_strdup_printf ("int line_%u; /* <b>&amp; */", hottest->line);
+  const EmbModel *model = answer->question.model;
+  g_auto (EmbTally) lines = emb_tally (model, &answer->question.selection, EMB_GROUP_BY_LINE, FALSE, NULL);
   GtkTextView *view = find_widget (window, GTK_TYPE_TEXT_VIEW);
+  g_autofree char *expected = NULL;
+
+  emb_tally_sort (&lines);
+  expected = g_strdup_printf ("int line_%u; /* <b>&amp; */", model->names.lines.at[lines.at[0].group].line);
 
   g_assert_cmpstr (row->text, ==, expected);
-  g_assert_cmpuint (row->cost->self.period, ==, answer->lines.at[0].weight.period);
+  g_assert_cmpuint (row->cost->self.period, ==, lines.at[0].weight.period);
   g_assert_cmpint (gtk_text_buffer_get_line_count (gtk_text_view_get_buffer (view)), ==, N_LINES);
   wait_until (is_cursor_in_sight (view));
 }

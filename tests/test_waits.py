@@ -92,6 +92,16 @@ def test_sleeps_are_sized_by_time():
     equal(folded(text.save(), "--weight=off-cpu"), {"client;nap": 100 * MS, "client;hibernate": 2000 * MS})
 
 
+def test_idle_kernel_threads_can_be_left_out():
+    path = (Text().switch(0, 0, "R", 1).switch(10, 1, "S", 3, stack=["futex_wait"]).switch(20, 3, "I", 0, stack=["worker_thread"])
+            .switch(40, 0, "R", 1).switch(90, 1, "R", 3).save())
+    equal(folded(path, "--weight=off-cpu"), {"client;futex_wait": 30 * MS, "other;worker_thread": 70 * MS})
+    equal(folded(path, "--weight=off-cpu", "--no-idle"), {"client;futex_wait": 30 * MS})
+    equal(pick(rows("waits", path, "--no-idle"), "comm"), ["client"])
+    equal(pick(rows("waits", path, "--no-idle", "--by=stack"), "total_ns"), [30 * MS])
+    equal(pick(rows("report", path, "--weight=off-cpu"), "symbol", "self"), [("worker_thread", 70 * MS), ("futex_wait", 30 * MS)])
+
+
 def test_percentile_and_histogram():
     text = Text()
     for i in range(1, 201):
@@ -298,3 +308,4 @@ def test_flame_graph_of_traced_calls():
  1.000100 |   0)  ping-488  | ! 100.000 us  |  }
 """
     equal(folded(save(text)), {"ping;write": 65000, "ping;write;lock": 5000, "ping;write;copy": 28000, "ping;write;copy;check": 2000})
+    equal(pick(rows("report", save(text)), "symbol", "self", "total")[0], ("write", 65000, 100000))

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "app/emb-application.h"
+#include "app/emb-table-cell.h"
 
 static GtkApplication *application;
 
@@ -132,13 +133,21 @@ driver_click (gpointer widget)
   xdotool ("click 1");
 }
 
+static const char *
+get_text (GtkWidget *widget)
+{
+  return EMB_IS_TABLE_CELL (widget) ? emb_table_cell_get_text (EMB_TABLE_CELL (widget))
+         : GTK_IS_LABEL (widget)    ? gtk_label_get_text (GTK_LABEL (widget))
+                                    : NULL;
+}
+
 static GtkWidget *
 find (GtkWidget *root, GType type, const char *pattern)
 {
   if (!gtk_widget_get_mapped (root))
     return NULL;
   if (G_TYPE_CHECK_INSTANCE_TYPE (root, type)
-      && (pattern == NULL || g_pattern_match_simple (pattern, gtk_label_get_text (GTK_LABEL (root)))))
+      && (pattern == NULL || (get_text (root) != NULL && g_pattern_match_simple (pattern, get_text (root)))))
     return root;
   for (GtkWidget *child = gtk_widget_get_first_child (root); child != NULL;
        child = gtk_widget_get_next_sibling (child))
@@ -160,7 +169,7 @@ find_widget (gpointer root, GType type)
 GtkWidget *
 find_label (gpointer root, const char *pattern)
 {
-  return find (root, GTK_TYPE_LABEL, pattern);
+  return find (root, GTK_TYPE_WIDGET, pattern);
 }
 
 GtkWidget *

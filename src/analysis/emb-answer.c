@@ -1,5 +1,8 @@
 #include "analysis/emb-answer.h"
 
+#include "analysis/emb-event-counts.h"
+#include "base/emb-parallel.h"
+
 #include "analysis/emb-measure.h"
 #include "analysis/emb-notes.h"
 
@@ -41,31 +44,31 @@ emb_answer_dup_tree (const EmbAnswer *self, gboolean is_inverted, GCancellable *
                                      cancellable);
 }
 
-static gboolean
-add_trees (EmbAnswer *self, GCancellable *cancellable)
+static void
+add_trees (EmbAnswer *self, const EmbAnswer *previous, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
-  g_auto (EmbTally) tally = tally_stacks (question, cancellable);
+  const EmbSelection *selection = &question->selection;
+  gboolean is_indexed = selection->measure == EMB_MEASURE_ROWS && selection->type != EMB_ANY_TYPE;
+  g_auto (EmbTally) tally = { 0 };
 
-  self->tree =
-      emb_call_tree_new_filtered (question->model, &tally, &question->selection.filters, FALSE, cancellable);
+  if (!is_indexed || question->is_inverted)
+    tally = tally_stacks (question, cancellable);
+  if (is_indexed)
+    {
+      self->index = emb_call_index_new (question->model, selection, question->merges_threads,
+                                        previous != NULL ? previous->index : NULL);
+      self->tree = emb_call_index_dup_tree (self->index, selection, cancellable);
+    }
+  else
+    self->tree = emb_call_tree_new_filtered (question->model, &tally, &selection->filters, FALSE, cancellable);
   if (self->tree == NULL)
-    return FALSE;
-  self->flames = question->is_inverted ? emb_call_tree_new_filtered (
-                     question->model, &tally, &question->selection.filters, TRUE, cancellable)
-                                       : emb_call_tree_ref (self->tree);
+    return;
+
+  self->flames = question->is_inverted
+                     ? emb_call_tree_new_filtered (question->model, &tally, &selection->filters, TRUE, cancellable)
+                     : emb_call_tree_ref (self->tree);
   self->functions = emb_costs_by_function (self->tree);
-  for (gsize i = 0; i < self->binaries.len; i++)
-    if (question->model->binaries.at[self->binaries.at[i].binary].symbols == EMB_SYMBOLS_WITH_LINES
-        && self->binaries.at[i].n_samples > 0)
-      {
-        self->lines =
-            emb_tally (question->model, &question->selection, EMB_GROUP_BY_LINE, FALSE, cancellable);
-        emb_tally_sort (&self->lines);
-        break;
-      }
-  self->total = self->tree->nodes.at[0].total;
-  return self->flames != NULL;
 }
 
 static gboolean
@@ -81,39 +84,79 @@ static void
 add_counts (EmbAnswer *self, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
-  EmbSelection all_events = question->selection;
-
-  all_events.type = EMB_ANY_TYPE;
-  self->running = emb_tally_running (question->model, &question->selection);
-  self->types = emb_tally (question->model, &all_events, EMB_GROUP_BY_TYPE, FALSE, cancellable);
-  emb_tally_sort (&self->running);
+  self->types = emb_count_events (question->model, &question->selection, cancellable);
   emb_tally_sort (&self->types);
-  for (gsize i = 0; i < self->types.len && self->tree == NULL; i++)
-    emb_weight_add (&self->total, self->types.at[i].weight);
+}
+
+/* What depends on the recording and little else. */
+static void
+add_setting (EmbAnswer *self, const EmbAnswer *previous)
+{
+  EmbModel *model = self->question.model;
+  gboolean is_same_model = previous != NULL && previous->question.model == model;
+  gint type = self->question.selection.type;
+
+  if (is_same_model)
+    emb_column_share (&self->binaries, &previous->binaries);
+  else
+    self->binaries = emb_binary_uses (model);
+  self->notes = is_same_model ? g_ptr_array_ref (previous->notes) : emb_notes_new_with (model, &self->binaries);
+  self->tracks = is_same_model && previous->tracks->type == type ? emb_tracks_ref (previous->tracks)
+                                                                 : emb_tracks_new (model, type);
+}
+
+/* These do not depend on each other, and run at once. */
+enum
+{
+  STEP_TREES,
+  STEP_SETTING,
+  STEP_RUNNING,
+  STEP_COUNTS,
+  N_STEPS
+};
+
+typedef struct
+{
+  EmbAnswer *answer;
+  const EmbAnswer *previous;
+  GCancellable *cancellable;
+} Work;
+
+static void
+take_step (guint step, guint worker, gpointer data)
+{
+  const Work *work = data;
+  EmbAnswer *self = work->answer;
+  const EmbModel *model = self->question.model;
+  const EmbSelection *selection = &self->question.selection;
+  gboolean is_trace = selection->type == EMB_ANY_TYPE || !model->types.at[selection->type].is_sampled;
+
+  if (step == STEP_TREES && has_stacks (model))
+    add_trees (self, work->previous, work->cancellable);
+  else if (step == STEP_SETTING)
+    add_setting (self, work->previous);
+  else if (step == STEP_COUNTS && is_trace)
+    add_counts (self, work->cancellable);
+  else if (step == STEP_RUNNING && is_trace)
+    {
+      self->running = emb_tally_running (model, selection);
+      emb_tally_sort (&self->running);
+    }
 }
 
 EmbAnswer *
 emb_answer_new (const EmbQuestion *question, const EmbAnswer *previous, GCancellable *cancellable)
 {
   g_autoptr (EmbAnswer) self = g_atomic_rc_box_new0 (EmbAnswer);
-  EmbModel *model = question->model;
-  gboolean is_same_model = previous != NULL && previous->question.model == model;
-  gint type = question->selection.type;
 
   self->question = emb_question_copy (question);
-  self->notes = is_same_model ? g_ptr_array_ref (previous->notes) : emb_notes_new (model);
-  if (is_same_model)
-    emb_column_share (&self->binaries, &previous->binaries);
-  else
-    self->binaries = emb_binary_uses (model);
-  self->tracks = is_same_model && previous->tracks->type == type ? emb_tracks_ref (previous->tracks)
-                                                                 : emb_tracks_new (model, type);
-  self->counters = emb_counter_table (model, &question->selection, question->split);
+  self->counters = emb_counter_table (question->model, &question->selection, question->split);
+  emb_parallel_for (N_STEPS, take_step, &(Work){ self, previous, cancellable });
 
-  if (has_stacks (model) && !add_trees (self, cancellable))
-    return NULL;
-  if (type == EMB_ANY_TYPE || !model->types.at[type].is_sampled)
-    add_counts (self, cancellable);
+  if (self->tree != NULL)
+    self->total = self->tree->nodes.at[0].total;
+  for (gsize i = 0; i < self->types.len && self->tree == NULL; i++)
+    emb_weight_add (&self->total, self->types.at[i].weight);
   return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
 }
 
@@ -134,7 +177,7 @@ clear (gpointer data)
   g_clear_pointer (&self->flames, emb_call_tree_unref);
   emb_costs_clear (&self->functions);
   emb_binary_uses_clear (&self->binaries);
-  emb_tally_clear (&self->lines);
+  g_clear_pointer (&self->index, emb_call_index_unref);
   emb_tally_clear (&self->types);
   emb_tally_clear (&self->running);
   emb_counter_table_clear (&self->counters);

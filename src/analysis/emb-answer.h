@@ -3,6 +3,7 @@
 
 #include "analysis/emb-baseline.h"
 #include "analysis/emb-binaries.h"
+#include "analysis/emb-call-index.h"
 #include "analysis/emb-costs.h"
 #include "analysis/emb-counter-table.h"
 #include "analysis/emb-tracks.h"
@@ -29,7 +30,7 @@ typedef struct
   EmbCallTree *tree;   /* top-down */
   EmbCallTree *flames; /* that, or the inverted one */
   EmbCosts functions;
-  EmbTally lines; /* heaviest first */
+  EmbCallIndex *index; /* NULL for a measure */
 
   /* For a trace */
   EmbTally types;   /* rows by event */

@@ -172,6 +172,22 @@ emb_breakdown_new (EmbModel *model, const EmbSelection *selection, EmbBreakdownB
   return self;
 }
 
+EmbBreakdown *
+emb_breakdown_new_for_costs (EmbModel *model, const EmbEventType *type, const EmbCosts *costs, guint64 whole)
+{
+  EmbBreakdown *self = g_new0 (EmbBreakdown, 1);
+  EmbBreakdownEvent event = { type, whole };
+
+  *self = (EmbBreakdown){ emb_model_ref (model), EMB_BY_FUNCTION };
+  for (guint32 i = 0; i < costs->len; i++)
+    {
+      emb_column_append (&self->rows, (EmbBreakdownRow){ 0, costs->at[i].id, EMB_NO_PARENT, i });
+      emb_column_append (&event.costs, (EmbBreakdownCost){ costs->at[i].self, costs->at[i].total.period });
+    }
+  emb_column_append (&self->events, event);
+  return self;
+}
+
 void
 emb_breakdown_free (EmbBreakdown *self)
 {

@@ -1,7 +1,7 @@
 /* The selection's cost by function, binary, thread or the like, for one event or for all side by side. */
 #pragma once
 
-#include "analysis/emb-tally.h"
+#include "analysis/emb-costs.h"
 
 typedef enum
 {
@@ -58,6 +58,9 @@ typedef struct
 /* @selection has an event or a measure. A cancelled breakdown is incomplete. */
 EmbBreakdown *emb_breakdown_new (EmbModel *model, const EmbSelection *selection, EmbBreakdownBy by,
                                  EmbBreakdownFlags flags, GCancellable *cancellable);
+/* The same by function, from costs that are known already. */
+EmbBreakdown *emb_breakdown_new_for_costs (EmbModel *model, const EmbEventType *type, const EmbCosts *costs,
+                                           guint64 whole);
 void emb_breakdown_free (EmbBreakdown *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbBreakdown, emb_breakdown_free)

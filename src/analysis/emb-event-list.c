@@ -5,8 +5,9 @@
 #include "base/emb-parallel.h"
 #include "model/emb-payloads.h"
 
-/* Each part begins by fetching a block for each CPU, so parts are large. */
-#define PART_SIZE (1U << 19)
+/* Each part begins by fetching a block for each CPU, so parts grow large. Small ones keep a deadline. */
+#define MIN_PART_SIZE 4096
+#define MAX_PART_SIZE (1U << 18)
 #define CANCEL_STEP 4096
 
 typedef struct
@@ -19,7 +20,7 @@ typedef struct
   const guint8 *wanted_types;
   gsize n_wanted_types;
   const EmbFilteredPaths *paths;
-  gsize first, end;
+  gsize first, end, part_size;
   EmbColumn32 *parts;
 } Scan;
 
@@ -47,10 +48,10 @@ scan_part (guint index, guint worker, gpointer data)
   const EmbRows *rows = &model->rows;
   g_autoptr (EmbMatcher) matcher = emb_matcher_new (scan->criteria->filter, scan->criteria->text);
   g_autoptr (EmbPayloads) payloads = emb_payloads_new (model);
-  gsize first = scan->first + (gsize) index * PART_SIZE;
+  gsize first = scan->first + index * scan->part_size;
   EmbColumn32 found = { 0 };
 
-  for (gsize row = first; row < MIN (first + PART_SIZE, scan->end); row++)
+  for (gsize row = first; row < MIN (first + scan->part_size, scan->end); row++)
     {
       EmbCandidate event = { emb_rows_get_type (rows, row), emb_rows_get_cpu (rows, row),
                              emb_rows_get_task (rows, row), emb_rows_get_stack (rows, row) };
@@ -72,9 +73,9 @@ scan_part (guint index, guint worker, gpointer data)
 
 static void
 scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCriteria *criteria,
-           GCancellable *cancellable)
+           gint64 deadline_us, GCancellable *cancellable)
 {
-  guint n_parts = (self->n_in_range + PART_SIZE - 1) / PART_SIZE;
+  gsize n_parts = emb_get_n_workers ();
   g_autofree guint8 *task_mask = emb_selection_dup_task_mask (selection, self->model);
   g_autofree EmbColumn32 *parts = g_new0 (EmbColumn32, n_parts);
   g_auto (EmbFilteredPaths) paths = emb_filter_paths (self->model, &selection->filters);
@@ -84,17 +85,24 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
                 cancellable,
                 task_mask,
                 .paths = &paths,
-                .first = self->first,
                 .end = self->first + self->n_in_range,
                 .parts = parts };
 
   if (criteria->wanted_types != NULL)
     scan.wanted_types = g_bytes_get_data (criteria->wanted_types, &scan.n_wanted_types);
-  emb_parallel_for (n_parts, scan_part, &scan);
-  for (guint i = 0; i < n_parts; i++)
+  while (self->n_scanned < self->n_in_range && !g_cancellable_is_cancelled (cancellable))
     {
-      emb_column_extend (&self->rows, parts[i].at, parts[i].len);
-      emb_column_clear (&parts[i]);
+      scan.first = self->first + self->n_scanned;
+      scan.part_size = CLAMP (self->n_scanned / n_parts / 2, MIN_PART_SIZE, MAX_PART_SIZE);
+      emb_parallel_for (n_parts, scan_part, &scan);
+      for (gsize i = 0; i < n_parts; i++)
+        {
+          emb_column_extend (&self->rows, parts[i].at, parts[i].len);
+          emb_column_clear (&parts[i]);
+        }
+      self->n_scanned = MIN (self->n_scanned + n_parts * scan.part_size, self->n_in_range);
+      if (g_get_monotonic_time () >= deadline_us)
+        break;
     }
   self->n_events = self->rows.len;
 }
@@ -103,16 +111,30 @@ EmbEventList *
 emb_event_list_new (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
                     GCancellable *cancellable)
 {
+  return emb_event_list_scan (model, selection, criteria, NULL, G_MAXINT64, cancellable);
+}
+
+EmbEventList *
+emb_event_list_scan (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
+                     const EmbEventList *begun, gint64 deadline_us, GCancellable *cancellable)
+{
   g_autoptr (EmbEventList) self = g_atomic_rc_box_new0 (EmbEventList);
   gsize end;
 
   self->model = emb_model_ref (model);
   emb_selection_get_rows (selection, model, &self->first, &end);
   self->n_events = self->n_in_range = MAX (end, self->first) - self->first;
+  if (begun != NULL)
+    {
+      self->n_scanned = begun->n_scanned;
+      emb_column_extend (&self->rows, begun->rows.at, begun->rows.len);
+    }
   if (criteria->filter != NULL || criteria->text != NULL || criteria->wanted_types != NULL
       || selection->comm != NULL
       || selection->cpus.len + selection->pids.len + selection->tids.len + selection->filters.len > 0)
-    scan_rows (self, selection, criteria, cancellable);
+    scan_rows (self, selection, criteria, deadline_us, cancellable);
+  else
+    self->n_scanned = self->n_in_range;
   return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
 }
 

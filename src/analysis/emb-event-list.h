@@ -16,6 +16,7 @@ typedef struct
   EmbModel *model;
   gsize n_events;
   gsize n_in_range; /* before anything but the time was looked at */
+  gsize n_scanned;  /* of those; the list is complete once that is all */
 
   /*< private >*/
   gsize first;
@@ -28,6 +29,10 @@ void emb_event_criteria_clear (EmbEventCriteria *self);
 /* The selection's event is ignored: the list is of every kind. Returns NULL if cancelled. */
 EmbEventList *emb_event_list_new (EmbModel *model, const EmbSelection *selection,
                                   const EmbEventCriteria *criteria, GCancellable *cancellable);
+/* The same, but stops at about @deadline_us of the monotonic clock. It goes on from @begun, unless that is
+ * NULL; the other arguments are then those that @begun was made with. */
+EmbEventList *emb_event_list_scan (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
+                                   const EmbEventList *begun, gint64 deadline_us, GCancellable *cancellable);
 EmbEventList *emb_event_list_ref (EmbEventList *self);
 void emb_event_list_unref (EmbEventList *self);
 

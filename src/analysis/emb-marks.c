@@ -27,15 +27,69 @@ ensure (EmbMarks *self, const EmbTrack *track)
   return &self->marks.at[number - 1];
 }
 
-/* Marks the track and its groups, short of the root. */
-static void
-mark_row (EmbMarks *self, const EmbTrack *track, guint32 row)
+/* Where the rows of one task or CPU go: the marks of its track and of its groups, short of the root. */
+typedef struct
 {
-  for (; track != NULL && track->parent != NULL; track = track->parent)
-    {
-      EmbTrackMarks *marks = ensure (self, track);
+  guint64 until_ns; /* from then on, the task's id may be another thread's */
+  guint32 marks[2];
+  guint n_marks;
+} Route;
 
-      emb_column_append (&marks->rows, row);
+static Route
+find_route (EmbMarks *self, const EmbTrack *track)
+{
+  Route route = { track != NULL && track->thread != NULL ? track->thread->end_ns : EMB_NO_TIME };
+
+  for (; track != NULL && track->parent != NULL && route.n_marks < G_N_ELEMENTS (route.marks);
+       track = track->parent)
+    {
+      const EmbTrackMarks *marks = ensure (self, track);
+
+      route.marks[route.n_marks++] = marks - self->marks.at;
+    }
+  return route;
+}
+
+static inline void
+mark_row (EmbMarks *self, const Route *route, guint32 row)
+{
+  for (guint i = 0; i < route->n_marks; i++)
+    emb_column_append (&self->marks.at[route->marks[i]].rows, row);
+}
+
+static void
+mark_rows (EmbMarks *self, GCancellable *cancellable)
+{
+  const EmbModel *model = self->tracks->model;
+  const EmbRows *rows = &model->rows;
+  g_autofree guint8 *mask = dup_path_mask (&model->names, self->function);
+  g_autofree Route *tasks = g_new0 (Route, model->tasks.len);
+  g_autofree Route *cpus = g_new0 (Route, model->cpus.len);
+  gsize end = MIN (emb_packed_lower_bound (&rows->time, EMB_NO_TIME), rows->stack.len);
+
+  for (guint32 row = 0; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); row++)
+    {
+      guint64 time_ns;
+      guint32 task;
+      guint16 cpu;
+
+      if ((self->type != EMB_ANY_TYPE && emb_rows_get_type (rows, row) != self->type)
+          || !mask[model->names.path_of_stack.at[emb_rows_get_stack (rows, row)]])
+        continue;
+      time_ns = emb_rows_get_time (rows, row);
+      task = emb_rows_get_task (rows, row);
+      cpu = emb_rows_get_cpu (rows, row);
+
+      if (self->marks.len == 0)
+        ensure (self, self->tracks->root);
+      emb_column_append (&self->marks.at[0].rows, row);
+      if (time_ns >= tasks[task].until_ns)
+        tasks[task] = find_route (self, emb_tracks_find_thread (self->tracks, task, time_ns));
+      mark_row (self, &tasks[task], row);
+      if (cpu < model->cpus.len && cpus[cpu].until_ns == 0)
+        cpus[cpu] = find_route (self, emb_tracks_find_cpu (self->tracks, cpu));
+      if (cpu < model->cpus.len)
+        mark_row (self, &cpus[cpu], row);
     }
 }
 
@@ -73,31 +127,13 @@ mark_calls (EmbMarks *self)
 EmbMarks *
 emb_marks_new (EmbTracks *tracks, guint32 function, gint type, GCancellable *cancellable)
 {
-  const EmbModel *model = tracks->model;
-  const EmbRows *rows = &model->rows;
-  g_autofree guint8 *mask = dup_path_mask (&model->names, function);
   EmbMarks *self = g_atomic_rc_box_new0 (EmbMarks);
-  EmbTrackMarks *all;
 
   *self = (EmbMarks){ emb_tracks_ref (tracks), function, type };
-  for (guint32 row = 0; row < rows->stack.len && emb_rows_get_time (rows, row) != EMB_NO_TIME; row++)
-    {
-      if (row % CANCEL_STEP == 0 && g_cancellable_is_cancelled (cancellable))
-        {
-          emb_marks_unref (self);
-          return NULL;
-        }
-      if ((type != EMB_ANY_TYPE && emb_rows_get_type (rows, row) != type)
-          || !mask[model->names.path_of_stack.at[emb_rows_get_stack (rows, row)]])
-        continue;
-      all = ensure (self, tracks->root);
-      emb_column_append (&all->rows, row);
-      mark_row (self, emb_tracks_find_cpu (tracks, emb_rows_get_cpu (rows, row)), row);
-      mark_row (self,
-                emb_tracks_find_thread (tracks, emb_rows_get_task (rows, row), emb_rows_get_time (rows, row)),
-                row);
-    }
+  mark_rows (self, cancellable);
   mark_calls (self);
+  if (g_cancellable_is_cancelled (cancellable))
+    g_clear_pointer (&self, emb_marks_unref);
   return self;
 }
 

@@ -167,7 +167,14 @@ contains_text (const EmbMatcher *self, const char *text)
 
   if (text == NULL)
     return FALSE;
-  folded = g_str_is_ascii (text) ? g_ascii_strdown (text, -1) : g_utf8_casefold (text, -1);
+  if (g_str_is_ascii (text))
+    {
+      for (gsize length = strlen (self->text); *text != '\0'; text++)
+        if ((*text | 0x20) == (self->text[0] | 0x20) && g_ascii_strncasecmp (text, self->text, length) == 0)
+          return TRUE;
+      return FALSE;
+    }
+  folded = g_utf8_casefold (text, -1);
   return strstr (folded, self->text) != NULL;
 }
 

@@ -76,6 +76,14 @@ emb_measure_get_default (const EmbModel *model)
   return EMB_MEASURE_ROWS;
 }
 
+void
+emb_selection_choose_measure (EmbSelection *selection, EmbMeasure measure, const EmbModel *model)
+{
+  selection->measure = measure;
+  selection->skips_idle =
+      (measure == EMB_MEASURE_OFF_CPU || measure == EMB_MEASURE_WALL) && emb_model_has_kernel_threads (model);
+}
+
 const char *
 emb_measure_get_title (EmbMeasure measure)
 {
@@ -86,15 +94,6 @@ const EmbEventType *
 emb_measure_get_type (EmbMeasure measure)
 {
   return &measures[measure].type;
-}
-
-EmbMeasure
-emb_measure_from_name (const char *name)
-{
-  for (EmbMeasure measure = EMB_MEASURE_ROWS + 1; measure < EMB_N_MEASURES; measure++)
-    if (g_str_equal (measures[measure].type.name, name))
-      return measure;
-  return EMB_MEASURE_ROWS;
 }
 
 typedef struct

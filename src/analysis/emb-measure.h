@@ -25,14 +25,15 @@ gboolean emb_measure_applies (EmbMeasure measure, const EmbModel *model);
 /* The measure to open the recording on. */
 EmbMeasure emb_measure_get_default (const EmbModel *model);
 
+/* Makes @measure that of @selection, as the window offers it: where the recording has kernel threads with
+ * nothing to do, their sleeps would drown all others. */
+void emb_selection_choose_measure (EmbSelection *selection, EmbMeasure measure, const EmbModel *model);
+
 /* For people: "Off-CPU Time". */
 const char *emb_measure_get_title (EmbMeasure measure);
 
 /* A stand-in with the unit and the name on the command line, "off-cpu", for analysis/emb-describe.h. */
 const EmbEventType *emb_measure_get_type (EmbMeasure measure);
-
-/* Returns EMB_MEASURE_ROWS if no measure has that name. */
-EmbMeasure emb_measure_from_name (const char *name);
 
 typedef void (*EmbMeasureFunc) (guint32 task, guint16 cpu, guint32 stack, guint64 weight, gpointer data);
 

@@ -191,9 +191,8 @@ is_troubled (const EmbModel *model, const EmbBinaryUse *use)
 
 /* Binaries with the same trouble share a note. */
 static void
-describe_binaries (GPtrArray *notes, const EmbModel *model)
+describe_binaries (GPtrArray *notes, const EmbModel *model, EmbBinaryUses uses)
 {
-  g_auto (EmbBinaryUses) uses = emb_binary_uses (model);
   g_autofree guint8 *is_told = g_malloc0 (uses.len + 1);
 
   for (gsize first = 0; first < uses.len; first++)
@@ -240,6 +239,14 @@ compare_notes (gconstpointer a, gconstpointer b)
 GPtrArray *
 emb_notes_new (const EmbModel *model)
 {
+  g_auto (EmbBinaryUses) uses = emb_binary_uses (model);
+
+  return emb_notes_new_with (model, &uses);
+}
+
+GPtrArray *
+emb_notes_new_with (const EmbModel *model, const EmbBinaryUses *uses)
+{
   GPtrArray *notes = g_ptr_array_new_with_free_func (note_free);
 
   for (EmbFlaw flaw = 0; flaw < EMB_N_FLAWS; flaw++)
@@ -255,7 +262,7 @@ emb_notes_new (const EmbModel *model)
         notes, EMB_NOTE_GAP, _ ("Record with “--switch-events”, or the whole system with “-a”."),
         _ ("The recording tells when threads left a CPU, but not when they returned, so most of their time is "
            "unknown."));
-  describe_binaries (notes, model);
+  describe_binaries (notes, model, *uses);
   g_ptr_array_sort (notes, compare_notes);
   return notes;
 }

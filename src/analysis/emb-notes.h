@@ -1,7 +1,7 @@
 /* What a reader of the numbers should know about a recording, in words, each with its remedy. */
 #pragma once
 
-#include "model/emb-model.h"
+#include "analysis/emb-binaries.h"
 
 typedef enum
 {
@@ -21,3 +21,6 @@ typedef struct
 
 /* Returns EmbNotes, the gravest first. */
 GPtrArray *emb_notes_new (const EmbModel *model);
+
+/* The same for one who has the model's @uses already. */
+GPtrArray *emb_notes_new_with (const EmbModel *model, const EmbBinaryUses *uses);

@@ -87,7 +87,7 @@ emb_range_totals_new (const EmbTracks *tracks, const EmbSelection *selection, GC
   Adder adder = { self };
 
   /* What belongs to no thread says nothing about those that are selected, nor do their states about a CPU. */
-  gboolean has_all_tasks = selection->tids.len + selection->pids.len == 0 && selection->comm == NULL;
+  gboolean has_all_tasks = emb_selection_has_all_tasks (selection);
 
   emb_selection_get_range (selection, model, &self->start_ns, &self->end_ns);
   for (gsize i = 0; i < tracks->tracks.len; i++)

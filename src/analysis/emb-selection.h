@@ -20,6 +20,7 @@ typedef struct
   const char *comm; /* from g_intern_string(); NULL for all */
   guint measure;    /* what is weighed in place of the rows of `type`; 0 for those */
   EmbStackFilters filters;
+  gboolean skips_idle; /* leaves out the sleeps of kernel threads that had nothing to do */
 } EmbSelection;
 
 #define EMB_SELECTION_ALL ((EmbSelection){ .end_ns = EMB_NO_TIME, .type = EMB_ANY_TYPE })
@@ -46,6 +47,12 @@ static inline gboolean
 emb_selection_has_range (const EmbSelection *self)
 {
   return self->start_ns > 0 || self->end_ns != EMB_NO_TIME;
+}
+
+static inline gboolean
+emb_selection_has_all_tasks (const EmbSelection *self)
+{
+  return self->pids.len + self->tids.len == 0 && self->comm == NULL;
 }
 
 static inline gboolean

@@ -211,6 +211,17 @@ choose_shown_type (EmbTracks *self)
   return FALSE;
 }
 
+/* For each stack, whether its leaf is in the kernel. */
+static guint8 *
+dup_kernel_mask (const EmbModel *model)
+{
+  guint8 *mask = g_malloc (model->stacks.len);
+
+  for (gsize i = 0; i < model->stacks.len; i++)
+    mask[i] = emb_binary_is_kernel (&model->binaries.at[model->frames.at[model->stacks.at[i].frame].binary]);
+  return mask;
+}
+
 static void
 index_rows (Indexer *indexer, gboolean has_runs)
 {
@@ -218,27 +229,27 @@ index_rows (Indexer *indexer, gboolean has_runs)
   const EmbModel *model = self->model;
   const EmbRows *rows = &model->rows;
   g_autofree EmbTrack **cpus = g_new0 (EmbTrack *, model->cpus.len);
+  g_autofree guint8 *is_kernel = dup_kernel_mask (model);
+  gsize n_timed = emb_packed_lower_bound (&rows->time, EMB_NO_TIME);
 
-  for (guint32 row = 0; row < rows->time.len && emb_rows_get_time (rows, row) != EMB_NO_TIME; row++)
+  for (guint32 row = 0; row < n_timed; row++)
     {
-      const EmbFrame *leaf;
+      guint16 type = emb_rows_get_type (rows, row), cpu = emb_rows_get_cpu (rows, row);
+      guint32 task = emb_rows_get_task (rows, row), stack = emb_rows_get_stack (rows, row);
       EmbLayer layer = EMB_LAYER_IDLE;
-      guint16 cpu = emb_rows_get_cpu (rows, row);
 
-      if (self->shown_type != EMB_ANY_TYPE && emb_rows_get_type (rows, row) != self->shown_type)
+      if (self->shown_type != EMB_ANY_TYPE && type != self->shown_type)
         continue;
-      leaf = &model->frames.at[model->stacks.at[emb_rows_get_stack (rows, row)].frame];
-      if (model->tasks.at[emb_rows_get_task (rows, row)].tid != 0)
+      if (model->tasks.at[task].tid != 0)
         {
-          EmbTrack *track =
-              get_thread (indexer, emb_rows_get_task (rows, row), emb_rows_get_time (rows, row));
+          EmbTrack *track = indexer->task_tracks[task];
+
+          if (track == NULL)
+            track = get_thread (indexer, task, emb_rows_get_time (rows, row));
 
           /* A trace event without a stack still happened in the kernel. */
-          layer = emb_binary_is_kernel (&model->binaries.at[leaf->binary])
-                          || (emb_rows_get_stack (rows, row) == 0
-                              && !model->types.at[emb_rows_get_type (rows, row)].is_sampled)
-                      ? EMB_LAYER_KERNEL
-                      : EMB_LAYER_USER;
+          layer = is_kernel[stack] || (stack == 0 && !model->types.at[type].is_sampled) ? EMB_LAYER_KERNEL
+                                                                                        : EMB_LAYER_USER;
           emb_column_append (&track->rows[layer], row);
           track->activity++;
         }

@@ -5,12 +5,52 @@
 #define CANCEL_STEP 65536
 #define LEFT_OUT G_MAXUINT32
 
+static gboolean
+is_kernel_thread_name (const char *comm)
+{
+  static const char *const prefixes[] = { "kworker/", "ksoftirqd/", "migration/", "cpuhp/",     "irq/",
+                                          "rcu_",     "rcuc/",      "rcuo",       "kcompactd",  "khugepaged",
+                                          "kswapd",   "kthreadd",   "kauditd",    "khungtaskd", "jbd2/" };
+
+  for (guint i = 0; comm != NULL && i < G_N_ELEMENTS (prefixes); i++)
+    if (g_str_has_prefix (comm, prefixes[i]))
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+emb_model_has_kernel_threads (const EmbModel *model)
+{
+  for (const EmbThread *thread = model->threads.all.at; thread < model->threads.all.at + model->threads.all.len; thread++)
+    if (thread->n_waits > 0 && is_kernel_thread_name (model->tasks.at[thread->task].comm))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+is_idle_kernel_thread (EmbKernelNames *names, const EmbWait *wait)
+{
+  const EmbModel *model = names->model;
+
+  if (wait->letter == 'I' || wait->letter == 'P')
+    return TRUE;
+  if (wait->state != EMB_STATE_SLEEPING)
+    return FALSE;
+  if (is_kernel_thread_name (model->tasks.at[wait->task].comm))
+    return TRUE;
+  for (guint32 path = emb_wait_get_path (names, wait); path != 0; path = model->names.paths.at[path].parent)
+    if ((emb_kernel_names_get_roles (names, path) & EMB_ROLE_KERNEL_THREAD) != 0)
+      return TRUE;
+  return FALSE;
+}
+
 void
 emb_waits_visit (const EmbModel *model, const EmbSelection *selection, EmbWaitFunc func, gpointer data,
                  GCancellable *cancellable)
 {
   g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, model);
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
+  g_auto (EmbKernelNames) names = { model };
 
   for (guint32 index = 0; index < model->threads.all.len; index++)
     {
@@ -26,7 +66,7 @@ emb_waits_visit (const EmbModel *model, const EmbSelection *selection, EmbWaitFu
               || (i % CANCEL_STEP == 0 && g_cancellable_is_cancelled (cancellable)))
             break;
           if (is_selected[wait.task] && emb_id_set_has (&selection->cpus, wait.cpu)
-              && emb_filtered_paths_keep_stack (&filtered, model, wait.stack))
+              && emb_filtered_paths_keep_stack (&filtered, model, wait.stack) && !(selection->skips_idle && is_idle_kernel_thread (&names, &wait)))
             func (&wait,
                   (EmbWaitRef){ emb_selection_measure (selection, wait.start_ns, wait.woken_ns), index, i },
                   data);
@@ -113,29 +153,6 @@ count_wait (EmbWaitGroup *group, EmbWaitRef ref)
     group->longest = ref;
 }
 
-static gboolean
-is_idle_kernel_thread (Grouping *self, const EmbWait *wait)
-{
-  static const char *const prefixes[] = { "kworker/", "ksoftirqd/", "migration/", "cpuhp/",     "irq/",
-                                          "rcu_",     "rcuc/",      "rcuo",       "kcompactd",  "khugepaged",
-                                          "kswapd",   "kthreadd",   "kauditd",    "khungtaskd", "jbd2/" };
-  const EmbModel *model = self->names.model;
-  const char *comm = model->tasks.at[wait->task].comm;
-
-  if (wait->letter == 'I' || wait->letter == 'P')
-    return TRUE;
-  if (wait->state == EMB_STATE_BLOCKED)
-    return FALSE;
-  for (guint i = 0; comm != NULL && i < G_N_ELEMENTS (prefixes); i++)
-    if (g_str_has_prefix (comm, prefixes[i]))
-      return TRUE;
-  for (guint32 path = emb_wait_get_path (&self->names, wait); path != 0;
-       path = model->names.paths.at[path].parent)
-    if ((emb_kernel_names_get_roles (&self->names, path) & EMB_ROLE_KERNEL_THREAD) != 0)
-      return TRUE;
-  return FALSE;
-}
-
 static void
 group_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
 {
@@ -151,7 +168,7 @@ group_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
                                                     | wait->state << 1 | wait->is_cut));
   if (emb_map_get (&self->shortcuts, shortcut) == 0)
     emb_map_set (&self->shortcuts, shortcut,
-                 self->with_idle || !is_idle_kernel_thread (self, wait) ? find_group (self, wait) + 1
+                 self->with_idle || !is_idle_kernel_thread (&self->names, wait) ? find_group (self, wait) + 1
                                                                         : LEFT_OUT);
   if (emb_map_get (&self->shortcuts, shortcut) == LEFT_OUT)
     return;
@@ -173,9 +190,11 @@ emb_waits_group (const EmbModel *model, const EmbSelection *selection, gboolean 
                  GCancellable *cancellable)
 {
   Grouping self = { { model }, with_idle };
+  EmbSelection all = *selection;
   EmbWaitGroup *groups;
 
-  emb_waits_visit (model, selection, group_wait, &self, cancellable);
+  all.skips_idle = FALSE;
+  emb_waits_visit (model, &all, group_wait, &self, cancellable);
   groups = self.groups.at;
   for (guint32 i = 0; i < self.groups.len; i++)
     if (groups[i].parent != EMB_NO_GROUP)

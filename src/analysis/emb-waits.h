@@ -30,6 +30,8 @@ emb_selection_measure (const EmbSelection *self, guint64 start_ns, guint64 end_n
   return end_ns > start_ns ? end_ns - start_ns : 0;
 }
 
+gboolean emb_model_has_kernel_threads (const EmbModel *model);
+
 typedef void (*EmbWaitFunc) (const EmbWait *wait, EmbWaitRef ref, gpointer data);
 
 /* Every selected stay off the CPU, preemptions included, thread by thread. */

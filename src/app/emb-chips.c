@@ -15,6 +15,7 @@ typedef enum
 {
   PART_BASELINE,
   PART_EVENT,
+  PART_IDLE,
   PART_RANGE,
   PART_CPUS,
   PART_PROCESSES,
@@ -95,6 +96,8 @@ describe_part (const EmbSelection *selection, const EmbModel *model, guint part)
 
   if (part >= PART_FILTERS)
     return emb_stack_filter_describe (&selection->filters.at[part - PART_FILTERS]);
+  if (part == PART_IDLE)
+    return selection->skips_idle ? g_strdup (_ ("No idle kernel threads")) : NULL;
   if (part == PART_EVENT || part == PART_RANGE)
     return (part == PART_EVENT ? describe_event : describe_range) (selection, model);
   if (n > 1)
@@ -188,8 +191,10 @@ remove_part (GtkWidget *widget, const char *action, GVariant *target)
   else if (part == PART_EVENT)
     {
       selection.type = emb_model_get_main_type (model);
-      selection.measure = emb_measure_get_default (model);
+      emb_selection_choose_measure (&selection, emb_measure_get_default (model), model);
     }
+  else if (part == PART_IDLE)
+    selection.skips_idle = FALSE;
   else if (part == PART_RANGE)
     {
       selection.start_ns = 0;

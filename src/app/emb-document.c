@@ -178,7 +178,8 @@ follow_main_type (EmbDocument *self)
                                                        : &self->question.selection;
 
       selection->type = type;
-      selection->measure = measure;
+      if (selection->measure != measure)
+        emb_selection_choose_measure (selection, measure, self->question.model);
     }
 }
 

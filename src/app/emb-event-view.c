@@ -13,6 +13,10 @@
 
 #define TYPING_PAUSE_MS 700
 
+/* A long search shows what it has found after so long, and then again and again. */
+#define FIRST_SCAN_US 25000
+#define LATER_SCAN_US 300000
+
 /* How far past a moment to look for an event of the thread that was picked. */
 #define MAX_SCANNED_EVENTS 10000
 
@@ -32,6 +36,7 @@ struct _EmbEventView
   GtkLabel *error;
   EmbTableView *table;
   EmbSheet *sheet;
+  EmbAnswer *begun_for; /* set while the sheet's list is incomplete, and the criteria are still its own */
   guint pause;           /* the timeout that waits for typing to stop */
   gboolean is_another;   /* the next list is of another selection, or has other criteria */
   gboolean lags_subject; /* the next list is to be scrolled to the subject */
@@ -77,10 +82,12 @@ follow_subject (EmbEventView *self)
   g_auto (EmbSpot) spot = emb_spot_for_subject (subject, emb_document_get_answer (self->document)->tracks);
   guint32 position = EMB_NO_ROW;
 
-  self->lags_subject = !gtk_widget_get_mapped (GTK_WIDGET (self));
-  if (list == NULL || self->lags_subject)
+  self->lags_subject = list == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self));
+  if (self->lags_subject)
     return;
-  if (list->n_events > 0 && (spot.has_time || subject->kind == EMB_SUBJECT_ROW))
+  self->lags_subject = spot.has_time && list->n_scanned < list->n_in_range
+                       && spot.start_ns >= emb_rows_get_time (&list->model->rows, list->first + list->n_scanned);
+  if (list->n_events > 0 && !self->lags_subject && (spot.has_time || subject->kind == EMB_SUBJECT_ROW))
     position = find_position (list, subject, &spot);
   if (position != emb_table_view_get_selected (self->table) || emb_table_view_is_busy (self->table))
     emb_table_view_select (self->table, position);
@@ -130,26 +137,44 @@ on_row_menu (EmbEventView *self, guint position, GMenu *menu)
     append_item (menu, _ ("Only This C_PU"), "events.only-cpu", emb_rows_get_cpu (&model->rows, row));
 }
 
-static gpointer
-dup_criteria (gpointer widget)
+typedef struct
 {
-  EmbEventCriteria copy = emb_event_criteria_copy (&EMB_EVENT_VIEW (widget)->criteria);
+  EmbEventCriteria criteria;
+  EmbSheet *begun; /* may be NULL */
+  gint64 deadline_us;
+} Request;
 
-  return g_memdup2 (&copy, sizeof copy);
+/* More of a growing recording replaces the list in one go, or it would shrink each time. */
+static gpointer
+dup_request (gpointer widget)
+{
+  EmbEventView *self = widget;
+  Request request = { emb_event_criteria_copy (&self->criteria), .deadline_us = G_MAXINT64 };
+
+  if (self->begun_for == emb_document_get_answer (self->document))
+    request.begun = emb_sheet_ref (self->sheet);
+  if (request.begun != NULL || self->is_another || self->sheet == NULL)
+    request.deadline_us = g_get_monotonic_time () + (request.begun != NULL ? LATER_SCAN_US : FIRST_SCAN_US);
+  return g_memdup2 (&request, sizeof request);
 }
 
 static void
-free_criteria (gpointer criteria)
+free_request (gpointer data)
 {
-  emb_event_criteria_clear (criteria);
-  g_free (criteria);
+  Request *request = data;
+
+  emb_event_criteria_clear (&request->criteria);
+  g_clear_pointer (&request->begun, emb_sheet_unref);
+  g_free (request);
 }
 
 static gpointer
-make_sheet (EmbAnswer *answer, gconstpointer criteria, GCancellable *cancellable)
+make_sheet (EmbAnswer *answer, gconstpointer data, GCancellable *cancellable)
 {
-  g_autoptr (EmbEventList) list =
-      emb_event_list_new (answer->question.model, &answer->question.selection, criteria, cancellable);
+  const Request *request = data;
+  g_autoptr (EmbEventList) list = emb_event_list_scan (
+      answer->question.model, &answer->question.selection, &request->criteria,
+      request->begun != NULL ? emb_event_sheet_get_list (request->begun) : NULL, request->deadline_us, cancellable);
 
   return list != NULL ? emb_event_sheet_new (list) : NULL;
 }
@@ -163,11 +188,16 @@ show_sheet (gpointer widget, EmbAnswer *answer, gpointer sheet)
   g_autofree char *all = emb_describe_rows (NULL, list->n_in_range);
   /* Translators: as in “12 of 4,476 events”. */
   g_autofree char *some = g_strdup_printf (_ ("%s of %s"), n_shown, all);
+  g_autofree char *progress = emb_text_percent ((double) list->n_scanned, (double) list->n_in_range);
+  /* Translators: as in “12 so far (45% searched)”. */
+  g_autofree char *so_far = g_strdup_printf (_ ("%s so far (%s searched)"), n_shown, progress);
+  gboolean is_complete = list->n_scanned == list->n_in_range;
 
   g_clear_pointer (&self->sheet, emb_sheet_unref);
   self->sheet = sheet;
-  gtk_label_set_text (self->count, list->n_events < list->n_in_range ? some : all);
-  emb_table_view_set_empty_text (self->table, list->n_in_range > 0
+  g_clear_pointer (&self->begun_for, emb_answer_unref);
+  gtk_label_set_text (self->count, !is_complete ? so_far : list->n_events < list->n_in_range ? some : all);
+  emb_table_view_set_empty_text (self->table, !is_complete ? _ ("Filtering…") : list->n_in_range > 0
                                                   ? _ ("No event passes the filters")
                                                   : _ ("No event happened in the selected range"));
   if (self->is_another)
@@ -182,11 +212,17 @@ show_sheet (gpointer widget, EmbAnswer *answer, gpointer sheet)
       !emb_selection_equal (&answer->question.selection, emb_document_get_selection (self->document));
   if (self->lags_subject)
     follow_subject (self);
+  if (!is_complete)
+    {
+      self->begun_for = emb_answer_ref (answer);
+      emb_query_restart (self->query);
+    }
 }
 
 static void
 restart (EmbEventView *self)
 {
+  g_clear_pointer (&self->begun_for, emb_answer_unref);
   self->is_another = TRUE;
   gtk_label_set_text (self->count, _ ("Filtering…"));
   emb_query_restart (self->query);
@@ -390,7 +426,7 @@ static void
 on_selection_changed (EmbEventView *self)
 {
   self->is_another |= !emb_selection_equal (&emb_document_get_answer (self->document)->question.selection,
-                                            emb_document_get_selection (self->document));
+                                           emb_document_get_selection (self->document));
 }
 
 static void
@@ -407,6 +443,7 @@ emb_event_view_dispose (GObject *object)
 
   g_clear_handle_id (&self->pause, g_source_remove);
   g_clear_pointer (&self->sheet, emb_sheet_unref);
+  g_clear_pointer (&self->begun_for, emb_answer_unref);
   emb_event_criteria_clear (&self->criteria);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (emb_event_view_parent_class)->dispose (object);
@@ -462,7 +499,7 @@ applies (const EmbAnswer *answer)
 static GtkWidget *
 create (EmbDocument *document)
 {
-  static const EmbQueryFuncs funcs = { dup_criteria, free_criteria, make_sheet,
+  static const EmbQueryFuncs funcs = { dup_request, free_request, make_sheet,
                                        (GDestroyNotify) emb_sheet_unref, show_sheet };
   EmbEventView *self = g_object_new (EMB_TYPE_EVENT_VIEW, NULL);
 

@@ -24,6 +24,7 @@ typedef struct
 {
   EmbCost cost;
   EmbCosts callers, callees;
+  EmbTally lines; /* of all functions, heaviest first */
 } Result;
 
 static void
@@ -33,6 +34,7 @@ result_free (gpointer data)
 
   emb_costs_clear (&result->callers);
   emb_costs_clear (&result->callees);
+  emb_tally_clear (&result->lines);
   g_free (result);
 }
 
@@ -46,6 +48,7 @@ dup_settings (gpointer widget)
 static gpointer
 run (EmbAnswer *answer, gconstpointer function, GCancellable *cancellable)
 {
+  const EmbModel *model = answer->question.model;
   Result *result = g_new0 (Result, 1);
   guint32 id = result->cost.id = *(const guint32 *) function;
 
@@ -56,6 +59,10 @@ run (EmbAnswer *answer, gconstpointer function, GCancellable *cancellable)
       result->cost = answer->functions.at[i];
   result->callers = emb_costs_of_callers (answer->tree, id);
   result->callees = emb_costs_of_callees (answer->tree, id);
+  if (result->cost.self.period > 0
+      && model->binaries.at[model->names.functions.at[id].binary].symbols == EMB_SYMBOLS_WITH_LINES)
+    result->lines = emb_tally (model, &answer->question.selection, EMB_GROUP_BY_LINE, FALSE, cancellable);
+  emb_tally_sort (&result->lines);
   return result;
 }
 
@@ -91,13 +98,13 @@ add_buttons (EmbFunctionPanel *self)
 }
 
 static void
-add_lines (GtkBox *panel, const EmbAnswer *answer, guint32 function)
+add_lines (GtkBox *panel, const EmbAnswer *answer, const EmbTally *lines, guint32 function)
 {
   guint n_shown = 0;
 
-  for (gsize i = 0; i < answer->lines.len && n_shown < MAX_LINES; i++)
+  for (gsize i = 0; i < lines->len && n_shown < MAX_LINES; i++)
     {
-      const EmbLine *line = &answer->question.model->names.lines.at[answer->lines.at[i].group];
+      const EmbLine *line = &answer->question.model->names.lines.at[lines->at[i].group];
       g_autofree char *place = line->function == function ? emb_describe_line (line) : NULL;
 
       if (place == NULL)
@@ -106,7 +113,7 @@ add_lines (GtkBox *panel, const EmbAnswer *answer, guint32 function)
         emb_panel_add_heading (panel, _ ("Hottest Lines"));
       emb_panel_add_ranked (
           panel, NULL, place,
-          emb_text_percent ((double) answer->lines.at[i].weight.period, (double) answer->total.period),
+          emb_text_percent ((double) lines->at[i].weight.period, (double) answer->total.period),
           "function.source", function);
     }
 }
@@ -135,7 +142,7 @@ show_function (EmbFunctionPanel *self, const EmbAnswer *answer, const Result *re
   emb_panel_add_fact (panel, _ ("Total"), emb_describe_share (type, cost.total.period, answer->total.period));
   emb_panel_add_fact (panel, _ ("Self"), emb_describe_share (type, cost.self.period, answer->total.period));
   emb_panel_add_fact (panel, _ ("Seen in"), emb_describe_rows (type, cost.total.n_samples));
-  add_lines (panel, answer, id);
+  add_lines (panel, answer, &result->lines, id);
   emb_panel_add_functions (panel, answer, _ ("Called By"), &result->callers, FALSE);
   emb_panel_add_functions (panel, answer, _ ("Calls"), &result->callees, FALSE);
 }

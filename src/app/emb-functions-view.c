@@ -47,6 +47,10 @@ run (EmbAnswer *answer, gconstpointer data, GCancellable *cancellable)
 {
   const Settings *settings = data;
 
+  if (settings->by == EMB_BY_FUNCTION && !(settings->flags & EMB_BREAKDOWN_ALL_EVENTS))
+    return emb_breakdown_sheet_new (emb_breakdown_new_for_costs (answer->question.model, emb_answer_get_type (answer),
+                                                                 &answer->functions, answer->total.period),
+                                    FALSE);
   return emb_breakdown_sheet_new (emb_breakdown_new (answer->question.model, &answer->question.selection,
                                                      settings->by, settings->flags, cancellable),
                                   FALSE);

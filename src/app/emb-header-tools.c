@@ -47,7 +47,8 @@ on_event_chosen (EmbHeaderTools *self)
     return;
   selection = emb_selection_copy (emb_document_get_selection (self->document));
   selection.type = self->choices.at[position].type;
-  selection.measure = self->choices.at[position].measure;
+  emb_selection_choose_measure (&selection, self->choices.at[position].measure,
+                                emb_document_get_answer (self->document)->question.model);
   emb_document_select (self->document, &selection, FALSE);
 }
 

@@ -102,7 +102,10 @@ on_flame_clicked (EmbSheetPage *self)
 {
   g_auto (EmbSelection) selection = emb_selection_copy (emb_document_get_selection (self->document));
 
-  selection.measure = self->settings.kind->modes[self->settings.mode].measure;
+  emb_selection_choose_measure (&selection, self->settings.kind->modes[self->settings.mode].measure,
+                                get_model (self));
+  /* For waits, the option is whether to list the idle ones. */
+  selection.skips_idle &= selection.measure != EMB_MEASURE_OFF_CPU || !self->settings.option;
   emb_document_show_view (self->document, "flames");
   emb_document_select (self->document, &selection, FALSE);
 }

@@ -2,6 +2,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "app/emb-canvas.h"
 #include "app/emb-dialogs.h"
 #include "app/emb-download-consent.h"
 #include "app/emb-listing-view.h"
@@ -216,7 +217,7 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
   /* The text was not there yet to take the focus when the view came to the front. */
   gboolean takes_focus =
       !gtk_widget_get_visible (GTK_WIDGET (self->listing))
-      && (focus == NULL || !gtk_widget_get_mapped (focus) || gtk_widget_is_ancestor (focus, widget));
+      && (focus == NULL || !gtk_widget_get_mapped (focus) || !(GTK_IS_EDITABLE (focus) || EMB_IS_CANVAS (focus)));
 
   gtk_widget_set_visible (GTK_WIDGET (self->bar), content->listing != NULL);
   gtk_widget_set_visible (self->notice, content->problem != NULL);

@@ -26,7 +26,7 @@ struct _EmbTabs
   GtkEditable *entry; /* weak */
   EMB_COLUMN (Tab) tabs;
   Tab *shown;
-  Tab *chosen;  /* by the user; until then, the first that applies shows */
+  Tab *chosen;  /* by the user; until then, the one that suits the recording shows */
   Tab *awaited; /* asked for before it applied */
 };
 
@@ -59,6 +59,7 @@ show (EmbTabs *self, Tab *tab)
   if (tab == self->shown)
     return;
   self->shown = tab;
+  emb_document_hint (self->document, NULL);
   if (tab != NULL && tab->view == NULL)
     {
       tab->view = tab->kind->create (self->document);
@@ -76,6 +77,7 @@ update (EmbTabs *self)
 {
   const EmbAnswer *answer = emb_document_get_answer (self->document);
   gboolean has_rows = answer->question.model->rows.time.len > 0;
+  EmbMeasure usual = emb_measure_get_default (answer->question.model);
   Tab *best = NULL;
 
   for (Tab *tab = self->tabs.at; tab < self->tabs.at + self->tabs.len; tab++)
@@ -85,7 +87,9 @@ update (EmbTabs *self)
       gtk_widget_set_visible (tab->button, applies);
       if (applies && tab == self->awaited)
         self->chosen = g_steal_pointer (&self->awaited);
-      if (applies && (best == NULL || tab == self->chosen))
+      if (applies
+          && (best == NULL || tab == self->chosen
+              || (best != self->chosen && usual != EMB_MEASURE_ROWS && tab->kind->opens_for == usual)))
         best = tab;
     }
   gtk_widget_set_visible (self->bar, best != NULL);

@@ -3,6 +3,7 @@
 
 #include <adwaita.h>
 
+#include "analysis/emb-measure.h"
 #include "app/emb-document.h"
 
 typedef struct
@@ -17,6 +18,9 @@ typedef struct
 
   /* Takes the text of the window's search entry. NULL if the view has nothing to search. */
   void (*search) (GtkWidget *view, const char *text);
+
+  /* A recording with this as its default measure opens on the view; 0 for none. */
+  EmbMeasure opens_for;
 } EmbViewKind;
 
 /* In the order of their tabs, and ended by NULL. */

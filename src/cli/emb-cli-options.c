@@ -193,6 +193,8 @@ emb_cli_parse (EmbCli *self, const EmbCommand *command, int argc, char **argv, G
     { "tid", 0, 0, G_OPTION_ARG_STRING, &arguments.tids, N_ ("Only these threads"), N_ ("LIST") },
     { "comm", 0, 0, G_OPTION_ARG_FILENAME, &arguments.comm, N_ ("Only threads with this name"), N_ ("NAME") },
     { "cpu", 0, 0, G_OPTION_ARG_STRING, &arguments.cpus, N_ ("Only these CPUs"), N_ ("LIST") },
+    { "no-idle", 0, 0, G_OPTION_ARG_NONE, &self->selection.skips_idle,
+      N_ ("Leave out the sleeps of kernel threads with nothing to do"), NULL },
     G_OPTION_ENTRY_NULL,
   };
   const GOptionEntry filter_entries[] = {

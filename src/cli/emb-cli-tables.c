@@ -48,6 +48,29 @@ emb_cli_require (EmbCli *self, EmbMeasure measure, EmbNoteKind least, GError **e
   return lack == NULL;
 }
 
+gboolean
+emb_cli_load_weighed (EmbCli *self, const char *weight, GError **error)
+{
+  const char *weights[EMB_N_MEASURES + 1] = { "period" };
+  gint measure;
+
+  for (measure = EMB_MEASURE_ROWS + 1; measure < EMB_N_MEASURES; measure++)
+    weights[measure] = emb_measure_get_type (measure)->name;
+  measure = emb_cli_choose ("--weight", weight, weights, error);
+  if (measure < 0)
+    return FALSE;
+  self->selection.measure = measure;
+  if (measure != EMB_MEASURE_ROWS)
+    return emb_cli_load (self, error) && emb_cli_require (self, measure, EMB_NOTE_REMARK, error);
+  if (!emb_cli_load_samples (self, error))
+    return FALSE;
+
+  /* The events of function_graph have no stacks; together they make them. */
+  if (weight == NULL && self->event == NULL && emb_measure_get_default (self->model) == EMB_MEASURE_CALLS)
+    self->selection.measure = EMB_MEASURE_CALLS;
+  return TRUE;
+}
+
 void
 emb_cli_print_sheet (const EmbCli *self, EmbSheet *sheet)
 {

@@ -49,7 +49,7 @@ load (EmbCli *cli, gint to, GError **error)
       emb_cli_warn (cli, EMB_NOTE_REMARK);
       return emb_trace_json_applies (cli->model) || refuse (error, _ ("The recording has no times."));
     }
-  if (!emb_cli_load_samples (cli, error))
+  if (!emb_cli_load_weighed (cli, weight_option, error))
     return FALSE;
   if (cli->selection.measure == EMB_MEASURE_ROWS && weight_option == NULL && cli->event == NULL
       && !emb_model_has_stacks (cli->model))
@@ -62,22 +62,13 @@ load (EmbCli *cli, gint to, GError **error)
 }
 
 static gboolean
-check_options (EmbCli *cli, GError **error)
+check_options (GError **error)
 {
-  if (to_option == NULL || output_option == NULL)
-    {
-      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                           _ ("“export” needs --to=FORMAT and -o FILE."));
-      return FALSE;
-    }
-  if (weight_option == NULL || g_str_equal (weight_option, "period"))
+  if (to_option != NULL && output_option != NULL)
     return TRUE;
-  cli->selection.measure = emb_measure_from_name (weight_option);
-  if (cli->selection.measure == EMB_MEASURE_ROWS)
-    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                 _ ("--weight takes period or a measure of “folded”, such as off-cpu, not “%s”."),
-                 weight_option);
-  return cli->selection.measure != EMB_MEASURE_ROWS;
+  g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                       _ ("“export” needs --to=FORMAT and -o FILE."));
+  return FALSE;
 }
 
 static gboolean
@@ -87,7 +78,7 @@ run (EmbCli *cli, GError **error)
   gint to = emb_cli_choose ("--to", to_option, formats, error);
   g_autoptr (EmbOutput) output = NULL;
 
-  if (to < 0 || !check_options (cli, error) || !load (cli, to, error))
+  if (to < 0 || !check_options (error) || !load (cli, to, error))
     return FALSE;
   output = emb_output_open (output_option, 0666, emb_session_get_paths (cli->session), error);
   if (output != NULL && to == TO_PPROF)

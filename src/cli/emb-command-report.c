@@ -9,7 +9,7 @@
 /* In the order of EmbBreakdownBy. */
 static const char *const by_names[] = { "symbol", "dso",  "comm", "thread", "process",
                                         "cpu",    "file", "line", NULL };
-static char *by_option;
+static char *by_option, *weight_option;
 static gboolean all_events_option;
 
 static void
@@ -34,7 +34,9 @@ run (EmbCli *cli, GError **error)
   const EmbEventType *type;
   EmbBreakdown *breakdown;
 
-  if (by < 0 || !emb_cli_load_samples (cli, error))
+  /* Threads and CPUs have events to count, with or without stacks. */
+  if (by < 0
+      || !emb_cli_load_weighed (cli, weight_option == NULL && by > EMB_BY_BINARY ? "period" : weight_option, error))
     return FALSE;
   type = emb_tally_get_type (cli->model, &cli->selection);
   if (type == NULL)
@@ -59,6 +61,8 @@ run (EmbCli *cli, GError **error)
 static const GOptionEntry entries[] = {
   { "by", 0, 0, G_OPTION_ARG_STRING, &by_option,
     N_ ("Add up by symbol (the default), dso, comm, thread, process, cpu, file or line"), N_ ("KEY") },
+  { "weight", 0, 0, G_OPTION_ARG_STRING, &weight_option,
+    N_ ("Weigh stacks by period (the default) or a measure such as off-cpu"), N_ ("WEIGHT") },
   { "all-events", 0, 0, G_OPTION_ARG_NONE, &all_events_option,
     N_ ("Show the other events in further columns"), NULL },
   G_OPTION_ENTRY_NULL,

@@ -1,0 +1,370 @@
+#include "analysis/emb-call-index.h"
+
+#include <string.h>
+
+#include "base/emb-parallel.h"
+
+#define PART_SIZE 65536
+
+typedef struct
+{
+  guint32 group; /* a task that stands for its name */
+  guint32 path;
+} Entry;
+
+/* A filtered path, in an array that is depth first with siblings by name. */
+typedef struct
+{
+  guint32 function;
+  guint32 parent;
+  guint32 end;
+} Place;
+
+typedef struct
+{
+  guint32 group;
+  guint32 place;
+  guint32 entry;
+} Leaf;
+
+typedef EMB_COLUMN (Leaf) Leaves;
+
+struct EmbCallIndex
+{
+  EmbModel *model;
+  gint type;
+  EMB_COLUMN (Entry) entries; /* 0 takes the rows of other events */
+  EmbColumn32 entry_of_row;
+
+  EmbStackFilters filters;
+  gboolean merges_threads;
+  Place *places;
+  Leaves leaves;
+};
+
+/* Turns counts, each stored one beyond its key, into the index at which each key starts. */
+static void
+accumulate (guint32 *starts, gsize n_keys)
+{
+  for (gsize key = 0; key < n_keys; key++)
+    starts[key + 1] += starts[key];
+}
+
+static void
+look_paths_up (guint part, guint worker, gpointer data)
+{
+  EmbCallIndex *self = data;
+  const EmbModel *model = self->model;
+
+  for (gsize row = (gsize) part * PART_SIZE; row < MIN ((part + 1UL) * PART_SIZE, self->entry_of_row.len); row++)
+    self->entry_of_row.at[row] = model->names.path_of_stack.at[emb_rows_get_stack (&model->rows, row)];
+}
+
+/* The rows of the event, with those of each group together. @ends gets where each group's end. */
+static guint32 *
+dup_rows_by_group (const EmbCallIndex *self, guint32 *ends)
+{
+  const EmbRows *rows = &self->model->rows;
+  g_autofree guint32 *groups = emb_dup_task_groups (self->model, EMB_GROUP_BY_COMM);
+  guint32 *sorted = g_new0 (guint32, rows->time.len + 1);
+
+  for (gsize row = 0; row < rows->time.len; row++)
+    if (emb_rows_get_type (rows, row) == self->type)
+      ends[groups[emb_rows_get_task (rows, row)] + 1]++;
+  accumulate (ends, self->model->tasks.len);
+  for (gsize row = 0; row < rows->time.len; row++)
+    if (emb_rows_get_type (rows, row) == self->type)
+      sorted[ends[groups[emb_rows_get_task (rows, row)]]++] = row;
+    else
+      self->entry_of_row.at[row] = 0;
+  return sorted;
+}
+
+static void
+number_entries (EmbCallIndex *self)
+{
+  const EmbModel *model = self->model;
+  g_autofree guint32 *ends = g_new0 (guint32, model->tasks.len + 1);
+  g_autofree guint32 *entry_of_path = g_new0 (guint32, model->names.paths.len);
+  g_autofree guint32 *rows = NULL;
+  gsize i = 0;
+
+  emb_column_pad (&self->entry_of_row, model->rows.time.len);
+  emb_parallel_for ((model->rows.time.len + PART_SIZE - 1) / PART_SIZE, look_paths_up, self);
+  rows = dup_rows_by_group (self, ends);
+
+  emb_column_pad (&self->entries, 1);
+  for (guint32 group = 0; group < model->tasks.len; group++)
+    for (gsize first_entry = self->entries.len; i < ends[group]; i++)
+      {
+        guint32 path = self->entry_of_row.at[rows[i]];
+
+        if (entry_of_path[path] < first_entry)
+          {
+            entry_of_path[path] = self->entries.len;
+            emb_column_append (&self->entries, (Entry){ group, path });
+          }
+        self->entry_of_row.at[rows[i]] = entry_of_path[path];
+      }
+}
+
+static gint
+compare_labels (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const char *const *labels = data;
+
+  return g_strcmp0 (labels[*(const guint32 *) a], labels[*(const guint32 *) b]);
+}
+
+/* For each function, or each task, how many come before it by name. */
+static guint32 *
+dup_ranks (const EmbModel *model, gboolean of_tasks)
+{
+  gsize n = of_tasks ? model->tasks.len : model->names.functions.len;
+  g_autofree const char **labels = g_new (const char *, n);
+  g_autofree guint32 *order = g_new (guint32, n);
+  guint32 *ranks = g_new (guint32, n);
+
+  for (guint32 id = 0; id < n; id++)
+    {
+      order[id] = id;
+      labels[id] = of_tasks ? emb_task_get_label (&model->tasks.at[id]) : model->names.functions.at[id].label;
+    }
+  g_qsort_with_data (order, (gint) n, sizeof *order, compare_labels, labels);
+  for (guint32 rank = 0; rank < n; rank++)
+    ranks[order[rank]] = rank;
+  return ranks;
+}
+
+static guint32 *
+dup_paths_by_name (const EmbModel *model, const EmbPath *paths, gsize n_paths)
+{
+  g_autofree guint32 *ranks = dup_ranks (model, FALSE);
+  g_autofree guint32 *starts = g_new0 (guint32, model->names.functions.len + 1);
+  guint32 *sorted = g_new0 (guint32, n_paths);
+
+  for (gsize path = 1; path < n_paths; path++)
+    starts[ranks[paths[path].function] + 1]++;
+  accumulate (starts, model->names.functions.len);
+  for (gsize path = 1; path < n_paths; path++)
+    sorted[starts[ranks[paths[path].function]]++] = path;
+  return sorted;
+}
+
+/* Returns the place of each path. A path's parent precedes it, so no pass needs to follow links. */
+static guint32 *
+place_paths (EmbCallIndex *self, const EmbPath *paths, gsize n_paths)
+{
+  g_autofree guint32 *by_name = dup_paths_by_name (self->model, paths, n_paths);
+  g_autofree guint32 *n_below = g_new0 (guint32, n_paths);
+  g_autofree guint32 *n_placed_below = g_new0 (guint32, n_paths);
+  guint32 *place_of_path = g_new0 (guint32, n_paths);
+
+  for (gsize path = n_paths - 1; path > 0; path--)
+    n_below[paths[path].parent] += n_below[path] + 1;
+  for (gsize i = 0; i + 1 < n_paths; i++)
+    {
+      guint32 path = by_name[i], parent = paths[path].parent;
+
+      place_of_path[path] = n_placed_below[parent] + 1;
+      n_placed_below[parent] += n_below[path] + 1;
+    }
+
+  self->places = g_new (Place, n_paths);
+  self->places[0] = (Place){ .end = n_paths };
+  for (gsize path = 1; path < n_paths; path++)
+    {
+      guint32 parent = place_of_path[paths[path].parent], place = place_of_path[path] += parent;
+
+      self->places[place] = (Place){ paths[path].function, parent, place + n_below[path] + 1 };
+    }
+  return place_of_path;
+}
+
+/* A stable counting sort, by place or, given their ranks, by group. */
+static void
+sort_leaves (Leaves *leaves, const guint32 *group_ranks, gsize n_keys)
+{
+  g_autofree guint32 *starts = g_new0 (guint32, n_keys + 1);
+  Leaves sorted = { 0 };
+
+  emb_column_pad (&sorted, leaves->len);
+  for (gsize i = 0; i < leaves->len; i++)
+    starts[(group_ranks != NULL ? group_ranks[leaves->at[i].group] : leaves->at[i].place) + 1]++;
+  accumulate (starts, n_keys);
+  for (gsize i = 0; i < leaves->len; i++)
+    sorted.at[starts[group_ranks != NULL ? group_ranks[leaves->at[i].group] : leaves->at[i].place]++] =
+        leaves->at[i];
+  emb_column_clear (leaves);
+  *leaves = sorted;
+}
+
+static void
+list_leaves (EmbCallIndex *self)
+{
+  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (self->model, &self->filters);
+  g_autofree guint32 *place_of_path = place_paths (self, filtered.paths.at, filtered.paths.len);
+  g_autofree guint32 *group_ranks = dup_ranks (self->model, TRUE);
+
+  for (guint32 i = 1; i < self->entries.len; i++)
+    {
+      guint32 path = emb_filtered_paths_get (&filtered, self->entries.at[i].path);
+
+      if (path != EMB_DROPPED_PATH)
+        emb_column_append (&self->leaves,
+                           (Leaf){ self->merges_threads ? 0 : self->entries.at[i].group, place_of_path[path], i });
+    }
+  sort_leaves (&self->leaves, NULL, filtered.paths.len);
+  sort_leaves (&self->leaves, group_ranks, self->model->tasks.len);
+}
+
+EmbCallIndex *
+emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean merges_threads,
+                    EmbCallIndex *previous)
+{
+  gboolean has_same_rows = previous != NULL && previous->model == model && previous->type == selection->type;
+  EmbCallIndex *self;
+
+  if (has_same_rows && previous->merges_threads == merges_threads
+      && emb_stack_filters_equal (&previous->filters, &selection->filters))
+    return g_atomic_rc_box_acquire (previous);
+
+  self = g_atomic_rc_box_new0 (EmbCallIndex);
+  *self = (EmbCallIndex){ emb_model_ref (model), selection->type, .merges_threads = merges_threads };
+  emb_column_share (&self->filters, &selection->filters);
+  if (has_same_rows)
+    {
+      emb_column_share (&self->entries, &previous->entries);
+      emb_column_share (&self->entry_of_row, &previous->entry_of_row);
+    }
+  else
+    number_entries (self);
+  list_leaves (self);
+  return self;
+}
+
+static void
+clear (gpointer data)
+{
+  EmbCallIndex *self = data;
+
+  emb_column_clear (&self->entries);
+  emb_column_clear (&self->entry_of_row);
+  emb_column_clear (&self->filters);
+  emb_column_clear (&self->leaves);
+  g_free (self->places);
+  emb_model_unref (self->model);
+}
+
+void
+emb_call_index_unref (EmbCallIndex *self)
+{
+  g_atomic_rc_box_release_full (self, clear);
+}
+
+static EmbWeight *
+weigh_entries (const EmbCallIndex *self, const EmbSelection *selection)
+{
+  const EmbModel *model = self->model;
+  const EmbRows *rows = &model->rows;
+  g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, model);
+  gboolean has_all = emb_selection_has_all_tasks (selection) && selection->cpus.len == 0;
+  EmbWeight *weights = g_new0 (EmbWeight, self->entries.len);
+  gsize first, end;
+
+  emb_selection_get_rows (selection, model, &first, &end);
+  for (gsize row = first; row < end; row++)
+    if (has_all
+        || (is_selected[emb_rows_get_task (rows, row)]
+            && emb_id_set_has (&selection->cpus, emb_rows_get_cpu (rows, row))))
+      {
+        guint64 period = emb_rows_get_period (rows, row);
+
+        emb_weight_add (&weights[self->entry_of_row.at[row]],
+                        (EmbWeight){ period, model->info.is_aggregated ? period : 1 });
+      }
+  return weights;
+}
+
+typedef struct
+{
+  const EmbCallIndex *index;
+  EmbCallTree *tree;
+  guint32 node, place; /* the innermost that may get more children */
+  guint32 group;
+  guint64 offset; /* the periods of all that is closed */
+  EmbColumn32 calls;
+} Growth;
+
+static inline void
+open_node (Growth *self, const char *label, guint32 function)
+{
+  EmbCallTree *tree = self->tree;
+  guint32 depth = tree->nodes.at[self->node].depth + 1;
+
+  emb_column_append (&tree->nodes,
+                     (EmbCallNode){ label, function, self->node, .depth = depth, .offset = self->offset });
+  self->node = tree->nodes.len - 1;
+  tree->max_depth = MAX (tree->max_depth, depth);
+}
+
+static inline void
+close_node (Growth *self)
+{
+  EmbCallNode *nodes = self->tree->nodes.at, *node = &nodes[self->node];
+
+  node->end = self->tree->nodes.len;
+  self->offset += node->self.period;
+  emb_weight_add (&nodes[node->parent].total, node->total);
+  self->node = node->parent;
+  self->place = self->index->places[self->place].parent;
+}
+
+static void
+add_leaf (Growth *self, const Leaf *leaf, EmbWeight weight)
+{
+  const EmbModel *model = self->index->model;
+  const Place *places = self->index->places;
+
+  if (leaf->group != self->group)
+    {
+      while (self->node != 0)
+        close_node (self);
+      self->group = leaf->group;
+      if (leaf->group != 0)
+        open_node (self, emb_task_get_label (&model->tasks.at[leaf->group]), 0);
+    }
+  while (leaf->place >= places[self->place].end)
+    close_node (self);
+
+  for (guint32 place = leaf->place; place != self->place; place = places[place].parent)
+    emb_column_append (&self->calls, places[place].function);
+  for (; self->calls.len > 0; self->calls.len--)
+    open_node (self, model->names.functions.at[emb_column_last (&self->calls)].label,
+               emb_column_last (&self->calls));
+  self->place = leaf->place;
+  emb_weight_add (&self->tree->nodes.at[self->node].self, weight);
+  emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
+}
+
+EmbCallTree *
+emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection, GCancellable *cancellable)
+{
+  g_autofree EmbWeight *weights = weigh_entries (self, selection);
+  Growth growth = { self };
+
+  if (g_cancellable_is_cancelled (cancellable))
+    return NULL;
+  growth.tree = g_atomic_rc_box_new0 (EmbCallTree);
+  growth.tree->model = emb_model_ref (self->model);
+  emb_column_pad (&growth.tree->nodes, 1);
+
+  for (const Leaf *leaf = self->leaves.at; leaf < self->leaves.at + self->leaves.len; leaf++)
+    if ((weights[leaf->entry].n_samples | weights[leaf->entry].period) != 0)
+      add_leaf (&growth, leaf, weights[leaf->entry]);
+  while (growth.node != 0)
+    close_node (&growth);
+  growth.tree->nodes.at[0].end = growth.tree->nodes.len;
+  emb_column_clear (&growth.calls);
+  return growth.tree;
+}
