@@ -73,7 +73,14 @@ test_from_mutex_to_waker (void)
   click_label (window, panel, "Show All Frames");
   g_assert_true (follows (find_label (panel, "Waker: parser (*)"), "try_to_wake_up"));
 
+  /* The list of events opens at the wait. */
+  click_label (window, window, "Events");
+  g_assert_cmpuint (emb_table_view_get_selected (find_widget (window, EMB_TYPE_TABLE_VIEW)), !=, EMB_NO_ROW);
+  g_assert_null (find_label (window, "0.000000000 s"));
+
+  click_label (window, window, "Waits");
   click_label (window, window, "As Flame Graph");
+  wait_until (find_label (window, "No idle kernel threads") != NULL);
   g_assert_cmpuint (emb_document_get_selection (document)->measure, ==, EMB_MEASURE_OFF_CPU);
   g_assert_null (find_widget (window, EMB_TYPE_SHEET_PAGE));
   driver_close (window);
@@ -121,7 +128,6 @@ test_memory_and_locks (void)
   driver_close (window);
 
   window = driver_open (data_path ("lock.data"), NULL);
-  click_label (window, window, "Locks");
   wait_until (find_label (window, "149 waits, 2.76 s in all") != NULL);
   click_label (window, window, "rwsem:W");
   g_assert_cmpint (emb_document_get_subject (emb_window_get_document (window))->kind, ==, EMB_SUBJECT_ROW);

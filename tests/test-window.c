@@ -403,7 +403,8 @@ test_tab_key_goes_round (void)
   driver_settle (window);
   xdotool ("key Down");
   wait_until (emb_table_view_get_selected (EMB_TABLE_VIEW (table)) != EMB_NO_ROW);
-  xdotool ("key Tab");
+  /* Past the seven titles, and not through the rows. */
+  xdotool ("key --repeat 8 Tab");
   wait_until (!gtk_widget_is_ancestor (gtk_window_get_focus (GTK_WINDOW (window)), table));
   xdotool ("key shift+Tab");
   wait_until (gtk_widget_is_ancestor (gtk_window_get_focus (GTK_WINDOW (window)), table));

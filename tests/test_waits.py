@@ -136,6 +136,9 @@ def test_interrupt_that_may_only_have_delivered_the_wake_up():
 def test_wake_up_that_overtakes_its_switch():
     text = Text().switch(0, 0, "R", 1).switch(0, 0, "R", 2, cpu=1).wake(9.9, 2, 1, cpu=1).switch(10, 1, "S", 0).switch(13, 0, "R", 1)
     equal(states(threads(text.save())[1]), [10, 3, 0, 0, 0])
+    for back, expected in ((13, [10, 3, 0, 0, 0]), (50, [10, 0, 40, 0, 0])):
+        stalled = Text().switch(0, 0, "R", 1).switch(0, 0, "R", 2, cpu=1).wake(3, 2, 1, cpu=1).switch(10, 1, "S", 0).switch(back, 0, "R", 1)
+        equal(states(threads(stalled.save())[1]), expected)
 
 
 def test_switches_of_one_process_only():

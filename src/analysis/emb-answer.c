@@ -88,6 +88,26 @@ add_counts (EmbAnswer *self, GCancellable *cancellable)
   emb_tally_sort (&self->types);
 }
 
+/* A thread knows its own total for any range; only on certain CPUs must each run be looked at. */
+static void
+add_running (EmbAnswer *self)
+{
+  const EmbModel *model = self->question.model;
+  const EmbSelection *selection = &self->question.selection;
+
+  if (selection->cpus.len > 0)
+    self->running = emb_tally_running (model, selection);
+  for (gsize i = 0; i < model->threads.all.len && selection->cpus.len == 0; i++)
+    {
+      const EmbThread *thread = &model->threads.all.at[i];
+      guint64 ns = emb_thread_measure (thread, selection->start_ns, selection->end_ns).ns[EMB_STATE_RUNNING];
+
+      if (ns > 0 && emb_selection_has_task (selection, &model->tasks.at[thread->task]))
+        emb_column_append (&self->running, (EmbTallyEntry){ { ns }, thread->task });
+    }
+  emb_tally_sort (&self->running);
+}
+
 /* What depends on the recording and little else. */
 static void
 add_setting (EmbAnswer *self, const EmbAnswer *previous)
@@ -138,10 +158,7 @@ take_step (guint step, guint worker, gpointer data)
   else if (step == STEP_COUNTS && is_trace)
     add_counts (self, work->cancellable);
   else if (step == STEP_RUNNING && is_trace)
-    {
-      self->running = emb_tally_running (model, selection);
-      emb_tally_sort (&self->running);
-    }
+    add_running (self);
 }
 
 EmbAnswer *

@@ -34,7 +34,7 @@ typedef struct
 
   /* For a trace */
   EmbTally types;   /* rows by event */
-  EmbTally running; /* nanoseconds on a CPU and slices, by thread */
+  EmbTally running; /* nanoseconds on a CPU, by thread */
 
   EmbCounterTable counters;
 } EmbAnswer;

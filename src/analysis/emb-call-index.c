@@ -1,10 +1,12 @@
 #include "analysis/emb-call-index.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/emb-parallel.h"
 
 #define PART_SIZE 65536
+#define HUGE_PAGE_SIZE (2UL << 20)
 
 typedef struct
 {
@@ -40,6 +42,7 @@ struct EmbCallIndex
   gboolean merges_threads;
   Place *places;
   Leaves leaves;
+  gsize max_nodes;
 };
 
 /* Turns counts, each stored one beyond its key, into the index at which each key starts. */
@@ -199,6 +202,24 @@ sort_leaves (Leaves *leaves, const guint32 *group_ranks, gsize n_keys)
   *leaves = sorted;
 }
 
+/* How many nodes the tree of all rows has. */
+static gsize
+count_nodes (const EmbCallIndex *self)
+{
+  gsize n = 1;
+
+  for (const Leaf *leaf = self->leaves.at; leaf < self->leaves.at + self->leaves.len; leaf++)
+    {
+      gboolean begins_group = leaf == self->leaves.at || leaf[-1].group != leaf->group;
+
+      n += begins_group;
+      for (guint32 place = leaf->place; place > (begins_group ? 0 : leaf[-1].place);
+           place = self->places[place].parent)
+        n++;
+    }
+  return n;
+}
+
 static void
 list_leaves (EmbCallIndex *self)
 {
@@ -216,6 +237,7 @@ list_leaves (EmbCallIndex *self)
     }
   sort_leaves (&self->leaves, NULL, filtered.paths.len);
   sort_leaves (&self->leaves, group_ranks, self->model->tasks.len);
+  self->max_nodes = count_nodes (self);
 }
 
 EmbCallIndex *
@@ -347,6 +369,18 @@ add_leaf (Growth *self, const Leaf *leaf, EmbWeight weight)
   emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
 }
 
+/* Faulting a large tree in by small pages takes longer than filling it. */
+static void
+reserve_nodes (EmbCallTree *tree, gsize n_nodes)
+{
+  gsize size = n_nodes * sizeof (EmbCallNode), skipped;
+
+  emb_column_untyped_grow (&tree->nodes.untyped, n_nodes, sizeof (EmbCallNode));
+  skipped = -(guintptr) tree->nodes.at % HUGE_PAGE_SIZE;
+  if (size > skipped + HUGE_PAGE_SIZE)
+    madvise ((char *) tree->nodes.at + skipped, size - skipped, MADV_HUGEPAGE);
+}
+
 EmbCallTree *
 emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection, GCancellable *cancellable)
 {
@@ -357,6 +391,7 @@ emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection
     return NULL;
   growth.tree = g_atomic_rc_box_new0 (EmbCallTree);
   growth.tree->model = emb_model_ref (self->model);
+  reserve_nodes (growth.tree, self->max_nodes);
   emb_column_pad (&growth.tree->nodes, 1);
 
   for (const Leaf *leaf = self->leaves.at; leaf < self->leaves.at + self->leaves.len; leaf++)

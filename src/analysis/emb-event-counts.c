@@ -34,8 +34,14 @@ count_part (guint part, guint worker, gpointer data)
   if (g_cancellable_is_cancelled (self->cancellable))
     return;
   if (self->is_selected == NULL)
-    for (gsize row = first; row < end; row++)
-      counts[emb_rows_get_type (&rows, row)]++;
+    for (gsize block = first - first % EMB_PACKED_BLOCK_LEN; block < end; block += EMB_PACKED_BLOCK_LEN)
+      {
+        guint64 types[EMB_PACKED_BLOCK_LEN];
+
+        emb_packed_unpack (&rows.type, block, types);
+        for (gsize row = MAX (block, first); row < MIN (block + EMB_PACKED_BLOCK_LEN, end); row++)
+          counts[types[row - block]]++;
+      }
   else
     for (gsize row = first; row < end; row++)
       counts[emb_rows_get_type (&rows, row)] +=

@@ -7,28 +7,65 @@
 typedef struct
 {
   EmbRangeTotals *self;
+  guint32 *number_of_name; /* for each of the model's: the total, from 1, that it last went to */
   EmbMap numbers[EMB_N_SLICE_KINDS];         /* by name */
   EMB_COLUMN (const EmbTrack *) last_tracks; /* for each total: where a slice of it was last seen, */
   EmbColumn64 last_ends;                     /* and how far its slices reach there */
 } Adder;
 
+static guint32
+find_total (Adder *adder, EmbSliceKind kind, const char *name)
+{
+  EmbRangeTotals *self = adder->self;
+  guint32 i = emb_map_intern (&adder->numbers[kind], (guintptr) name, self->slices.len + 1) - 1;
+
+  if (i == self->slices.len)
+    {
+      emb_column_append (&self->slices, (EmbSliceTotal){ .kind = kind, .name = name });
+      emb_column_pad (&adder->last_tracks, self->slices.len);
+      emb_column_pad (&adder->last_ends, self->slices.len);
+    }
+  return i;
+}
+
+/* Where no slice lies within another, each counts in full. */
+static void
+add_flat_level (Adder *adder, const EmbTrack *track, const EmbSliceLevel *level, const EmbSelection *selection)
+{
+  EmbRangeTotals *self = adder->self;
+  const EmbPeriods *periods = &level->periods;
+  gsize first = emb_periods_find (periods, self->start_ns);
+  gsize end = emb_packed_lower_bound (&periods->start, self->end_ns);
+  guint64 sum = emb_periods_get_total (periods, first);
+
+  for (gsize i = first; i < end; i++)
+    {
+      EmbSlice slice = level->slices.at[i];
+      guint32 *number = &adder->number_of_name[slice.what];
+      guint64 before = sum, ns;
+
+      sum = emb_periods_get_total (periods, i + 1);
+      ns = sum - before;
+      if (!emb_id_set_has (&selection->cpus, track->cpu >= 0 ? track->cpu : slice.cpu))
+        continue;
+      if (i == first || i + 1 == end)
+        ns = MIN (emb_periods_get_end (periods, i), self->end_ns)
+             - MAX (emb_periods_get_start (periods, i), self->start_ns);
+      if (*number == 0 || self->slices.at[*number - 1].kind != track->set->kind)
+        *number = find_total (adder, track->set->kind, track->model->slices.names.at[slice.what]) + 1;
+      self->slices.at[*number - 1].count++;
+      self->slices.at[*number - 1].total_ns += ns;
+    }
+}
+
 static void
 add_item (Adder *adder, const EmbTrack *track, const EmbItem *item)
 {
   EmbRangeTotals *self = adder->self;
-  EmbSliceKind kind = track->set->kind;
   guint64 start_ns = MAX (item->start_ns, self->start_ns), end_ns = MIN (item->end_ns, self->end_ns);
-  guint32 i = emb_map_get (&adder->numbers[kind], (guintptr) item->name) - 1;
+  guint32 i = find_total (adder, track->set->kind, item->name);
 
-  if (i >= self->slices.len)
-    {
-      i = self->slices.len;
-      emb_column_append (&self->slices, (EmbSliceTotal){ .kind = kind, .name = item->name });
-      emb_column_pad (&adder->last_tracks, self->slices.len);
-      emb_column_pad (&adder->last_ends, self->slices.len);
-      emb_map_set (&adder->numbers[kind], (guintptr) item->name, i + 1);
-    }
-  if (adder->last_tracks.at[i] == track && emb_slice_kind_nests (kind))
+  if (adder->last_tracks.at[i] == track )
     start_ns = MAX (start_ns, adder->last_ends.at[i]);
   self->slices.at[i].count++;
   if (end_ns <= start_ns)
@@ -70,6 +107,12 @@ add_slices (Adder *adder, const EmbTrack *track, const EmbSelection *selection, 
   emb_column_clear (&heap);
 }
 
+static gboolean
+is_flat (const EmbSliceSet *set)
+{
+  return !emb_slice_kind_nests (set->kind) || (set->levels.len == 1 && set->kind != EMB_SLICE_CALL);
+}
+
 static gint
 compare_totals (gconstpointer a, gconstpointer b, gpointer unused)
 {
@@ -84,7 +127,8 @@ emb_range_totals_new (const EmbTracks *tracks, const EmbSelection *selection, GC
 {
   const EmbModel *model = tracks->model;
   EmbRangeTotals *self = g_new0 (EmbRangeTotals, 1);
-  Adder adder = { self };
+  g_autofree guint32 *number_of_name = g_new0 (guint32, model->slices.names.len);
+  Adder adder = { self, number_of_name };
 
   /* What belongs to no thread says nothing about those that are selected, nor do their states about a CPU. */
   gboolean has_all_tasks = emb_selection_has_all_tasks (selection);
@@ -97,7 +141,10 @@ emb_range_totals_new (const EmbTracks *tracks, const EmbSelection *selection, GC
       if (track->task != 0 ? !emb_selection_has_task (selection, &model->tasks.at[track->task])
                            : !has_all_tasks)
         continue;
-      if (track->kind == EMB_TRACK_SLICES)
+      if (track->kind == EMB_TRACK_SLICES && is_flat (track->set))
+        for (gsize level = 0; level < track->set->levels.len; level++)
+          add_flat_level (&adder, track, &track->set->levels.at[level], selection);
+      else if (track->kind == EMB_TRACK_SLICES)
         add_slices (&adder, track, selection, cancellable);
       else if (track->kind == EMB_TRACK_CPU && emb_id_set_has (&selection->cpus, track->cpu))
         {

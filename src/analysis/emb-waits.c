@@ -2,8 +2,9 @@
 
 #include "base/emb-map.h"
 
+#include "base/emb-parallel.h"
+
 #define CANCEL_STEP 65536
-#define LEFT_OUT G_MAXUINT32
 
 static gboolean
 is_kernel_thread_name (const char *comm)
@@ -44,34 +45,65 @@ is_idle_kernel_thread (EmbKernelNames *names, const EmbWait *wait)
   return FALSE;
 }
 
+/* A selection, made ready for testing waits. Any thread may read it. */
+typedef struct
+{
+  const EmbModel *model;
+  const EmbSelection *selection;
+  GCancellable *cancellable;
+  guint8 *is_selected; /* by task */
+  EmbFilteredPaths filtered;
+} Sieve;
+
+static Sieve
+sieve_new (const EmbModel *model, const EmbSelection *selection, GCancellable *cancellable)
+{
+  return (Sieve){ model, selection, cancellable, emb_selection_dup_task_mask (selection, model),
+                  emb_filter_paths (model, &selection->filters) };
+}
+
+static void
+sieve_clear (Sieve *self)
+{
+  g_free (self->is_selected);
+  emb_filtered_paths_clear (&self->filtered);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Sieve, sieve_clear)
+
+/* Given @names, it leaves idle kernel threads out. */
+static inline void
+visit_thread (const Sieve *self, guint32 index, EmbKernelNames *names, EmbWaitFunc func, gpointer data)
+{
+  const EmbSelection *selection = self->selection;
+  const EmbThread *thread = &self->model->threads.all.at[index];
+
+  if (!emb_id_set_has (&selection->tids, thread->tid))
+    return;
+  for (gsize i = emb_thread_find_wait (thread, selection->start_ns); i < thread->n_waits; i++)
+    {
+      EmbWait wait = emb_thread_get_wait (thread, i);
+
+      if (wait.start_ns >= selection->end_ns
+          || (i % CANCEL_STEP == 0 && g_cancellable_is_cancelled (self->cancellable)))
+        break;
+      if (self->is_selected[wait.task] && emb_id_set_has (&selection->cpus, wait.cpu)
+          && emb_filtered_paths_keep_stack (&self->filtered, self->model, wait.stack)
+          && (names == NULL || !is_idle_kernel_thread (names, &wait)))
+        func (&wait, (EmbWaitRef){ emb_selection_measure (selection, wait.start_ns, wait.woken_ns), index, i },
+              data);
+    }
+}
+
 void
 emb_waits_visit (const EmbModel *model, const EmbSelection *selection, EmbWaitFunc func, gpointer data,
                  GCancellable *cancellable)
 {
-  g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, model);
-  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, &selection->filters);
+  g_auto (Sieve) sieve = sieve_new (model, selection, cancellable);
   g_auto (EmbKernelNames) names = { model };
 
   for (guint32 index = 0; index < model->threads.all.len; index++)
-    {
-      const EmbThread *thread = &model->threads.all.at[index];
-
-      if (!emb_id_set_has (&selection->tids, thread->tid))
-        continue;
-      for (gsize i = emb_thread_find_wait (thread, selection->start_ns); i < thread->n_waits; i++)
-        {
-          EmbWait wait = emb_thread_get_wait (thread, i);
-
-          if (wait.start_ns >= selection->end_ns
-              || (i % CANCEL_STEP == 0 && g_cancellable_is_cancelled (cancellable)))
-            break;
-          if (is_selected[wait.task] && emb_id_set_has (&selection->cpus, wait.cpu)
-              && emb_filtered_paths_keep_stack (&filtered, model, wait.stack) && !(selection->skips_idle && is_idle_kernel_thread (&names, &wait)))
-            func (&wait,
-                  (EmbWaitRef){ emb_selection_measure (selection, wait.start_ns, wait.woken_ns), index, i },
-                  data);
-        }
-    }
+    visit_thread (&sieve, index, selection->skips_idle ? &names : NULL, func, data);
 }
 
 static void
@@ -98,13 +130,29 @@ emb_waits_list (const EmbModel *model, const EmbSelection *selection)
   return refs;
 }
 
+/* The sleeps of one thread that differ in nothing but their time. */
 typedef struct
 {
+  guint64 total_ns;
+  guint64 n_waits;
+  EmbWaitRef longest;
+} Bundle;
+
+typedef EMB_COLUMN (Bundle) Bundles;
+
+typedef struct
+{
+  Bundles bundles;
+  EmbMap numbers; /* from 1 */
+} Bundling;
+
+typedef struct
+{
+  const Sieve *sieve;
+  Bundles *bundles; /* by thread */
   EmbKernelNames names;
-  gboolean with_idle;
   EmbWaitGroups groups;
-  EmbMap numbers;   /* by key, from 1 */
-  EmbMap shortcuts; /* the same for the waker's group, by what the wait holds, to spare walking its stacks */
+  EmbMap numbers; /* by key, from 1 */
 } Grouping;
 
 static guint64
@@ -145,36 +193,63 @@ find_group (Grouping *self, const EmbWait *wait)
 }
 
 static void
-count_wait (EmbWaitGroup *group, EmbWaitRef ref)
+add_bundle (EmbWaitGroup *group, const Bundle *bundle)
 {
-  group->total_ns += ref.duration_ns;
-  group->n_waits++;
-  if (ref.duration_ns > group->longest.duration_ns)
-    group->longest = ref;
+  group->total_ns += bundle->total_ns;
+  group->n_waits += bundle->n_waits;
+  if (bundle->longest.duration_ns > group->longest.duration_ns)
+    group->longest = bundle->longest;
 }
 
-static void
-group_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
+static inline void
+bundle_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
 {
-  Grouping *self = data;
-  guint64 shortcut;
-  EmbWaitGroup *group;
+  Bundling *self = data;
+  guint32 rest = (guint8) wait->letter << 16 | wait->waker.kind << 8 | wait->state << 1 | wait->is_cut;
+  guint64 key;
+  guint32 number;
+  Bundle *bundle;
 
   if (ref.duration_ns == 0)
     return;
-  shortcut =
-      combine (combine (emb_pair (wait->task, wait->stack), emb_pair (wait->waker.task, wait->waker.stack)),
-               emb_pair (wait->waker.interrupt, (guint8) wait->letter << 16 | wait->waker.kind << 8
-                                                    | wait->state << 1 | wait->is_cut));
-  if (emb_map_get (&self->shortcuts, shortcut) == 0)
-    emb_map_set (&self->shortcuts, shortcut,
-                 self->with_idle || !is_idle_kernel_thread (&self->names, wait) ? find_group (self, wait) + 1
-                                                                        : LEFT_OUT);
-  if (emb_map_get (&self->shortcuts, shortcut) == LEFT_OUT)
-    return;
-  group = &self->groups.at[emb_map_get (&self->shortcuts, shortcut) - 1];
-  count_wait (group, ref);
-  count_wait (&self->groups.at[group->parent], ref);
+  key = combine (combine (emb_pair (wait->task, wait->stack), emb_pair (wait->waker.task, wait->waker.stack)),
+                 emb_pair (wait->waker.interrupt, rest));
+  number = emb_map_intern (&self->numbers, key, self->bundles.len + 1);
+  if (number > self->bundles.len)
+    emb_column_pad (&self->bundles, number);
+
+  bundle = &self->bundles.at[number - 1];
+  bundle->total_ns += ref.duration_ns;
+  bundle->n_waits++;
+  if (ref.duration_ns > bundle->longest.duration_ns)
+    bundle->longest = ref;
+}
+
+static void
+bundle_thread (guint index, guint worker, gpointer data)
+{
+  Grouping *self = data;
+  Bundling bundling = { 0 };
+
+  visit_thread (self->sieve, index, NULL, bundle_wait, &bundling);
+  emb_map_clear (&bundling.numbers);
+  self->bundles[index] = bundling.bundles;
+}
+
+static void
+group_bundles (Grouping *self, const Bundles *bundles, gboolean with_idle)
+{
+  for (gsize i = 0; i < bundles->len; i++)
+    {
+      EmbWait wait = emb_wait_ref_get (&bundles->at[i].longest, self->names.model);
+      guint32 group;
+
+      if (!with_idle && is_idle_kernel_thread (&self->names, &wait))
+        continue;
+      group = find_group (self, &wait);
+      add_bundle (&self->groups.at[group], &bundles->at[i]);
+      add_bundle (&self->groups.at[self->groups.at[group].parent], &bundles->at[i]);
+    }
 }
 
 static gboolean
@@ -189,12 +264,17 @@ EmbWaitGroups
 emb_waits_group (const EmbModel *model, const EmbSelection *selection, gboolean with_idle,
                  GCancellable *cancellable)
 {
-  Grouping self = { { model }, with_idle };
-  EmbSelection all = *selection;
+  g_auto (Sieve) sieve = sieve_new (model, selection, cancellable);
+  g_autofree Bundles *bundles = g_new0 (Bundles, model->threads.all.len);
+  Grouping self = { &sieve, bundles, { model } };
   EmbWaitGroup *groups;
 
-  all.skips_idle = FALSE;
-  emb_waits_visit (model, &all, group_wait, &self, cancellable);
+  emb_parallel_for (model->threads.all.len, bundle_thread, &self);
+  for (gsize i = 0; i < model->threads.all.len; i++)
+    {
+      group_bundles (&self, &bundles[i], with_idle);
+      emb_column_clear (&bundles[i]);
+    }
   groups = self.groups.at;
   for (guint32 i = 0; i < self.groups.len; i++)
     if (groups[i].parent != EMB_NO_GROUP)
@@ -206,6 +286,5 @@ emb_waits_group (const EmbModel *model, const EmbSelection *selection, gboolean 
       }
   emb_kernel_names_clear (&self.names);
   emb_map_clear (&self.numbers);
-  emb_map_clear (&self.shortcuts);
   return self.groups;
 }

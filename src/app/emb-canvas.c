@@ -168,7 +168,10 @@ paint_picture (EmbCanvas *self, int width, int height, int scale)
   cairo_surface_flush (surface);
   pixels = g_bytes_new_with_free_func (cairo_image_surface_get_data (surface), stride * height,
                                        (GDestroyNotify) cairo_surface_destroy, surface);
-  return gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, pixels, stride);
+  /* The picture is opaque, so it may as well be called straight alpha. GTK 4.8's software renderer copies the
+   * premultiplied format through floats, for every frame. */
+  return gdk_memory_texture_new (
+      width, height, G_BYTE_ORDER == G_LITTLE_ENDIAN ? GDK_MEMORY_B8G8R8A8 : GDK_MEMORY_A8R8G8B8, pixels, stride);
 }
 
 static void

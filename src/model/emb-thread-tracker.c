@@ -6,6 +6,9 @@
 /* A switch takes time: the task that leaves still causes events, and may be woken before it is gone. */
 #define SWITCH_GRACE_NS 2000000
 
+/* A virtual machine can stand still for this long in the middle of one. */
+#define STALLED_SWITCH_NS 20000000
+
 /* Only some tasks were recorded if more than one switch in this many does not follow on from the one before.
  * perf drops an event now and then without a word; ftrace does not, so there a second such break is enough.
  */
@@ -196,10 +199,11 @@ confirm (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
 }
 
 static gboolean
-was_woken_early (const EmbLife *life)
+was_woken_early (const EmbLife *life, guint64 time_ns)
 {
   return emb_life_is_asleep (life) && life->early_waker_ns != 0
-         && life->left_ns - life->early_waker_ns < SWITCH_GRACE_NS;
+         && (life->left_ns - life->early_waker_ns < SWITCH_GRACE_NS
+             || time_ns - life->early_waker_ns < STALLED_SWITCH_NS);
 }
 
 static void
@@ -217,7 +221,7 @@ switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
       emb_life_lose_track (life);
     }
   emb_life_cut_at_loss (self->model, life, cpu);
-  if (was_woken_early (life))
+  if (was_woken_early (life, time_ns))
     emb_life_wake (life, life->left_ns, life->early_waker);
   life->n_missed_wake_ups += emb_life_is_asleep (life) && self->has_wake_ups;
   if (life->open.state == EMB_STATE_RUNNABLE && life->has_wait)
@@ -460,7 +464,7 @@ emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, 
         life->early_waker = waker;
       life->early_waker_ns = phase == EMB_WAKE_BEGINS ? time_ns : 0;
     }
-  else if (phase == EMB_WAKE_ENDS && was_woken_early (life))
+  else if (phase == EMB_WAKE_ENDS && was_woken_early (life, time_ns))
     emb_life_wake (life, life->left_ns, life->early_waker);
   else if (life->open.state != EMB_STATE_RUNNABLE || !life->has_wait)
     emb_life_wake (life, time_ns, waker);

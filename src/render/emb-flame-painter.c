@@ -3,6 +3,8 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "render/emb-raster.h"
+
 #define MARGIN 8
 #define MIN_WIDTH 0.75 /* narrower nodes are drawn together as one sliver */
 #define MIN_LABEL_WIDTH 30
@@ -42,14 +44,28 @@ emb_flames_get_box (const EmbFlames *self, guint32 index, cairo_rectangle_t *box
 }
 
 static void
-fill_box (const EmbPen *pen, EmbColor color, const cairo_rectangle_t *box)
+fill_box (const EmbRaster *raster, EmbColor color, const cairo_rectangle_t *box)
 {
+  const EmbPen *pen = raster->pen;
   double left = box->x + RADIUS, right = box->x + box->width - RADIUS, top = box->y + RADIUS,
          bottom = box->y + box->height - RADIUS;
 
   if (box->width < MIN_LABEL_WIDTH / 2.0)
     {
-      emb_pen_fill (pen, color, box->x, box->y, box->width, box->height);
+      emb_raster_fill (raster, color, box->x, box->y, box->width, box->height);
+      return;
+    }
+
+  /* On pixels, paler corners are as round as arcs, and far quicker. */
+  if (raster->pixels != NULL)
+    {
+      EmbColor pale = emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.2F);
+
+      emb_raster_fill (raster, pale, box->x + 1, box->y, box->width - 2, box->height);
+      emb_raster_fill (raster, pale, box->x, box->y + 1, box->width, box->height - 2);
+      emb_raster_fill (raster, color, box->x + 2, box->y, box->width - 4, box->height);
+      emb_raster_fill (raster, color, box->x + 1, box->y + 1, box->width - 2, box->height - 2);
+      emb_raster_fill (raster, color, box->x, box->y + 2, box->width, box->height - 4);
       return;
     }
   emb_pen_set_color (pen, color);
@@ -69,9 +85,10 @@ emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 node)
 }
 
 static void
-paint_node (const EmbFlames *self, const EmbPen *pen, guint32 index, const cairo_rectangle_t *box,
+paint_node (const EmbFlames *self, const EmbRaster *raster, guint32 index, const cairo_rectangle_t *box,
             gboolean is_sliver)
 {
+  const EmbPen *pen = raster->pen;
   const EmbCallNode *node = &self->tree->nodes.at[index];
   gboolean is_match = self->is_match != NULL && self->is_match[index];
   gboolean is_faded = !is_match && (self->is_match != NULL || index < self->zoom || is_sliver);
@@ -80,7 +97,7 @@ paint_node (const EmbFlames *self, const EmbPen *pen, guint32 index, const cairo
 
   if (box->y > self->height || box->y + box->height < 0)
     return;
-  fill_box (pen, is_faded ? emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.55F) : color, box);
+  fill_box (raster, is_faded ? emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.55F) : color, box);
   if (box->width >= MIN_LABEL_WIDTH)
     emb_pen_write (pen, emb_pen_get (pen, is_faded ? EMB_INK_DIM_TEXT : EMB_INK_TEXT),
                    node->function != 0 ? self->tree->model->names.functions.at[node->function].short_label
@@ -94,13 +111,14 @@ emb_flames_paint (const EmbFlames *self, const EmbPen *pen)
 {
   const EmbCallNode *nodes = self->tree->nodes.at;
   double scale = get_scale (self), last_depth = (self->scroll + self->height) / self->row_height;
+  g_auto (EmbRaster) raster = emb_raster_new (pen);
   cairo_rectangle_t box, last_sliver = { -1, -1, 0, 0 };
 
   for (guint32 i = self->zoom; i > 0;)
     {
       i = nodes[i].parent;
       if (emb_flames_get_box (self, i, &box))
-        paint_node (self, pen, i, &box, FALSE);
+        paint_node (self, &raster, i, &box, FALSE);
     }
   for (guint32 i = self->zoom; i < nodes[self->zoom].end && emb_flames_get_box (self, i, &box);)
     {
@@ -108,7 +126,7 @@ emb_flames_paint (const EmbFlames *self, const EmbPen *pen)
 
       if (!is_sliver || box.x != last_sliver.x || box.y != last_sliver.y
           || (self->is_match != NULL && self->is_match[i]))
-        paint_node (self, pen, i, &box, is_sliver);
+        paint_node (self, &raster, i, &box, is_sliver);
       if (is_sliver)
         last_sliver = box;
       i = is_sliver || nodes[i].depth > last_depth ? nodes[i].end : i + 1;

@@ -1,6 +1,7 @@
 #include "render/emb-raster.h"
 
 #include <math.h>
+#include <string.h>
 
 #define HATCH_SPACING 6
 
@@ -56,6 +57,11 @@ store (const EmbRaster *self, EmbColor color, double x, double y, double width, 
     {
       guint32 *pixels = (gpointer) (self->pixels + row * self->stride);
 
+      if (step == 1 && row > top && right - left > 16)
+        {
+          memcpy (pixels + left, (const char *) (pixels + left) - self->stride, (right - left) * sizeof pixel);
+          continue;
+        }
       for (int column = left + step - 1 - (left + row) % step; column < right; column += step)
         pixels[column] = pixel;
     }
