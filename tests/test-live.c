@@ -217,7 +217,7 @@ on_event (EmbSession *session, const EmbEvent *event, Heard *heard)
   g_array_append_val (heard->times, event->time_ns);
   heard->n_traced += event->kind == EMB_EVENT_TRACE;
 
-  /* The command never ends by itself, so these events have come while it ran. */
+  /* The command ends only with its launcher, so these events have come while it ran. */
   if (heard->recording != NULL && heard->times->len - heard->n_traced >= 100)
     emb_recording_stop (heard->recording);
 }
@@ -244,7 +244,7 @@ listen_to (const EmbSetup *setup, EmbRecording *recording)
 static void
 test_live_events_are_the_files (gconstpointer preset)
 {
-  g_auto (EmbSetup) setup = { g_strsplit ("sh|-c|while :; do sleep 0.001; done", "|", -1),
+  g_auto (EmbSetup) setup = { g_strsplit ("sh|-c|while kill -0 $PPID; do sleep 0.001; done", "|", -1),
                               .preset = GPOINTER_TO_INT (preset), .path = make_path ("live.perf.data"),
                               .replaces = TRUE };
   g_autoptr (GError) error = NULL;
