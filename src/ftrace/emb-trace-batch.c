@@ -109,9 +109,9 @@ run (EmbJob *job)
   self->gaps.len = 0;
   self->damaged_size = self->missing_size = 0;
 
-  for (const EmbTracePiece *piece = self->pieces.at; piece < self->pieces.at + self->pieces.len;
-       start += piece++->size)
+  for (gsize i = 0; i < self->pieces.len; start += self->pieces.at[i++].size)
     {
+      const EmbTracePiece *piece = &self->pieces.at[i];
       if (piece->follows_damage)
         add_damage (self, 0);
       for (gsize size = read_piece (self, piece, self->bytes + start), at = 0; at < size; at += page_size)
