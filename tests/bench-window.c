@@ -244,10 +244,29 @@ measure_timeline (void)
 static void
 measure_flames (GtkWidget *flames)
 {
+  EmbDocument *document = emb_window_get_document (window);
+  const EmbAnswer *answer = emb_document_get_answer (document);
+  const EmbModel *model = answer->question.model;
+  guint32 hottest = answer->functions.at[0].id;
+  double since_ms;
   gtk_widget_grab_focus (flames);
   driver_point (flames, 20, gtk_widget_get_height (flames) - 100);
   report_frames ("flames: hover", "mousemove_relative 17 0|", 60);
   report_frames ("flames: zoom", "key Up Up Return|key Up Up Return|key Up Up Return|key Escape|", 10);
+
+  since_ms = begin ();
+  emb_document_inspect (document, (EmbSubject){ .function = hottest });
+  report_shown ("flames: select a function", since_ms);
+
+  since_ms = begin ();
+  emb_document_add_filter (document, emb_stack_filter_for_function (EMB_FILTER_DROP, model, hottest));
+  report_shown ("flames: drop a function", since_ms);
+  emb_document_go (document, -1);
+
+  since_ms = begin ();
+  emb_document_set_inverted (document, TRUE);
+  report_shown ("flames: invert", since_ms);
+  emb_document_set_inverted (document, FALSE);
 }
 
 static void

@@ -175,8 +175,8 @@ test_examples_and_recent (void)
     }
   gtk_widget_activate_action (GTK_WIDGET (window), "win.close-recording", NULL);
   wait_until (find_label (window, "two-events.data") != NULL);
-  g_assert_null (find_label (window, "indexer*"));
   driver_settle (window);
+  g_assert_null (find_label (window, "indexer.*"));
   driver_click (find_label (window, "two-events.data"));
   wait_until (find_widget (window, EMB_TYPE_FLAME_GRAPH) != NULL);
   driver_close (window);

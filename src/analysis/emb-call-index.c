@@ -1,12 +1,10 @@
 #include "analysis/emb-call-index.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/emb-parallel.h"
 
 #define PART_SIZE 65536
-#define HUGE_PAGE_SIZE (2UL << 20)
 
 typedef struct
 {
@@ -369,18 +367,6 @@ add_leaf (Growth *self, const Leaf *leaf, EmbWeight weight)
   emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
 }
 
-/* Faulting a large tree in by small pages takes longer than filling it. */
-static void
-reserve_nodes (EmbCallTree *tree, gsize n_nodes)
-{
-  gsize size = n_nodes * sizeof (EmbCallNode), skipped;
-
-  emb_column_untyped_grow (&tree->nodes.untyped, n_nodes, sizeof (EmbCallNode));
-  skipped = -(guintptr) tree->nodes.at % HUGE_PAGE_SIZE;
-  if (size > skipped + HUGE_PAGE_SIZE)
-    madvise ((char *) tree->nodes.at + skipped, size - skipped, MADV_HUGEPAGE);
-}
-
 EmbCallTree *
 emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection, GCancellable *cancellable)
 {
@@ -391,7 +377,7 @@ emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection
     return NULL;
   growth.tree = g_atomic_rc_box_new0 (EmbCallTree);
   growth.tree->model = emb_model_ref (self->model);
-  reserve_nodes (growth.tree, self->max_nodes);
+  emb_column_untyped_grow (&growth.tree->nodes.untyped, self->max_nodes, sizeof (EmbCallNode));
   emb_column_pad (&growth.tree->nodes, 1);
 
   for (const Leaf *leaf = self->leaves.at; leaf < self->leaves.at + self->leaves.len; leaf++)

@@ -178,16 +178,20 @@ static guint32
 find_group (Grouping *self, const EmbWait *wait)
 {
   const EmbTask *tasks = self->names.model->tasks.at;
+  const EmbPath *paths = self->names.model->names.paths.at;
+  guint32 caller = 0;
   EmbWaitGroup group = { .parent = EMB_NO_GROUP, .path = emb_wait_get_path (&self->names, wait) };
 
   group.key = combine (emb_mix ((guintptr) tasks[wait->task].comm), emb_pair (group.path, wait->state));
   group.parent = intern_group (self, group);
   group.waker = emb_waker_resolve_with (&self->names, wait);
 
-  /* An interrupt is the same one whatever it lands on. */
+  /* An interrupt is the same one whatever it lands on, and a task whichever way the kernel took for it. */
+  if (group.waker.kind == EMB_WAKER_TASK)
+    caller = paths[emb_path_find_caller (&self->names, group.waker.path, 0)].function;
   group.key = combine (combine (group.key, (guintptr) tasks[group.waker.task].comm),
                        (guintptr) group.waker.interrupt);
-  group.key = combine (group.key, emb_pair (group.waker.kind == EMB_WAKER_TASK ? group.waker.path : 0,
+  group.key = combine (group.key, emb_pair (caller,
                                             group.waker.kind << 1 | wait->is_cut));
   return intern_group (self, group);
 }

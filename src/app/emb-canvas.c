@@ -10,7 +10,8 @@ typedef struct
 {
   EmbDocument *document;
   EmbAnswer *answer;
-  GdkTexture *picture;
+  GskRenderNode *picture; /* NULL once it is outdated */
+  cairo_surface_t *surface; /* that it was made from */
   GtkAdjustment *adjustments[2]; /* by orientation; the horizontal one is only there for GtkScrollable */
   double scroll;
   gboolean stands_on_bottom;
@@ -44,7 +45,7 @@ get_theme (void)
 void
 emb_canvas_invalidate (EmbCanvas *self)
 {
-  g_clear_object (&PRIVATE (self)->picture);
+  g_clear_pointer (&PRIVATE (self)->picture, gsk_render_node_unref);
   gtk_widget_queue_resize (GTK_WIDGET (self));
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
@@ -123,7 +124,7 @@ on_scrolled (EmbCanvas *self, GtkAdjustment *adjustment)
   priv->scroll = priv->stands_on_bottom ? gtk_adjustment_get_upper (adjustment)
                                               - gtk_adjustment_get_page_size (adjustment) - value
                                         : value;
-  g_clear_object (&priv->picture);
+  g_clear_pointer (&priv->picture, gsk_render_node_unref);
   gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
@@ -141,7 +142,7 @@ emb_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline
   range = MAX (range, 0);
   scroll = CLAMP (priv->scroll, 0, range);
   if (scroll != priv->scroll)
-    g_clear_object (&priv->picture);
+    g_clear_pointer (&priv->picture, gsk_render_node_unref);
   priv->scroll = scroll;
 
   priv->is_adjusting = TRUE;
@@ -150,13 +151,11 @@ emb_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline
   priv->is_adjusting = FALSE;
 }
 
-static GdkTexture *
-paint_picture (EmbCanvas *self, int width, int height, int scale)
+static cairo_surface_t *
+paint_surface (EmbCanvas *self, int width, int height, int scale)
 {
   cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width, height);
   g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), NULL);
-  g_autoptr (GBytes) pixels = NULL;
-  gsize stride = cairo_image_surface_get_stride (surface);
   EmbPen pen = { NULL, layout, get_theme () };
 
   cairo_surface_set_device_scale (surface, scale, scale);
@@ -166,12 +165,33 @@ paint_picture (EmbCanvas *self, int width, int height, int scale)
   cairo_destroy (pen.cr);
 
   cairo_surface_flush (surface);
+  return surface;
+}
+
+/* A GPU keeps a texture. The software renderer would copy all of one for each frame, and is given the surface. */
+static GskRenderNode *
+make_picture (GtkWidget *widget, cairo_surface_t *surface)
+{
+  graphene_rect_t bounds = GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget), gtk_widget_get_height (widget));
+  gsize stride = cairo_image_surface_get_stride (surface), height = cairo_image_surface_get_height (surface);
+  g_autoptr (GBytes) pixels = NULL;
+  g_autoptr (GdkTexture) texture = NULL;
+
+  if (GSK_IS_CAIRO_RENDERER (gtk_native_get_renderer (gtk_widget_get_native (widget))))
+    {
+      GskRenderNode *node = gsk_cairo_node_new (&bounds);
+      cairo_t *cr = gsk_cairo_node_get_draw_context (node);
+
+      cairo_set_source_surface (cr, surface, 0, 0);
+      cairo_paint (cr);
+      cairo_destroy (cr);
+      return node;
+    }
   pixels = g_bytes_new_with_free_func (cairo_image_surface_get_data (surface), stride * height,
-                                       (GDestroyNotify) cairo_surface_destroy, surface);
-  /* The picture is opaque, so it may as well be called straight alpha. GTK 4.8's software renderer copies the
-   * premultiplied format through floats, for every frame. */
-  return gdk_memory_texture_new (
-      width, height, G_BYTE_ORDER == G_LITTLE_ENDIAN ? GDK_MEMORY_B8G8R8A8 : GDK_MEMORY_A8R8G8B8, pixels, stride);
+                                       (GDestroyNotify) cairo_surface_destroy, cairo_surface_reference (surface));
+  texture = gdk_memory_texture_new (cairo_image_surface_get_width (surface), (int) height, GDK_MEMORY_DEFAULT,
+                                    pixels, stride);
+  return gsk_texture_node_new (texture, &bounds);
 }
 
 static void
@@ -184,14 +204,15 @@ emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (priv->answer == NULL || width == 0 || height == 0)
     return;
-  if (priv->picture != NULL
-      && (gdk_texture_get_width (priv->picture) != width * scale
-          || gdk_texture_get_height (priv->picture) != height * scale))
-    g_clear_object (&priv->picture);
-  if (priv->picture == NULL)
-    priv->picture = paint_picture (self, width * scale, height * scale, scale);
-
-  gtk_snapshot_append_texture (snapshot, priv->picture, &GRAPHENE_RECT_INIT (0, 0, width, height));
+  if (priv->picture == NULL || cairo_image_surface_get_width (priv->surface) != width * scale
+      || cairo_image_surface_get_height (priv->surface) != height * scale)
+    {
+      g_clear_pointer (&priv->picture, gsk_render_node_unref);
+      g_clear_pointer (&priv->surface, cairo_surface_destroy);
+      priv->surface = paint_surface (self, width * scale, height * scale, scale);
+      priv->picture = make_picture (widget, priv->surface);
+    }
+  gtk_snapshot_append_node (snapshot, priv->picture);
   EMB_CANVAS_GET_CLASS (self)->overlay (self, snapshot);
 }
 
@@ -242,7 +263,8 @@ emb_canvas_dispose (GObject *object)
 
   g_clear_object (&priv->document);
   g_clear_pointer (&priv->answer, emb_answer_unref);
-  g_clear_object (&priv->picture);
+  g_clear_pointer (&priv->picture, gsk_render_node_unref);
+  g_clear_pointer (&priv->surface, cairo_surface_destroy);
   g_clear_object (&priv->adjustments[GTK_ORIENTATION_HORIZONTAL]);
   g_clear_object (&priv->adjustments[GTK_ORIENTATION_VERTICAL]);
   G_OBJECT_CLASS (emb_canvas_parent_class)->dispose (object);

@@ -61,6 +61,14 @@ emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
   g_free (value);
 }
 
+/* Setting a tooltip's text would ask the display for the pointer, for each row of each answer. */
+static gboolean
+show_whole_name (GtkWidget *row, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip, GtkLabel *label)
+{
+  gtk_tooltip_set_text (tooltip, gtk_label_get_text (label));
+  return pango_layout_is_ellipsized (gtk_label_get_layout (label));
+}
+
 void
 emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *amount, const char *action,
                       guint32 target)
@@ -83,7 +91,10 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
       gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);
       gtk_actionable_set_action_name (GTK_ACTIONABLE (row), action);
     }
-  emb_widget_set_name_and_tip (row, gtk_label_get_text (GTK_LABEL (label)));
+  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  gtk_label_get_text (GTK_LABEL (label)), -1);
+  gtk_widget_set_has_tooltip (row, TRUE);
+  g_signal_connect (row, "query-tooltip", G_CALLBACK (show_whole_name), label);
   gtk_box_append (panel, row);
   g_free (amount);
 }
