@@ -70,7 +70,8 @@ test_indexed_answers (gconstpointer name)
 
   for (int round = 0; round < 60; round++)
     {
-      EmbQuestion question = { model, EMB_SELECTION_ALL, .merges_threads = round % 7 == 6 };
+      EmbQuestion question = { model, EMB_SELECTION_ALL, .is_inverted = TRUE,
+                               .merges_threads = round % 7 == 6 };
       EmbSelection *selection = &question.selection;
       gsize row = g_test_rand_int_range (0, (gint32) model->rows.time.len);
       guint32 path = model->names.path_of_stack.at[emb_rows_get_stack (&model->rows, row)];
@@ -95,6 +96,9 @@ test_indexed_answers (gconstpointer name)
                          TRUE, NULL);
       expected = emb_call_tree_new_filtered (model, &tally, &selection->filters, FALSE, NULL);
       assert_same_tree (answer->tree, expected);
+      emb_call_tree_unref (expected);
+      expected = emb_call_tree_new_filtered (model, &tally, &selection->filters, TRUE, NULL);
+      assert_same_tree (answer->flames, expected);
       for (gsize i = 0; i < answer->types.len; i++)
         if (answer->types.at[i].group == (guint32) selection->type)
           g_assert_cmpuint (answer->types.at[i].weight.n_samples, ==, answer->total.n_samples);

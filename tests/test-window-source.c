@@ -368,7 +368,9 @@ test_table_keeps_its_place (void)
   GtkWidget *window =
       g_object_new (GTK_TYPE_WINDOW, "child", table, "default-width", 400, "default-height", 400, NULL);
   GtkAdjustment *scroll;
+  GtkWidget *title;
   double place;
+  int width;
 
   set_numbers (table, 10, 5000);
   gtk_window_present (GTK_WINDOW (window));
@@ -393,6 +395,18 @@ test_table_keeps_its_place (void)
   set_numbers (table, 0, 10000000);
   emb_table_view_select (table, 9999999);
   wait_until (find_label (table, "9999999") != NULL);
+
+  xdotool ("windowfocus --sync %lu", driver_get_id (window));
+  driver_click_label (table, "9999998");
+  xdotool ("key Home Down Down");
+  wait_until (emb_table_view_get_selected (table) == 2 && gtk_adjustment_get_value (scroll) == 0);
+
+  title = gtk_widget_get_first_child (find_widget (table, EMB_TYPE_TABLE_HEADER));
+  width = gtk_widget_get_allocated_width (title);
+  driver_point (gtk_widget_get_parent (title), width, 10);
+  xdotool ("mousedown 1 sleep 0.1 mousemove_relative 30 0 sleep 0.1 mouseup 1");
+  wait_until (gtk_widget_get_allocated_width (find_label (table, "2")) == width + 30);
+  g_assert_cmpuint (emb_table_view_get_arrangement (table)->column, ==, EMB_NO_COLUMN);
   gtk_window_destroy (GTK_WINDOW (window));
 }
 

@@ -25,49 +25,40 @@ emb_question_clear (EmbQuestion *self)
   emb_baseline_clear (&self->baseline);
 }
 
-static EmbTally
-tally_stacks (const EmbQuestion *question, GCancellable *cancellable)
+static EmbCallTree *
+make_tree (const EmbAnswer *self, gboolean is_inverted, GCancellable *cancellable)
 {
-  return emb_tally (question->model, &question->selection,
-                    question->merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM, TRUE, cancellable);
+  const EmbQuestion *question = &self->question;
+  g_auto (EmbTally) tally = { 0 };
+
+  if (self->index != NULL)
+    return emb_call_index_dup_tree (self->index, &question->selection, is_inverted, cancellable);
+  tally = emb_tally (question->model, &question->selection,
+                     question->merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM, TRUE, cancellable);
+  return emb_call_tree_new_filtered (question->model, &tally, &question->selection.filters, is_inverted,
+                                     cancellable);
 }
 
 EmbCallTree *
 emb_answer_dup_tree (const EmbAnswer *self, gboolean is_inverted, GCancellable *cancellable)
 {
-  g_auto (EmbTally) tally = { 0 };
-
   if (!is_inverted || self->flames->is_inverted)
     return emb_call_tree_ref (is_inverted ? self->flames : self->tree);
-  tally = tally_stacks (&self->question, cancellable);
-  return emb_call_tree_new_filtered (self->question.model, &tally, &self->question.selection.filters, TRUE,
-                                     cancellable);
+  return make_tree (self, TRUE, cancellable);
 }
 
 static void
 add_trees (EmbAnswer *self, const EmbAnswer *previous, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
-  const EmbSelection *selection = &question->selection;
-  gboolean is_indexed = selection->measure == EMB_MEASURE_ROWS && selection->type != EMB_ANY_TYPE;
-  g_auto (EmbTally) tally = { 0 };
 
-  if (!is_indexed || question->is_inverted)
-    tally = tally_stacks (question, cancellable);
-  if (is_indexed)
-    {
-      self->index = emb_call_index_new (question->model, selection, question->merges_threads,
-                                        previous != NULL ? previous->index : NULL);
-      self->tree = emb_call_index_dup_tree (self->index, selection, cancellable);
-    }
-  else
-    self->tree = emb_call_tree_new_filtered (question->model, &tally, &selection->filters, FALSE, cancellable);
+  if (question->selection.measure == EMB_MEASURE_ROWS && question->selection.type != EMB_ANY_TYPE)
+    self->index = emb_call_index_new (question->model, &question->selection, question->merges_threads,
+                                      previous != NULL ? previous->index : NULL);
+  self->tree = make_tree (self, FALSE, cancellable);
   if (self->tree == NULL)
     return;
-
-  self->flames = question->is_inverted
-                     ? emb_call_tree_new_filtered (question->model, &tally, &selection->filters, TRUE, cancellable)
-                     : emb_call_tree_ref (self->tree);
+  self->flames = question->is_inverted ? make_tree (self, TRUE, cancellable) : emb_call_tree_ref (self->tree);
   self->functions = emb_costs_by_function (self->tree);
 }
 
@@ -120,7 +111,8 @@ add_setting (EmbAnswer *self, const EmbAnswer *previous)
     emb_column_share (&self->binaries, &previous->binaries);
   else
     self->binaries = emb_binary_uses (model);
-  self->notes = is_same_model ? g_ptr_array_ref (previous->notes) : emb_notes_new_with (model, &self->binaries);
+  self->notes =
+      is_same_model ? g_ptr_array_ref (previous->notes) : emb_notes_new_with (model, &self->binaries);
   self->tracks = is_same_model && previous->tracks->type == type ? emb_tracks_ref (previous->tracks)
                                                                  : emb_tracks_new (model, type);
 }

@@ -1,10 +1,11 @@
 #include "analysis/emb-call-index.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/emb-parallel.h"
 
 #define PART_SIZE 65536
+#define NO_RANK G_MAXUINT32
 
 typedef struct
 {
@@ -38,6 +39,7 @@ struct EmbCallIndex
 
   EmbStackFilters filters;
   gboolean merges_threads;
+  guint32 *ranks; /* for each function and then each task, how many of both come before it by name */
   Place *places;
   Leaves leaves;
   gsize max_nodes;
@@ -57,7 +59,8 @@ look_paths_up (guint part, guint worker, gpointer data)
   EmbCallIndex *self = data;
   const EmbModel *model = self->model;
 
-  for (gsize row = (gsize) part * PART_SIZE; row < MIN ((part + 1UL) * PART_SIZE, self->entry_of_row.len); row++)
+  for (gsize row = (gsize) part * PART_SIZE; row < MIN ((part + 1UL) * PART_SIZE, self->entry_of_row.len);
+       row++)
     self->entry_of_row.at[row] = model->names.path_of_stack.at[emb_rows_get_stack (&model->rows, row)];
 }
 
@@ -117,11 +120,10 @@ compare_labels (gconstpointer a, gconstpointer b, gpointer data)
   return g_strcmp0 (labels[*(const guint32 *) a], labels[*(const guint32 *) b]);
 }
 
-/* For each function, or each task, how many come before it by name. */
 static guint32 *
-dup_ranks (const EmbModel *model, gboolean of_tasks)
+dup_ranks (const EmbModel *model)
 {
-  gsize n = of_tasks ? model->tasks.len : model->names.functions.len;
+  gsize n_functions = model->names.functions.len, n = n_functions + model->tasks.len;
   g_autofree const char **labels = g_new (const char *, n);
   g_autofree guint32 *order = g_new (guint32, n);
   guint32 *ranks = g_new (guint32, n);
@@ -129,7 +131,8 @@ dup_ranks (const EmbModel *model, gboolean of_tasks)
   for (guint32 id = 0; id < n; id++)
     {
       order[id] = id;
-      labels[id] = of_tasks ? emb_task_get_label (&model->tasks.at[id]) : model->names.functions.at[id].label;
+      labels[id] = id < n_functions ? model->names.functions.at[id].label
+                                    : emb_task_get_label (&model->tasks.at[id - n_functions]);
     }
   g_qsort_with_data (order, (gint) n, sizeof *order, compare_labels, labels);
   for (guint32 rank = 0; rank < n; rank++)
@@ -138,15 +141,16 @@ dup_ranks (const EmbModel *model, gboolean of_tasks)
 }
 
 static guint32 *
-dup_paths_by_name (const EmbModel *model, const EmbPath *paths, gsize n_paths)
+dup_paths_by_name (const EmbCallIndex *self, const EmbPath *paths, gsize n_paths)
 {
-  g_autofree guint32 *ranks = dup_ranks (model, FALSE);
-  g_autofree guint32 *starts = g_new0 (guint32, model->names.functions.len + 1);
+  const guint32 *ranks = self->ranks;
+  gsize n_ranks = self->model->names.functions.len + self->model->tasks.len;
+  g_autofree guint32 *starts = g_new0 (guint32, n_ranks + 1);
   guint32 *sorted = g_new0 (guint32, n_paths);
 
   for (gsize path = 1; path < n_paths; path++)
     starts[ranks[paths[path].function] + 1]++;
-  accumulate (starts, model->names.functions.len);
+  accumulate (starts, n_ranks);
   for (gsize path = 1; path < n_paths; path++)
     sorted[starts[ranks[paths[path].function]]++] = path;
   return sorted;
@@ -156,7 +160,7 @@ dup_paths_by_name (const EmbModel *model, const EmbPath *paths, gsize n_paths)
 static guint32 *
 place_paths (EmbCallIndex *self, const EmbPath *paths, gsize n_paths)
 {
-  g_autofree guint32 *by_name = dup_paths_by_name (self->model, paths, n_paths);
+  g_autofree guint32 *by_name = dup_paths_by_name (self, paths, n_paths);
   g_autofree guint32 *n_below = g_new0 (guint32, n_paths);
   g_autofree guint32 *n_placed_below = g_new0 (guint32, n_paths);
   guint32 *place_of_path = g_new0 (guint32, n_paths);
@@ -223,18 +227,18 @@ list_leaves (EmbCallIndex *self)
 {
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (self->model, &self->filters);
   g_autofree guint32 *place_of_path = place_paths (self, filtered.paths.at, filtered.paths.len);
-  g_autofree guint32 *group_ranks = dup_ranks (self->model, TRUE);
+  gsize n_functions = self->model->names.functions.len;
 
   for (guint32 i = 1; i < self->entries.len; i++)
     {
       guint32 path = emb_filtered_paths_get (&filtered, self->entries.at[i].path);
 
       if (path != EMB_DROPPED_PATH)
-        emb_column_append (&self->leaves,
-                           (Leaf){ self->merges_threads ? 0 : self->entries.at[i].group, place_of_path[path], i });
+        emb_column_append (&self->leaves, (Leaf){ self->merges_threads ? 0 : self->entries.at[i].group,
+                                                  place_of_path[path], i });
     }
   sort_leaves (&self->leaves, NULL, filtered.paths.len);
-  sort_leaves (&self->leaves, group_ranks, self->model->tasks.len);
+  sort_leaves (&self->leaves, self->ranks + n_functions, n_functions + self->model->tasks.len);
   self->max_nodes = count_nodes (self);
 }
 
@@ -259,6 +263,7 @@ emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean mer
     }
   else
     number_entries (self);
+  self->ranks = dup_ranks (model);
   list_leaves (self);
   return self;
 }
@@ -272,6 +277,7 @@ clear (gpointer data)
   emb_column_clear (&self->entry_of_row);
   emb_column_clear (&self->filters);
   emb_column_clear (&self->leaves);
+  g_free (self->ranks);
   g_free (self->places);
   emb_model_unref (self->model);
 }
@@ -336,8 +342,17 @@ close_node (Growth *self)
   node->end = self->tree->nodes.len;
   self->offset += node->self.period;
   emb_weight_add (&nodes[node->parent].total, node->total);
+  if (self->tree->is_inverted)
+    node->self = node->depth == 1 ? node->total : (EmbWeight){ 0 };
   self->node = node->parent;
   self->place = self->index->places[self->place].parent;
+}
+
+static inline void
+add_weight (Growth *self, EmbWeight weight)
+{
+  emb_weight_add (&self->tree->nodes.at[self->node].self, weight);
+  emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
 }
 
 static void
@@ -363,29 +378,129 @@ add_leaf (Growth *self, const Leaf *leaf, EmbWeight weight)
     open_node (self, model->names.functions.at[emb_column_last (&self->calls)].label,
                emb_column_last (&self->calls));
   self->place = leaf->place;
-  emb_weight_add (&self->tree->nodes.at[self->node].self, weight);
-  emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
+  add_weight (self, weight);
+}
+
+/* A leaf on its way from the innermost function to the thread's name. */
+typedef struct
+{
+  guint32 rank; /* of what comes next, or NO_RANK */
+  Leaf leaf;
+} Climber;
+
+typedef struct
+{
+  Climber *first, *end;
+} Party;
+
+static gint
+compare_climbers (gconstpointer a, gconstpointer b)
+{
+  return EMB_COMPARE (((const Climber *) a)->rank, ((const Climber *) b)->rank);
+}
+
+static inline Party
+line_up (const EmbCallIndex *self, Climber *first, Climber *end)
+{
+  gboolean is_sorted = TRUE;
+
+  for (Climber *climber = first; climber < end; climber++)
+    {
+      const Leaf *leaf = &climber->leaf;
+
+      climber->rank = leaf->place != 0   ? self->ranks[self->places[leaf->place].function]
+                      : leaf->group != 0 ? self->ranks[self->model->names.functions.len + leaf->group]
+                                         : NO_RANK;
+      is_sorted &= climber == first || climber[-1].rank <= climber->rank;
+    }
+  if (!is_sorted)
+    qsort (first, end - first, sizeof *first, compare_climbers);
+  return (Party){ first, end };
+}
+
+/* Opens the node that the first of @party go to, and returns those. */
+static Party
+split_party (Growth *self, Party *party)
+{
+  const EmbModel *model = self->index->model;
+  const Place *places = self->index->places;
+  Climber *first = party->first;
+  guint32 function = places[first->leaf.place].function;
+
+  open_node (self,
+             first->leaf.place != 0 ? model->names.functions.at[function].label
+                                    : emb_task_get_label (&model->tasks.at[first->leaf.group]),
+             function);
+  for (; party->first < party->end && party->first->rank == first->rank; party->first++)
+    if (party->first->leaf.place != 0)
+      party->first->leaf.place = places[party->first->leaf.place].parent;
+    else
+      party->first->leaf.group = 0;
+  return line_up (self->index, first, party->first);
+}
+
+static gboolean
+is_empty (EmbWeight weight)
+{
+  return (weight.n_samples | weight.period) == 0;
+}
+
+/* Each open node has the party of leaves that pass through it, which splits wherever their callers differ. */
+static void
+grow_inverted (Growth *self, const EmbWeight *weights, GCancellable *cancellable)
+{
+  const Leaves *leaves = &self->index->leaves;
+  g_autofree Climber *climbers = g_new (Climber, leaves->len + 1);
+  EMB_COLUMN (Party) parties = { 0 };
+  gsize n = 0;
+
+  for (gsize i = 0; i < leaves->len; i++)
+    if (!is_empty (weights[leaves->at[i].entry]))
+      climbers[n++].leaf = leaves->at[i];
+  emb_column_append (&parties, line_up (self->index, climbers, climbers + n));
+
+  for (n = 0; parties.len > 0 && (n % PART_SIZE != 0 || !g_cancellable_is_cancelled (cancellable)); n++)
+    {
+      Party *party = &emb_column_last (&parties);
+
+      if (party->first < party->end && party->first->rank != NO_RANK)
+        {
+          Party part = split_party (self, party);
+
+          emb_column_append (&parties, part);
+          continue;
+        }
+      for (; party->first < party->end; party->first++)
+        add_weight (self, weights[party->first->leaf.entry]);
+      if (--parties.len > 0)
+        close_node (self);
+    }
+  self->tree->nodes.at[0].self = (EmbWeight){ 0 };
+  emb_column_clear (&parties);
 }
 
 EmbCallTree *
-emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection, GCancellable *cancellable)
+emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection, gboolean is_inverted,
+                         GCancellable *cancellable)
 {
   g_autofree EmbWeight *weights = weigh_entries (self, selection);
-  Growth growth = { self };
+  g_autoptr (EmbCallTree) tree = g_atomic_rc_box_new0 (EmbCallTree);
+  Growth growth = { self, tree };
 
-  if (g_cancellable_is_cancelled (cancellable))
-    return NULL;
-  growth.tree = g_atomic_rc_box_new0 (EmbCallTree);
-  growth.tree->model = emb_model_ref (self->model);
-  emb_column_untyped_grow (&growth.tree->nodes.untyped, self->max_nodes, sizeof (EmbCallNode));
-  emb_column_pad (&growth.tree->nodes, 1);
+  tree->model = emb_model_ref (self->model);
+  tree->is_inverted = is_inverted;
+  emb_column_untyped_grow (&tree->nodes.untyped, self->max_nodes, sizeof (EmbCallNode));
+  emb_column_pad (&tree->nodes, 1);
 
-  for (const Leaf *leaf = self->leaves.at; leaf < self->leaves.at + self->leaves.len; leaf++)
-    if ((weights[leaf->entry].n_samples | weights[leaf->entry].period) != 0)
-      add_leaf (&growth, leaf, weights[leaf->entry]);
+  if (is_inverted)
+    grow_inverted (&growth, weights, cancellable);
+  else
+    for (gsize i = 0; i < self->leaves.len; i++)
+      if (!is_empty (weights[self->leaves.at[i].entry]))
+        add_leaf (&growth, &self->leaves.at[i], weights[self->leaves.at[i].entry]);
   while (growth.node != 0)
     close_node (&growth);
-  growth.tree->nodes.at[0].end = growth.tree->nodes.len;
+  tree->nodes.at[0].end = tree->nodes.len;
   emb_column_clear (&growth.calls);
-  return growth.tree;
+  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&tree);
 }

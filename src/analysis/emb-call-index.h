@@ -1,4 +1,4 @@
-/* Yields the top-down call tree of one selection after another, without hashing or sorting for each.
+/* Yields the call trees of one selection after another, without hashing or sorting for each.
  *
  * It numbers the distinct (thread name, path) of an event's rows, and lists those in the order of the tree. A
  * selection then takes one pass over its rows and one over that list. An index never changes. */
@@ -16,4 +16,4 @@ void emb_call_index_unref (EmbCallIndex *self);
 
 /* The tree that emb_call_tree_new_filtered() makes of a tally. Returns NULL if cancelled. */
 EmbCallTree *emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection,
-                                      GCancellable *cancellable);
+                                      gboolean is_inverted, GCancellable *cancellable);
