@@ -25,7 +25,7 @@ draw_samples (GRand *random, double cost, double period)
 {
   double mean = cost / period, n = 0;
 
-  double product = g_rand_double (random);
+  double product = mean <= 100 ? g_rand_double (random) : 0;
 
   if (mean > 100)
     n = round (mean + sqrt (mean) * draw_normal (random));

@@ -111,7 +111,7 @@ def test_counters_preset():
     assert 290 < totals["task-clock"]["value"] < 900 and totals["page-faults"]["count"] > 10, totals
     assert sum(row["event"].startswith("task-clock") for row in rows("stat", "r.perf.data", "--by=interval")) >= 4
     report = subprocess.run(["perf", "stat", "-x|", "report", "-i", "r.perf.data"], capture_output=True, text=True).stderr
-    equal(sum(int(line.split("|")[1]) for line in report.split("\n") if "|page-faults" in line), totals["page-faults"]["count"])
+    equal(sum(int(line.split("|")[1]) for line in report.split("\n") if "|page-faults" in line and "<not counted>" not in line), totals["page-faults"]["count"])
 
 
 def test_waits_preset_has_both_stacks():
