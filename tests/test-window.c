@@ -280,7 +280,7 @@ test_locate (void)
   g_assert_cmpstr (get_zoom (window), ==, "worker-0");
   answer = get_answer (window);
   g_assert_cmpuint (answer->total.n_samples, ==, 1536);
-  driver_click (find_label (window, "mix"));
+  driver_click_label (window, "mix");
   wait_until (find_label (window, "demo.c:*") != NULL);
   driver_close (window);
 }

@@ -184,17 +184,26 @@ find_dialog (GType type)
   return NULL;
 }
 
-void
-driver_click_label (gpointer root, const char *pattern)
+static GtkWidget *
+wait_for_label (gpointer root, const char *pattern)
 {
   GtkWidget *label;
-  guint n_frames = 0;
 
   wait_until ((label = find_label (root, pattern)) != NULL && gtk_widget_get_width (label) > 0
               && gtk_widget_is_sensitive (label));
-  gtk_widget_add_tick_callback (label, count_frame, &n_frames, NULL);
+  return label;
+}
+
+void
+driver_click_label (gpointer root, const char *pattern)
+{
+  guint n_frames = 0;
+
+  /* A new label may still move, or be replaced. */
+  wait_for_label (root, pattern);
+  gtk_widget_add_tick_callback (root, count_frame, &n_frames, NULL);
   wait_until (n_frames >= 3);
-  driver_click (label);
+  driver_click (wait_for_label (root, pattern));
 }
 
 guint

@@ -4,6 +4,7 @@
 #include "app/emb-function-menu.h"
 #include "app/emb-query.h"
 #include "app/emb-view.h"
+#include "app/emb-widgets.h"
 #include "export/emb-breakdown-sheet.h"
 
 #define EMB_TYPE_FUNCTIONS_VIEW (emb_functions_view_get_type ())
@@ -48,7 +49,8 @@ run (EmbAnswer *answer, gconstpointer data, GCancellable *cancellable)
   const Settings *settings = data;
 
   if (settings->by == EMB_BY_FUNCTION && !(settings->flags & EMB_BREAKDOWN_ALL_EVENTS))
-    return emb_breakdown_sheet_new (emb_breakdown_new_for_costs (answer->question.model, emb_answer_get_type (answer),
+    return emb_breakdown_sheet_new (emb_breakdown_new_for_costs (answer->question.model,
+                                                                 emb_answer_get_type (answer),
                                                                  &answer->functions, answer->total.period),
                                     FALSE);
   return emb_breakdown_sheet_new (emb_breakdown_new (answer->question.model, &answer->question.selection,
@@ -184,6 +186,7 @@ static void
 emb_functions_view_init (EmbFunctionsView *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  emb_drop_down_set_name (self->grouping, _ ("Grouping"));
   self->seeks_subject = TRUE;
 }
 

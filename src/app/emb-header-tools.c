@@ -238,6 +238,7 @@ emb_header_tools_init (EmbHeaderTools *self)
   g_autoptr (GtkListItemFactory) factory = gtk_signal_list_item_factory_new ();
 
   gtk_widget_init_template (GTK_WIDGET (self));
+  emb_drop_down_set_name (self->event, _ ("Event"));
   g_signal_connect (factory, "bind", G_CALLBACK (show_chosen_event), NULL);
   gtk_drop_down_set_list_factory (self->event, gtk_drop_down_get_factory (self->event));
   gtk_drop_down_set_factory (self->event, factory);

@@ -153,6 +153,13 @@ emb_box_clear (GtkBox *box)
     gtk_box_remove (box, child);
 }
 
+void
+emb_drop_down_set_name (GtkDropDown *drop_down, const char *name)
+{
+  gtk_accessible_update_property (GTK_ACCESSIBLE (gtk_widget_get_first_child (GTK_WIDGET (drop_down))),
+                                  GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+}
+
 static gboolean
 leave_on_tab (GtkWidget *list, guint keyval, guint keycode, GdkModifierType modifiers)
 {

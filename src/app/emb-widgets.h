@@ -30,6 +30,9 @@ void emb_box_clear (GtkBox *box);
 /* Gives the focus to the first picture, table or text that shows within @widget. */
 gboolean emb_widget_focus_content (GtkWidget *widget);
 
+/* GTK 4.8 gives the focus to a drop-down's inner button, but not its name. */
+void emb_drop_down_set_name (GtkDropDown *drop_down, const char *name);
+
 /* Lets Tab leave @list, where it would otherwise stop at every row. */
 void emb_list_make_one_tab_stop (GtkWidget *list);
 

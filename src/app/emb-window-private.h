@@ -44,6 +44,7 @@ struct _EmbWindow
 
   AdwWindowTitle *title;
   AdwBin *tools;
+  GtkWidget *record_button;
   EmbRecordBar *record_bar;
   GtkStack *pages;
   AdwBin *recording;

@@ -563,6 +563,7 @@ emb_window_class_init (EmbWindowClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, loading_title);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, progress);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, cancel);
+  gtk_widget_class_bind_template_child (widget_class, EmbWindow, record_button);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, record_bar);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, waiting_page);
   gtk_widget_class_bind_template_child (widget_class, EmbWindow, error_page);
@@ -582,6 +583,8 @@ emb_window_init (EmbWindow *self)
   GtkDropTarget *target = gtk_drop_target_new (GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
 
   gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_accessible_update_property (GTK_ACCESSIBLE (gtk_widget_get_last_child (self->record_button)),
+                                  GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Record Again"), -1);
   g_signal_connect_swapped (target, "drop", G_CALLBACK (on_drop), self);
   gtk_widget_add_controller (GTK_WIDGET (self->pages), GTK_EVENT_CONTROLLER (target));
   emb_window_record_init (self);
