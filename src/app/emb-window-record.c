@@ -84,8 +84,7 @@ record (GtkWidget *widget, const char *action, GVariant *unused)
 
   if (!emb_sandbox_may_run_on_host ())
     {
-      emb_tell (GTK_WINDOW (self), _ ("Recording Needs to Leave the Sandbox"),
-                emb_sandbox_get_running_remedy ());
+      emb_tell (GTK_WINDOW (self), _ ("Recording Is Not Allowed"), emb_sandbox_get_running_remedy ());
       return;
     }
   emb_baseline_clear (&self->next_baseline);
