@@ -126,10 +126,12 @@ report_shown (const char *step, double since_ms)
 }
 
 static double
-get_percentile_ms (void)
+get_percentile_ms (gsize percent)
 {
+  gsize rank = frames_us.len * percent / 100;
+
   emb_column_sort (&frames_us, emb_compare_keys, NULL);
-  return frames_us.len > 0 ? (double) frames_us.at[frames_us.len - 1 - frames_us.len / 20] / 1000 : NAN;
+  return frames_us.len > 0 ? (double) frames_us.at[rank] / 1000 : NAN;
 }
 
 static void
@@ -157,7 +159,7 @@ report_frames (const char *step, const char *actions, guint n_times)
   g_subprocess_wait_async (process, NULL, on_exited, loop);
   busy_since_ms = now_ms (main_clock);
   g_main_loop_run (loop);
-  report (step, "frames", get_percentile_ms () - empty_frame_ms);
+  report (step, "frames", get_percentile_ms (95) - empty_frame_ms);
 }
 
 static void
@@ -178,8 +180,7 @@ measure_empty_frame (void)
   await_frame (area);
   for (frames_us.len = 0; frames_us.len < 40; g_main_context_iteration (NULL, TRUE))
     gtk_widget_queue_draw (area);
-  emb_column_sort (&frames_us, emb_compare_keys, NULL);
-  empty_frame_ms = (double) frames_us.at[frames_us.len / 2] / 1000;
+  empty_frame_ms = get_percentile_ms (50);
   g_print ("%-32s %-6s %6.1f ms\n", "empty frame", "median", empty_frame_ms);
   gtk_window_destroy (empty);
 }
