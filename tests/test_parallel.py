@@ -75,6 +75,18 @@ def test_trace_is_whole_across_batches():
     equal(collections.Counter(len(row["stack"]) for row in events), {0: 2 * (1600 - 199), 1: 2 * 199})
 
 
+def test_event_outlasts_any_number_of_empty_stacks():
+    t = Trace()
+    pages = [t.page(1, t.tick(1, 42), *[t.stack(KERNEL_STACK)] * 100)]
+    pages += [t.page(1000 * number, *[t.stack(KERNEL_STACK)] * 100) for number in range(1, 400)]
+    equal(pick(rows("events", save(t.v6(b"".join(pages)))), "text"), ["value=42"])
+
+
+def test_one_core_gives_the_same():
+    path = busy_recording()[0].save()
+    equal(folded(path, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])), folded(path))
+
+
 def test_trace_that_shrinks_ahead_of_the_reading():
     t = Trace()
     path = save(t.v6(*long_trace(t, 4000)))

@@ -79,11 +79,18 @@ on_answered (GObject *source, GAsyncResult *result, gpointer unused)
   EmbAnswer *answer = g_task_propagate_pointer (G_TASK (result), NULL);
   g_autoptr (EmbAnswer) previous = NULL;
 
+  gboolean loses_subject = FALSE;
+
   g_clear_object (&self->job);
   if (answer != NULL)
     {
       previous = self->answer;
       self->answer = answer;
+      /* An excerpt numbers its rows and tasks in its own way. */
+      loses_subject = previous != NULL && previous->question.model->info.is_excerpt
+                      && !answer->question.model->info.is_excerpt;
+      if (loses_subject)
+        self->subject = (EmbSubject){ self->subject.function, .cpu = -1 };
       if (previous != NULL && previous->question.model->names.serial != answer->question.model->names.serial)
         self->subject.function =
             find_again (self->subject.function, previous->question.model, answer->question.model);
@@ -92,6 +99,8 @@ on_answered (GObject *source, GAsyncResult *result, gpointer unused)
     ask (self, FALSE);
   if (answer != NULL)
     g_signal_emit (self, signals[SIGNAL_ANSWER_CHANGED], 0);
+  if (loses_subject)
+    emb_document_inspect (self, self->subject);
 }
 
 /* One worker runs at a time. A drag or a stream lets it finish, or nothing would show until they stop. */

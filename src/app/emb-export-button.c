@@ -211,6 +211,13 @@ emb_export_button_init (EmbExportButton *self)
   gtk_widget_add_controller (GTK_WIDGET (self), keys);
 }
 
+/* An export of the file's beginning would pass for the whole. */
+static void
+update_sensitivity (GtkWidget *self, EmbDocument *document)
+{
+  gtk_widget_set_sensitive (self, !emb_document_get_answer (document)->question.model->info.is_excerpt);
+}
+
 GtkWidget *
 emb_export_button_new (EmbDocument *document, EmbTabs *tabs)
 {
@@ -218,5 +225,8 @@ emb_export_button_new (EmbDocument *document, EmbTabs *tabs)
 
   self->document = g_object_ref (document);
   self->tabs = tabs;
+  g_signal_connect_object (document, "answer-changed", G_CALLBACK (update_sensitivity), self,
+                           G_CONNECT_SWAPPED);
+  update_sensitivity (GTK_WIDGET (self), document);
   return GTK_WIDGET (self);
 }

@@ -281,6 +281,14 @@ show_failure (EmbWindow *self, const char *name, const GError *error)
 }
 
 static void
+remove_shown (EmbWindow *self)
+{
+  adw_bin_set_child (self->recording, NULL);
+  adw_bin_set_child (self->tools, NULL);
+  close_shown (self);
+}
+
+static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
   g_autoptr (EmbWindow) self = data;
@@ -301,6 +309,9 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
         open_without_partner (self, error);
       else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         show_failure (self, recording->title, error);
+      if (recording == &self->shown
+          && emb_document_get_answer (recording->document)->question.model->info.is_excerpt)
+        remove_shown (self);
       return;
     }
   if (recording->subtitle != NULL && !g_str_has_prefix (emb_session_get_path (session), "/dev/"))
@@ -469,9 +480,7 @@ activate_go_back (GtkWidget *widget, const char *action, GVariant *unused)
 static void
 close_recording (GtkWidget *widget, const char *action, GVariant *unused)
 {
-  adw_bin_set_child (EMB_WINDOW (widget)->recording, NULL);
-  adw_bin_set_child (EMB_WINDOW (widget)->tools, NULL);
-  close_shown (EMB_WINDOW (widget));
+  remove_shown (EMB_WINDOW (widget));
   emb_record_bar_dismiss (EMB_WINDOW (widget)->record_bar);
   go_back (EMB_WINDOW (widget));
 }

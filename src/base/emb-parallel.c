@@ -1,5 +1,8 @@
 #include "base/emb-parallel.h"
 
+#include <sched.h>
+#include <unistd.h>
+
 #define MAX_WORKERS 32
 
 typedef struct
@@ -16,8 +19,15 @@ emb_get_n_workers (void)
 {
   static gsize n;
 
+  /* g_get_num_processors() may take no notice of a cpuset. This call fails only beyond 1024 CPUs. */
   if (g_once_init_enter (&n))
-    g_once_init_leave (&n, MIN (g_get_num_processors (), MAX_WORKERS));
+    {
+      cpu_set_t cpus;
+
+      g_once_init_leave (&n, sched_getaffinity (getpid (), sizeof cpus, &cpus) == 0
+                                 ? MIN (CPU_COUNT (&cpus), MAX_WORKERS)
+                                 : MAX_WORKERS);
+    }
   return n;
 }
 

@@ -179,6 +179,18 @@ read_frames (Reader *self, const Decoder *decoder, EmbCursor payload)
     }
 }
 
+static void
+copy_payload (Reader *self)
+{
+  EmbCursor *payload = &self->event.row.payload;
+
+  if (payload->at == self->payload.at)
+    return;
+  self->payload.len = 0;
+  emb_column_extend (&self->payload, payload->at, payload->left);
+  payload->at = self->payload.at;
+}
+
 /* The kernel writes an event's stacks as events of their own, right behind it. */
 static G_NO_INLINE guint32
 take_stacks (Reader *self, EmbTraceStream *source, gint32 owner)
@@ -194,6 +206,8 @@ take_stacks (Reader *self, EmbTraceStream *source, gint32 owner)
           || self->frames[decoder->stack_kind].len > 0)
         break;
       read_frames (self, decoder, get_payload (self, source));
+      if (!emb_trace_stream_keeps_bytes (source))
+        copy_payload (self);
       emb_trace_stream_advance (source, &self->error);
     }
 
@@ -259,13 +273,8 @@ deliver_next (Reader *self, EmbTraceStream *source)
   event->row.payload.at = source->bytes + record->offset;
   event->row.payload.left = record->size;
 
-  /* Stacks take up to two records, and a third is looked at. */
-  if (G_UNLIKELY (!emb_trace_stream_keeps_bytes (source, 3)))
-    {
-      self->payload.len = 0;
-      emb_column_extend (&self->payload, event->row.payload.at, record->size);
-      event->row.payload.at = self->payload.at;
-    }
+  if (G_UNLIKELY (!emb_trace_stream_keeps_bytes (source)))
+    copy_payload (self);
   if (decoder->sched.tids[0] != NULL)
     emb_sched_fields_name_tasks (&decoder->sched, self->builder, &event->row.payload, TRUE);
   if (G_UNLIKELY (decoder->stack_kind != STACK_NONE))

@@ -57,9 +57,9 @@ emb_trace_stream_advance (EmbTraceStream *self, GError **error)
     }
 }
 
-/* Whether `bytes` is sure to outlast @n advances. */
+/* Whether `bytes` is sure to outlast the next advance. */
 static inline gboolean
-emb_trace_stream_keeps_bytes (const EmbTraceStream *self, gssize n)
+emb_trace_stream_keeps_bytes (const EmbTraceStream *self)
 {
-  return self->stop - self->record > n;
+  return self->record + 1 < self->stop;
 }

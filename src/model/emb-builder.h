@@ -36,7 +36,6 @@ typedef struct
 
   guint64 n_rows; /* that have been delivered */
   gboolean has_times;
-  gboolean is_excerpt; /* the reading was ended early */
 
   /* A small gzip file must not fill the memory with records. */
   const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
@@ -126,8 +125,9 @@ emb_builder_await (EmbBuilder *self, guint64 time_ns)
 static inline gboolean
 emb_builder_has_enough (EmbBuilder *self, guint64 n_read_bytes)
 {
-  self->is_excerpt |= self->listener.excerpt_size != 0 && n_read_bytes > self->listener.excerpt_size;
-  return self->is_excerpt;
+  if (self->listener.excerpt_size != 0 && n_read_bytes > self->listener.excerpt_size)
+    self->model->info.is_excerpt = TRUE;
+  return self->model->info.is_excerpt;
 }
 
 static inline gboolean

@@ -167,6 +167,7 @@ typedef struct
   const char *command;
   const char *clock;
   gboolean clock_is_ticks;                       /* times count something other than nanoseconds */
+  gboolean is_excerpt;                           /* only the beginning of the file was read */
   gboolean is_aggregated;                        /* a row stands for as many samples as its period says */
   gboolean depends_on_binaries;                  /* its stacks do, and not only their names */
   const char *folder;                            /* that the file is in, as a file name; NULL for a stream */

@@ -351,7 +351,8 @@ emb_perf_read_records (EmbPerf *perf, EmbReader *reader, GError **error)
   g_clear_pointer (&self.scouts, emb_perf_scouts_free);
 
   if ((reader->left > 0 || (self.n_unread > 0 && !self.is_zstd_broken) || emb_reader_has_shrunk (reader))
-      && !perf->builder->is_excerpt && flaws[EMB_FLAW_CUT_SHORT] == 0 && flaws[EMB_FLAW_UNFINISHED] == 0)
+      && !perf->builder->model->info.is_excerpt && flaws[EMB_FLAW_CUT_SHORT] == 0
+      && flaws[EMB_FLAW_UNFINISHED] == 0)
     count (&self, EMB_FLAW_CUT_SHORT, 1);
   ZSTD_freeDStream (self.zstd);
   g_free (self.inflated);

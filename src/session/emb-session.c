@@ -33,6 +33,7 @@ struct _EmbSession
   EmbSymbolizer *symbolizer;
   gint64 began_us; /* 0 unless an excerpt may yet be started */
   GThread *excerpt;
+  GCancellable *excerpt_cancellable;
 
   GMutex lock;
   EmbModel *model;
@@ -238,13 +239,16 @@ on_progress (double fraction, gpointer data)
   gint64 elapsed_us = self->began_us != 0 ? g_get_monotonic_time () - self->began_us : 0;
 
   publish (self, MIN (fraction, 1) * READING_SHARE, NULL, NULL);
-  if (elapsed_us > EXCERPT_AFTER_US && fraction >= 0 && fraction < 0.5
+  /* A gzipped file may have to be inflated whole before any of it can be read. */
+  if (elapsed_us > EXCERPT_AFTER_US && self->builder->n_gzip_bytes == NULL && fraction >= 0 && fraction < 0.5
       && (double) elapsed_us > fraction * G_TIME_SPAN_SECOND)
     {
       EmbListener listener = { .progress = ignore_progress,
                                .data = self,
-                               .cancellable = self->builder->listener.cancellable,
+                               .cancellable = g_cancellable_new (),
                                .excerpt_size = EXCERPT_SIZE };
+
+      self->excerpt_cancellable = listener.cancellable;
 
       self->began_us = 0;
       self->excerpt = g_thread_new ("emb-excerpt", read_excerpt, g_memdup2 (&listener, sizeof listener));
@@ -285,7 +289,9 @@ read_source (EmbSession *self, const EmbListener *listener, GError **error)
   self->builder = NULL;
   self->symbolizer = NULL;
   self->began_us = 0;
+  g_cancellable_cancel (self->excerpt_cancellable);
   g_clear_pointer (&self->excerpt, g_thread_join);
+  g_clear_object (&self->excerpt_cancellable);
 
   if (ok)
     publish (self, 1, NULL, emb_builder_snapshot (builder));

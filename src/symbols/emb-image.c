@@ -266,6 +266,16 @@ emb_image_load (const EmbFinder *finder, const EmbBinary *binary)
 }
 
 void
+emb_image_reconsider (EmbImage *self, const EmbBinary *binary)
+{
+  if (self->files.debug == NULL || self->files.code != NULL)
+    return;
+  emb_image_finish (self);
+  self->segments.len = 0;
+  emb_elf_infer_segments (self->files.debug, binary->code_offset, &self->segments);
+}
+
+void
 emb_image_free (EmbImage *self)
 {
   g_ptr_array_unref (self->rules);

@@ -21,6 +21,9 @@ EmbImage *emb_image_load (const EmbFinder *finder, const EmbBinary *binary);
 EmbImage *emb_image_begin (const EmbFinder *finder, const EmbBinary *binary);
 void emb_image_finish (EmbImage *self);
 
+/* For an image that was begun early: @binary has since been seen mapped from a lower offset. */
+void emb_image_reconsider (EmbImage *self, const EmbBinary *binary);
+
 void emb_image_free (EmbImage *self);
 
 /* Also gives the file that the names come from, or NULL. */

@@ -11,6 +11,7 @@ typedef struct EmbImageSlot
   EmbImage *image;
   EmbBinary binary; /* for the background, because the model's table may move */
   gboolean is_prefetched;
+  gsize is_claimed;
 } Slot;
 
 void
@@ -61,18 +62,31 @@ emb_images_prefetch (EmbImages *self)
     }
 }
 
+static void
+claim (EmbImages *self, Slot *slot, const EmbBinary *binary)
+{
+  if (!g_once_init_enter (&slot->image))
+    {
+      if (slot->binary.code_offset != binary->code_offset)
+        emb_image_reconsider (slot->image, binary);
+      return;
+    }
+  g_once_init_leave (&slot->image, emb_image_begin (&self->finder, binary));
+  if (self->background != NULL && g_thread_pool_unprocessed (self->background) < MAX_WAITING)
+    g_thread_pool_push (self->background, slot, NULL);
+  else
+    emb_image_finish (slot->image);
+}
+
 EmbImage *
 emb_images_get (EmbImages *self, guint32 binary)
 {
   Slot *slot = self->slots.at[binary];
 
-  if (g_once_init_enter (&slot->image))
+  if (g_once_init_enter (&slot->is_claimed))
     {
-      g_once_init_leave (&slot->image, emb_image_begin (&self->finder, &self->model->binaries.at[binary]));
-      if (self->background != NULL && g_thread_pool_unprocessed (self->background) < MAX_WAITING)
-        g_thread_pool_push (self->background, slot, NULL);
-      else
-        emb_image_finish (slot->image);
+      claim (self, slot, &self->model->binaries.at[binary]);
+      g_once_init_leave (&slot->is_claimed, TRUE);
     }
   return slot->image;
 }

@@ -143,7 +143,7 @@ parse_lines (EmbTextParser *self, const EmbTextSyntax *syntax, EmbReader *reader
   if (self->error == NULL && syntax->finish != NULL)
     syntax->finish (self);
   self->builder->n_pending = 0;
-  if (self->error == NULL && !self->builder->is_excerpt && emb_reader_has_shrunk (reader))
+  if (self->error == NULL && !self->builder->model->info.is_excerpt && emb_reader_has_shrunk (reader))
     emb_builder_count_flaw (self->builder, EMB_FLAW_CUT_SHORT, 1);
 }
 
