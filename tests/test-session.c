@@ -216,6 +216,26 @@ test_stream_yields_snapshots (void)
   close (fds[0]);
 }
 
+static gboolean
+are_apart (const char *first, const char *second)
+{
+  g_autoptr (EmbSession) session = emb_session_new (data_path (first), NULL);
+  g_autoptr (EmbModel) model = NULL;
+
+  emb_session_add_path (session, data_path (second));
+  g_assert_true (emb_session_load (session, NULL, NULL));
+  model = emb_session_dup_model (session);
+  return model->info.are_files_apart;
+}
+
+static void
+test_files_apart (void)
+{
+  g_assert_false (are_apart ("two-ways.data", "two-ways.dat"));
+  g_assert_true (are_apart ("fp.data", "two-ways.dat"));
+  g_assert_true (are_apart ("two-ways.dat", "fp.data"));
+}
+
 static void
 ignore_progress (double fraction, gpointer data)
 {
@@ -257,6 +277,7 @@ main (int argc, char **argv)
     }
   g_test_add_func ("/session/order-and-names", test_order_and_names);
   g_test_add_func ("/session/error", test_error);
+  g_test_add_func ("/session/files-apart", test_files_apart);
   g_test_add_func ("/session/excerpt-is-no-damage", test_excerpt_is_no_damage);
   g_test_add_func ("/session/cancel-while-waiting", test_cancel_while_waiting);
   g_test_add_func ("/session/stream-yields-snapshots", test_stream_yields_snapshots);

@@ -280,6 +280,15 @@ show_failure (EmbWindow *self, const char *name, const GError *error)
                 : error->message);
 }
 
+/* Then a partner has only its name in common with the file. */
+static gboolean
+has_files_apart (EmbSession *session)
+{
+  g_autoptr (EmbModel) model = emb_session_dup_model (session);
+
+  return model->info.are_files_apart;
+}
+
 static void
 remove_shown (EmbWindow *self)
 {
@@ -300,6 +309,14 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   if (recording == NULL)
     return;
   recording->is_loading = FALSE;
+  if (ok && recording->origin == EMB_ORIGIN_PAIR && has_files_apart (session))
+    {
+      emb_tell (GTK_WINDOW (self), _ ("One of the Two Files Is Left Out"),
+                _ ("They were not recorded at the same time."));
+      emb_window_load (self, emb_session_new (emb_session_get_path (session), &self->symbol_options),
+                       EMB_ORIGIN_FILE);
+      return;
+    }
   if (ok)
     on_session_changed (self, session);
   emb_window_update (self);

@@ -168,6 +168,7 @@ typedef struct
   const char *clock;
   gboolean clock_is_ticks;                       /* times count something other than nanoseconds */
   gboolean is_excerpt;                           /* only the beginning of the file was read */
+  gboolean are_files_apart;                      /* one ended long before another began */
   gboolean is_aggregated;                        /* a row stands for as many samples as its period says */
   gboolean depends_on_binaries;                  /* its stacks do, and not only their names */
   const char *folder;                            /* that the file is in, as a file name; NULL for a stream */

@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-sandbox.h"
+#include "symbols/emb-debuginfod.h"
 
 #define SYSTEM_FOLDER "/usr/libexec"
 
@@ -43,6 +44,7 @@ emb_host_spawn (GSubprocessLauncher *launcher, int fd, const char *const *comman
   g_auto (GStrv) words = NULL;
   GSubprocess *process = NULL;
 
+  emb_debuginfod_restore_servers (launcher);
   if (fd >= 0)
     g_subprocess_launcher_take_fd (launcher, fd, fd);
   if (emb_sandbox_is_active ())

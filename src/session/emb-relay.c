@@ -18,6 +18,10 @@
 #define STACK_SIZE (8 * EMB_MIB)
 #define GUARD_SIZE (EMB_MIB / 16)
 
+/* Files of one recording overlap, unless the program slept between the last event of one and the first of
+ * another. */
+#define APART_NS 10000000000U
+
 typedef struct
 {
   ucontext_t context;
@@ -25,6 +29,7 @@ typedef struct
   guint8 *stack;
   guint64 next_ns; /* of the event that it waits to deliver */
   double progress;
+  gboolean has_had_turn;
   gboolean is_done;
 } Runner;
 
@@ -153,6 +158,18 @@ start (Relay *self)
   model->info = all;
 }
 
+static void
+note_if_apart (Relay *self, const Runner *late)
+{
+  EmbModel *model = self->builder->model;
+
+  for (const Runner *runner = self->runners; runner < self->runners + self->n_runners; runner++)
+    if (runner != late && !runner->is_done)
+      return;
+  model->info.are_files_apart =
+      self->builder->has_times && late->next_ns - MIN (late->next_ns, model->end_ns) > APART_NS;
+}
+
 /* Gives a turn to the reader that is furthest behind. Returns FALSE once all are done. */
 static gboolean
 take_turn (Relay *self)
@@ -170,9 +187,13 @@ take_turn (Relay *self)
         first = runner;
     }
   self->builder->turn_ends_ns = second_ns;
-  if (first != NULL)
-    switch_to (first);
-  return first != NULL;
+  if (first == NULL)
+    return FALSE;
+  if (!first->has_had_turn)
+    note_if_apart (self, first);
+  first->has_had_turn = TRUE;
+  switch_to (first);
+  return TRUE;
 }
 
 gboolean

@@ -9,6 +9,8 @@ typedef struct
   const char *name;
 } Transfer;
 
+static const char *inherited; /* NULL until the variable has been changed */
+
 const char *
 emb_debuginfod_get_servers (void)
 {
@@ -22,11 +24,19 @@ emb_debuginfod_get_servers (void)
 void
 emb_debuginfod_set_servers (const char *servers)
 {
-  static const char *inherited;
 
   if (inherited == NULL)
     inherited = g_intern_string (emb_debuginfod_get_servers () != NULL ? emb_debuginfod_get_servers () : "");
   g_setenv (DEBUGINFOD_URLS_ENV_VAR, servers != NULL ? servers : inherited, TRUE);
+}
+
+void
+emb_debuginfod_restore_servers (GSubprocessLauncher *launcher)
+{
+  if (inherited != NULL && inherited[0] != '\0')
+    g_subprocess_launcher_setenv (launcher, DEBUGINFOD_URLS_ENV_VAR, inherited, TRUE);
+  else if (inherited != NULL)
+    g_subprocess_launcher_unsetenv (launcher, DEBUGINFOD_URLS_ENV_VAR);
 }
 
 char *

@@ -15,6 +15,9 @@ const char *emb_debuginfod_get_servers (void);
  * read the environment. */
 void emb_debuginfod_set_servers (const char *servers);
 
+/* Keeps those servers from a program that @launcher starts. */
+void emb_debuginfod_restore_servers (GSubprocessLauncher *launcher);
+
 char *emb_debuginfod_dup_cache_folder (void);
 
 /* Returns the path of the file in libdebuginfod's cache, or NULL. @name is for the progress report. */
