@@ -78,7 +78,8 @@ test_list_in_steps (void)
   guint n_steps = 0;
 
   for (gsize i = 0; i < n_events; i++)
-    g_string_append_printf (text, " a-1 [000] d..2. %zu.000000: cpu_idle: state=%zu cpu_id=0\n", i + 1, i % 3);
+    g_string_append_printf (text, " a-1 [000] d..2. %zu.000000: cpu_idle: state=%zu cpu_id=0\n", i + 1,
+                            i % 3);
   model = load_text (text->str);
 
   for (; list == NULL || list->n_scanned < list->n_in_range; n_steps++)

@@ -31,8 +31,9 @@ EmbEventList *emb_event_list_new (EmbModel *model, const EmbSelection *selection
                                   const EmbEventCriteria *criteria, GCancellable *cancellable);
 /* The same, but stops at about @deadline_us of the monotonic clock. It goes on from @begun, unless that is
  * NULL; the other arguments are then those that @begun was made with. */
-EmbEventList *emb_event_list_scan (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
-                                   const EmbEventList *begun, gint64 deadline_us, GCancellable *cancellable);
+EmbEventList *emb_event_list_scan (EmbModel *model, const EmbSelection *selection,
+                                   const EmbEventCriteria *criteria, const EmbEventList *begun,
+                                   gint64 deadline_us, GCancellable *cancellable);
 EmbEventList *emb_event_list_ref (EmbEventList *self);
 void emb_event_list_unref (EmbEventList *self);
 

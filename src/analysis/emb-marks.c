@@ -67,7 +67,8 @@ mark_rows (EmbMarks *self, GCancellable *cancellable)
   g_autofree Route *cpus = g_new0 (Route, model->cpus.len);
   gsize end = MIN (emb_packed_lower_bound (&rows->time, EMB_NO_TIME), rows->stack.len);
 
-  for (guint32 row = 0; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); row++)
+  for (guint32 row = 0; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
+       row++)
     {
       guint64 time_ns;
       guint32 task;

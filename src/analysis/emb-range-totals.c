@@ -7,8 +7,8 @@
 typedef struct
 {
   EmbRangeTotals *self;
-  guint32 *number_of_name; /* for each of the model's: the total, from 1, that it last went to */
-  EmbMap numbers[EMB_N_SLICE_KINDS];         /* by name */
+  guint32 *number_of_name;           /* for each of the model's: the total, from 1, that it last went to */
+  EmbMap numbers[EMB_N_SLICE_KINDS]; /* by name */
   EMB_COLUMN (const EmbTrack *) last_tracks; /* for each total: where a slice of it was last seen, */
   EmbColumn64 last_ends;                     /* and how far its slices reach there */
 } Adder;
@@ -30,7 +30,8 @@ find_total (Adder *adder, EmbSliceKind kind, const char *name)
 
 /* Where no slice lies within another, each counts in full. */
 static void
-add_flat_level (Adder *adder, const EmbTrack *track, const EmbSliceLevel *level, const EmbSelection *selection)
+add_flat_level (Adder *adder, const EmbTrack *track, const EmbSliceLevel *level,
+                const EmbSelection *selection)
 {
   EmbRangeTotals *self = adder->self;
   const EmbPeriods *periods = &level->periods;
@@ -65,7 +66,7 @@ add_item (Adder *adder, const EmbTrack *track, const EmbItem *item)
   guint64 start_ns = MAX (item->start_ns, self->start_ns), end_ns = MIN (item->end_ns, self->end_ns);
   guint32 i = find_total (adder, track->set->kind, item->name);
 
-  if (adder->last_tracks.at[i] == track )
+  if (adder->last_tracks.at[i] == track)
     start_ns = MAX (start_ns, adder->last_ends.at[i]);
   self->slices.at[i].count++;
   if (end_ns <= start_ns)

@@ -32,9 +32,9 @@ gboolean
 emb_selection_equal (const EmbSelection *a, const EmbSelection *b)
 {
   return a->start_ns == b->start_ns && a->end_ns == b->end_ns && a->type == b->type && a->comm == b->comm
-         && a->measure == b->measure && a->skips_idle == b->skips_idle && emb_stack_filters_equal (&a->filters, &b->filters)
-         && sets_equal (&a->cpus, &b->cpus) && sets_equal (&a->pids, &b->pids)
-         && sets_equal (&a->tids, &b->tids);
+         && a->measure == b->measure && a->skips_idle == b->skips_idle
+         && emb_stack_filters_equal (&a->filters, &b->filters) && sets_equal (&a->cpus, &b->cpus)
+         && sets_equal (&a->pids, &b->pids) && sets_equal (&a->tids, &b->tids);
 }
 
 gboolean

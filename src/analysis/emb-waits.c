@@ -22,7 +22,8 @@ is_kernel_thread_name (const char *comm)
 gboolean
 emb_model_has_kernel_threads (const EmbModel *model)
 {
-  for (const EmbThread *thread = model->threads.all.at; thread < model->threads.all.at + model->threads.all.len; thread++)
+  for (const EmbThread *thread = model->threads.all.at;
+       thread < model->threads.all.at + model->threads.all.len; thread++)
     if (thread->n_waits > 0 && is_kernel_thread_name (model->tasks.at[thread->task].comm))
       return TRUE;
   return FALSE;
@@ -90,7 +91,8 @@ visit_thread (const Sieve *self, guint32 index, EmbKernelNames *names, EmbWaitFu
       if (self->is_selected[wait.task] && emb_id_set_has (&selection->cpus, wait.cpu)
           && emb_filtered_paths_keep_stack (&self->filtered, self->model, wait.stack)
           && (names == NULL || !is_idle_kernel_thread (names, &wait)))
-        func (&wait, (EmbWaitRef){ emb_selection_measure (selection, wait.start_ns, wait.woken_ns), index, i },
+        func (&wait,
+              (EmbWaitRef){ emb_selection_measure (selection, wait.start_ns, wait.woken_ns), index, i },
               data);
     }
 }
@@ -191,8 +193,7 @@ find_group (Grouping *self, const EmbWait *wait)
     caller = paths[emb_path_find_caller (&self->names, group.waker.path, 0)].function;
   group.key = combine (combine (group.key, (guintptr) tasks[group.waker.task].comm),
                        (guintptr) group.waker.interrupt);
-  group.key = combine (group.key, emb_pair (caller,
-                                            group.waker.kind << 1 | wait->is_cut));
+  group.key = combine (group.key, emb_pair (caller, group.waker.kind << 1 | wait->is_cut));
   return intern_group (self, group);
 }
 

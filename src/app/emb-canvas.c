@@ -10,8 +10,8 @@ typedef struct
 {
   EmbDocument *document;
   EmbAnswer *answer;
-  GskRenderNode *picture; /* NULL once it is outdated */
-  cairo_surface_t *surface; /* that it was made from */
+  GskRenderNode *picture;        /* NULL once it is outdated */
+  cairo_surface_t *surface;      /* that it was made from */
   GtkAdjustment *adjustments[2]; /* by orientation; the horizontal one is only there for GtkScrollable */
   double scroll;
   gboolean stands_on_bottom;
@@ -168,11 +168,13 @@ paint_surface (EmbCanvas *self, int width, int height, int scale)
   return surface;
 }
 
-/* A GPU keeps a texture. The software renderer would copy all of one for each frame, and is given the surface. */
+/* A GPU keeps a texture. The software renderer would copy all of one for each frame, and is given the
+ * surface. */
 static GskRenderNode *
 make_picture (GtkWidget *widget, cairo_surface_t *surface)
 {
-  graphene_rect_t bounds = GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget), gtk_widget_get_height (widget));
+  graphene_rect_t bounds =
+      GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget), gtk_widget_get_height (widget));
   gsize stride = cairo_image_surface_get_stride (surface), height = cairo_image_surface_get_height (surface);
   g_autoptr (GBytes) pixels = NULL;
   g_autoptr (GdkTexture) texture = NULL;
@@ -187,8 +189,9 @@ make_picture (GtkWidget *widget, cairo_surface_t *surface)
       cairo_destroy (cr);
       return node;
     }
-  pixels = g_bytes_new_with_free_func (cairo_image_surface_get_data (surface), stride * height,
-                                       (GDestroyNotify) cairo_surface_destroy, cairo_surface_reference (surface));
+  pixels =
+      g_bytes_new_with_free_func (cairo_image_surface_get_data (surface), stride * height,
+                                  (GDestroyNotify) cairo_surface_destroy, cairo_surface_reference (surface));
   texture = gdk_memory_texture_new (cairo_image_surface_get_width (surface), (int) height, GDK_MEMORY_DEFAULT,
                                     pixels, stride);
   return gsk_texture_node_new (texture, &bounds);

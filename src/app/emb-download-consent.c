@@ -25,11 +25,14 @@ on_agreed (AdwMessageDialog *dialog)
 static void
 offer_preferences (GtkWindow *parent)
 {
-  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (parent, _ ("No Servers to Ask"), _ ("Enter your distribution’s debuginfod server in the preferences, such as https://debuginfod.debian.net.")));
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (
+      parent, _ ("No Servers to Ask"),
+      _ ("Enter your distribution’s debuginfod server in the preferences, such as https://debuginfod.debian.net.")));
 
   adw_message_dialog_add_responses (dialog, "close", _ ("_Cancel"), "preferences", _ ("_Preferences"), NULL);
   adw_message_dialog_set_default_response (dialog, "preferences");
-  g_signal_connect_object (dialog, "response::preferences", G_CALLBACK (emb_preferences_show), parent, G_CONNECT_SWAPPED);
+  g_signal_connect_object (dialog, "response::preferences", G_CALLBACK (emb_preferences_show), parent,
+                           G_CONNECT_SWAPPED);
   gtk_window_present (GTK_WINDOW (dialog));
 }
 

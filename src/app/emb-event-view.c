@@ -36,7 +36,7 @@ struct _EmbEventView
   GtkLabel *error;
   EmbTableView *table;
   EmbSheet *sheet;
-  EmbAnswer *begun_for; /* set while the sheet's list is incomplete, and the criteria are still its own */
+  EmbAnswer *begun_for;  /* set while the sheet's list is incomplete, and the criteria are still its own */
   guint pause;           /* the timeout that waits for typing to stop */
   gboolean is_another;   /* the next list is of another selection, or has other criteria */
   gboolean lags_subject; /* the next list is to be scrolled to the subject */
@@ -85,8 +85,9 @@ follow_subject (EmbEventView *self)
   self->lags_subject = list == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self));
   if (self->lags_subject)
     return;
-  self->lags_subject = spot.has_time && list->n_scanned < list->n_in_range
-                       && spot.start_ns >= emb_rows_get_time (&list->model->rows, list->first + list->n_scanned);
+  self->lags_subject =
+      spot.has_time && list->n_scanned < list->n_in_range
+      && spot.start_ns >= emb_rows_get_time (&list->model->rows, list->first + list->n_scanned);
   if (list->n_events > 0 && !self->lags_subject && (spot.has_time || subject->kind == EMB_SUBJECT_ROW))
     position = find_position (list, subject, &spot);
   if (position != emb_table_view_get_selected (self->table) || emb_table_view_is_busy (self->table))
@@ -172,9 +173,10 @@ static gpointer
 make_sheet (EmbAnswer *answer, gconstpointer data, GCancellable *cancellable)
 {
   const Request *request = data;
-  g_autoptr (EmbEventList) list = emb_event_list_scan (
-      answer->question.model, &answer->question.selection, &request->criteria,
-      request->begun != NULL ? emb_event_sheet_get_list (request->begun) : NULL, request->deadline_us, cancellable);
+  g_autoptr (EmbEventList) list =
+      emb_event_list_scan (answer->question.model, &answer->question.selection, &request->criteria,
+                           request->begun != NULL ? emb_event_sheet_get_list (request->begun) : NULL,
+                           request->deadline_us, cancellable);
 
   return list != NULL ? emb_event_sheet_new (list) : NULL;
 }
@@ -197,7 +199,8 @@ show_sheet (gpointer widget, EmbAnswer *answer, gpointer sheet)
   self->sheet = sheet;
   g_clear_pointer (&self->begun_for, emb_answer_unref);
   gtk_label_set_text (self->count, !is_complete ? so_far : list->n_events < list->n_in_range ? some : all);
-  emb_table_view_set_empty_text (self->table, !is_complete ? _ ("Filtering…") : list->n_in_range > 0
+  emb_table_view_set_empty_text (self->table, !is_complete ? _ ("Filtering…")
+                                              : list->n_in_range > 0
                                                   ? _ ("No event passes the filters")
                                                   : _ ("No event happened in the selected range"));
   if (self->is_another)
@@ -426,7 +429,7 @@ static void
 on_selection_changed (EmbEventView *self)
 {
   self->is_another |= !emb_selection_equal (&emb_document_get_answer (self->document)->question.selection,
-                                           emb_document_get_selection (self->document));
+                                            emb_document_get_selection (self->document));
 }
 
 static void

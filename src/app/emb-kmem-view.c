@@ -67,4 +67,5 @@ create (EmbDocument *document)
   return emb_sheet_page_new (document, &kind);
 }
 
-const EmbViewKind emb_view_kmem = { "kmem", N_ ("Memory"), applies, create, emb_sheet_page_search, EMB_MEASURE_ALLOCATED };
+const EmbViewKind emb_view_kmem = { "kmem", N_ ("Memory"),         applies,
+                                    create, emb_sheet_page_search, EMB_MEASURE_ALLOCATED };

@@ -76,4 +76,5 @@ create (EmbDocument *document)
   return emb_sheet_page_new (document, &kind);
 }
 
-const EmbViewKind emb_view_locks = { "locks", N_ ("Locks"), applies, create, emb_sheet_page_search, EMB_MEASURE_LOCK_WAIT };
+const EmbViewKind emb_view_locks = { "locks", N_ ("Locks"),          applies,
+                                     create,  emb_sheet_page_search, EMB_MEASURE_LOCK_WAIT };

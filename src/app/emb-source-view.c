@@ -215,9 +215,9 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
   gboolean has_rows = content->listing != NULL && content->listing->annotation->instructions.len > 0;
   GtkWidget *focus = gtk_root_get_focus (gtk_widget_get_root (widget));
   /* The text was not there yet to take the focus when the view came to the front. */
-  gboolean takes_focus =
-      !gtk_widget_get_visible (GTK_WIDGET (self->listing))
-      && (focus == NULL || !gtk_widget_get_mapped (focus) || !(GTK_IS_EDITABLE (focus) || EMB_IS_CANVAS (focus)));
+  gboolean takes_focus = !gtk_widget_get_visible (GTK_WIDGET (self->listing))
+                         && (focus == NULL || !gtk_widget_get_mapped (focus)
+                             || !(GTK_IS_EDITABLE (focus) || EMB_IS_CANVAS (focus)));
 
   gtk_widget_set_visible (GTK_WIDGET (self->bar), content->listing != NULL);
   gtk_widget_set_visible (self->notice, content->problem != NULL);

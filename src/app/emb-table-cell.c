@@ -53,10 +53,10 @@ static void
 draw_arrow (EmbTableCell *self, GtkSnapshot *snapshot, const GdkRGBA *color)
 {
   GtkWidget *widget = GTK_WIDGET (self);
-  g_autoptr (GtkIconPaintable) icon = gtk_icon_theme_lookup_icon (
-      gtk_icon_theme_get_for_display (gtk_widget_get_display (widget)),
-      self->is_open ? "pan-down-symbolic" : "pan-end-symbolic", NULL, ARROW_SIZE,
-      gtk_widget_get_scale_factor (widget), GTK_TEXT_DIR_LTR, 0);
+  g_autoptr (GtkIconPaintable) icon =
+      gtk_icon_theme_lookup_icon (gtk_icon_theme_get_for_display (gtk_widget_get_display (widget)),
+                                  self->is_open ? "pan-down-symbolic" : "pan-end-symbolic", NULL, ARROW_SIZE,
+                                  gtk_widget_get_scale_factor (widget), GTK_TEXT_DIR_LTR, 0);
   int left = get_indent (self) + (ARROW_WIDTH - ARROW_SIZE) / 2,
       top = (gtk_widget_get_height (widget) - ARROW_SIZE) / 2;
 

@@ -143,8 +143,8 @@ add_rows (gpointer data)
   measure_row_height (self);
   while (root != NULL && self->rows.len < count_rows_in (self, gtk_widget_get_height (GTK_WIDGET (root))))
     {
-      GtkWidget *row =
-          g_object_new (GTK_TYPE_BOX, "css-name", "tablerow", "accessible-role", GTK_ACCESSIBLE_ROLE_ROW, NULL);
+      GtkWidget *row = g_object_new (GTK_TYPE_BOX, "css-name", "tablerow", "accessible-role",
+                                     GTK_ACCESSIBLE_ROLE_ROW, NULL);
 
       gtk_widget_set_layout_manager (row, gtk_custom_layout_new (NULL, measure_row, allocate_row));
       for (guint i = 0; i < self->columns.len; i++)
@@ -191,14 +191,15 @@ emb_table_grid_size_allocate (GtkWidget *widget, int width, int height, int base
   if (self->header == NULL)
     return;
   measure_row_height (self);
-  gtk_widget_measure (GTK_WIDGET (self->header), GTK_ORIENTATION_HORIZONTAL, -1, &full_width, NULL, NULL, NULL);
-  gtk_widget_measure (GTK_WIDGET (self->header), GTK_ORIENTATION_VERTICAL, -1, &self->header_height, NULL, NULL,
+  gtk_widget_measure (GTK_WIDGET (self->header), GTK_ORIENTATION_HORIZONTAL, -1, &full_width, NULL, NULL,
                       NULL);
+  gtk_widget_measure (GTK_WIDGET (self->header), GTK_ORIENTATION_VERTICAL, -1, &self->header_height, NULL,
+                      NULL, NULL);
   full_width = MAX (full_width, width);
   page = MAX (height - self->header_height, 0);
   configure (self, GTK_ORIENTATION_HORIZONTAL, gtk_adjustment_get_value (sideways), full_width, width);
-  configure (self, GTK_ORIENTATION_VERTICAL, find_scroll (self, page), (double) self->n_rows * self->row_height,
-             page);
+  configure (self, GTK_ORIENTATION_VERTICAL, find_scroll (self, page),
+             (double) self->n_rows * self->row_height, page);
   self->wanted = EMB_NO_ROW;
   left = -(int) gtk_adjustment_get_value (sideways);
   gtk_widget_size_allocate (GTK_WIDGET (self->header),
@@ -218,7 +219,8 @@ emb_table_grid_size_allocate (GtkWidget *widget, int width, int height, int base
       fill_row (self, first + i);
       gtk_widget_measure (row, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
       gtk_widget_size_allocate (
-          row, &(GtkAllocation){ left, (int) get_row_top (self, first + i), full_width, self->row_height }, -1);
+          row, &(GtkAllocation){ left, (int) get_row_top (self, first + i), full_width, self->row_height },
+          -1);
     }
 }
 
@@ -229,8 +231,9 @@ emb_table_grid_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (self->header == NULL)
     return;
-  gtk_snapshot_push_clip (snapshot, &GRAPHENE_RECT_INIT (0, self->header_height, gtk_widget_get_width (widget),
-                                                         gtk_widget_get_height (widget)));
+  gtk_snapshot_push_clip (snapshot,
+                          &GRAPHENE_RECT_INIT (0, self->header_height, gtk_widget_get_width (widget),
+                                               gtk_widget_get_height (widget)));
   for (gsize i = 0; i < self->rows.len; i++)
     gtk_widget_snapshot_child (widget, self->rows.at[i].widget, snapshot);
   gtk_snapshot_pop (snapshot);
@@ -429,7 +432,8 @@ has_columns_of (EmbTableGrid *self, const EmbSheet *sheet)
       || self->is_tree != (sheet->funcs->get_parent != NULL))
     return FALSE;
   for (guint i = 0; i < sheet->n_columns; i++)
-    if (self->columns.at[i].title != sheet->columns[i].title || self->columns.at[i].tip != sheet->columns[i].tip
+    if (self->columns.at[i].title != sheet->columns[i].title
+        || self->columns.at[i].tip != sheet->columns[i].tip
         || self->columns.at[i].unit != sheet->columns[i].unit)
       return FALSE;
   return TRUE;

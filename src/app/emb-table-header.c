@@ -117,8 +117,8 @@ find_border (EmbTableHeader *self, double x)
 static void
 on_motion (EmbTableHeader *self, double x, double y)
 {
-  gtk_widget_set_cursor_from_name (GTK_WIDGET (self),
-                                   self->dragged != NULL || find_border (self, x) != NULL ? "col-resize" : NULL);
+  gtk_widget_set_cursor_from_name (
+      GTK_WIDGET (self), self->dragged != NULL || find_border (self, x) != NULL ? "col-resize" : NULL);
 }
 
 /* The columns to its left stop sharing the spare width, or the border would not follow the pointer. */
@@ -225,9 +225,10 @@ add_title (EmbTableHeader *self, const EmbSheetColumn *column, guint index, gboo
                                   GTK_ACCESSIBLE_ROLE_PRESENTATION, NULL);
       gtk_box_insert_child_after (content, title.arrow, is_number ? NULL : title.label);
     }
-  title.button = g_object_new (GTK_TYPE_BUTTON, "child", content, "has-frame", FALSE, "focusable", is_sortable,
-                               "focus-on-click", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_COLUMN_HEADER,
-                               "tooltip-text", column->tip != NULL ? _ (column->tip) : NULL, NULL);
+  title.button =
+      g_object_new (GTK_TYPE_BUTTON, "child", content, "has-frame", FALSE, "focusable", is_sortable,
+                    "focus-on-click", FALSE, "accessible-role", GTK_ACCESSIBLE_ROLE_COLUMN_HEADER,
+                    "tooltip-text", column->tip != NULL ? _ (column->tip) : NULL, NULL);
   gtk_accessible_update_property (GTK_ACCESSIBLE (title.button), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   _ (column->title), -1);
   if (is_sortable)

@@ -345,7 +345,7 @@ on_key_pressed (EmbTableView *self, guint keyval, guint keycode, GdkModifierType
         position--;
       emb_table_grid_set_selected (self->grid, position);
       emb_table_grid_scroll_to (self->grid, position);
- on_selected (self, position);
+      on_selected (self, position);
     }
   return TRUE;
 }
@@ -406,7 +406,8 @@ emb_table_view_class_init (EmbTableViewClass *class)
 static void
 emb_table_view_init (EmbTableView *self)
 {
-  static const EmbTableGridFuncs funcs = { fill_cell, on_selected, on_activated, toggle_at, on_sorted, show_menu };
+  static const EmbTableGridFuncs funcs = { fill_cell, on_selected, on_activated,
+                                           toggle_at, on_sorted,   show_menu };
   GtkWidget *widget = GTK_WIDGET (self);
   GtkEventController *keys = gtk_event_controller_key_new ();
 

@@ -66,4 +66,5 @@ create (EmbDocument *document)
   return emb_sheet_page_new (document, &kind);
 }
 
-const EmbViewKind emb_view_waits = { "waits", N_ ("Waits"), applies, create, emb_sheet_page_search, EMB_MEASURE_OFF_CPU };
+const EmbViewKind emb_view_waits = { "waits", N_ ("Waits"),          applies,
+                                     create,  emb_sheet_page_search, EMB_MEASURE_OFF_CPU };

@@ -55,8 +55,8 @@ gboolean emb_cli_load (EmbCli *self, GError **error);
 /* The same for a command about one event's samples. */
 gboolean emb_cli_load_samples (EmbCli *self, GError **error);
 
-/* The same for one that weighs stacks as --weight says: by "period" or a measure. With NULL, that is the time of
- * traced calls where those are all there is to weigh. */
+/* The same for one that weighs stacks as --weight says: by "period" or a measure. With NULL, that is the time
+ * of traced calls where those are all there is to weigh. */
 gboolean emb_cli_load_weighed (EmbCli *self, const char *weight, GError **error);
 
 /* Selects the event that --event names, or the default one. */

@@ -16,7 +16,8 @@ run (EmbCli *cli, GError **error)
       || !emb_cli_require (cli, EMB_MEASURE_OFF_CPU, EMB_NOTE_REMARK, error))
     return FALSE;
   emb_cli_print_sheet (cli, by == 0 ? emb_wait_sheet_new (cli->model, &cli->selection)
-                                    : emb_wait_group_sheet_new (cli->model, &cli->selection, !cli->selection.skips_idle, NULL));
+                                    : emb_wait_group_sheet_new (cli->model, &cli->selection,
+                                                                !cli->selection.skips_idle, NULL));
   return TRUE;
 }
 

@@ -97,7 +97,8 @@ paint_node (const EmbFlames *self, const EmbRaster *raster, guint32 index, const
 
   if (box->y > self->height || box->y + box->height < 0)
     return;
-  fill_box (raster, is_faded ? emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.55F) : color, box);
+  fill_box (raster, is_faded ? emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.55F) : color,
+            box);
   if (box->width >= MIN_LABEL_WIDTH)
     emb_pen_write (pen, emb_pen_get (pen, is_faded ? EMB_INK_DIM_TEXT : EMB_INK_TEXT),
                    node->function != 0 ? self->tree->model->names.functions.at[node->function].short_label

@@ -59,7 +59,8 @@ store (const EmbRaster *self, EmbColor color, double x, double y, double width, 
 
       if (step == 1 && row > top && right - left > 16)
         {
-          memcpy (pixels + left, (const char *) (pixels + left) - self->stride, (right - left) * sizeof pixel);
+          memcpy (pixels + left, (const char *) (pixels + left) - self->stride,
+                  (right - left) * sizeof pixel);
           continue;
         }
       for (int column = left + step - 1 - (left + row) % step; column < right; column += step)
