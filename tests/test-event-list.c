@@ -74,7 +74,7 @@ test_list_in_steps (void)
   EmbEventCriteria criteria = { .text = (char *) "state=2" };
   g_autoptr (EmbModel) model = NULL;
   g_autoptr (EmbEventList) list = NULL;
-  gsize n_events = 3 * 4096 * emb_get_n_workers ();
+  gsize n_events = (gsize) 3 * 4096 * emb_get_n_workers ();
   guint n_steps = 0;
 
   for (gsize i = 0; i < n_events; i++)

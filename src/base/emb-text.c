@@ -79,9 +79,11 @@ emb_text_printable (const char *text)
 
   for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
     {
-      gunichar c = g_utf8_get_char (at);
+      gunichar c = g_ascii_isprint (*at) ? (gunichar) *at : g_utf8_get_char (at);
 
-      if (g_unichar_iscntrl (c))
+      if (g_ascii_isprint (*at))
+        g_string_append_c (result, *at);
+      else if (g_unichar_iscntrl (c))
         g_string_append_printf (result, "\\x%02x", c);
       else
         g_string_append_unichar (result, c);
@@ -99,10 +101,10 @@ elide (const char *name, char open, char close)
 
   for (const char *at = name; *at != '\0'; at++)
     {
-      gsize operator_length = g_str_has_prefix (at, "operator")
+      gsize operator_length = *at == 'o' && g_str_has_prefix (at, "operator")
                                   ? 8 + (g_str_has_prefix (at + 8, "()") ? 2 : strspn (at + 8, "<>=-"))
-                              : g_str_has_prefix (at, "->") ? 2
-                                                            : 0;
+                              : at[0] == '-' && at[1] == '>' ? 2
+                                                             : 0;
 
       if (operator_length > 0)
         {

@@ -1,5 +1,7 @@
 #include "export/emb-folded.h"
 
+#include <unistd.h>
+
 #include "base/emb-text.h"
 
 typedef struct
@@ -24,14 +26,22 @@ static void
 write_line (Folding *self, guint64 weight)
 {
   char digits[24], *first = digits + sizeof digits;
+  gssize n_written = 0;
 
   *--first = '\n';
   do
     *--first = (char) ('0' + weight % 10);
   while ((weight /= 10) > 0);
   *--first = ' ';
-  fwrite_unlocked (self->line.at, 1, self->line.len - 1, self->out);
-  fwrite_unlocked (first, 1, digits + sizeof digits - first, self->out);
+  self->line.len--;
+  emb_column_extend (&self->line, first, digits + sizeof digits - first);
+
+  /* stdio would copy both ends of a long line, and write it in two parts. */
+  if (self->line.len > BUFSIZ && fflush_unlocked (self->out) == 0)
+    n_written = write (fileno_unlocked (self->out), self->line.at, self->line.len);
+  n_written = MAX (n_written, 0);
+  fwrite_unlocked (self->line.at + n_written, 1, self->line.len - n_written, self->out);
+  self->line.at[emb_column_last (&self->lengths) - 1] = ';';
 }
 
 static void

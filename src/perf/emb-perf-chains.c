@@ -1,5 +1,6 @@
 #include "perf/emb-perf-chains.h"
 
+#define PREFETCHED_STEPS 12
 #define HASH_OF_NOTHING 0xd6e8feb86659fd93U
 
 void
@@ -83,7 +84,7 @@ emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfStep *steps, gsize n_s
   hashes = emb_column_add (&self->hashes, n_steps + 1);
   for (gsize i = n_steps; i > 0; i--)
     hashes[i - 1] = hash = add_to_hash (hash, &steps[i - 1]);
-  for (gsize i = 0; i < MIN (n_steps, 4); i++)
+  for (gsize i = 0; i < MIN (n_steps, PREFETCHED_STEPS); i++)
     emb_map_prefetch (&self->ids, hashes[i]);
 
   while (n_new < n_steps && (id = emb_perf_chains_find (self, hashes[n_new])) == 0)

@@ -25,6 +25,7 @@ struct EmbImage
   /* Until it is finished */
   const EmbFinder *finder;
   gboolean is_stripped;
+  gboolean has_debug_frames; /* else unwinding need not wait for that */
   gsize is_finished;
 
   /* libdw changes its state even when it only looks something up. */
@@ -133,6 +134,8 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
 
   self->is_stripped = mini == NULL && self->kind != EMB_BINARY_VDSO
                       && emb_elf_find_section (richest, ".symtab", NULL) == NULL;
+  self->has_debug_frames = emb_elf_find_section (richest, ".debug_frame", NULL) != NULL
+                           || emb_elf_find_section (richest, ".zdebug_frame", NULL) != NULL;
   if (finder->wants_code)
     keep_code (self, richest, binary);
 }
@@ -330,9 +333,9 @@ find_rule_at (EmbImage *self, guint64 address)
   rule = number != 0 ? self->rules->pdata[number - 1] : emb_unwind_rule_new (self->cfi, address);
   if (number == 0)
     {
-      if (rule == NULL)
+      if (rule == NULL && self->has_debug_frames)
         emb_image_finish (self);
-      if (rule == NULL && self->dwarf != NULL)
+      if (rule == NULL && self->has_debug_frames && self->dwarf != NULL)
         rule = emb_unwind_rule_new (emb_dwarf_get_cfi (self->dwarf), address);
       g_ptr_array_add (self->rules, rule);
       emb_map_set (&self->rule_numbers, address, self->rules->len);
