@@ -88,12 +88,6 @@ emb_flame_view_new (EmbDocument *document)
   return GTK_WIDGET (self);
 }
 
-EmbFlameGraph *
-emb_flame_view_get_graph (EmbFlameView *self)
-{
-  return self->graph;
-}
-
 static void
 search (GtkWidget *view, const char *text)
 {

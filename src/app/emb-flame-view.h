@@ -7,4 +7,3 @@
 G_DECLARE_FINAL_TYPE (EmbFlameView, emb_flame_view, EMB, FLAME_VIEW, GtkBox)
 
 GtkWidget *emb_flame_view_new (EmbDocument *document);
-EmbFlameGraph *emb_flame_view_get_graph (EmbFlameView *self);

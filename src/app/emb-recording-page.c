@@ -265,12 +265,6 @@ emb_recording_page_connect_search (EmbRecordingPage *self, GtkSearchEntry *entry
   emb_tabs_connect_search (self->tabs, entry);
 }
 
-EmbTabs *
-emb_recording_page_get_tabs (EmbRecordingPage *self)
-{
-  return self->tabs;
-}
-
 GtkWidget *
 emb_recording_page_get_inspector (EmbRecordingPage *self)
 {

@@ -15,7 +15,6 @@ EmbRecordingPage *emb_recording_page_new (EmbDocument *document, int height);
 /* Lets @entry search the page's view. */
 void emb_recording_page_connect_search (EmbRecordingPage *self, GtkSearchEntry *entry);
 
-EmbTabs *emb_recording_page_get_tabs (EmbRecordingPage *self);
 GtkWidget *emb_recording_page_get_inspector (EmbRecordingPage *self);
 
 /* What goes on in the background, or NULL. */

@@ -10,12 +10,6 @@
 #define MAX_LINE_SIZE 2000
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-EmbSourceOptions
-emb_source_options_copy (const EmbSourceOptions *self)
-{
-  return (EmbSourceOptions){ g_strdupv (self->maps), g_strdupv (self->folders), self->uses_debuginfod };
-}
-
 void
 emb_source_options_clear (EmbSourceOptions *self)
 {

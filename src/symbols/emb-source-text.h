@@ -13,7 +13,6 @@ typedef struct
   gboolean uses_debuginfod;
 } EmbSourceOptions;
 
-EmbSourceOptions emb_source_options_copy (const EmbSourceOptions *self);
 void emb_source_options_clear (EmbSourceOptions *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbSourceOptions, emb_source_options_clear)
