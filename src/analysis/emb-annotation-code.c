@@ -109,7 +109,6 @@ add_line (EmbAnnotating *self, const Origin *origin, const EmbSourcePlace *place
       emb_column_append (&result->lines, (EmbAnnotatedLine){ file, line });
       number = result->lines.len;
       emb_map_set (&self->lines_by_place, emb_pair (file, line), number);
-
       result->has_lines |= file != 0;
     }
   emb_column_append (&self->site_lines, number - 1);

@@ -30,9 +30,9 @@ typedef struct
 
   /* Each holds an index plus one. */
   EmbMap sites_by_frame, blocks_by_start, lines_by_place, bare_instructions;
-  GHashTable *files_by_path;
 
-  GHashTable *names; /* demangled, by the pointer to the raw one */
+  GHashTable *files_by_path; /* an index */
+  GHashTable *names;         /* demangled, by the pointer to the raw one */
   EMB_COLUMN (EmbSite) sites;
   EmbColumn32 site_lines;
   EMB_COLUMN (EmbBlockRange) ranges; /* by block */

@@ -1,10 +1,9 @@
 #include "analysis/emb-answer.h"
 
 #include "analysis/emb-event-counts.h"
-#include "base/emb-parallel.h"
-
 #include "analysis/emb-measure.h"
 #include "analysis/emb-notes.h"
+#include "base/emb-parallel.h"
 
 EmbQuestion
 emb_question_copy (const EmbQuestion *self)
@@ -75,6 +74,7 @@ static void
 add_counts (EmbAnswer *self, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
+
   self->types = emb_count_events (question->model, &question->selection, cancellable);
   emb_tally_sort (&self->types);
 }

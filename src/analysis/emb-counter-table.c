@@ -31,8 +31,8 @@ get_group (const EmbModel *model, const EmbReading *reading, EmbSplit split)
   return group;
 }
 
-gint
-emb_counter_group_compare (const EmbCounterGroup *a, const EmbCounterGroup *b)
+static gint
+compare_groups (const EmbCounterGroup *a, const EmbCounterGroup *b)
 {
   const gint32 first[] = { a->round, a->socket, a->die, a->core, a->cpu, a->task };
   const gint32 second[] = { b->round, b->socket, b->die, b->core, b->cpu, b->task };
@@ -49,7 +49,7 @@ compare_rows (gconstpointer a, gconstpointer b, gpointer unused)
   const EmbCounterRow *first = a, *second = b;
 
   return first->counter != second->counter ? EMB_COMPARE (first->counter, second->counter)
-                                           : emb_counter_group_compare (&first->group, &second->group);
+                                           : compare_groups (&first->group, &second->group);
 }
 
 /* Returns the row's number, from 1. If there is no such row, returns 0 and a free @key for it. */

@@ -69,8 +69,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbCounterTable, emb_counter_table_clear)
 /* The ways in which the recording's readings can be told apart. */
 EmbSplit emb_counters_get_splits (const EmbModel *model);
 
-gint emb_counter_group_compare (const EmbCounterGroup *a, const EmbCounterGroup *b);
-
 /* For people: "CPU 3", "1.24 s", "0.50 instructions per cycle". */
 char *emb_counter_group_describe (const EmbCounterGroup *self, const EmbModel *model);
 char *emb_counter_row_describe_value (const EmbCounterRow *self, const EmbModel *model, gboolean is_exact);

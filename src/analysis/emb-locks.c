@@ -1,6 +1,6 @@
 #include "analysis/emb-locks.h"
 
-#include "analysis/emb-waits.h"
+#include "analysis/emb-kernel-names.h"
 #include "base/emb-map.h"
 
 #define CANCEL_STEP 65536

@@ -19,7 +19,7 @@ typedef struct
   guint64 key;
   guint32 longest;  /* in the model's contentions */
   guint32 function; /* the first outside the locking code; 0 without a stack, and by lock */
-  guint8 flags;     /* by lock: without the ways of taking it */
+  guint8 flags;     /* by lock: reading and writing are not told apart */
 } EmbLockUse;
 
 typedef EMB_COLUMN (EmbLockUse) EmbLockUses;

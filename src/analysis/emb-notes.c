@@ -2,7 +2,6 @@
 
 #include <glib/gi18n.h>
 
-#include "analysis/emb-binaries.h"
 #include "base/emb-text.h"
 
 #define MAX_NAMED_BINARIES 4

@@ -1,6 +1,5 @@
 #include "analysis/emb-schedule.h"
 
-#include "analysis/emb-waits.h"
 #include "base/emb-parallel.h"
 
 /* Each thread's row is made on any core. */

@@ -34,7 +34,7 @@ typedef struct
   EmbLatency latency;                     /* of them all */
 } EmbSchedule;
 
-/* A latency lasts from becoming runnable, by a wake-up or with @with_preemptions by one of those, until
+/* A latency lasts from becoming runnable, by a wake-up or, with @with_preemptions, a preemption, until
  * running. It counts in the range that it begins in. A selection of CPUs leaves what began on them. */
 EmbSchedule emb_schedule (const EmbModel *model, const EmbSelection *selection, gboolean with_preemptions,
                           GCancellable *cancellable);

@@ -49,6 +49,15 @@ emb_selection_has_range (const EmbSelection *self)
   return self->start_ns > 0 || self->end_ns != EMB_NO_TIME;
 }
 
+/* How much of the stretch is in the selected range. */
+static inline guint64
+emb_selection_measure (const EmbSelection *self, guint64 start_ns, guint64 end_ns)
+{
+  start_ns = MAX (start_ns, self->start_ns);
+  end_ns = MIN (end_ns, self->end_ns);
+  return end_ns > start_ns ? end_ns - start_ns : 0;
+}
+
 static inline gboolean
 emb_selection_has_all_tasks (const EmbSelection *self)
 {

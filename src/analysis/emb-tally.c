@@ -172,6 +172,7 @@ add_part (guint index, guint worker, gpointer parts)
   const EmbRows *rows = &self->model->rows;
   g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, self->model);
   gsize first = self->first, end = self->end;
+
   for (gsize base = first - first % BLOCK_LEN;
        base < end && (base % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
        base += BLOCK_LEN)

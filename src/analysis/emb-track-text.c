@@ -1,7 +1,6 @@
 #include "analysis/emb-track-text.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
 
 #include "analysis/emb-describe.h"
 #include "analysis/emb-waker.h"

@@ -1,8 +1,5 @@
 #include "analysis/emb-track.h"
 
-#include <glib/gi18n.h>
-#include <math.h>
-
 #include "analysis/emb-waker.h"
 #include "model/emb-sweep.h"
 

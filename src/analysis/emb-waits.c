@@ -1,7 +1,6 @@
 #include "analysis/emb-waits.h"
 
 #include "base/emb-map.h"
-
 #include "base/emb-parallel.h"
 
 #define CANCEL_STEP 65536

@@ -21,15 +21,6 @@ emb_wait_ref_get (const EmbWaitRef *self, const EmbModel *model)
   return emb_thread_get_wait (&model->threads.all.at[self->thread], self->index);
 }
 
-/* How much of the stretch is in the selected range. */
-static inline guint64
-emb_selection_measure (const EmbSelection *self, guint64 start_ns, guint64 end_ns)
-{
-  start_ns = MAX (start_ns, self->start_ns);
-  end_ns = MIN (end_ns, self->end_ns);
-  return end_ns > start_ns ? end_ns - start_ns : 0;
-}
-
 gboolean emb_model_has_kernel_threads (const EmbModel *model);
 
 typedef void (*EmbWaitFunc) (const EmbWait *wait, EmbWaitRef ref, gpointer data);

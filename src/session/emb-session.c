@@ -249,7 +249,6 @@ on_progress (double fraction, gpointer data)
                                .excerpt_size = EXCERPT_SIZE };
 
       self->excerpt_cancellable = listener.cancellable;
-
       self->began_us = 0;
       self->excerpt = g_thread_new ("emb-excerpt", read_excerpt, g_memdup2 (&listener, sizeof listener));
     }

@@ -143,7 +143,6 @@ read_content (EmbBuilder *builder, EmbImages *images, EmbReader *reader, const c
   if (starts_with (reader, EMB_TRACE_MAGIC))
     {
       g_autoptr (EmbFile) file = emb_reader_dup_file (reader, builder->listener.cancellable, error);
-
       g_autoptr (GPtrArray) spools = reader->file != NULL ? emb_spools_open (path) : emb_spools_new ();
 
       return file != NULL && emb_trace_read (builder, file, spools, error);
@@ -158,6 +157,7 @@ emb_source_read (EmbBuilder *builder, EmbImages *images, const char *path, GErro
 {
   g_autoptr (EmbReader) reader = open_path (builder, path, error);
   g_autoptr (EmbReader) inflated = NULL;
+  gboolean ok;
 
   if (reader == NULL)
     return FALSE;
@@ -167,7 +167,11 @@ emb_source_read (EmbBuilder *builder, EmbImages *images, const char *path, GErro
       inflated = emb_reader_new_for_gzip (reader);
       builder->n_gzip_bytes = &reader->position;
     }
-  if (!read_content (builder, images, inflated != NULL ? inflated : reader, path, error))
+  ok = read_content (builder, images, inflated != NULL ? inflated : reader, path, error);
+  /* The builder outlives the reader, and may have other files to go on with. */
+  if (builder->n_gzip_bytes == &reader->position)
+    builder->n_gzip_bytes = NULL;
+  if (!ok)
     return FALSE;
 
   if (reader->error != NULL)

@@ -5,7 +5,7 @@
 #include "model/emb-builder.h"
 #include "symbols/emb-images.h"
 
-/* The files share one time axis. Where there are several, an error names the one that failed. */
+/* The files share one time axis. An error names the file that failed, unless that is the first. */
 gboolean emb_sources_read (EmbBuilder *builder, EmbImages *images, const char *const *paths, GError **error);
 
 gboolean emb_sources_follow (EmbBuilder *builder, EmbImages *images, EmbTail *tail, GError **error);
