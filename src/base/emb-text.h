@@ -1,4 +1,4 @@
-/* Numbers and names as people read them. Every function returns new text. */
+/* Numbers and names as people read them. Text that is not const is the caller's to free. */
 #pragma once
 
 #include <glib.h>

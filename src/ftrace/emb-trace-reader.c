@@ -96,7 +96,8 @@ find_format (Reader *self, guint16 id)
   EmbModel *model = self->builder->model;
   g_autofree char *name = NULL;
   EmbFormat bare = { "unknown", .big_endian = self->container.meta->big_endian,
-                     .pid = { .offset = 4, .size = 4, .item_size = 4, .is_signed = TRUE } };
+                     .pid = {
+                         .offset = EMB_TRACE_TID_OFFSET, .size = 4, .item_size = 4, .is_signed = TRUE } };
 
   if (format != NULL || id == 0 || model->quality.counts[EMB_FLAW_DAMAGED_METADATA] == 0)
     return format;

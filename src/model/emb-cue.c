@@ -86,12 +86,13 @@ read_vector (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
 static void
 read_soft_interrupt (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
 {
-  static const char *const names[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-                                       "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+  const char *name = emb_field_get_number (self->fields[0], payload, &cue->number)
+                         ? emb_soft_interrupt_get_name (cue->number)
+                         : NULL;
 
   cue->level = EMB_LEVEL_SOFT_INTERRUPT;
-  if (emb_field_get_number (self->fields[0], payload, &cue->number) && cue->number < G_N_ELEMENTS (names))
-    cue->name = from_text (names[cue->number]);
+  if (name != NULL)
+    cue->name = from_text (name);
 }
 
 static void

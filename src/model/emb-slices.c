@@ -1,3 +1,5 @@
+#include "model/emb-slices.h"
+
 #include "model/emb-sweep.h"
 
 void

@@ -34,16 +34,15 @@ read_build_ids (EmbPerf *self, EmbCursor *cursor)
 static void
 read_command (EmbPerf *self, EmbCursor words)
 {
-  EmbCursor *cursor = &words;
   g_autoptr (GString) command = g_string_new (NULL);
 
-  for (guint32 n = emb_cursor_u32 (cursor); n > 0 && !cursor->failed; n--)
+  for (guint32 n = emb_cursor_u32 (&words); n > 0 && !words.failed; n--)
     {
-      g_autofree char *word = emb_cursor_dup_text (emb_cursor_blob (cursor, 4));
+      g_autofree char *word = emb_cursor_dup_text (emb_cursor_blob (&words, 4));
 
       g_string_append_printf (command, "%s%s", command->len > 0 ? " " : "", word);
     }
-  if (command->len > 0 && !cursor->failed)
+  if (command->len > 0 && !words.failed)
     self->builder->model->info.command = emb_pool_intern (self->builder->model->pool, command->str);
 }
 

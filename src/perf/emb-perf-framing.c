@@ -20,8 +20,6 @@
 /* How many plain ones in a row make it worth sending scouts, the first time. */
 #define SCOUTING_RECORDS 64
 
-typedef EmbPerfHeader Header;
-
 typedef struct
 {
   EmbPerf *perf;
@@ -48,7 +46,7 @@ typedef struct
   gint64 next_update_us;
 } Framer;
 
-static Header
+static EmbPerfHeader
 parse_header (const Framer *self, const guint8 *at)
 {
   return emb_perf_header_parse (at, self->perf->big_endian);
@@ -68,7 +66,7 @@ can_resume (Framer *self)
 
   for (guint n = 0; n < RESUME_RECORDS; n++)
     {
-      Header header;
+      EmbPerfHeader header;
 
       if (!emb_reader_want (reader, offset + HEADER_SIZE))
         return n > 0 && reader->left >= offset;
@@ -121,7 +119,7 @@ decode_inflated (Framer *self, gsize size)
 
   while (self->error == NULL && size - offset >= HEADER_SIZE)
     {
-      Header header = parse_header (self, self->inflated + offset);
+      EmbPerfHeader header = parse_header (self, self->inflated + offset);
       EmbPerfRecord record =
           emb_perf_header_get_record (header, self->inflated + offset, self->perf->big_endian, 0);
 
@@ -170,7 +168,7 @@ inflate (Framer *self, EmbCursor bytes)
 }
 
 static void
-read_tracing_data (Framer *self, Header header, EmbCursor body)
+read_tracing_data (Framer *self, EmbPerfHeader header, EmbCursor body)
 {
   EmbReader *reader = self->reader;
   gsize size = emb_cursor_u32 (&body);
@@ -191,7 +189,7 @@ read_tracing_data (Framer *self, Header header, EmbCursor body)
 }
 
 static void
-time_round (Framer *self, Header header)
+time_round (Framer *self, EmbPerfHeader header)
 {
   if (self->round_began_us == 0)
     self->round_began_us = g_get_monotonic_time ();
@@ -203,7 +201,7 @@ time_round (Framer *self, Header header)
 }
 
 static void
-direct_scouts (Framer *self, Header header)
+direct_scouts (Framer *self, EmbPerfHeader header)
 {
   if (!emb_perf_header_is_plain (header))
     {
@@ -217,7 +215,7 @@ direct_scouts (Framer *self, Header header)
 }
 
 static void
-take_record (Framer *self, Header header)
+take_record (Framer *self, EmbPerfHeader header)
 {
   EmbReader *reader = self->reader;
   EmbPerfRecord record =
@@ -256,7 +254,7 @@ take_record (Framer *self, Header header)
 }
 
 static gboolean
-runs_into_zeros (Framer *self, Header header)
+runs_into_zeros (Framer *self, EmbPerfHeader header)
 {
   EmbReader *reader = self->reader;
 
@@ -272,7 +270,7 @@ take_next (Framer *self)
   EmbReader *reader = self->reader;
   gsize n_scouted =
       self->scouts != NULL ? emb_perf_scouts_take (self->scouts, reader->position, &self->error) : 0;
-  Header header;
+  EmbPerfHeader header;
 
   if (n_scouted > 0)
     {

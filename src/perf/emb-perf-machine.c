@@ -3,7 +3,6 @@
 #include "base/emb-text.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
-#define BUILD_ID_SIZE 20
 
 void
 emb_perf_machine_clear (EmbPerfMachine *self)
@@ -44,8 +43,9 @@ emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCursor bod
 
   if (id == NULL || mode >= EMB_PERF_MODE_GUEST_KERNEL)
     return;
-  hex = emb_text_hex (id, misc & EMB_PERF_MISC_BUILD_ID_SIZE ? MIN (id[BUILD_ID_SIZE], BUILD_ID_SIZE)
-                                                             : BUILD_ID_SIZE);
+  hex = emb_text_hex (id, misc & EMB_PERF_MISC_BUILD_ID_SIZE
+                              ? MIN (id[EMB_PERF_BUILD_ID_SIZE], EMB_PERF_BUILD_ID_SIZE)
+                              : EMB_PERF_BUILD_ID_SIZE);
   if (hex[strspn (hex, "0")] == '\0')
     return;
 

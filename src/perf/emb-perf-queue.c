@@ -3,7 +3,6 @@
 #include "base/emb-heap.h"
 
 #define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
-#define HANDFUL EMB_PERF_HANDFUL
 
 /* A longer one is continued in the next, so that the queue can shrink while the model grows. */
 #define MAX_RUN_WORDS 500000
@@ -93,7 +92,7 @@ emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc f
 {
   EmbHeap heap = { 0 }; /* the next entry of each run */
   g_autofree Run *runs = start_runs (self, &heap);
-  g_autofree EmbPerfEntry *handful = g_new (EmbPerfEntry, HANDFUL);
+  g_autofree EmbPerfEntry *handful = g_new (EmbPerfEntry, EMB_PERF_HANDFUL);
   EmbPerfQueue kept = { 0 };
   gboolean ok = TRUE;
 
@@ -119,7 +118,7 @@ emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc f
           emb_heap_pop (&heap);
         }
 
-      if (n == HANDFUL || (n > 0 && heap.len == 0))
+      if (n == EMB_PERF_HANDFUL || (n > 0 && heap.len == 0))
         {
           ok = func (handful, n, (double) n_done / (double) self->n_entries, data, error);
           n = 0;

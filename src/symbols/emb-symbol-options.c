@@ -2,7 +2,6 @@
 
 #include <glib/gi18n.h>
 
-#include "base/emb-cursor.h"
 #include "base/emb-error.h"
 #include "symbols/emb-elf.h"
 
