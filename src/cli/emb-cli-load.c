@@ -8,8 +8,6 @@
 #include "base/emb-text.h"
 #include "cli/emb-cli-progress.h"
 
-#define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
-
 void
 emb_cli_say (const char *format, ...)
 {
@@ -82,7 +80,8 @@ check_event (const EmbCli *self, GError **error)
     }
 
   return self->event == NULL
-         || refuse (error, _ ("The recording has no event “%s”. It has: %s"), self->event, names->str);
+         || emb_cli_refuse (error, _ ("The recording has no event “%s”. It has: %s"), self->event,
+                            names->str);
 }
 
 /* A filter on something that was not recorded would pass nothing, which reads as "nothing happened". */
@@ -100,15 +99,15 @@ check_filters (const EmbCli *self, GError **error)
     has_pids |= model->tasks.at[i].pid > 0;
 
   if (self->selection.cpus.len > 0 && !has_cpus)
-    return refuse (
+    return emb_cli_refuse (
         error,
         _ ("The recording does not say which CPU anything ran on; record with “--sample-cpu” or “-a”."));
   if (self->selection.pids.len > 0 && !has_pids)
-    return refuse (error,
-                   _ ("The recording does not say which process a thread belongs to; use --tid or --comm."));
+    return emb_cli_refuse (
+        error, _ ("The recording does not say which process a thread belongs to; use --tid or --comm."));
   if (emb_selection_has_range (&self->selection) && model->rows.time.len > 0
       && emb_rows_get_time (&model->rows, 0) == EMB_NO_TIME)
-    return refuse (error, _ ("The recording has no times."));
+    return emb_cli_refuse (error, _ ("The recording has no times."));
   return TRUE;
 }
 
@@ -184,7 +183,7 @@ emb_cli_load_samples (EmbCli *self, GError **error)
   if (!emb_cli_load (self, error))
     return FALSE;
   if (self->model->rows.time.len == 0 && self->model->counters.counters.len > 0)
-    return refuse (error, _ ("The recording has counters and no samples; use “emberline-cli stat”."));
+    return emb_cli_refuse (error, _ ("The recording has counters and no samples; use “emberline-cli stat”."));
 
   emb_cli_choose_type (self);
   emb_cli_warn (self, EMB_NOTE_REMARK);

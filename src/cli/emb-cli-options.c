@@ -27,8 +27,6 @@ arguments_clear (Arguments *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Arguments, arguments_clear)
 
-#define misuse(error, ...) (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
-
 #define MAX_IDS 65536
 
 gint
@@ -60,7 +58,8 @@ parse_ids (const char *option, const char *text, EmbIdSet *ids, GError **error)
         last = g_ascii_strtoll (end + 1, &end, 10);
       if (end == items[i] || *end != '\0' || first < -1 || last < first || last > G_MAXINT32
           || ids->len + (last - first) > MAX_IDS)
-        return misuse (error, _ ("%s takes numbers and ranges such as 0,4-7, not “%s”."), option, text);
+        return emb_cli_misuse (error, _ ("%s takes numbers and ranges such as 0,4-7, not “%s”."), option,
+                               text);
       for (gint64 id = first; id <= last; id++)
         emb_column_append (ids, (gint32) id);
     }
@@ -90,8 +89,8 @@ emb_cli_parse_time (const char *option, const char *text, guint64 *from_ns, guin
       || (g_strv_length (ends) == 2 && parse_seconds (ends[0], from_ns) && parse_seconds (ends[1], to_ns)
           && *from_ns < *to_ns))
     return TRUE;
-  return misuse (error, _ ("%s takes START,END in seconds from the start, such as 0.5,2, not “%s”."), option,
-                 text);
+  return emb_cli_misuse (error, _ ("%s takes START,END in seconds from the start, such as 0.5,2, not “%s”."),
+                         option, text);
 }
 
 static gboolean
@@ -137,7 +136,7 @@ take_files (EmbCli *self, const EmbCommand *command, Arguments *arguments, char 
   if (n_found == 2 && (command->options & EMB_CLI_TWO_FILES))
     self->baseline = emb_session_new (found[0], &arguments->symbol_options);
   else if (n_found != 1 || (command->operand != NULL && self->operand == NULL))
-    return misuse (error, _ ("The command is “%s”."), usage);
+    return emb_cli_misuse (error, _ ("The command is “%s”."), usage);
 
   self->session = emb_session_new (found[n_found - 1], &arguments->symbol_options);
   for (GStrv file = arguments->other_files; file != NULL && *file != NULL; file++)
@@ -157,17 +156,17 @@ check_arguments (EmbCli *self, Arguments *arguments, GError **error)
   self->format = format;
   self->selection.comm = g_intern_string (arguments->comm);
   if (paths->sysroot != NULL && !g_file_test (paths->sysroot, G_FILE_TEST_IS_DIR))
-    return misuse (error, _ ("The sysroot “%s” is not a folder."), paths->sysroot);
+    return emb_cli_misuse (error, _ ("The sysroot “%s” is not a folder."), paths->sysroot);
   if (paths->kallsyms != NULL && !g_file_test (paths->kallsyms, G_FILE_TEST_IS_REGULAR))
-    return misuse (error, _ ("The kallsyms table “%s” is not a file."), paths->kallsyms);
+    return emb_cli_misuse (error, _ ("The kallsyms table “%s” is not a file."), paths->kallsyms);
   if (paths->uses_debuginfod && emb_debuginfod_get_servers () == NULL)
-    return misuse (error, _ ("--debuginfod needs servers in the variable DEBUGINFOD_URLS."));
+    return emb_cli_misuse (error, _ ("--debuginfod needs servers in the variable DEBUGINFOD_URLS."));
   for (GStrv file = arguments->symbol_files; file != NULL && *file != NULL; file++)
     {
       g_autoptr (GError) reason = NULL;
 
       if (!emb_symbol_options_add (&arguments->symbol_options, *file, &reason))
-        return misuse (error, "%s: %s", *file, reason->message);
+        return emb_cli_misuse (error, "%s: %s", *file, reason->message);
     }
   return emb_cli_parse_time ("--time", arguments->time, &self->from_ns, &self->to_ns, error)
          && parse_ids ("--pid", arguments->pids, &self->selection.pids, error)

@@ -46,8 +46,6 @@ static const struct
   { 'h', "help", NULL, N_ ("Show these options") },
 };
 
-#define misuse(error, ...) (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
-
 static gboolean
 applies (guint index, const EmbSetup *setup)
 {
@@ -81,8 +79,8 @@ static gboolean
 parse_number (const char *option, const char *text, guint64 max, guint64 *number, GError **error)
 {
   return g_ascii_string_to_unsigned (text, 10, 1, max, number, NULL)
-         || misuse (error, _ ("%s takes a number from 1 to %llu, not “%s”."), option,
-                    (unsigned long long) max, text);
+         || emb_cli_misuse (error, _ ("%s takes a number from 1 to %llu, not “%s”."), option,
+                            (unsigned long long) max, text);
 }
 
 static gboolean
@@ -106,8 +104,8 @@ parse_pages (EmbSetup *setup, const char *text, GError **error)
   if (unit != NULL && n <= G_MAXUINT32)
     n = ((n << 10 * (unit - units)) + getpagesize () - 1) / getpagesize ();
   if ((*end != '\0' && unit == NULL) || n == 0 || n > MAX_PAGES)
-    return misuse (error, _ ("-m takes a number of pages up to %u, or a size such as 8M, not “%s”."),
-                   MAX_PAGES, text);
+    return emb_cli_misuse (error, _ ("-m takes a number of pages up to %u, or a size such as 8M, not “%s”."),
+                           MAX_PAGES, text);
   setup->n_pages = n > 1 ? 1U << g_bit_storage (n - 1) : 1;
   return TRUE;
 }
@@ -207,8 +205,8 @@ emb_cli_parse_setup (const EmbCommand *command, char **argv, EmbSetup *setup, GE
       if (code == 'h')
         print_help (command, setup);
       if (code == '?' || code == ':')
-        return misuse (error, code == '?' ? _ ("Unknown option %s") : _ ("Missing argument for %s"),
-                       argv[word]);
+        return emb_cli_misuse (error, code == '?' ? _ ("Unknown option %s") : _ ("Missing argument for %s"),
+                               argv[word]);
       if (!apply (setup, events, code, optarg, error))
         return FALSE;
     }
@@ -218,6 +216,6 @@ emb_cli_parse_setup (const EmbCommand *command, char **argv, EmbSetup *setup, GE
   if (setup->events[0] == NULL)
     g_clear_pointer (&setup->events, g_strfreev);
   if (setup->is_system_wide && setup->pids.len > 0)
-    return misuse (error, _ ("Give either -a or -p."));
-  return setup->frequency == 0 || setup->period == 0 || misuse (error, _ ("Give either -F or -c."));
+    return emb_cli_misuse (error, _ ("Give either -a or -p."));
+  return setup->frequency == 0 || setup->period == 0 || emb_cli_misuse (error, _ ("Give either -F or -c."));
 }

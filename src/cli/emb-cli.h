@@ -81,5 +81,10 @@ void emb_cli_warn_about (const EmbCli *self, EmbNoteKind least, const char *path
 /* Prints a line on stderr, with the program's name before it. */
 void emb_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
-/* Returns the index of @value in @choices, or -1 with @error set. */
+/* Both give FALSE. The first is for bad usage, the second for a recording that lacks what is asked of it. */
+#define emb_cli_misuse(error, ...)                                                                           \
+  (g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
+#define emb_cli_refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
+
+/* Returns the index of @value in @choices, 0 for a NULL @value, or -1 with @error set. */
 gint emb_cli_choose (const char *option, const char *value, const char *const *choices, GError **error);

@@ -101,12 +101,8 @@ annotate (EmbCli *cli, GError **error)
   if (function == 0)
     return FALSE;
   if (!emb_model_has_code (cli->model))
-    {
-      g_set_error_literal (
-          error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-          _ ("The recording has only names, and no addresses; annotate the perf.data itself."));
-      return FALSE;
-    }
+    return emb_cli_refuse (
+        error, _ ("The recording has only names, and no addresses; annotate the perf.data itself."));
   source_options.uses_debuginfod = cli->model->info.symbol_options->uses_debuginfod;
   annotation = emb_annotate (annotator, cli->model, &cli->selection, function, &source_options, NULL);
   warn (annotation);
@@ -123,11 +119,7 @@ run (EmbCli *cli, GError **error)
 {
   for (GStrv map = source_options.maps; map != NULL && *map != NULL; map++)
     if (strchr (*map, '=') == NULL)
-      {
-        g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                     _ ("--source-map takes OLD=NEW, not “%s”."), *map);
-        return FALSE;
-      }
+      return emb_cli_misuse (error, _ ("--source-map takes OLD=NEW, not “%s”."), *map);
   return annotate (cli, error);
 }
 

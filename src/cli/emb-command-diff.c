@@ -28,9 +28,7 @@ check_usage (const EmbCli *cli, EmbCli *range, GError **error)
   if ((cli->baseline != NULL) != (baseline_time_option != NULL))
     return emb_cli_parse_time ("--baseline-time", baseline_time_option, &range->from_ns, &range->to_ns,
                                error);
-  g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                       _ ("“diff” takes two files, or one file and --baseline-time."));
-  return FALSE;
+  return emb_cli_misuse (error, _ ("“diff” takes two files, or one file and --baseline-time."));
 }
 
 static void

@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "analysis/emb-kernel-names.h"
 #include "analysis/emb-matcher.h"
 
 /* clang-format off */
@@ -48,12 +49,6 @@ open_table (Printer *self)
                                  stdout);
 }
 
-static const EmbFunction *
-get_function (const EmbModel *model, guint32 path)
-{
-  return &model->names.functions.at[model->names.paths.at[path].function];
-}
-
 static const char *
 format_fields (Printer *self, const EmbFormat *format, EmbCursor payload)
 {
@@ -91,9 +86,9 @@ format_stack (Printer *self, const EmbModel *model, guint32 path)
   for (; path != 0; path = model->names.paths.at[path].parent)
     {
       g_string_append (self->text, self->text->len > 1 ? ",{\"symbol\":" : "{\"symbol\":");
-      emb_json_append_string (self->text, get_function (model, path)->name);
+      emb_json_append_string (self->text, emb_model_get_leaf (model, path)->name);
       g_string_append (self->text, ",\"dso\":");
-      emb_json_append_string (self->text, model->binaries.at[get_function (model, path)->binary].path);
+      emb_json_append_string (self->text, model->binaries.at[emb_model_get_leaf (model, path)->binary].path);
       g_string_append_c (self->text, '}');
     }
   return g_string_append_c (self->text, ']')->str;
@@ -113,8 +108,8 @@ print_row (Printer *self, const EmbEvent *event, const EmbEventType *type, guint
   emb_table_add_text (self->table, model->tasks.at[event->row.task].comm);
   emb_table_add_text (self->table, type->name);
   emb_table_add_uint (self->table, event->row.period, TRUE);
-  emb_table_add_text (self->table, model->binaries.at[get_function (model, path)->binary].path);
-  emb_table_add_text (self->table, get_function (model, path)->name);
+  emb_table_add_text (self->table, model->binaries.at[emb_model_get_leaf (model, path)->binary].path);
+  emb_table_add_text (self->table, emb_model_get_leaf (model, path)->name);
   emb_table_add_text (self->table, line->file);
   emb_table_add_uint (self->table, line->line, line->file != NULL);
   emb_table_add_json (self->table, format_fields (self, type->format, event->row.payload));
@@ -142,7 +137,7 @@ print_for_people (Printer *self, const EmbEvent *event, const EmbEventType *type
   g_string_assign (self->text, text != NULL ? text : "");
   for (; path != 0 && (with_stack || self->text->len == 0); path = model->names.paths.at[path].parent)
     g_string_append_printf (self->text, "%s%s", self->text->len > 0 ? " <- " : "",
-                            get_function (model, path)->short_label);
+                            emb_model_get_leaf (model, path)->short_label);
   emb_table_add_text (self->table, self->text->str);
 }
 

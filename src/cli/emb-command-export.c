@@ -21,8 +21,6 @@ enum
 static char *to_option, *output_option, *weight_option;
 static gboolean inverts;
 
-#define refuse(error, ...) (g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, __VA_ARGS__), FALSE)
-
 static void
 write_svg (EmbCli *cli, FILE *out)
 {
@@ -47,7 +45,7 @@ load (EmbCli *cli, gint to, GError **error)
         return FALSE;
       emb_cli_choose_type (cli);
       emb_cli_warn (cli, EMB_NOTE_REMARK);
-      return emb_trace_json_applies (cli->model) || refuse (error, _ ("The recording has no times."));
+      return emb_trace_json_applies (cli->model) || emb_cli_refuse (error, _ ("The recording has no times."));
     }
   if (!emb_cli_load_weighed (cli, weight_option, error))
     return FALSE;
@@ -57,7 +55,7 @@ load (EmbCli *cli, gint to, GError **error)
   type = emb_tally_get_type (cli->model, &cli->selection);
   if (cli->selection.measure != EMB_MEASURE_ROWS ? !emb_measure_applies (cli->selection.measure, cli->model)
                                                  : type == NULL || type->n_stacks == 0)
-    return refuse (error, _ ("The recording has no stacks to weigh in this way."));
+    return emb_cli_refuse (error, _ ("The recording has no stacks to weigh in this way."));
   return TRUE;
 }
 
@@ -66,9 +64,7 @@ check_options (GError **error)
 {
   if (to_option != NULL && output_option != NULL)
     return TRUE;
-  g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                       _ ("“export” needs --to=FORMAT and -o FILE."));
-  return FALSE;
+  return emb_cli_misuse (error, _ ("“export” needs --to=FORMAT and -o FILE."));
 }
 
 static gboolean

@@ -1,4 +1,4 @@
-#include "cli/emb-cli-tables.h"
+#include "cli/emb-cli.h"
 
 #include <glib/gi18n.h>
 

@@ -15,10 +15,7 @@ run (EmbCli *cli, GError **error)
   guint64 n_samples;
 
   if (output_option == NULL)
-    {
-      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("“inject” needs -o FILE."));
-      return FALSE;
-    }
+    return emb_cli_misuse (error, _ ("“inject” needs -o FILE."));
   emb_session_keep_input (cli->session);
   if (!emb_cli_load (cli, error))
     return FALSE;

@@ -44,10 +44,7 @@ run (EmbCli *cli, GError **error)
                    : setup.events == NULL   ? EMB_PRESET_CPU
                                             : EMB_PRESET_NONE;
   if (find_fault (&setup) != NULL)
-    {
-      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, find_fault (&setup));
-      return FALSE;
-    }
+    return emb_cli_misuse (error, "%s", find_fault (&setup));
   if (setup.path == NULL)
     {
       g_autofree char *stem = emb_setup_dup_name (&setup);

@@ -43,12 +43,8 @@ run (EmbCli *cli, GError **error)
   if (type == NULL)
     return TRUE;
   if (by <= EMB_BY_BINARY && type->n_stacks == 0 && type->n_rows > 0)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _ ("The event “%s” was recorded without stacks; use --by=comm, thread or cpu."),
-                   type->name);
-      return FALSE;
-    }
+    return emb_cli_refuse (
+        error, _ ("The event “%s” was recorded without stacks; use --by=comm, thread or cpu."), type->name);
 
   breakdown = emb_breakdown_new (cli->model, &cli->selection, by,
                                  all_events_option ? EMB_BREAKDOWN_ALL_EVENTS : 0, NULL);

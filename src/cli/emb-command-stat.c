@@ -102,11 +102,8 @@ run (EmbCli *cli, GError **error)
     return FALSE;
   emb_cli_warn (cli, EMB_NOTE_GAP);
   if (cli->model->counters.counters.len == 0)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+    return emb_cli_refuse (error,
                            _ ("The recording has no counter readings; “perf stat record” makes those."));
-      return FALSE;
-    }
   unavailable = split & ~(emb_counters_get_splits (cli->model) | EMB_SPLIT_INTERVAL);
   if (unavailable != 0)
     emb_cli_say (_ ("warning: The counters were not recorded by %s."),

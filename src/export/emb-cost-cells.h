@@ -15,8 +15,7 @@
 /* How the sums of an event's periods read. */
 EmbSheetUnit emb_sheet_unit_for_type (const EmbEventType *type);
 
-/* The exact value is the whole name or path, and people read a short one. Function 0 leaves the cell empty.
- */
+/* The value is the whole name or path, and people read a short one. Function 0 leaves the cell empty. */
 void emb_cell_set_function (EmbCell *self, const EmbModel *model, guint32 function);
 void emb_cell_set_path (EmbCell *self, const char *path);
 

@@ -17,8 +17,8 @@ typedef struct
 
 #define reject(parser, ...) emb_fail ((parser)->error, EMB_ERROR_NOT_RECORDED, __VA_ARGS__)
 
-void
-emb_event_spec_clear (EmbEventSpec *self)
+static void
+clear_spec (EmbEventSpec *self)
 {
   g_free (self->name);
   g_free (self->unit);
@@ -30,7 +30,7 @@ void
 emb_event_specs_clear (EmbEventSpecs *self)
 {
   for (gsize i = 0; i < self->len; i++)
-    emb_event_spec_clear (&self->at[i]);
+    clear_spec (&self->at[i]);
   emb_column_clear (self);
 }
 

@@ -25,7 +25,6 @@ typedef struct
 
 typedef EMB_COLUMN (EmbEventSpec) EmbEventSpecs;
 
-void emb_event_spec_clear (EmbEventSpec *self);
 void emb_event_specs_clear (EmbEventSpecs *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbEventSpecs, emb_event_specs_clear)

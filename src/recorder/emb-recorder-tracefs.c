@@ -38,8 +38,9 @@ emb_tracefs_open (const char *path, bool prefers_instance)
   return prefers_instance && instance >= 0 ? openat (instance, path, O_RDONLY) : open_top (path, O_RDONLY);
 }
 
-bool
-emb_tracefs_lists (const char *path, bool prefers_instance, const char *word)
+/* Whether the file of tracefs at @path has @word among its words. */
+static bool
+file_lists (const char *path, bool prefers_instance, const char *word)
 {
   int fd = emb_tracefs_open (path, prefers_instance);
   FILE *file = fd >= 0 ? fdopen (fd, "r") : NULL;
@@ -66,7 +67,7 @@ emb_tracefs_get_event_path (const char *name, const char *leaf, char *path, size
     is_own |= strcmp (name, own_events[i]) == 0;
   if (colon == NULL)
     return emb_refuse (ENOENT);
-  if (!is_own && !emb_tracefs_lists ("available_events", false, name))
+  if (!is_own && !file_lists ("available_events", false, name))
     return -1;
   snprintf (path, size, "events/%.*s/%s/%s", (int) (colon - name), name, colon + 1, leaf);
   return 0;
@@ -164,7 +165,7 @@ emb_instance_handle (const EmbRequest *request)
     case EMB_REQUEST_TRACE_FOLLOW:
       return follow (request->pid, request->number != 0);
     case EMB_REQUEST_TRACE_GRAPH:
-      return emb_tracefs_lists ("available_tracers", true, "function_graph")
+      return file_lists ("available_tracers", true, "function_graph")
                  ? put ("current_tracer", "function_graph")
                  : -1;
     case EMB_REQUEST_TRACE_OPEN:

@@ -36,9 +36,6 @@ int emb_recorder_read (const EmbRequest *request);
 /* Opens a file of tracefs for reading: that of the instance if there is one and @prefers_instance. */
 int emb_tracefs_open (const char *path, bool prefers_instance);
 
-/* Whether a line of that file, or a word of one, is @word. */
-bool emb_tracefs_lists (const char *path, bool prefers_instance, const char *word);
-
 /* Writes "events/SYSTEM/EVENT/@leaf" for an event that the kernel lists. */
 int emb_tracefs_get_event_path (const char *name, const char *leaf, char *path, size_t size);
 
