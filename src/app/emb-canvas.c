@@ -1,9 +1,5 @@
 #include "app/emb-canvas.h"
 
-#include <math.h>
-
-#include "base/emb-text.h"
-
 #define MAX_TOOLTIP_LINE 400
 
 typedef struct
@@ -34,8 +30,8 @@ enum
 
 #define PRIVATE(self) ((EmbCanvasPrivate *) emb_canvas_get_instance_private (EMB_CANVAS (self)))
 
-static EmbTheme
-get_theme (void)
+EmbTheme
+emb_canvas_get_theme (void)
 {
   AdwStyleManager *manager = adw_style_manager_get_default ();
 
@@ -156,7 +152,7 @@ paint_surface (EmbCanvas *self, int width, int height, int scale)
 {
   cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width, height);
   g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), NULL);
-  EmbPen pen = { NULL, layout, get_theme () };
+  EmbPen pen = { NULL, layout, emb_canvas_get_theme () };
 
   cairo_surface_set_device_scale (surface, scale, scale);
   pen.cr = cairo_create (surface);
@@ -394,7 +390,7 @@ emb_canvas_set_scroll (EmbCanvas *self, double scroll)
 GdkRGBA
 emb_canvas_get_rgba (EmbInk ink, float alpha)
 {
-  EmbColor color = emb_theme_get_color (get_theme (), ink);
+  EmbColor color = emb_theme_get_color (emb_canvas_get_theme (), ink);
 
   return (GdkRGBA){ color.red, color.green, color.blue, alpha };
 }

@@ -46,6 +46,8 @@ void emb_canvas_set_stands_on_bottom (EmbCanvas *self, gboolean stands_on_bottom
 double emb_canvas_get_scroll (EmbCanvas *self);
 void emb_canvas_set_scroll (EmbCanvas *self, double scroll);
 
+/* The application's present style, and an ink's colour in it. */
+EmbTheme emb_canvas_get_theme (void);
 GdkRGBA emb_canvas_get_rgba (EmbInk ink, float alpha);
 void emb_canvas_add_fill (GtkSnapshot *snapshot, EmbInk ink, float alpha, const cairo_rectangle_t *box);
 void emb_canvas_add_outline (GtkSnapshot *snapshot, EmbInk ink, float width, const cairo_rectangle_t *box);

@@ -29,7 +29,6 @@ typedef struct
   guint32 task;
   gint32 cpu; /* -1 if the stretch was picked on its thread's track */
   guint64 start_ns, end_ns;
-  gboolean is_slice; /* the task ran for just that stretch */
   EmbSubjectKind kind;
   gsize row;
   guint64 track; /* the timeline's key of the track that a stretch is on, */

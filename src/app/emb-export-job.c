@@ -190,12 +190,6 @@ describe_change (guint32 node, gpointer data)
   return g_strdup_printf ("%s · %s", change, emb_verdict_get_title (comparison->verdicts[node]));
 }
 
-static void
-write_folded (const EmbQuestion *question, FILE *out, GCancellable *cancellable)
-{
-  emb_folded_write (question->model, &question->selection, FALSE, out, cancellable);
-}
-
 static gboolean
 write_job (Job *job, FILE *out, GCancellable *cancellable, GError **error)
 {
@@ -215,7 +209,7 @@ write_job (Job *job, FILE *out, GCancellable *cancellable, GError **error)
       emb_sheet_write_rows (job->sheet, order.rows.at, order.n_rows, EMB_TABLE_CSV, out, cancellable);
     }
   else if (job->format == EMB_EXPORT_FOLDED)
-    write_folded (question, out, cancellable);
+    emb_folded_write (question->model, &question->selection, FALSE, out, cancellable);
   else if (job->format == EMB_EXPORT_PPROF)
     emb_pprof_write (question->model, &question->selection, out, cancellable);
   else if (job->format == EMB_EXPORT_TRACE_JSON)
@@ -259,14 +253,10 @@ emb_export_async (EmbExportFormat format, EmbDocument *document, GtkWidget *widg
 {
   g_autoptr (GTask) task = g_task_new (NULL, cancellable, callback, data);
   EmbFlameGraph *graph = emb_find_shown (widget, EMB_TYPE_FLAME_GRAPH);
-  AdwStyleManager *manager = adw_style_manager_get_default ();
   Job *job = g_new (Job, 1);
 
-  *job = (Job){ format,
-                g_strdup (path),
-                g_strdup (title),
-                emb_answer_ref (emb_document_get_answer (document)),
-                { adw_style_manager_get_dark (manager), adw_style_manager_get_high_contrast (manager) } };
+  *job = (Job){ format, g_strdup (path), g_strdup (title),
+                emb_answer_ref (emb_document_get_answer (document)), emb_canvas_get_theme () };
   if (format == EMB_EXPORT_SVG && graph != NULL)
     take_flames (job, graph);
   else if (format == EMB_EXPORT_CSV)

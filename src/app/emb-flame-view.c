@@ -1,10 +1,14 @@
-#include "app/emb-flame-view.h"
+/* The flame graph with its bar of controls. */
 
 #include <glib/gi18n.h>
 
 #include "analysis/emb-describe.h"
+#include "app/emb-flame-graph.h"
 #include "app/emb-view.h"
 #include "app/emb-widgets.h"
+
+#define EMB_TYPE_FLAME_VIEW (emb_flame_view_get_type ())
+G_DECLARE_FINAL_TYPE (EmbFlameView, emb_flame_view, EMB, FLAME_VIEW, GtkBox)
 
 struct _EmbFlameView
 {
@@ -78,8 +82,8 @@ emb_flame_view_init (EmbFlameView *self)
     }
 }
 
-GtkWidget *
-emb_flame_view_new (EmbDocument *document)
+static GtkWidget *
+create (EmbDocument *document)
 {
   EmbFlameView *self = g_object_new (EMB_TYPE_FLAME_VIEW, NULL);
 
@@ -94,5 +98,4 @@ search (GtkWidget *view, const char *text)
   emb_flame_graph_search (EMB_FLAME_VIEW (view)->graph, text);
 }
 
-const EmbViewKind emb_view_flames = { "flames", N_ ("Flame Graph"), emb_answer_has_stacks, emb_flame_view_new,
-                                      search };
+const EmbViewKind emb_view_flames = { "flames", N_ ("Flame Graph"), emb_answer_has_stacks, create, search };

@@ -121,7 +121,7 @@ on_subject_changed (EmbFunctionsView *self)
   emb_query_restart (self->query);
 }
 
-/* The group in @row becomes the selection's thread, process or CPU. */
+/* The target, a grouping and an id, becomes the selection's thread, process or CPU. */
 static void
 narrow (GtkWidget *widget, const char *action, GVariant *target)
 {

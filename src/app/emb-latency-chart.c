@@ -54,11 +54,8 @@ static void
 draw (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer data)
 {
   EmbLatencyChart *self = data;
-  AdwStyleManager *style = adw_style_manager_get_default ();
   g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (area), "0");
-  EmbPen pen = { cr,
-                 layout,
-                 { adw_style_manager_get_dark (style), adw_style_manager_get_high_contrast (style) } };
+  EmbPen pen = { cr, layout, emb_canvas_get_theme () };
   const guint32 *counts = self->latency.buckets;
   double step = (double) width / (self->end - self->first), floor_y;
   guint tallest = self->first;

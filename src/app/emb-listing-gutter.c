@@ -1,10 +1,8 @@
 #include "app/emb-listing-gutter.h"
 
-#include <adwaita.h>
-
 #include "analysis/emb-describe.h"
+#include "app/emb-canvas.h"
 #include "base/emb-text.h"
-#include "render/emb-pen.h"
 
 #define PADDING 8
 #define LANE_WIDTH 7
@@ -160,11 +158,8 @@ static void
 snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 {
   EmbListingGutter *self = EMB_LISTING_GUTTER (widget);
-  AdwStyleManager *manager = adw_style_manager_get_default ();
   g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (widget, NULL);
-  EmbPen pen = { NULL,
-                 layout,
-                 { adw_style_manager_get_dark (manager), adw_style_manager_get_high_contrast (manager) } };
+  EmbPen pen = { NULL, layout, emb_canvas_get_theme () };
   int height = gtk_widget_get_height (widget);
   Screen screen;
 

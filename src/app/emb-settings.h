@@ -7,7 +7,7 @@
 
 GSettings *emb_settings_get (void);
 
-/* Adds the preferred folders to @options, and whether to download. */
+/* Sets the folders of @options, and whether to download, to what the user prefers. */
 void emb_settings_apply (EmbSymbolOptions *options);
 
 EmbSourceOptions emb_settings_dup_source_options (void);

@@ -17,8 +17,9 @@ G_DECLARE_FINAL_TYPE (EmbTableView, emb_table_view, EMB, TABLE_VIEW, GtkWidget)
 /* @name is what a screen reader says. */
 GtkWidget *emb_table_view_new (const char *name);
 
-/* Both before the first sheet. Without a call, it can be sorted and starts in the sheet's own order. */
+/* Before the first sheet. Without a call, it can be sorted. */
 void emb_table_view_set_sortable (EmbTableView *self, gboolean is_sortable);
+/* Until this or the user sorts it, a table is in the sheet's own order. */
 void emb_table_view_sort_by (EmbTableView *self, guint column, gboolean is_descending);
 
 /* What is said in place of an empty table. */

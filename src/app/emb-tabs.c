@@ -32,8 +32,6 @@ struct _EmbTabs
 
 G_DEFINE_FINAL_TYPE (EmbTabs, emb_tabs, GTK_TYPE_BOX)
 
-static guint view_changed_signal;
-
 static void
 pass_search_on (EmbTabs *self)
 {
@@ -69,7 +67,6 @@ show (EmbTabs *self, Tab *tab)
   if (tab != NULL)
     gtk_toggle_button_set_active (GTK_TOGGLE_BUTTON (tab->button), TRUE);
   pass_search_on (self);
-  g_signal_emit (self, view_changed_signal, 0);
 }
 
 static void
@@ -195,8 +192,6 @@ emb_tabs_class_init (EmbTabsClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbTabs, buttons);
   gtk_widget_class_bind_template_child (widget_class, EmbTabs, stack);
   gtk_widget_class_bind_template_child (widget_class, EmbTabs, nothing);
-  view_changed_signal =
-      g_signal_new ("view-changed", EMB_TYPE_TABS, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 0);
 }
 
 static void

@@ -1,4 +1,4 @@
-/* The views that the recording can fill, with a tab for each. Emits `view-changed` when another one shows. */
+/* The views that the recording can fill, with a tab for each. */
 #pragma once
 
 #include "app/emb-view.h"

@@ -7,7 +7,7 @@ typedef struct
 {
   gboolean has_time;
   guint64 start_ns, end_ns;
-  const EmbTrack *track; /* may be NULL, as may the next two */
+  const EmbTrack *track; /* may be NULL, as may the other tracks */
   guint level;
   const EmbTrack *cpu; /* of an event */
 
