@@ -78,7 +78,6 @@ on_answered (GObject *source, GAsyncResult *result, gpointer unused)
   EmbDocument *self = EMB_DOCUMENT (source);
   EmbAnswer *answer = g_task_propagate_pointer (G_TASK (result), NULL);
   g_autoptr (EmbAnswer) previous = NULL;
-
   gboolean loses_subject = FALSE;
 
   g_clear_object (&self->job);

@@ -20,6 +20,7 @@ struct _EmbEventPanel
 {
   GtkBox parent_instance;
   EmbDocument *document;
+  guint names_serial; /* of the names that it shows */
 };
 
 G_DEFINE_FINAL_TYPE (EmbEventPanel, emb_event_panel, GTK_TYPE_BOX)
@@ -227,12 +228,20 @@ update (EmbEventPanel *self)
 {
   const EmbTracks *tracks = emb_document_get_answer (self->document)->tracks;
   const EmbSubject *subject = emb_document_get_subject (self->document);
+  self->names_serial = tracks->model->names.serial;
   emb_panel_begin (GTK_BOX (self), FALSE);
   if (subject->kind == EMB_SUBJECT_ROW && subject->row < tracks->model->rows.time.len)
     show_event (GTK_BOX (self), tracks->model, subject->row);
   else if (subject->kind != EMB_SUBJECT_ROW && emb_event_panel_shows (subject))
     show_stretch (GTK_BOX (self), tracks, subject);
   emb_panel_end (GTK_BOX (self));
+}
+
+static void
+on_answer_changed (EmbEventPanel *self)
+{
+  if (emb_document_get_answer (self->document)->tracks->model->names.serial != self->names_serial)
+    update (self);
 }
 
 static void
@@ -293,6 +302,8 @@ emb_event_panel_new (EmbDocument *document)
 
   self->document = g_object_ref (document);
   g_signal_connect_object (document, "subject-changed", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (document, "answer-changed", G_CALLBACK (on_answer_changed), self,
+                           G_CONNECT_SWAPPED);
   update (self);
   return GTK_WIDGET (self);
 }

@@ -49,9 +49,10 @@ emb_cli_require (EmbCli *self, EmbMeasure measure, EmbNoteKind least, GError **e
 }
 
 gboolean
-emb_cli_load_weighed (EmbCli *self, const char *weight, GError **error)
+emb_cli_load_weighed (EmbCli *self, const char *weight, gboolean *counts_samples, GError **error)
 {
-  const char *weights[EMB_N_MEASURES + 1] = { "period" };
+  const char *weights[EMB_N_MEASURES + 2] = { "period", [EMB_N_MEASURES] =
+                                                            counts_samples != NULL ? "samples" : NULL };
   gint measure;
 
   for (measure = EMB_MEASURE_ROWS + 1; measure < EMB_N_MEASURES; measure++)
@@ -59,6 +60,10 @@ emb_cli_load_weighed (EmbCli *self, const char *weight, GError **error)
   measure = emb_cli_choose ("--weight", weight, weights, error);
   if (measure < 0)
     return FALSE;
+  if (counts_samples != NULL)
+    *counts_samples = measure == EMB_N_MEASURES;
+  if (measure == EMB_N_MEASURES)
+    measure = EMB_MEASURE_ROWS;
   self->selection.measure = measure;
   if (measure != EMB_MEASURE_ROWS)
     return emb_cli_load (self, error) && emb_cli_require (self, measure, EMB_NOTE_REMARK, error);

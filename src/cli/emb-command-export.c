@@ -47,7 +47,7 @@ load (EmbCli *cli, gint to, GError **error)
       emb_cli_warn (cli, EMB_NOTE_REMARK);
       return emb_trace_json_applies (cli->model) || emb_cli_refuse (error, _ ("The recording has no times."));
     }
-  if (!emb_cli_load_weighed (cli, weight_option, error))
+  if (!emb_cli_load_weighed (cli, weight_option, NULL, error))
     return FALSE;
   if (cli->selection.measure == EMB_MEASURE_ROWS && weight_option == NULL && cli->event == NULL
       && !emb_model_has_stacks (cli->model))

@@ -9,9 +9,9 @@ static char *weight_option;
 static gboolean
 run (EmbCli *cli, GError **error)
 {
-  gboolean counts_samples = g_strcmp0 (weight_option, "samples") == 0;
+  gboolean counts_samples = FALSE;
 
-  if (!emb_cli_load_weighed (cli, counts_samples ? "period" : weight_option, error))
+  if (!emb_cli_load_weighed (cli, weight_option, &counts_samples, error))
     return FALSE;
   emb_folded_write (cli->model, &cli->selection, counts_samples, stdout, NULL);
   return TRUE;

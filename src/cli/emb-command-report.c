@@ -37,7 +37,7 @@ run (EmbCli *cli, GError **error)
   /* Threads and CPUs have events to count, with or without stacks. */
   if (by < 0
       || !emb_cli_load_weighed (cli, weight_option == NULL && by > EMB_BY_BINARY ? "period" : weight_option,
-                                error))
+                                NULL, error))
     return FALSE;
   type = emb_tally_get_type (cli->model, &cli->selection);
   if (type == NULL)
