@@ -56,8 +56,8 @@ gboolean emb_cli_load (EmbCli *self, GError **error);
 gboolean emb_cli_load_samples (EmbCli *self, GError **error);
 
 /* The same for one that weighs stacks as --weight says: by "period" or a measure. With NULL, that is the time
- * of traced calls where those are all there is to weigh. */
-/* @counts_samples is NULL unless "samples" is a weight too. */
+ * of traced calls where those are all there is to weigh. @counts_samples is NULL unless "samples" is a weight
+ * too. */
 gboolean emb_cli_load_weighed (EmbCli *self, const char *weight, gboolean *counts_samples, GError **error);
 
 /* Selects the event that --event names, or the default one. */
