@@ -237,16 +237,10 @@ test_files_apart (void)
 }
 
 static void
-ignore_progress (double fraction, gpointer data)
-{
-}
-
-static void
 assert_excerpt (const char *path, guint64 size)
 {
   g_autoptr (EmbModel) whole = load_model (path);
-  g_autoptr (EmbBuilder) builder =
-      emb_builder_new (&(EmbListener){ .progress = ignore_progress, .excerpt_size = size });
+  g_autoptr (EmbBuilder) builder = emb_builder_new (&(EmbListener){ .excerpt_size = size });
   g_auto (EmbImages) images = { builder->model };
 
   g_assert_true (emb_sources_read (builder, &images, (const char *[]){ path, NULL }, NULL));

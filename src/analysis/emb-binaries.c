@@ -5,12 +5,6 @@
 #include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 
-static gint
-compare_busiest_first (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  return emb_compare_keys (b, a, NULL);
-}
-
 EmbBinaryUses
 emb_binary_uses (const EmbModel *model)
 {
@@ -41,7 +35,7 @@ emb_binary_uses (const EmbModel *model)
         uses.at[n_kept++].binary = id;
       }
   uses.len = n_kept;
-  emb_column_sort (&uses, compare_busiest_first, NULL);
+  emb_column_sort (&uses, emb_compare_keys_descending, NULL);
   return uses;
 }
 

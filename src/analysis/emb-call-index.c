@@ -315,44 +315,17 @@ weigh_entries (const EmbCallIndex *self, const EmbSelection *selection)
 typedef struct
 {
   const EmbCallIndex *index;
-  EmbCallTree *tree;
-  guint32 node, place; /* the innermost that may get more children */
+  EmbCallGrowth nodes;
+  guint32 place; /* of the open node, in a top-down tree */
   guint32 group;
-  guint64 offset; /* the periods of all that is closed */
   EmbColumn32 calls;
 } Growth;
 
 static inline void
-open_node (Growth *self, const char *label, guint32 function)
+close_place (Growth *self)
 {
-  EmbCallTree *tree = self->tree;
-  guint32 depth = tree->nodes.at[self->node].depth + 1;
-
-  emb_column_append (&tree->nodes,
-                     (EmbCallNode){ label, function, self->node, .depth = depth, .offset = self->offset });
-  self->node = tree->nodes.len - 1;
-  tree->max_depth = MAX (tree->max_depth, depth);
-}
-
-static inline void
-close_node (Growth *self)
-{
-  EmbCallNode *nodes = self->tree->nodes.at, *node = &nodes[self->node];
-
-  node->end = self->tree->nodes.len;
-  self->offset += node->self.period;
-  emb_weight_add (&nodes[node->parent].total, node->total);
-  if (self->tree->is_inverted)
-    node->self = node->depth == 1 ? node->total : (EmbWeight){ 0 };
-  self->node = node->parent;
+  emb_call_growth_close (&self->nodes);
   self->place = self->index->places[self->place].parent;
-}
-
-static inline void
-add_weight (Growth *self, EmbWeight weight)
-{
-  emb_weight_add (&self->tree->nodes.at[self->node].self, weight);
-  emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
 }
 
 static void
@@ -363,22 +336,22 @@ add_leaf (Growth *self, const Leaf *leaf, EmbWeight weight)
 
   if (leaf->group != self->group)
     {
-      while (self->node != 0)
-        close_node (self);
+      while (self->nodes.node != 0)
+        close_place (self);
       self->group = leaf->group;
       if (leaf->group != 0)
-        open_node (self, emb_task_get_label (&model->tasks.at[leaf->group]), 0);
+        emb_call_growth_open (&self->nodes, emb_task_get_label (&model->tasks.at[leaf->group]), 0);
     }
   while (leaf->place >= places[self->place].end)
-    close_node (self);
+    close_place (self);
 
   for (guint32 place = leaf->place; place != self->place; place = places[place].parent)
     emb_column_append (&self->calls, places[place].function);
   for (; self->calls.len > 0; self->calls.len--)
-    open_node (self, model->names.functions.at[emb_column_last (&self->calls)].label,
-               emb_column_last (&self->calls));
+    emb_call_growth_open (&self->nodes, model->names.functions.at[emb_column_last (&self->calls)].label,
+                          emb_column_last (&self->calls));
   self->place = leaf->place;
-  add_weight (self, weight);
+  emb_call_growth_add (&self->nodes, weight);
 }
 
 /* A leaf on its way from the innermost function to the thread's name. */
@@ -427,10 +400,10 @@ split_party (Growth *self, Party *party)
   Climber *first = party->first;
   guint32 function = places[first->leaf.place].function;
 
-  open_node (self,
-             first->leaf.place != 0 ? model->names.functions.at[function].label
-                                    : emb_task_get_label (&model->tasks.at[first->leaf.group]),
-             function);
+  emb_call_growth_open (&self->nodes,
+                        first->leaf.place != 0 ? model->names.functions.at[function].label
+                                               : emb_task_get_label (&model->tasks.at[first->leaf.group]),
+                        function);
   for (; party->first < party->end && party->first->rank == first->rank; party->first++)
     if (party->first->leaf.place != 0)
       party->first->leaf.place = places[party->first->leaf.place].parent;
@@ -471,11 +444,10 @@ grow_inverted (Growth *self, const EmbWeight *weights, GCancellable *cancellable
           continue;
         }
       for (; party->first < party->end; party->first++)
-        add_weight (self, weights[party->first->leaf.entry]);
+        emb_call_growth_add (&self->nodes, weights[party->first->leaf.entry]);
       if (--parties.len > 0)
-        close_node (self);
+        emb_call_growth_close (&self->nodes);
     }
-  self->tree->nodes.at[0].self = (EmbWeight){ 0 };
   emb_column_clear (&parties);
 }
 
@@ -484,13 +456,7 @@ emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection
                          GCancellable *cancellable)
 {
   g_autofree EmbWeight *weights = weigh_entries (self, selection);
-  g_autoptr (EmbCallTree) tree = g_atomic_rc_box_new0 (EmbCallTree);
-  Growth growth = { self, tree };
-
-  tree->model = emb_model_ref (self->model);
-  tree->is_inverted = is_inverted;
-  emb_column_untyped_grow (&tree->nodes.untyped, self->max_nodes, sizeof (EmbCallNode));
-  emb_column_pad (&tree->nodes, 1);
+  Growth growth = { self, emb_call_growth_begin (self->model, is_inverted, self->max_nodes) };
 
   if (is_inverted)
     grow_inverted (&growth, weights, cancellable);
@@ -498,9 +464,6 @@ emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection
     for (gsize i = 0; i < self->leaves.len; i++)
       if (!is_empty (weights[self->leaves.at[i].entry]))
         add_leaf (&growth, &self->leaves.at[i], weights[self->leaves.at[i].entry]);
-  while (growth.node != 0)
-    close_node (&growth);
-  tree->nodes.at[0].end = tree->nodes.len;
   emb_column_clear (&growth.calls);
-  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&tree);
+  return emb_call_growth_finish (&growth.nodes, cancellable);
 }

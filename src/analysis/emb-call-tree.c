@@ -198,43 +198,43 @@ emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStac
   visit_drafts (&drafting, visitor, data, cancellable);
 }
 
-typedef struct
+EmbCallGrowth
+emb_call_growth_begin (EmbModel *model, gboolean is_inverted, gsize max_nodes)
 {
-  EmbCallTree *tree;
-  guint32 last;   /* the node whose descendants may be next */
-  guint64 offset; /* the periods of all nodes so far */
-} Planting;
+  EmbCallTree *tree = g_atomic_rc_box_new0 (EmbCallTree);
 
-/* Completes the last node and its ancestors, up to @depth. The samples that end in a node lie to the right of
- * its children. */
-static void
-close_nodes (Planting *self, guint32 depth)
+  tree->model = emb_model_ref (model);
+  tree->is_inverted = is_inverted;
+  emb_column_untyped_grow (&tree->nodes.untyped, max_nodes, sizeof (EmbCallNode));
+  emb_column_pad (&tree->nodes, 1);
+  return (EmbCallGrowth){ tree };
+}
+
+EmbCallTree *
+emb_call_growth_finish (EmbCallGrowth *self, GCancellable *cancellable)
 {
-  EmbCallTree *tree = self->tree;
+  g_autoptr (EmbCallTree) tree = self->tree;
 
-  for (EmbCallNode *node; self->last != 0 && (node = &tree->nodes.at[self->last])->depth >= depth;
-       self->last = node->parent)
-    {
-      node->end = tree->nodes.len;
-      self->offset += node->self.period;
-      emb_weight_add (&tree->nodes.at[node->parent].total, node->total);
-      if (tree->is_inverted)
-        node->self = node->depth == 1 ? node->total : (EmbWeight){ 0 };
-    }
+  while (self->node != 0)
+    emb_call_growth_close (self);
+  tree->nodes.at[0].end = tree->nodes.len;
+  if (tree->is_inverted)
+    tree->nodes.at[0].self = (EmbWeight){ 0 };
+  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&tree);
 }
 
 static void
 add_node (const EmbCallNode *node, gpointer data)
 {
-  Planting *self = data;
-  EmbCallTree *tree = self->tree;
+  EmbCallGrowth *growth = data;
 
-  close_nodes (self, node->depth);
-  emb_column_append (&tree->nodes,
-                     (EmbCallNode){ node->label, node->function, self->last, .depth = node->depth,
-                                    .offset = self->offset, .total = node->self, .self = node->self });
-  self->last = tree->nodes.len - 1;
-  tree->max_depth = MAX (tree->max_depth, node->depth);
+  if (node->depth > 0)
+    {
+      while (growth->tree->nodes.at[growth->node].depth >= node->depth)
+        emb_call_growth_close (growth);
+      emb_call_growth_open (growth, node->label, node->function);
+    }
+  emb_call_growth_add (growth, node->self);
 }
 
 EmbCallTree *
@@ -247,23 +247,13 @@ EmbCallTree *
 emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
                             gboolean is_inverted, GCancellable *cancellable)
 {
-  g_autoptr (EmbCallTree) self = g_atomic_rc_box_new0 (EmbCallTree);
   Drafting drafting = { model };
-  Planting planting = { self };
+  EmbCallGrowth growth;
 
-  self->model = emb_model_ref (model);
-  self->is_inverted = is_inverted;
   draft (&drafting, tally, filters, is_inverted, cancellable);
-  emb_column_untyped_grow (&self->nodes.untyped, drafting.drafts.len, sizeof (EmbCallNode));
-  visit_drafts (&drafting, add_node, &planting, cancellable);
-  if (g_cancellable_is_cancelled (cancellable))
-    return NULL;
-
-  close_nodes (&planting, 1);
-  self->nodes.at[0].end = self->nodes.len;
-  if (is_inverted)
-    self->nodes.at[0].self = (EmbWeight){ 0 };
-  return g_steal_pointer (&self);
+  growth = emb_call_growth_begin (model, is_inverted, drafting.drafts.len);
+  visit_drafts (&drafting, add_node, &growth, cancellable);
+  return emb_call_growth_finish (&growth, cancellable);
 }
 
 EmbCallTree *

@@ -93,19 +93,13 @@ add_contention (const EmbContention *contention, guint64 selected_ns, gpointer d
     }
 }
 
-static gint
-compare_uses (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  return emb_compare_keys (b, a, NULL);
-}
-
 EmbLockUses
 emb_locks (const EmbModel *model, const EmbSelection *selection, EmbLocksBy by, GCancellable *cancellable)
 {
   Adding self = { { model }, by };
 
   emb_locks_visit (model, selection, add_contention, &self, cancellable);
-  emb_column_sort (&self.uses, compare_uses, NULL);
+  emb_column_sort (&self.uses, emb_compare_keys_descending, NULL);
   emb_kernel_names_clear (&self.names);
   emb_map_clear (&self.numbers);
   return self.uses;

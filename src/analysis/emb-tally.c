@@ -290,14 +290,8 @@ emb_tally_running (const EmbModel *model, const EmbSelection *selection)
   return tally;
 }
 
-static gint
-compare_descending (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  return emb_compare_keys (b, a, NULL);
-}
-
 void
 emb_tally_sort (EmbTally *self)
 {
-  emb_column_sort (self, compare_descending, NULL);
+  emb_column_sort (self, emb_compare_keys_descending, NULL);
 }

@@ -115,19 +115,13 @@ list_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
                        (EmbWaitRef){ wait->woken_ns - wait->start_ns, ref.thread, ref.index });
 }
 
-static gint
-compare_longest_first (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  return emb_compare_keys (b, a, NULL);
-}
-
 EmbWaitRefs
 emb_waits_list (const EmbModel *model, const EmbSelection *selection)
 {
   EmbWaitRefs refs = { 0 };
 
   emb_waits_visit (model, selection, list_wait, &refs, NULL);
-  emb_column_sort (&refs, compare_longest_first, NULL);
+  emb_column_sort (&refs, emb_compare_keys_descending, NULL);
   return refs;
 }
 

@@ -74,3 +74,9 @@ emb_compare_keys (gconstpointer a, gconstpointer b, gpointer unused)
 {
   return EMB_COMPARE (*(const guint64 *) a, *(const guint64 *) b);
 }
+
+gint
+emb_compare_keys_descending (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return emb_compare_keys (b, a, NULL);
+}

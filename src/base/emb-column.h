@@ -97,3 +97,4 @@ emb_upper_bound (gconstpointer items, gsize n_items, gsize item_size, guint64 ke
 
 /* Orders items by their leading guint64, for emb_column_sort(). */
 gint emb_compare_keys (gconstpointer a, gconstpointer b, gpointer unused);
+gint emb_compare_keys_descending (gconstpointer a, gconstpointer b, gpointer unused);

@@ -79,7 +79,7 @@ emb_text_printable (const char *text)
 
   for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
     {
-      gunichar c = g_ascii_isprint (*at) ? (gunichar) *at : g_utf8_get_char (at);
+      gunichar c = g_utf8_get_char (at);
 
       if (g_ascii_isprint (*at))
         g_string_append_c (result, *at);

@@ -30,12 +30,6 @@ emb_listing_free (EmbListing *self)
   g_free (self);
 }
 
-static gint
-compare_heat (gconstpointer a, gconstpointer b, gpointer unused)
-{
-  return emb_compare_keys (b, a, NULL);
-}
-
 static EmbListing *
 rank_rows (EmbListing *self)
 {
@@ -44,7 +38,7 @@ rank_rows (EmbListing *self)
         && emb_annotation_get_heat (self->annotation, self->rows.at[i].cost) > 0)
       emb_column_append (&self->hot_rows,
                          (EmbHotRow){ emb_annotation_get_heat (self->annotation, self->rows.at[i].cost), i });
-  emb_column_sort (&self->hot_rows, compare_heat, NULL);
+  emb_column_sort (&self->hot_rows, emb_compare_keys_descending, NULL);
   return self;
 }
 

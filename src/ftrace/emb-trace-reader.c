@@ -38,8 +38,7 @@ typedef struct
   guint64 size; /* of all files; 0 while they grow */
   EMB_COLUMN (EmbTraceStream *) sources;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
-  EMB_COLUMN (guint8)
-  payload; /* of the event in hand, if its batch may be gone by the time it is delivered */
+  EMB_COLUMN (guint8) payload;     /* of the event in hand, if its batch may go before it is delivered */
   EmbEvent event;
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
@@ -65,15 +64,20 @@ reader_clear (Reader *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
 
+static gboolean
+is_usual_tid (const EmbField *field)
+{
+  return field->place == EMB_FIELD_INLINE && field->offset == EMB_TRACE_TID_OFFSET && field->size == 4
+         && field->item_size == 4;
+}
+
 static Decoder *
 decoder_new (const EmbFormat *format)
 {
   Decoder *decoder = g_new0 (Decoder, 1);
 
   *decoder = (Decoder){ format,
-                        format != NULL && format->pid.place == EMB_FIELD_INLINE
-                            && format->pid.offset == EMB_TRACE_TID_OFFSET && format->pid.size == 4
-                            && format->pid.item_size == 4,
+                        format != NULL && is_usual_tid (&format->pid),
                         NO_TYPE,
                         G_MAXUINT,
                         emb_sched_fields_find (format),

@@ -8,8 +8,7 @@
 #include "base/emb-parallel.h"
 
 #define CHUNK_COUNT_SIZE 4
-#define CHUNK_HEADER_SIZE EMB_TRACE_CHUNK_HEADER_SIZE
-#define CHUNK_PROBE_SIZE (CHUNK_HEADER_SIZE + 4)
+#define CHUNK_PROBE_SIZE (EMB_TRACE_CHUNK_HEADER_SIZE + 4)
 
 /* The streams share this much for each core among the batches that they read ahead. */
 #define LOOKAHEAD_SIZE ((gsize) 256 * 1024)
@@ -120,7 +119,7 @@ add_pages (EmbTraceStream *self, EmbTraceBatch *batch)
 static gboolean
 parse_chunk_header (EmbTraceStream *self, const guint8 *probe, guint32 *stored_size, guint32 *size)
 {
-  const guint8 *data = probe + CHUNK_HEADER_SIZE;
+  const guint8 *data = probe + EMB_TRACE_CHUNK_HEADER_SIZE;
 
   *stored_size = emb_load (probe, 4, self->streams->container->meta->big_endian);
   *size = emb_load (probe + 4, 4, self->streams->container->meta->big_endian);
@@ -179,7 +178,7 @@ add_chunk (EmbTraceStream *self, EmbTraceBatch *batch, GError **error)
       skip_damage (self);
       return TRUE;
     }
-  if (self->position + CHUNK_HEADER_SIZE + stored_size > self->end)
+  if (self->position + EMB_TRACE_CHUNK_HEADER_SIZE + stored_size > self->end)
     {
       if (self->end == container->file->size)
         stop_early (self);
@@ -197,9 +196,9 @@ add_chunk (EmbTraceStream *self, EmbTraceBatch *batch, GError **error)
                             container->builder->n_rows, error))
     return FALSE;
 
-  add_piece (self, batch, (EmbTracePiece){ self->position + CHUNK_HEADER_SIZE, stored_size, size },
+  add_piece (self, batch, (EmbTracePiece){ self->position + EMB_TRACE_CHUNK_HEADER_SIZE, stored_size, size },
              emb_store_add_chunk (container->builder->model->store, container->file, self->buffer->codec,
-                                  self->position + CHUNK_HEADER_SIZE, stored_size, size));
+                                  self->position + EMB_TRACE_CHUNK_HEADER_SIZE, stored_size, size));
   return TRUE;
 }
 

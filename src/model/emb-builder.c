@@ -241,7 +241,8 @@ emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
                                    + self->n_pending,
                                error))
     return FALSE;
-  self->listener.progress (fraction, self->listener.data);
+  if (self->listener.progress != NULL)
+    self->listener.progress (fraction, self->listener.data);
   return !g_cancellable_set_error_if_cancelled (self->listener.cancellable, error);
 }
 

@@ -10,7 +10,7 @@ typedef struct
 {
   guint32 kinds; /* a bit for each EmbEventKind that `event` wants */
   void (*event) (const EmbEvent *event, gpointer data);
-  void (*progress) (double fraction, gpointer data); /* negative while the end is not in sight */
+  void (*progress) (double fraction, gpointer data); /* negative while no end is in sight; may be NULL */
   void (*pause) (gpointer data);                     /* a stream has delivered all it can for now */
   gpointer data;
   GCancellable *cancellable;

@@ -321,17 +321,11 @@ emb_perf_read (EmbBuilder *builder, EmbImages *images, EmbReader *reader, GError
   return read_from (builder, images, reader, NULL, error);
 }
 
-static void
-ignore_progress (double fraction, gpointer data)
-{
-}
-
 gboolean
 emb_perf_read_for_copier (EmbPerfCopier *copier, EmbFile *file, const char *folder, GCancellable *cancellable,
                           GError **error)
 {
-  g_autoptr (EmbBuilder) builder =
-      emb_builder_new (&(EmbListener){ .progress = ignore_progress, .cancellable = cancellable });
+  g_autoptr (EmbBuilder) builder = emb_builder_new (&(EmbListener){ .cancellable = cancellable });
   g_autoptr (EmbReader) reader = emb_reader_new_for_range (file, 0, file->size);
   g_auto (EmbPerf) self = { builder, copier, .events.builder = builder, .machine = { builder } };
 

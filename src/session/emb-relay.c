@@ -210,7 +210,8 @@ emb_relay_run (EmbBuilder *builder, guint n_readers, EmbRelayFunc read, gpointer
   self.running = &self.home;
   current = &self;
   builder->listener.yield = on_yield;
-  builder->listener.progress = on_progress;
+  if (self.listener.progress != NULL)
+    builder->listener.progress = on_progress;
   g_cancellable_cancel (cancelled);
 
   start (&self);

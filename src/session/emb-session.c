@@ -210,11 +210,6 @@ on_event (const EmbEvent *event, gpointer data)
     g_signal_emit (self, signals[SIGNAL_EVENT], details[event->kind], event);
 }
 
-static void
-ignore_progress (double fraction, gpointer data)
-{
-}
-
 /* The reading goes on meanwhile. Whatever is wrong with the file is for that to report. */
 static gpointer
 read_excerpt (gpointer data)
@@ -243,8 +238,7 @@ on_progress (double fraction, gpointer data)
   if (elapsed_us > EXCERPT_AFTER_US && self->builder->n_gzip_bytes == NULL && fraction >= 0 && fraction < 0.5
       && (double) elapsed_us > fraction * G_TIME_SPAN_SECOND)
     {
-      EmbListener listener = { .progress = ignore_progress,
-                               .data = self,
+      EmbListener listener = { .data = self,
                                .cancellable = g_cancellable_new (),
                                .excerpt_size = EXCERPT_SIZE };
 

@@ -334,9 +334,11 @@ find_rule_at (EmbImage *self, guint64 address)
   if (number == 0)
     {
       if (rule == NULL && self->has_debug_frames)
-        emb_image_finish (self);
-      if (rule == NULL && self->has_debug_frames && self->dwarf != NULL)
-        rule = emb_unwind_rule_new (emb_dwarf_get_cfi (self->dwarf), address);
+        {
+          emb_image_finish (self);
+          if (self->dwarf != NULL)
+            rule = emb_unwind_rule_new (emb_dwarf_get_cfi (self->dwarf), address);
+        }
       g_ptr_array_add (self->rules, rule);
       emb_map_set (&self->rule_numbers, address, self->rules->len);
     }
