@@ -37,6 +37,7 @@ core_library = static_library(
   files(
     'base/emb-codec.c',
     'base/emb-column.c',
+    'base/emb-draft.c',
     'base/emb-error.c',
     'base/emb-file.c',
     'base/emb-map.c',

@@ -161,6 +161,9 @@ test_flight_recorder_and_closing (void)
     return;
   window = driver_open (NULL, NULL);
   dialog = open_dialog (window);
+  driver_click_label (dialog, "Which code takes the time?");
+  driver_settle (window);
+  g_assert_true (GTK_IS_TEXT (gtk_window_get_focus (GTK_WINDOW (dialog))));
   driver_click_label (dialog, "Flight Recorder");
   launch (dialog, "./app first:100; touch warm; ./app until:never");
   wait_until (find_label (window, "Ready for a Snapshot") != NULL && g_file_test ("warm", G_FILE_TEST_EXISTS)
@@ -193,9 +196,24 @@ test_closing_after_the_end (void)
   gtk_window_close (GTK_WINDOW (window));
   wait_until (find_dialog (ADW_TYPE_MESSAGE_DIALOG) != NULL);
   g_assert_true (g_file_set_contents ("ended", "", 0, NULL));
-  wait_until (find_label (window, "The command exited with status 0") != NULL);
+  wait_until (find_label (window, "The command has finished") != NULL);
   driver_click_label (find_dialog (ADW_TYPE_MESSAGE_DIALOG), "Stop and Close");
   wait_until (window == NULL);
+}
+
+static void
+test_partner_of_another_time (void)
+{
+  EmbWindow *window = driver_open (NULL, NULL);
+
+  g_assert_no_errno (symlink (data_path ("fp.data"), "pair.perf.data"));
+  g_assert_no_errno (symlink (data_path ("sched.dat"), "pair.trace.dat"));
+  emb_window_open (window, "pair.perf.data");
+  wait_until (find_dialog (ADW_TYPE_MESSAGE_DIALOG) != NULL);
+  g_assert_nonnull (find_label (find_dialog (ADW_TYPE_MESSAGE_DIALOG), "“pair.trace.dat” Is Left Out"));
+  driver_click_label (find_dialog (ADW_TYPE_MESSAGE_DIALOG), "Close");
+  wait_until (find_label (window, "*1536 samples*") != NULL);
+  driver_close (window);
 }
 
 static gboolean
@@ -219,7 +237,7 @@ test_find_fix_and_compare (void)
   build ("stages.c", "-DPARSE_ROUNDS=8", "stages");
   window = driver_open (NULL, NULL);
   launch (open_dialog (window), "./stages");
-  wait_for_end (window, "The command exited with status 0");
+  wait_for_end (window, "The command has finished");
   driver_click_label (window, "Source");
   wait_until (is_at_line (window, "STAGE (parse)"));
 
@@ -273,5 +291,6 @@ main (int argc, char **argv)
   g_test_add_func ("/window/record/closing-after-the-end", test_closing_after_the_end);
   g_test_add_func ("/window/record/find-fix-and-compare", test_find_fix_and_compare);
   g_test_add_func ("/window/record/counters", test_counters);
+  g_test_add_func ("/window/record/partner-of-another-time", test_partner_of_another_time);
   return g_test_run ();
 }

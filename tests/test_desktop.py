@@ -22,6 +22,9 @@ def prefix():
     # With a destdir, meson leaves these steps to the package manager.
     tool("update-mime-database", found / "share/mime")
     tool("update-desktop-database", found / "share/applications")
+    if not (Path("/") / found.relative_to(stage) / f"share/glib-2.0/schemas/{ID}.gschema.xml").exists():
+        unfinished = run(program=found / "bin/emberline", env={"XDG_DATA_DIRS": f"{found}/share"}, status=1)
+        assert "glib-compile-schemas" in unfinished.stderr
     tool("glib-compile-schemas", "--strict", found / "share/glib-2.0/schemas")
     service = found / f"share/dbus-1/services/{ID}.service"
     service.write_text(service.read_text().replace("Exec=", f"Exec={stage}"))

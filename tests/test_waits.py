@@ -84,6 +84,20 @@ def test_selection_cuts_the_periods():
           [("client in futex_wait", "journal from futex_wake", 10 * MS)])
 
 
+def test_groups_read_differently():
+    text = Text().switch(0, 0, "R", 1).switch(0, 0, "R", 2, cpu=1)
+    for i, (callers, is_woken) in enumerate(((["load"], True), (["load"], False), (["load"], True), (["save"], False),
+                                             (["walk", "walk"], True), (["walk"], True))):
+        text.switch(10 * i + 1, 1, "S", 0, stack=["__schedule", "futex_wait", *callers, "entry"])
+        if is_woken:
+            text.wake(10 * i + 9 - i, 2, 1, cpu=1)
+        text.switch(10 * i + 9 - i, 0, "R", 1)
+    text.switch(60, 1, "S", 0, stack=["__schedule", "futex_wait", "save", "entry"]).event(70, 0, "cpu_idle: state=1 cpu_id=0")
+    equal(pick([row for row in rows("waits", text.save(), "--by=stack") if not row["is_part"]], "sleeper", "waker"),
+          [("client in futex_wait, via load", "mostly journal"), ("client in futex_wait, via save", "not recorded"),
+           ("client in futex_wait, via walk (stack 1)", "journal"), ("client in futex_wait, via walk (stack 2)", "journal")])
+
+
 def test_sleeps_are_sized_by_time():
     text = Text().switch(0, 0, "R", 1)
     for i in range(1000):
@@ -221,6 +235,10 @@ def test_switch_records_with_stacks_from_the_software_event():
     client = threads(p.save())[1]
     equal((states(client), client["migrations"]), ([7, 3, 40, 0, 0], 1))
     equal(folded("perf.data", "--weight=off-cpu"), {"client;[a]": 40 * MS, "client": 3 * MS})
+
+
+def test_switches_are_no_samples_of_the_kernel():
+    equal(sum(pick(info(DATA / "two-ways.data")["binaries"], "samples")), 266)
 
 
 def test_recording_without_switches_is_refused():

@@ -11,10 +11,20 @@ emb_binary_uses (const EmbModel *model)
   EmbBinaryUses uses = { 0 };
   g_autofree guint32 *by_stack = g_new0 (guint32, model->stacks.len);
   g_autofree guint32 *by_frame = g_new0 (guint32, model->frames.len);
-  gsize n_kept = 0;
+  gsize n_kept = 0, n_counted = 0;
+  gboolean has_profile = FALSE, has_log = FALSE;
 
+  for (const EmbEventType *type = model->types.at; type < model->types.at + model->types.len; type++)
+    {
+      has_profile |= type->is_sampled && type->n_rows > 0;
+      has_log |= !type->is_sampled && type->n_rows > 0;
+    }
   for (gsize row = 0; row < model->rows.stack.len; row++)
-    by_stack[emb_rows_get_stack (&model->rows, row)]++;
+    if (!has_profile || !has_log || model->types.at[emb_rows_get_type (&model->rows, row)].is_sampled)
+      {
+        by_stack[emb_rows_get_stack (&model->rows, row)]++;
+        n_counted++;
+      }
   for (gsize stack = 0; stack < model->stacks.len; stack++)
     by_frame[model->stacks.at[stack].frame] += by_stack[stack];
 
@@ -25,8 +35,9 @@ emb_binary_uses (const EmbModel *model)
       EmbBinaryUse *use = &uses.at[model->frames.at[frame].binary];
 
       use->n_samples += by_frame[frame];
+      use->share = (double) use->n_samples / (double) MAX (n_counted, 1);
       if (model->names.functions.at[line->function].name == NULL)
-        use->n_unnamed += by_frame[frame];
+        use->unnamed_share += by_frame[frame] / (double) MAX (n_counted, 1);
     }
   for (guint32 id = 0; id < model->binaries.len; id++)
     if (model->binaries.at[id].symbols > EMB_SYMBOLS_RECORDED)
@@ -68,6 +79,8 @@ emb_binary_get_problem (const EmbBinary *self)
     case EMB_SYMBOLS_MISMATCH:
       return _ ("No function names: what is on this machine is not what ran.");
     case EMB_SYMBOLS_MISSING:
+      if (self->kind == EMB_BINARY_KERNEL)
+        return _ ("No function names: nothing on this machine is known to match the recorded kernel.");
       return self->kind == EMB_BINARY_ANONYMOUS ? _ ("No function names: there is no perf map or jitdump.")
                                                 : _ ("No function names: not found on this machine.");
     default:

@@ -6,13 +6,15 @@
 typedef struct
 {
   guint64 n_samples; /* that fell in it */
-  guint64 n_unnamed; /* of those */
+  double share;
+  double unnamed_share; /* also of all samples */
   guint32 binary;
 } EmbBinaryUse;
 
 typedef EMB_COLUMN (EmbBinaryUse) EmbBinaryUses;
 
-/* Those whose names were looked for; the busiest first. */
+/* Those whose names were looked for; the busiest first. Trace events, which all lie in the kernel, count only
+ * where nothing was sampled. */
 EmbBinaryUses emb_binary_uses (const EmbModel *model);
 
 static inline void

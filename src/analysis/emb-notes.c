@@ -147,7 +147,7 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
     case EMB_FLAW_STACK_COPY_ENDED:
       add (
           notes, EMB_NOTE_STACKS,
-          _ ("Record with larger copies, up to “--call-graph dwarf,65528”. Callers on another stack, as with sigaltstack(), are never copied."),
+          _ ("Record with larger copies: “Unwound, very deep”, or “--call-graph dwarf,65528”. Callers on another stack, as with sigaltstack(), are never copied."),
           ngettext ("%s stack was deeper than its copy; it is shown under [truncated].",
                     "%s stacks were deeper than their copies; they are shown under [truncated].", n),
           count);
@@ -184,7 +184,7 @@ is_troubled (const EmbModel *model, const EmbBinaryUse *use)
 
   if (binary->symbols == EMB_SYMBOLS_STRIPPED || binary->kind == EMB_BINARY_VDSO
       || binary->kind == EMB_BINARY_ANONYMOUS)
-    return binary->symbols == EMB_SYMBOLS_AMBIGUOUS || use->n_unnamed * 100 > model->rows.time.len;
+    return binary->symbols == EMB_SYMBOLS_AMBIGUOUS || use->unnamed_share > 0.01;
   return binary->symbols >= EMB_SYMBOLS_AMBIGUOUS;
 }
 
@@ -215,7 +215,7 @@ describe_binaries (GPtrArray *notes, const EmbModel *model, EmbBinaryUses uses)
           is_told[i] = TRUE;
           if (n++ >= MAX_NAMED_BINARIES)
             continue;
-          share = emb_text_percent ((double) uses.at[i].n_samples, (double) model->rows.time.len);
+          share = emb_text_percent (uses.at[i].share, 1);
           g_string_append_printf (list, "%s%s", n > 1 ? ", " : "", emb_binary_get_label (other));
           if (uses.at[i].n_samples > 0)
             g_string_append_printf (list, n == 1 ? _ (" (%s of samples)") : " (%s)", share);

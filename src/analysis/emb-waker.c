@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/emb-map.h"
 #include "base/emb-text.h"
 
 #define INTERRUPT_ROLES (EMB_ROLE_HARD_INTERRUPT | EMB_ROLE_SOFT_INTERRUPT)
@@ -225,9 +226,47 @@ emb_path_find_caller (EmbKernelNames *names, guint32 path, guint32 root)
   return found.program != 0 ? found.program : emb_path_find_call (names, path, root);
 }
 
+void
+emb_paths_tell_apart (const EmbModel *model, guint32 *paths, guint n_paths)
+{
+  /* By function: how many paths have it, and the last of those, from 1. */
+  g_auto (EmbMap) counts = { 0 };
+  g_auto (EmbMap) latest = { 0 };
+
+  for (guint i = 0; i < n_paths; i++)
+    for (guint32 path = paths[i]; path != 0; path = get_parent (model, path))
+      {
+        guint32 function = model->names.paths.at[path].function;
+
+        if (emb_map_get (&latest, function) != i + 1)
+          emb_map_set (&counts, function, emb_map_get (&counts, function) + 1);
+        emb_map_set (&latest, function, i + 1);
+      }
+  for (guint i = 0; i < n_paths; i++)
+    {
+      guint32 rarest = 0;
+      guint64 least = emb_pair (n_paths, 0);
+
+      for (guint32 path = paths[i]; path != 0; path = get_parent (model, path))
+        {
+          /* Of two that are as rare, the program's says more than the kernel's. */
+          guint64 rank = emb_pair (emb_map_get (&counts, model->names.paths.at[path].function),
+                                   get_binary_kind (model, path) >= EMB_BINARY_KERNEL);
+
+          if (rank < least && emb_model_get_leaf (model, path)->name != NULL)
+            {
+              least = rank;
+              rarest = path;
+            }
+        }
+      paths[i] = rarest;
+    }
+}
+
 const char *
 emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function)
 {
+  static const char *const clones[] = { ".constprop.", ".isra.", ".part.", ".lto_priv." };
   const char *name = function->short_label;
 
   if (function->name == NULL || emb_binary_is_kernel (&model->binaries.at[function->binary]))
@@ -237,7 +276,16 @@ emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function)
     name += strlen ("GI") + strspn (name + strlen ("GI"), "_");
   if (name != function->short_label && g_str_has_prefix (name, "libc_"))
     name += strlen ("libc_");
-  return name[0] != '\0' ? name : function->short_label;
+  if (name[0] == '\0')
+    return function->short_label;
+  for (guint i = 0; i < G_N_ELEMENTS (clones); i++)
+    if (strstr (name, clones[i]) != NULL)
+      {
+        g_autofree char *original = g_strndup (name, strstr (name, clones[i]) - name);
+
+        name = g_intern_string (original);
+      }
+  return name;
 }
 
 static const char *

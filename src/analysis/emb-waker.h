@@ -32,7 +32,12 @@ guint32 emb_path_find_call (EmbKernelNames *names, guint32 path, guint32 root);
 /* The program's own function that made that call, or else the same as emb_path_find_call(). */
 guint32 emb_path_find_caller (EmbKernelNames *names, guint32 path, guint32 root);
 
-/* The name of a function as the programmer wrote it, without the C library's internal prefixes. */
+/* Replaces each of @paths by the part of it that ends in the named function which the fewest of the others
+ * have; by 0 if they all have all of its functions. */
+void emb_paths_tell_apart (const EmbModel *model, guint32 *paths, guint n_paths);
+
+/* The name of a function as the programmer wrote it, without the C library's prefixes and the compiler's
+ * suffixes. */
 const char *emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function);
 
 /* "client waited 39 ms in pthread_mutex_lock; woken by journal from flush_journal", and how long it then

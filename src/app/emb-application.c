@@ -184,6 +184,13 @@ emb_application_handle_local_options (GApplication *application, GVariantDict *o
       g_print ("emberline %s\n", EMB_VERSION);
       return EXIT_SUCCESS;
     }
+  if (!emb_settings_are_installed ())
+    {
+      g_printerr (
+          "%s: %s\n", g_get_prgname (),
+          _ ("The installation is not finished. Run “glib-compile-schemas” on its share/glib-2.0/schemas, and add its share to XDG_DATA_DIRS."));
+      return EXIT_FAILURE;
+    }
   if (!check_path (options, "sysroot", G_FILE_TEST_IS_DIR, _ ("There is no such folder."))
       || !check_path (options, "kallsyms", G_FILE_TEST_IS_REGULAR, _ ("There is no such file.")))
     return EXIT_USAGE;

@@ -8,7 +8,7 @@
 #include "base/emb-text.h"
 
 #define MIN_CHIP_LENGTH 14
-#define MAX_CHIP_LENGTH 32
+#define MAX_CHIP_LENGTH 44
 
 /* The stack filters follow the last of these, by their number. */
 typedef enum

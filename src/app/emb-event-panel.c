@@ -14,7 +14,6 @@
 #define MAX_SCANNED_ROWS 1000000
 #define MAX_FIELDS 256
 #define MAX_FRAMES 256
-#define MAX_VALUE_LENGTH 4096
 
 struct _EmbEventPanel
 {
@@ -30,13 +29,6 @@ emb_event_panel_shows (const EmbSubject *subject)
 {
   return subject->kind == EMB_SUBJECT_PLAIN ? subject->function == 0 && subject->end_ns != 0
                                             : subject->kind != EMB_SUBJECT_WAIT;
-}
-
-static char *
-dup_short (const char *text)
-{
-  return g_utf8_strlen (text, -1) <= MAX_VALUE_LENGTH ? g_strdup (text)
-                                                      : g_utf8_substring (text, 0, MAX_VALUE_LENGTH);
 }
 
 static void
@@ -55,7 +47,7 @@ add_field (GtkBox *panel, const EmbModel *model, EmbFieldId id, EmbCursor payloa
   GtkWidget *row, *button;
 
   emb_field_print (field, payload, value);
-  emb_panel_add_fact (panel, field->name, dup_short (value->str));
+  emb_panel_add_fact (panel, field->name, g_strdup (value->str));
   row = gtk_widget_get_last_child (GTK_WIDGET (panel));
   g_object_set (gtk_widget_get_first_child (row), "ellipsize", PANGO_ELLIPSIZE_END, "width-chars",
                 (int) MIN (strlen (field->name), 12), NULL);
@@ -102,10 +94,9 @@ show_event (GtkBox *panel, const EmbModel *model, gsize row)
   g_autoptr (GBytes) bytes = format != NULL ? emb_model_dup_payload (model, row) : NULL;
   EmbCursor payload = emb_cursor_for_bytes (bytes, format != NULL && format->big_endian);
   g_autofree char *wording = bytes != NULL ? emb_describe_payload (format, payload) : NULL;
-  g_autofree char *subtitle = wording != NULL && wording[0] != '\0' ? dup_short (wording) : NULL;
   guint32 stack = emb_rows_get_stack (&model->rows, row);
 
-  emb_panel_add_title (panel, type->name, subtitle);
+  emb_panel_add_title (panel, type->name, wording != NULL && wording[0] != '\0' ? wording : NULL);
   emb_panel_add_fact (panel, _ ("Time"), emb_describe_event_time (model, event.start_ns));
   add_place (panel, model, event.task, event.cpu);
   if (type->is_sampled)
@@ -198,9 +189,7 @@ show_stretch (GtkBox *panel, const EmbTracks *tracks, const EmbSubject *subject)
                      && item.start_ns == spot.start_ns && spot.end_ns > spot.start_ns;
   gboolean is_slice = is_item && spot.track->kind == EMB_TRACK_SLICES;
 
-  g_autofree char *name = is_item ? dup_short (item.name) : NULL;
-
-  emb_panel_add_title (panel, is_item ? name : _ ("Moment"), place);
+  emb_panel_add_title (panel, is_item ? item.name : _ ("Moment"), place);
   if (spot.end_ns - spot.start_ns > 1)
     emb_panel_add_fact (panel, _ ("Duration"),
                         is_item && item.is_cut ? g_strdup_printf (_ ("at least %s"), length)

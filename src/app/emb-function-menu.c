@@ -80,9 +80,7 @@ append (GMenu *menu, const char *label, const char *action, GVariant *target)
 static char *
 describe_collapse (const char *binary)
 {
-  g_autofree char *printable = emb_text_printable (binary);
-  g_autofree char *shorter =
-      g_utf8_substring (printable, 0, MIN (g_utf8_strlen (printable, -1), MAX_NAME_LENGTH));
+  g_autofree char *shorter = emb_text_excerpt (binary, MAX_NAME_LENGTH);
   g_autoptr (GString) name = g_string_new (shorter);
 
   /* One underscore would mark a mnemonic. */

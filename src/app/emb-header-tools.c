@@ -111,6 +111,16 @@ add_note (EmbHeaderTools *self, GtkWidget *first, const char *details, const cha
   gtk_box_append (self->note_list, box);
 }
 
+/* Here, buttons stand for the options that a remedy names in parentheses. */
+static char *
+dup_remedy (const EmbBinary *binary)
+{
+  const char *remedy = emb_binary_get_remedy (binary);
+  g_auto (GStrv) parts = remedy != NULL ? g_regex_split_simple (" \\(--[a-z]+\\)", remedy, 0, 0) : NULL;
+
+  return parts != NULL ? g_strjoinv (NULL, parts) : NULL;
+}
+
 static void
 add_binaries (EmbHeaderTools *self, const EmbAnswer *answer)
 {
@@ -127,8 +137,8 @@ add_binaries (EmbHeaderTools *self, const EmbAnswer *answer)
     {
       const EmbBinary *binary = &model->binaries.at[answer->binaries.at[i].binary];
       g_autofree char *description = emb_binary_describe (binary);
-      g_autofree char *share =
-          emb_text_percent ((double) answer->binaries.at[i].n_samples, (double) model->rows.time.len);
+      g_autofree char *share = emb_text_percent (answer->binaries.at[i].share, 1);
+      g_autofree char *remedy = dup_remedy (binary);
       GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6),
                 *name = emb_label_new (emb_binary_get_label (binary), "name");
       GtkWidget *icon = gtk_image_new_from_icon_name (
@@ -139,7 +149,7 @@ add_binaries (EmbHeaderTools *self, const EmbAnswer *answer)
       gtk_box_append (GTK_BOX (row), icon);
       gtk_box_append (GTK_BOX (row), name);
       gtk_box_append (GTK_BOX (row), emb_label_new (share, "numeric"));
-      add_note (self, row, description, emb_binary_get_remedy (binary));
+      add_note (self, row, description, remedy);
     }
   if (n_more > 0)
     add_note (self, NULL, more, NULL);

@@ -386,8 +386,8 @@ add_preset (EmbRecordDialog *self, const char *name, const char *question)
 {
   GtkBox *labels = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 2, NULL);
   GtkWidget *first = gtk_widget_get_first_child (GTK_WIDGET (self->presets));
-  GtkWidget *button =
-      g_object_new (GTK_TYPE_TOGGLE_BUTTON, "child", labels, "group", first, "active", first == NULL, NULL);
+  GtkWidget *button = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "child", labels, "group", first, "active",
+                                    first == NULL, "focus-on-click", FALSE, NULL);
 
   gtk_box_append (labels, emb_label_new (name, "heading"));
   gtk_box_append (labels, emb_paragraph_new (question, "caption"));

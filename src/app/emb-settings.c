@@ -20,8 +20,20 @@ find_schema (void)
   g_autofree char *folder = built != NULL ? g_path_get_dirname (built) : g_strdup (EMB_SCHEMA_DIR);
   g_autoptr (GSettingsSchemaSource) source =
       g_settings_schema_source_new_from_directory (folder, NULL, FALSE, NULL);
+  GSettingsSchema *schema =
+      source != NULL ? g_settings_schema_source_lookup (source, EMB_APP_ID, FALSE) : NULL;
+  GSettingsSchemaSource *others = g_settings_schema_source_get_default ();
 
-  return source != NULL ? g_settings_schema_source_lookup (source, EMB_APP_ID, FALSE) : NULL;
+  return schema != NULL || others == NULL ? schema
+                                          : g_settings_schema_source_lookup (others, EMB_APP_ID, TRUE);
+}
+
+gboolean
+emb_settings_are_installed (void)
+{
+  g_autoptr (GSettingsSchema) schema = find_schema ();
+
+  return schema != NULL;
 }
 
 static void
@@ -42,7 +54,7 @@ emb_settings_get (void)
   if (settings != NULL)
     return settings;
   schema = find_schema ();
-  settings = schema != NULL ? g_settings_new_full (schema, NULL, NULL) : g_settings_new (EMB_APP_ID);
+  settings = g_settings_new_full (schema, NULL, NULL);
   g_signal_connect (settings, "changed::debuginfod-servers", G_CALLBACK (set_servers), NULL);
   set_servers (settings);
   return settings;

@@ -5,6 +5,9 @@
 
 #include "symbols/emb-source-text.h"
 
+/* Nothing else here may be used unless they are. */
+gboolean emb_settings_are_installed (void);
+
 GSettings *emb_settings_get (void);
 
 /* Sets the folders of @options, and whether to download, to what the user prefers. */

@@ -18,7 +18,7 @@ struct _EmbSheetPage
   EmbDocument *document;
   EmbQuery *query;
   Settings settings;
-  GtkWidget *modes[EMB_MAX_SHEET_MODES];
+  GtkToggleButton *modes[EMB_MAX_SHEET_MODES];
   GtkWidget *mode_box;
   GtkWidget *option;
   GtkWidget *totals;
@@ -52,7 +52,7 @@ update_bar (EmbSheetPage *self)
 
   for (guint i = 0; i < EMB_MAX_SHEET_MODES && self->modes[i] != NULL; i++)
     {
-      gtk_widget_set_visible (self->modes[i], has_mode (self, i));
+      gtk_widget_set_visible (GTK_WIDGET (self->modes[i]), has_mode (self, i));
       n_modes += has_mode (self, i);
     }
   gtk_widget_set_visible (self->mode_box, n_modes > 1);
@@ -91,7 +91,7 @@ static void
 on_controls_changed (EmbSheetPage *self)
 {
   for (guint i = 0; i < EMB_MAX_SHEET_MODES && self->modes[i] != NULL; i++)
-    if (gtk_toggle_button_get_active (GTK_TOGGLE_BUTTON (self->modes[i])))
+    if (gtk_toggle_button_get_active (self->modes[i]))
       self->settings.mode = i;
   self->settings.option = gtk_check_button_get_active (GTK_CHECK_BUTTON (self->option));
   emb_query_restart (self->query);
@@ -134,10 +134,9 @@ add_modes (EmbSheetPage *self)
     self->settings.mode++;
   for (guint i = 0; modes[i].title != NULL; i++)
     {
-      self->modes[i] = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", _ (modes[i].title), "group",
-                                     i > 0 ? self->modes[0] : NULL, "active", i == self->settings.mode, NULL);
+      self->modes[i] = emb_bar_add_choice (GTK_BOX (self->mode_box), _ (modes[i].title), self->modes[0]);
+      gtk_toggle_button_set_active (self->modes[i], i == self->settings.mode);
       g_signal_connect_swapped (self->modes[i], "clicked", G_CALLBACK (on_controls_changed), self);
-      gtk_box_append (GTK_BOX (self->mode_box), self->modes[i]);
     }
 }
 
@@ -147,7 +146,7 @@ make_bar (EmbSheetPage *self)
   const EmbSheetPageKind *kind = self->settings.kind;
   GtkWidget *bar = g_object_new (GTK_TYPE_BOX, "css-classes", (const char *[]){ "bar", "sheet", NULL }, NULL);
 
-  self->mode_box = g_object_new (GTK_TYPE_BOX, "css-classes", (const char *[]){ "linked", NULL }, NULL);
+  self->mode_box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 3);
   add_modes (self);
   self->totals = emb_label_new ("", "dim-label");
   gtk_widget_set_hexpand (self->totals, TRUE);

@@ -31,8 +31,9 @@ char *
 emb_path_dup_display (const char *path)
 {
   const char *rest = g_str_has_prefix (path, g_get_home_dir ()) ? path + strlen (g_get_home_dir ()) : NULL;
-  g_autofree char *short_path =
-      rest != NULL && (rest[0] == '/' || rest[0] == '\0') ? g_strconcat ("~", rest, NULL) : g_strdup (path);
+  g_autofree char *short_path = rest != NULL && (rest[0] == '/' || rest[0] == '\0')
+                                    ? g_build_filename ("~/", rest, NULL)
+                                    : g_strdup (path);
 
   return emb_text_printable (short_path);
 }

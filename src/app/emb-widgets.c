@@ -11,9 +11,7 @@
 GtkWidget *
 emb_label_new (const char *text, const char *css_class)
 {
-  g_autofree char *printable = emb_text_printable (text);
-  g_autofree char *shown =
-      g_utf8_substring (printable, 0, MIN (g_utf8_strlen (printable, -1), MAX_TEXT_LENGTH));
+  g_autofree char *shown = emb_text_excerpt (text, MAX_TEXT_LENGTH);
   GtkWidget *label =
       g_object_new (GTK_TYPE_LABEL, "label", shown, "xalign", 0.0F, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
 

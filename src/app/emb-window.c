@@ -257,14 +257,16 @@ on_session_changed (EmbWindow *self, EmbSession *session)
     }
 }
 
-/* A partner that cannot be read must not keep the user from the file that was asked for. */
+/* A partner that does not fit must not keep the user from the file that was asked for. @cause may be NULL. */
 static void
-open_without_partner (EmbWindow *self, const GError *error)
+open_without_partner (EmbWindow *self, EmbSession *session, const char *cause)
 {
-  const char *const *paths = emb_session_get_paths (self->coming.session);
+  const char *const *paths = emb_session_get_paths (session);
+  g_autofree char *name = emb_text_printable (emb_path_get_name (paths[1]));
+  g_autofree char *heading = g_strdup_printf (_ ("“%s” Is Left Out"), name);
 
-  if (strstr (error->message, paths[1]) != NULL)
-    emb_tell (GTK_WINDOW (self), _ ("One of the Two Files Is Left Out"), error->message);
+  if (cause != NULL)
+    emb_tell (GTK_WINDOW (self), heading, cause);
   emb_window_load (self, emb_session_new (paths[0], &self->symbol_options), EMB_ORIGIN_FILE);
 }
 
@@ -311,10 +313,9 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   recording->is_loading = FALSE;
   if (ok && recording->origin == EMB_ORIGIN_PAIR && has_files_apart (session))
     {
-      emb_tell (GTK_WINDOW (self), _ ("One of the Two Files Is Left Out"),
-                _ ("They were not recorded at the same time."));
-      emb_window_load (self, emb_session_new (emb_session_get_path (session), &self->symbol_options),
-                       EMB_ORIGIN_FILE);
+      open_without_partner (
+          self, session,
+          _ ("It has the same name as the file that you opened, but was not recorded at the same time."));
       return;
     }
   if (ok)
@@ -323,7 +324,9 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   if (!ok)
     {
       if (recording->origin == EMB_ORIGIN_PAIR && recording == &self->coming)
-        open_without_partner (self, error);
+        open_without_partner (
+            self, session,
+            strstr (error->message, emb_session_get_paths (session)[1]) != NULL ? error->message : NULL);
       else if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         show_failure (self, recording->title, error);
       if (recording == &self->shown

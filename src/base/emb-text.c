@@ -91,6 +91,17 @@ emb_text_printable (const char *text)
   return g_string_free (result, FALSE);
 }
 
+char *
+emb_text_excerpt (const char *text, glong max_length)
+{
+  g_autofree char *whole = emb_text_printable (text);
+
+  if (g_utf8_strlen (whole, -1) <= max_length)
+    return g_steal_pointer (&whole);
+  *g_utf8_offset_to_pointer (whole, max_length) = '\0';
+  return g_strconcat (whole, "…", NULL);
+}
+
 /* Puts an ellipsis in place of what stands between @open and @close, after a name, unless it is short. */
 static char *
 elide (const char *name, char open, char close)

@@ -21,6 +21,9 @@ char *emb_text_moment (guint64 ns, guint64 step_ns, guint64 scale_ns);
 /* Replaces control characters with escapes, so that the text is one line and means nothing to a terminal. */
 char *emb_text_printable (const char *text);
 
+/* The same, and beyond @max_length characters an ellipsis stands for the rest. */
+char *emb_text_excerpt (const char *text, glong max_length);
+
 /* A long C++ or Rust name without its template arguments and, if need be, its parameters. For display only.
  */
 char *emb_text_shorten_name (const char *name);

@@ -44,8 +44,7 @@ print_binaries (const EmbModel *model)
   for (gsize i = 0; i < uses.len; i++)
     {
       const EmbBinary *binary = &model->binaries.at[uses.at[i].binary];
-      g_autofree char *share =
-          emb_text_percent ((double) uses.at[i].n_samples, (double) model->rows.time.len);
+      g_autofree char *share = emb_text_percent (uses.at[i].share, 1);
       g_autofree char *heading = g_strdup_printf ("%s: %s", binary->path, share);
       g_autofree char *description = emb_binary_describe (binary);
 

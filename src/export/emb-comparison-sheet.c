@@ -216,7 +216,7 @@ emb_comparison_sheet_new (EmbComparison *comparison, gboolean is_for_terminal)
     { "total_after", NULL, EMB_AS_COUNT },
     { has_functions ? NULL : "total_delta", has_functions ? N_ ("With Calls") : NULL, unit, 9,
       .tip = N_ ("The change of the function and of all that it called") },
-    { "dso", has_functions ? N_ ("Binary") : NULL, EMB_AS_TEXT, EMB_BINARY_WIDTH - 4 },
+    { "dso", has_functions ? N_ ("Binary") : NULL, EMB_AS_TEXT, EMB_BINARY_WIDTH },
     { NULL, is_for_terminal ? name : NULL },
   };
 

@@ -32,26 +32,13 @@ is_input (const char *path, const struct stat *status, const char *const *inputs
   return FALSE;
 }
 
-static int
-open_draft (EmbOutput *self, const struct stat *replaced, int mode)
-{
-  g_autofree char *folder = g_path_get_dirname (self->path);
-  g_autofree char *draft = g_build_filename (folder, ".emberline-XXXXXX", NULL);
-  int fd = g_mkstemp_full (draft, O_WRONLY | O_CLOEXEC, replaced != NULL ? 0600 : mode);
-
-  if (fd >= 0)
-    self->draft = g_steal_pointer (&draft);
-  if (fd >= 0 && replaced != NULL)
-    fchmod (fd, replaced->st_mode & 0777);
-  return fd;
-}
-
 EmbOutput *
 emb_output_open (const char *path, int mode, const char *const *inputs, GError **error)
 {
   g_autoptr (EmbOutput) self = g_new0 (EmbOutput, 1);
   struct stat status;
   gboolean exists = stat (path, &status) == 0;
+  g_autofree char *target = NULL;
   int fd;
 
   if (g_str_equal (path, "-"))
@@ -60,19 +47,26 @@ emb_output_open (const char *path, int mode, const char *const *inputs, GError *
       return g_steal_pointer (&self);
     }
   /* A link stays a link. */
-  self->path = exists && S_ISREG (status.st_mode) ? realpath (path, NULL) : NULL;
-  if (self->path != NULL && is_input (self->path, &status, inputs))
+  target = exists && S_ISREG (status.st_mode) ? realpath (path, NULL) : NULL;
+  if (target != NULL && is_input (target, &status, inputs))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_EXISTS,
                            _ ("This is the recording itself; choose another name."));
       return NULL;
     }
-  if (self->path == NULL)
-    self->path = g_strdup (path);
   if (exists && !S_ISREG (status.st_mode))
     fd = open (path, O_WRONLY | O_CLOEXEC);
+  else if (exists && access (path, W_OK) != 0)
+    fd = -1;
   else
-    fd = exists && access (path, W_OK) != 0 ? -1 : open_draft (self, exists ? &status : NULL, mode);
+    {
+      self->draft = emb_draft_new (target != NULL ? target : path, exists ? 0600 : mode, error);
+      if (self->draft == NULL)
+        return NULL;
+      if (exists)
+        fchmod (self->draft->fd, status.st_mode & 0777);
+      fd = fcntl (self->draft->fd, F_DUPFD_CLOEXEC, 0);
+    }
   self->stream = fd >= 0 ? fdopen (fd, "w") : NULL;
   return self->stream != NULL || emb_fail_with_errno (error) ? g_steal_pointer (&self) : NULL;
 }
@@ -83,11 +77,9 @@ emb_output_commit (EmbOutput *self, GCancellable *cancellable, GError **error)
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
   if (fflush (self->stream) != 0 || ferror (self->stream)
-      || (self->draft != NULL
-          && (fsync (fileno (self->stream)) != 0 || rename (self->draft, self->path) != 0)))
+      || (self->draft != NULL && fsync (self->draft->fd) != 0))
     return emb_fail_with_errno (error);
-  g_clear_pointer (&self->draft, g_free);
-  return TRUE;
+  return self->draft == NULL || emb_draft_commit (self->draft, error);
 }
 
 void
@@ -95,9 +87,6 @@ emb_output_free (EmbOutput *self)
 {
   if (self->stream != NULL && self->stream != stdout)
     fclose (self->stream);
-  if (self->draft != NULL)
-    unlink (self->draft);
-  g_free (self->draft);
-  g_free (self->path);
+  g_clear_pointer (&self->draft, emb_draft_free);
   g_free (self);
 }

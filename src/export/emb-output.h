@@ -1,16 +1,17 @@
-/* A file that appears whole or not at all: it is written under another name, and then renamed. */
+/* Where an export goes: standard output, a device, or a file that appears whole or not at all. */
 #pragma once
 
 #include <gio/gio.h>
 #include <stdio.h>
+
+#include "base/emb-draft.h"
 
 typedef struct
 {
   FILE *stream;
 
   /*< private >*/
-  char *path;
-  char *draft; /* NULL for a pipe or a device, which is written directly */
+  EmbDraft *draft; /* NULL for a pipe or a device, which is written directly */
 } EmbOutput;
 
 /* "-" is standard output. A file that is replaced keeps its permissions; a new one gets @mode less the umask.

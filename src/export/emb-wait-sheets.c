@@ -8,6 +8,7 @@ typedef struct
   EmbWaitRefs waits;
   EmbWaitGroups groups;
   EmbColumn32 row_groups, group_rows;
+  char **sleepers; /* by row; NULL for a branch, which has its parent's */
 
   /* Finding a stack's landmarks fills in `names`. */
   GMutex lock;
@@ -29,6 +30,9 @@ waits_free (gpointer data)
 {
   Waits *self = data;
 
+  for (gsize row = 0; row < self->row_groups.len; row++)
+    g_free (self->sleepers[row]);
+  g_free (self->sleepers);
   emb_column_clear (&self->waits);
   emb_column_clear (&self->groups);
   emb_column_clear (&self->row_groups);
@@ -224,8 +228,8 @@ enum
 };
 
 static const EmbSheetColumn group_columns[] = {
-  { "sleeper", N_ ("Who Waited, and Where"), .expands = TRUE },
-  { "waker", N_ ("Woken By"), .expands = TRUE },
+  { "sleeper", N_ ("Who Waited, and Where"), .width = 36, .expands = TRUE },
+  { "waker", N_ ("Woken By"), .width = 12, .expands = TRUE },
   { "total_ns", N_ ("Total"), EMB_AS_DURATION, .tip = N_ ("Time asleep, within the selected range") },
   { "waits", N_ ("Waits"), EMB_AS_COUNT },
   { "max_ns", N_ ("Longest"), EMB_AS_DURATION },
@@ -242,40 +246,114 @@ get_group (const Waits *self, guint32 row)
 }
 
 static char *
-describe_sleeper (Waits *self, const EmbWaitGroup *group, const EmbWait *wait)
+describe_sleeper (Waits *self, const EmbWaitGroup *group)
 {
-  const char *comm = emb_task_get_label (&self->model->tasks.at[wait->task]);
+  EmbWait wait = emb_wait_ref_get (&group->longest, self->model);
+  const char *comm = emb_task_get_label (&self->model->tasks.at[wait.task]);
   g_autofree char *place = describe_place (self, group->path);
 
-  if (wait->state == EMB_STATE_BLOCKED)
+  if (wait.state == EMB_STATE_BLOCKED)
     return place != NULL ? g_strdup_printf (_ ("%s blocked in %s"), comm, place)
                          : g_strdup_printf (_ ("%s blocked"), comm);
   return place != NULL ? g_strdup_printf (_ ("%s in %s"), comm, place) : g_strdup (comm);
 }
 
+/* Adds to each of @rows, which read alike, a function that sets its stack apart. */
 static void
-set_group_waker (Waits *self, const EmbWaitGroup *group, EmbCell *cell)
+add_landmarks (Waits *self, GArray *rows)
 {
+  g_autofree guint32 *paths = g_new (guint32, rows->len);
+
+  for (guint i = 0; i < rows->len; i++)
+    paths[i] = get_group (self, g_array_index (rows, guint32, i))->path;
+  emb_paths_tell_apart (self->model, paths, rows->len);
+  for (guint i = 0; i < rows->len; i++)
+    if (paths[i] != 0)
+      {
+        char **sleeper = &self->sleepers[g_array_index (rows, guint32, i)];
+        g_autofree char *plain = *sleeper;
+
+        /* Translators: who waited and where, and a function in that stack. */
+        *sleeper = g_strdup_printf (_ ("%s, via %s"), plain, get_name (self->model, paths[i]));
+      }
+}
+
+static void
+add_numbers (Waits *self, GArray *rows)
+{
+  for (guint i = 0; i < rows->len; i++)
+    {
+      char **sleeper = &self->sleepers[g_array_index (rows, guint32, i)];
+      g_autofree char *plain = *sleeper;
+
+      /* Translators: who waited and where, and a number that tells such rows apart. */
+      *sleeper = g_strdup_printf (_ ("%s (stack %u)"), plain, i + 1);
+    }
+}
+
+static void
+reword_alike (Waits *self, void (*reword) (Waits *self, GArray *rows))
+{
+  g_autoptr (GHashTable) sets =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  GHashTableIter iter;
+  GArray *rows;
+
+  for (guint32 row = 0; row < self->row_groups.len; row++)
+    if (self->sleepers[row] != NULL)
+      {
+        rows = g_hash_table_lookup (sets, self->sleepers[row]);
+        if (rows == NULL)
+          g_hash_table_insert (sets, g_strdup (self->sleepers[row]),
+                               rows = g_array_new (FALSE, FALSE, sizeof row));
+        g_array_append_val (rows, row);
+      }
+  g_hash_table_iter_init (&iter, sets);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &rows))
+    if (rows->len > 1)
+      reword (self, rows);
+}
+
+static const char *
+explain_no_waker (const Waits *self, const EmbWaitGroup *group)
+{
+  EmbWait wait = emb_wait_ref_get (&group->longest, self->model);
+
+  if (!wait.is_cut || group->n_wakers > 1)
+    return _ ("not recorded");
+  return wait.end_ns == self->model->end_ns ? _ ("still waiting at the end") : _ ("events were lost");
+}
+
+static void
+set_group_waker (Waits *self, guint32 row, EmbCell *cell)
+{
+  const EmbWaitGroup *group = get_group (self, row);
   const EmbWaitGroup *chief = group->parent == EMB_NO_GROUP ? &self->groups.at[group->main_waker] : group;
   g_autofree char *waker = describe_waker (self, &chief->waker);
+  guint n_others = 0;
 
   if (waker == NULL)
     {
-      EmbWait wait = emb_wait_ref_get (&chief->longest, self->model);
-
-      if (!wait.is_cut)
-        waker = g_strdup (_ ("not recorded"));
-      else
-        waker = g_strdup (wait.end_ns == self->model->end_ns ? _ ("still waiting at the end")
-                                                             : _ ("events were lost"));
+      emb_cell_set_text (cell, explain_no_waker (self, group));
       cell->tone = EMB_TONE_DIM;
+      return;
     }
-  if (group->n_wakers > 1)
+  if (group->n_wakers <= 1)
+    {
+      emb_cell_take_text (cell, g_steal_pointer (&waker));
+      return;
+    }
+  for (guint32 i = 1; i <= group->n_wakers; i++)
+    n_others +=
+        get_group (self, row + i) != chief && get_group (self, row + i)->waker.kind != EMB_WAKER_UNKNOWN;
+  if (n_others > 0)
     emb_cell_take_text (
-        cell, g_strdup_printf (ngettext ("%s and %u other", "%s and %u others", group->n_wakers - 1), waker,
-                               group->n_wakers - 1));
+        cell, g_strdup_printf (ngettext ("%s and %u other", "%s and %u others", n_others), waker, n_others));
+  else if (chief->total_ns > group->total_ns / 2)
+    /* Translators: %s ended these waits; who ended the others is not known. */
+    emb_cell_take_text (cell, g_strdup_printf (_ ("mostly %s"), waker));
   else
-    emb_cell_take_text (cell, g_steal_pointer (&waker));
+    emb_cell_take_text (cell, g_strdup_printf (_ ("partly %s"), waker));
 }
 
 static void
@@ -289,11 +367,12 @@ get_group_cell (gpointer data, guint32 row, guint column, EmbCell *cell)
   switch (column)
     {
     case GROUP_SLEEPER:
-      emb_cell_take_text (cell, describe_sleeper (self, group, &longest));
+      emb_cell_set_text (
+          cell, self->sleepers[group->parent != EMB_NO_GROUP ? self->group_rows.at[group->parent] : row]);
       cell->tone = group->parent != EMB_NO_GROUP ? EMB_TONE_DIM : EMB_TONE_PLAIN;
       break;
     case GROUP_WAKER:
-      set_group_waker (self, group, cell);
+      set_group_waker (self, row, cell);
       break;
     case GROUP_TOTAL:
       emb_cell_set_uint (cell, group->total_ns);
@@ -359,8 +438,15 @@ emb_wait_group_sheet_new (EmbModel *model, const EmbSelection *selection, gboole
       emb_column_append (&self->row_groups, i);
   emb_column_sort (&self->row_groups, compare_groups, self->groups.at);
   emb_column_pad (&self->group_rows, self->groups.len);
+  self->sleepers = g_new0 (char *, self->row_groups.len);
   for (guint32 row = 0; row < self->row_groups.len; row++)
-    self->group_rows.at[self->row_groups.at[row]] = row;
+    {
+      self->group_rows.at[self->row_groups.at[row]] = row;
+      if (get_group (self, row)->parent == EMB_NO_GROUP)
+        self->sleepers[row] = describe_sleeper (self, get_group (self, row));
+    }
+  reword_alike (self, add_landmarks);
+  reword_alike (self, add_numbers);
   return emb_sheet_new (group_columns, self->row_groups.len, &funcs, self);
 }
 

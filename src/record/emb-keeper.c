@@ -2,9 +2,9 @@
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
-
 #include <unistd.h>
 
+#include "base/emb-draft.h"
 #include "base/emb-error.h"
 #include "base/emb-sandbox.h"
 
@@ -44,19 +44,13 @@ typedef struct
 static gboolean
 write_entry (const Entry *entry, const char *path, GError **error)
 {
-  g_autofree char *temporary = g_strconcat (path, ".XXXXXX", NULL);
-  int fd = g_mkstemp_full (temporary, O_WRONLY | O_CLOEXEC, 0600);
-  gboolean ok;
+  g_autoptr (EmbDraft) draft = emb_draft_new (path, 0600, error);
 
-  if (fd < 0)
-    return emb_fail_with_errno (error);
-  ok = (entry->elf != NULL ? emb_file_copy_to (entry->elf->file, entry->elf->file->size, fd, error)
-                           : emb_write_whole (fd, entry->bytes.at, entry->bytes.left, error))
-       && (rename (temporary, path) == 0 || emb_fail_with_errno (error));
-  close (fd);
-  if (!ok)
-    unlink (temporary);
-  return ok;
+  return draft != NULL
+         && (entry->elf != NULL
+                 ? emb_file_copy_to (entry->elf->file, entry->elf->file->size, draft->fd, error)
+                 : emb_write_whole (draft->fd, entry->bytes.at, entry->bytes.left, error))
+         && emb_draft_commit (draft, error);
 }
 
 /* CACHE/NAME/ID/LEAF, and a link to that folder from CACHE/.build-id. */

@@ -259,7 +259,9 @@ emb_target_describe_end (EmbTarget *self, guint timeout_ms, gboolean *has_failed
     return NULL;
   if (WIFSIGNALED (self->status) && self->was_terminated && WTERMSIG (self->status) == SIGTERM)
     return g_strdup (_ ("The command was stopped"));
-  *has_failed = self->status != 0;
+  if (self->status == 0)
+    return g_strdup (_ ("The command has finished"));
+  *has_failed = TRUE;
   if (WIFSIGNALED (self->status))
     return g_strdup_printf (_ ("The command was ended by a signal: %s"),
                             g_strsignal (WTERMSIG (self->status)));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/emb-draft.h"
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
 #include "ftrace/emb-trace-page.h"
@@ -289,20 +290,13 @@ emb_tracer_count_lost (EmbTracer *self)
 gboolean
 emb_tracer_join (EmbTracer *self, GError **error)
 {
-  g_autofree char *temporary = g_strconcat (self->path, ".XXXXXX", NULL);
-  int fd = g_mkstemp_full (temporary, O_WRONLY | O_CLOEXEC, 0600);
-  gboolean ok;
+  g_autoptr (EmbDraft) draft = emb_draft_new (self->path, 0600, error);
+  gboolean ok = draft != NULL && write_header (self, draft->fd, error);
 
-  if (fd < 0)
-    return emb_fail_with_errno (error);
-  ok = write_header (self, fd, error);
   for (guint cpu = 0; ok && cpu < self->sizes.len; cpu++)
-    ok = emb_file_copy_to (self->tail->spools->pdata[cpu], self->sizes.at[cpu], fd, error);
-  ok = ok && (rename (temporary, self->path) == 0 || emb_fail_with_errno (error));
-  close (fd);
-  if (ok)
-    remove_spools (self);
-  else
-    unlink (temporary);
-  return ok;
+    ok = emb_file_copy_to (self->tail->spools->pdata[cpu], self->sizes.at[cpu], draft->fd, error);
+  if (!ok || !emb_draft_commit (draft, error))
+    return FALSE;
+  remove_spools (self);
+  return TRUE;
 }
