@@ -157,6 +157,7 @@ core_library = static_library(
     'analysis/emb-binaries.c',
     'analysis/emb-breakdown.c',
     'analysis/emb-call-index.c',
+    'analysis/emb-call-order.c',
     'analysis/emb-call-tree.c',
     'analysis/emb-comparison-words.c',
     'analysis/emb-comparison.c',

@@ -53,12 +53,83 @@ test_trees (void)
   g_assert_cmpuint (emb_call_tree_descend (answer->tree, 0, 3, 95), ==, 5);
 }
 
-static void
-assert_same_tree (const EmbCallTree *tree, const EmbCallTree *expected)
+static guint32
+find_child (const EmbCallTree *tree, guint32 parent, const char *label, guint32 function)
 {
-  g_assert_cmpuint (tree->max_depth, ==, expected->max_depth);
-  g_assert_cmpmem (tree->nodes.at, tree->nodes.len * sizeof (EmbCallNode), expected->nodes.at,
-                   expected->nodes.len * sizeof (EmbCallNode));
+  const EmbCallNode *nodes = tree->nodes.at;
+  guint32 child = parent + 1;
+
+  for (; child < nodes[parent].end; child = nodes[child].end)
+    if (nodes[child].function == function && g_str_equal (nodes[child].label, label))
+      return child;
+  g_assert_not_reached ();
+}
+
+/* Adds @entry to the total of each node that it passes, and returns the node whose own cost it is. */
+static guint32
+follow_entry (const EmbCallTree *tree, const EmbPath *paths, EmbTallyEntry entry, EmbWeight *totals)
+{
+  const EmbModel *model = tree->model;
+  g_autoptr (GArray) calls = g_array_new (FALSE, FALSE, sizeof (guint32));
+  guint32 node = 0, innermost = 0;
+
+  for (guint32 path = entry.path; path != 0; path = paths[path].parent)
+    g_array_append_val (calls, paths[path].function);
+  if (entry.group != 0)
+    g_array_append_val (calls, node);
+  emb_weight_add (&totals[0], entry.weight);
+  for (guint depth = 0; depth < calls->len; depth++)
+    {
+      guint i = tree->is_inverted ? depth : calls->len - 1 - depth;
+      guint32 function = g_array_index (calls, guint32, i);
+
+      node = find_child (tree, node,
+                         function != 0 ? model->names.functions.at[function].label
+                                       : emb_task_get_label (&model->tasks.at[entry.group]),
+                         function);
+      emb_weight_add (&totals[node], entry.weight);
+      innermost = i == 0 ? node : innermost;
+    }
+  return innermost;
+}
+
+static void
+assert_tree_of_tally (const EmbCallTree *tree, const EmbTally *tally, const EmbStackFilters *filters)
+{
+  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (tree->model, filters);
+  guint32 n_nodes = tree->nodes.len;
+  g_autofree EmbWeight *totals = g_new0 (EmbWeight, n_nodes);
+  g_autofree guint64 *own = g_new0 (guint64, n_nodes);
+
+  for (gsize i = 0; i < tally->len; i++)
+    {
+      EmbTallyEntry entry = tally->at[i];
+
+      entry.path = emb_filtered_paths_get (&filtered, entry.path);
+      own[follow_entry (tree, filtered.paths.at, entry, totals)] += entry.weight.period;
+    }
+  for (guint32 i = 0; i < n_nodes; i++)
+    {
+      EmbCallNode node = tree->nodes.at[i];
+      guint64 offset = node.offset;
+      const char *label = "";
+
+      g_assert_cmpmem (&node.total, sizeof node.total, &totals[i], sizeof *totals);
+      g_assert_cmpuint (node.self.period, ==, i > 0 || !tree->is_inverted ? own[i] : 0);
+      g_assert_true (i == 0 || node.total.n_samples > 0);
+      for (guint32 j = i + 1; j < node.end;)
+        {
+          EmbCallNode child = tree->nodes.at[j];
+
+          g_assert_cmpuint (child.parent, ==, i);
+          g_assert_cmpuint (child.depth, ==, node.depth + 1);
+          g_assert_cmpuint (child.offset, ==, offset);
+          g_assert_cmpstr (child.label, >=, label);
+          offset += child.total.period;
+          label = child.label;
+          j = child.end;
+        }
+    }
 }
 
 /* One answer after another, as in the window, against plain tallies. */
@@ -76,7 +147,6 @@ test_indexed_answers (gconstpointer name)
       gsize row = g_test_rand_int_range (0, (gint32) model->rows.time.len);
       guint32 path = model->names.path_of_stack.at[emb_rows_get_stack (&model->rows, row)];
       g_auto (EmbTally) tally = { 0 };
-      g_autoptr (EmbCallTree) expected = NULL;
       EmbAnswer *answer;
 
       selection->type = emb_rows_get_type (&model->rows, row);
@@ -94,11 +164,8 @@ test_indexed_answers (gconstpointer name)
       answer = emb_answer_new (&question, previous, NULL);
       tally = emb_tally (model, selection, question.merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM,
                          TRUE, NULL);
-      expected = emb_call_tree_new_filtered (model, &tally, &selection->filters, FALSE, NULL);
-      assert_same_tree (answer->tree, expected);
-      emb_call_tree_unref (expected);
-      expected = emb_call_tree_new_filtered (model, &tally, &selection->filters, TRUE, NULL);
-      assert_same_tree (answer->flames, expected);
+      assert_tree_of_tally (answer->tree, &tally, &selection->filters);
+      assert_tree_of_tally (answer->flames, &tally, &selection->filters);
       for (gsize i = 0; i < answer->types.len; i++)
         if (answer->types.at[i].group == (guint32) selection->type)
           g_assert_cmpuint (answer->types.at[i].weight.n_samples, ==, answer->total.n_samples);

@@ -46,6 +46,12 @@ test_payload_blocks (gconstpointer name)
     }
 }
 
+static EmbEventList *
+list_all (EmbModel *model, const EmbSelection *selection, EmbEventCriteria criteria)
+{
+  return emb_event_list_scan (model, selection, &criteria, NULL, G_MAXINT64, NULL);
+}
+
 static void
 test_event_list (void)
 {
@@ -53,11 +59,10 @@ test_event_list (void)
   g_autoptr (EmbEventFilter) filter =
       emb_event_filter_parse ("next_comm ~ \"locker-*\"", &(EmbTextPlace){ 0 }, NULL);
   EmbSelection later = { emb_rows_get_time (&model->rows, 1000), EMB_NO_TIME, 0 };
-  g_autoptr (EmbEventList) all = emb_event_list_new (model, &later, &(EmbEventCriteria){ 0 }, NULL);
-  g_autoptr (EmbEventList) some =
-      emb_event_list_new (model, &EMB_SELECTION_ALL, &(EmbEventCriteria){ filter }, NULL);
-  g_autoptr (EmbEventList) sought = emb_event_list_new (
-      model, &EMB_SELECTION_ALL, &(EmbEventCriteria){ .text = (char *) "NEXT_comm=locker-" }, NULL);
+  g_autoptr (EmbEventList) all = list_all (model, &later, (EmbEventCriteria){ 0 });
+  g_autoptr (EmbEventList) some = list_all (model, &EMB_SELECTION_ALL, (EmbEventCriteria){ filter });
+  g_autoptr (EmbEventList) sought =
+      list_all (model, &EMB_SELECTION_ALL, (EmbEventCriteria){ .text = (char *) "NEXT_comm=locker-" });
 
   g_assert_cmpuint (all->n_events, ==, model->rows.time.len - 1000);
   g_assert_cmpuint (emb_event_list_find (all, 1200), ==, 200);

@@ -1,7 +1,7 @@
 /* Yields the call trees of one selection after another, without hashing or sorting for each.
  *
- * It numbers the distinct (thread name, path) of an event's rows, and lists those in the order of the tree. A
- * selection then takes one pass over its rows and one over that list. An index never changes. */
+ * It numbers the distinct (thread name, path) of an event's rows, and keeps those in the order of each tree.
+ * A selection then takes one pass over its rows and one over that order. Safe on any thread. */
 #pragma once
 
 #include "analysis/emb-call-tree.h"
@@ -15,5 +15,5 @@ EmbCallIndex *emb_call_index_new (EmbModel *model, const EmbSelection *selection
 void emb_call_index_unref (EmbCallIndex *self);
 
 /* The tree that emb_call_tree_new_filtered() makes of a tally. Returns NULL if cancelled. */
-EmbCallTree *emb_call_index_dup_tree (const EmbCallIndex *self, const EmbSelection *selection,
-                                      gboolean is_inverted, GCancellable *cancellable);
+EmbCallTree *emb_call_index_dup_tree (EmbCallIndex *self, const EmbSelection *selection, gboolean is_inverted,
+                                      GCancellable *cancellable);

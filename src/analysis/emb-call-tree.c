@@ -1,240 +1,219 @@
 #include "analysis/emb-call-tree.h"
 
-#include "base/emb-map.h"
-
 #define CANCEL_STEP 4096
+#define MAX_NODES (G_MAXUINT32 / 2)
 
-/* Sets a thread name's key apart from the functions'. */
-#define THREAD_KEY (1U << 31)
-
-/* A node before the tree is put in order. */
+/* The nodes of one stack that the stack before it lacks. They are numbered from the root outwards. */
 typedef struct
 {
-  guint32 key;
-  guint32 depth;
-  guint32 first_child;
-  guint32 next_sibling;
-  EmbWeight weight; /* of the stacks that end here */
-} Draft;
+  EmbCallLeaf leaf;
+  guint32 n_shared;       /* calls, with the branch before */
+  guint32 previous, next; /* the nearest branches that share fewer */
+  EmbWeight before;       /* of all earlier branches */
+} Branch;
 
+/* Each column has one more item, behind the last branch. */
 typedef struct
 {
-  const EmbModel *model;
-  const EmbPath *paths;
-  EMB_COLUMN (Draft) drafts;
-  EmbMap later_children;
-  EmbColumn32 scratch;
-  guint32 *draft_of_path; /* those before `group_start` are of other groups */
-  guint32 group_start;
-} Drafting;
+  EmbModel *model;
+  EmbCallPaths paths;
+  EMB_COLUMN (Branch) branches;
+  EmbColumn32 first_nodes;
+  guint32 max_depth;
+} Branches;
 
-static guint32
-add_child (Drafting *self, guint32 parent, guint32 key)
+static inline guint32
+get_depth (const Branches *self, guint32 branch)
 {
-  guint32 first = self->drafts.at[parent].first_child, id = self->drafts.len;
-
-  emb_column_append (&self->drafts, (Draft){ key, self->drafts.at[parent].depth + 1 });
-  if (first == 0)
-    self->drafts.at[parent].first_child = id;
-  else
-    {
-      self->drafts.at[id].next_sibling = self->drafts.at[first].next_sibling;
-      self->drafts.at[first].next_sibling = id;
-    }
-  return id;
-}
-
-static guint32
-get_child (Drafting *self, guint32 parent, guint32 key)
-{
-  guint32 first = self->drafts.at[parent].first_child, id = self->drafts.len;
-
-  if (first != 0)
-    id = self->drafts.at[first].key == key
-             ? first
-             : emb_map_intern (&self->later_children, emb_pair (parent, key), id);
-  return id < self->drafts.len ? id : add_child (self, parent, key);
-}
-
-static guint32
-get_thread (Drafting *self, guint32 parent, guint32 task)
-{
-  return task != 0 ? get_child (self, parent, THREAD_KEY | task) : parent;
-}
-
-/* Paths are distinct, so within a group each has one draft, which need not be looked for among siblings. */
-static guint32
-add_top_down (Drafting *self, const EmbTallyEntry *entry)
-{
-  const EmbPath *paths = self->paths;
-  guint32 path = entry->path, id;
-
-  for (; path != 0 && self->draft_of_path[path] < self->group_start; path = paths[path].parent)
-    emb_column_append (&self->scratch, path);
-
-  id = path != 0 ? self->draft_of_path[path] : get_thread (self, 0, entry->group);
-  for (; self->scratch.len > 0; self->scratch.len--)
-    {
-      path = emb_column_last (&self->scratch);
-      id = self->draft_of_path[path] = add_child (self, id, paths[path].function);
-    }
-  return id;
-}
-
-static guint32
-add_inverted (Drafting *self, const EmbTallyEntry *entry)
-{
-  const EmbPath *paths = self->paths;
-  guint32 id = 0;
-
-  for (guint32 path = entry->path; path != 0; path = paths[path].parent)
-    id = get_child (self, id, paths[path].function);
-  return get_thread (self, id, entry->group);
-}
-
-static const char *
-get_label (const Drafting *self, guint32 id)
-{
-  guint32 key = self->drafts.at[id].key;
-
-  return key & THREAD_KEY ? emb_task_get_label (&self->model->tasks.at[key & ~THREAD_KEY])
-                          : self->model->names.functions.at[key].label;
-}
-
-static gint
-compare_last_first (gconstpointer a, gconstpointer b, gpointer data)
-{
-  const Drafting *self = data;
-  guint32 first = *(const guint32 *) a, second = *(const guint32 *) b;
-  gint order = strcmp (get_label (self, second), get_label (self, first));
-
-  return order != 0 ? order : EMB_COMPARE (self->drafts.at[second].key, self->drafts.at[first].key);
-}
-
-/* The indexes of the entries, with those of each group together. */
-static guint32 *
-dup_order (const EmbModel *model, const EmbTally *tally)
-{
-  g_autofree guint32 *starts = g_new0 (guint32, model->tasks.len + 1);
-  guint32 *order = g_new0 (guint32, tally->len);
-
-  for (gsize i = 0; i < tally->len; i++)
-    starts[tally->at[i].group + 1]++;
-  for (gsize group = 0; group < model->tasks.len; group++)
-    starts[group + 1] += starts[group];
-  for (gsize i = 0; i < tally->len; i++)
-    order[starts[tally->at[i].group]++] = i;
-  return order;
+  return self->branches.at[branch].n_shared + self->first_nodes.at[branch + 1] - self->first_nodes.at[branch];
 }
 
 static void
-draft (Drafting *self, const EmbTally *tally, const EmbStackFilters *filters, gboolean is_inverted,
-       GCancellable *cancellable)
+link_branches (Branch *branches, guint32 n)
 {
-  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (self->model, filters);
-  g_autofree guint32 *draft_of_path = g_new0 (guint32, filtered.paths.len);
-  g_autofree guint32 *order = dup_order (self->model, tally);
-
-  self->paths = filtered.paths.at;
-  self->draft_of_path = draft_of_path;
-  emb_column_pad (&self->drafts, 1);
-  for (gsize i = 0; i < tally->len && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       i++)
-    {
-      EmbTallyEntry entry = tally->at[order[i]];
-      guint32 id;
-
-      if (i == 0 || entry.group != tally->at[order[i - 1]].group)
-        self->group_start = self->drafts.len;
-      entry.path = emb_filtered_paths_get (&filtered, entry.path);
-      if (entry.path == EMB_DROPPED_PATH)
-        continue;
-      id = (is_inverted ? add_inverted : add_top_down) (self, &entry);
-      emb_weight_add (&self->drafts.at[id].weight, entry.weight);
-    }
-  self->paths = NULL;
-  self->draft_of_path = NULL;
-  emb_map_clear (&self->later_children);
-}
-
-/* Gives the nodes their labels, depths and own weights. Frees the drafts. */
-static void
-visit_drafts (Drafting *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
-{
-  EmbColumn32 *pending = &self->scratch;
-
-  emb_column_append (pending, 0);
-  for (gsize n = 0; pending->len > 0 && (n % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       n++)
-    {
-      guint32 id = pending->at[--pending->len];
-      const Draft *draft = &self->drafts.at[id];
-      EmbCallNode node = { .depth = draft->depth, .self = draft->weight };
-      gsize first_child = pending->len;
-
-      if (id != 0)
+  for (guint32 i = 1; i < n; i++)
+    for (guint32 other = i - 1; branches[i].n_shared > 0; other = branches[other].previous)
+      if (branches[other].n_shared < branches[i].n_shared)
         {
-          node.label = get_label (self, id);
-          node.function = draft->key & THREAD_KEY ? 0 : draft->key;
+          branches[i].previous = other;
+          break;
         }
-      for (guint32 child = draft->first_child; child != 0; child = self->drafts.at[child].next_sibling)
-        emb_column_append (pending, child);
-      if (pending->len - first_child > 1)
-        g_qsort_with_data (&pending->at[first_child], (gint) (pending->len - first_child), sizeof id,
-                           compare_last_first, self);
-      visitor (&node, data);
+  for (guint32 i = n; i-- > 0;)
+    for (guint32 other = i + 1; branches[i].n_shared > 0; other = branches[other].next)
+      if (branches[other].n_shared < branches[i].n_shared)
+        {
+          branches[i].next = other;
+          break;
+        }
+}
+
+static Branches
+branches_new (EmbModel *model, const EmbCallOrder *order, const EmbWeight *weights)
+{
+  Branches self = { model, emb_call_paths_copy (&order->paths) };
+  guint32 n_nodes = 1, n_shared = 0, last_depth = 0;
+  EmbWeight sum = { 0 };
+
+  emb_column_untyped_grow (&self.branches.untyped, order->items.len + 1, sizeof (Branch));
+  for (const EmbCallItem *item = order->items.at; item < order->items.at + order->items.len; item++)
+    {
+      EmbWeight weight = weights[item->index];
+      guint32 depth = n_nodes < MAX_NODES ? item->depth : 0;
+
+      n_shared = MIN (n_shared, MIN (item->n_shared, depth));
+      if ((weight.n_samples | weight.period) == 0)
+        continue;
+      if (n_shared < MAX (depth, last_depth) || self.branches.len == 0)
+        {
+          emb_column_append (&self.branches, (Branch){ item->leaf, n_shared, .before = sum });
+          emb_column_append (&self.first_nodes, n_nodes);
+          n_nodes += depth - n_shared;
+          self.max_depth = MAX (self.max_depth, depth);
+        }
+      emb_weight_add (&sum, weight);
+      n_shared = last_depth = depth;
     }
-  emb_column_clear (&self->drafts);
-  emb_column_clear (&self->scratch);
+  emb_column_append (&self.branches, (Branch){ .before = sum });
+  emb_column_append (&self.first_nodes, n_nodes);
+  link_branches (self.branches.at, self.branches.len - 1);
+  return self;
+}
+
+static void
+branches_clear (Branches *self)
+{
+  emb_call_paths_clear (&self->paths);
+  emb_column_clear (&self->branches);
+  emb_column_clear (&self->first_nodes);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Branches, branches_clear)
+
+/* The first branch, from @end on, that does not pass through the node at @depth. */
+static inline guint32
+find_end (const Branches *self, guint32 end, guint32 depth)
+{
+  while (self->branches.at[end].n_shared >= depth)
+    end = self->branches.at[end].next;
+  return end;
+}
+
+static inline EmbWeight
+weigh (const Branches *self, guint32 first, guint32 end)
+{
+  EmbWeight before = self->branches.at[first].before, after = self->branches.at[end].before;
+
+  return (EmbWeight){ after.period - before.period, after.n_samples - before.n_samples };
+}
+
+/* For the node at @depth that the branches from @first up to @end pass through. */
+static inline void
+measure (const Branches *self, guint32 first, guint32 end, guint32 depth, EmbCallNode *node)
+{
+  node->end = self->first_nodes.at[end];
+  node->depth = depth;
+  node->offset = self->branches.at[first].before.period;
+  node->total = weigh (self, first, end);
+  if (self->paths.is_inverted)
+    node->self = depth == 1 ? node->total : (EmbWeight){ 0 };
+  else
+    node->self =
+        first < end && get_depth (self, end - 1) == depth ? weigh (self, end - 1, end) : (EmbWeight){ 0 };
+}
+
+/* The path 0 stands for the thread's name. */
+static inline void
+name (const Branches *self, const Branch *branch, guint32 path, EmbCallNode *node)
+{
+  node->function = self->paths.filtered.at[path].function;
+  node->label = path != 0 ? self->model->names.functions.at[node->function].label
+                          : emb_task_get_label (&self->model->tasks.at[branch->leaf.group]);
+}
+
+static void
+visit (const Branches *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+{
+  g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1); /* by depth */
+  g_autofree guint32 *numbers = g_new0 (guint32, self->max_depth + 1);
+  guint32 n = self->branches.len - 1, number = 1;
+
+  measure (self, 0, n, 0, &nodes[0]);
+  visitor (&nodes[0], data);
+  for (guint32 i = 0; i < n && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); i++)
+    {
+      const Branch *branch = &self->branches.at[i];
+      guint32 top = branch->n_shared + 1, bottom = get_depth (self, i), end = i + 1;
+      guint32 path =
+          self->paths.is_inverted ? emb_call_paths_find (&self->paths, branch->leaf, top) : branch->leaf.path;
+
+      for (guint32 depth = bottom; depth >= top; depth--, path = self->paths.filtered.at[path].parent)
+        {
+          end = find_end (self, end, depth);
+          measure (self, i, end, depth, &nodes[depth]);
+          name (self, branch, path, &nodes[self->paths.is_inverted ? top + bottom - depth : depth]);
+        }
+      for (guint32 depth = top; depth <= bottom; depth++)
+        {
+          numbers[depth] = number++;
+          nodes[depth].parent = numbers[depth - 1];
+          visitor (&nodes[depth], data);
+        }
+    }
+}
+
+static void
+add_node (const EmbCallNode *node, gpointer tree)
+{
+  emb_column_append (&((EmbCallTree *) tree)->nodes, *node);
+}
+
+static EmbCallTree *
+make_tree (const Branches *branches, GCancellable *cancellable)
+{
+  g_autoptr (EmbCallTree) self = g_atomic_rc_box_new0 (EmbCallTree);
+
+  self->model = emb_model_ref (branches->model);
+  self->max_depth = branches->max_depth;
+  self->is_inverted = branches->paths.is_inverted;
+  emb_column_untyped_grow (&self->nodes.untyped, emb_column_last (&branches->first_nodes),
+                           sizeof (EmbCallNode));
+  visit (branches, add_node, self, cancellable);
+  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
+}
+
+EmbCallTree *
+emb_call_tree_new_for_order (EmbModel *model, const EmbCallOrder *order, const EmbWeight *weights,
+                             GCancellable *cancellable)
+{
+  g_auto (Branches) branches = branches_new (model, order, weights);
+
+  return make_tree (&branches, cancellable);
+}
+
+static Branches
+branches_new_for_tally (EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
+                        gboolean is_inverted)
+{
+  g_autofree EmbCallLeaf *leaves = g_new (EmbCallLeaf, tally->len);
+  g_autofree EmbWeight *weights = g_new (EmbWeight, tally->len);
+  g_auto (EmbCallOrder) order = { 0 };
+
+  for (gsize i = 0; i < tally->len; i++)
+    {
+      leaves[i] = (EmbCallLeaf){ tally->at[i].group, tally->at[i].path };
+      weights[i] = tally->at[i].weight;
+    }
+  order = emb_call_order_new (model, leaves, tally->len, filters, is_inverted ? EMB_CALLS_INVERTED : 0);
+  return branches_new (model, &order, weights);
 }
 
 void
 emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
                      EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
 {
-  Drafting drafting = { model };
+  g_auto (Branches) branches = branches_new_for_tally ((EmbModel *) model, tally, filters, FALSE);
 
-  draft (&drafting, tally, filters, FALSE, cancellable);
-  visit_drafts (&drafting, visitor, data, cancellable);
-}
-
-EmbCallGrowth
-emb_call_growth_begin (EmbModel *model, gboolean is_inverted, gsize max_nodes)
-{
-  EmbCallTree *tree = g_atomic_rc_box_new0 (EmbCallTree);
-
-  tree->model = emb_model_ref (model);
-  tree->is_inverted = is_inverted;
-  emb_column_untyped_grow (&tree->nodes.untyped, max_nodes, sizeof (EmbCallNode));
-  emb_column_pad (&tree->nodes, 1);
-  return (EmbCallGrowth){ tree };
-}
-
-EmbCallTree *
-emb_call_growth_finish (EmbCallGrowth *self, GCancellable *cancellable)
-{
-  g_autoptr (EmbCallTree) tree = self->tree;
-
-  while (self->node != 0)
-    emb_call_growth_close (self);
-  tree->nodes.at[0].end = tree->nodes.len;
-  if (tree->is_inverted)
-    tree->nodes.at[0].self = (EmbWeight){ 0 };
-  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&tree);
-}
-
-static void
-add_node (const EmbCallNode *node, gpointer data)
-{
-  EmbCallGrowth *growth = data;
-
-  if (node->depth > 0)
-    {
-      while (growth->tree->nodes.at[growth->node].depth >= node->depth)
-        emb_call_growth_close (growth);
-      emb_call_growth_open (growth, node->label, node->function);
-    }
-  emb_call_growth_add (growth, node->self);
+  visit (&branches, visitor, data, cancellable);
 }
 
 EmbCallTree *
@@ -247,13 +226,9 @@ EmbCallTree *
 emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
                             gboolean is_inverted, GCancellable *cancellable)
 {
-  Drafting drafting = { model };
-  EmbCallGrowth growth;
+  g_auto (Branches) branches = branches_new_for_tally (model, tally, filters, is_inverted);
 
-  draft (&drafting, tally, filters, is_inverted, cancellable);
-  growth = emb_call_growth_begin (model, is_inverted, drafting.drafts.len);
-  visit_drafts (&drafting, add_node, &growth, cancellable);
-  return emb_call_growth_finish (&growth, cancellable);
+  return make_tree (&branches, cancellable);
 }
 
 EmbCallTree *

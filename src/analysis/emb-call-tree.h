@@ -2,6 +2,7 @@
  * in an inverted tree, the innermost functions and last of all the thread names. */
 #pragma once
 
+#include "analysis/emb-call-order.h"
 #include "analysis/emb-tally.h"
 
 typedef struct
@@ -32,59 +33,15 @@ EmbCallTree *emb_call_tree_new (EmbModel *model, const EmbTally *tally, gboolean
 EmbCallTree *emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally,
                                          const EmbStackFilters *filters, gboolean is_inverted,
                                          GCancellable *cancellable);
+/* The same, with @weights for the leaves that @order was made of. Those without any are left out. */
+EmbCallTree *emb_call_tree_new_for_order (EmbModel *model, const EmbCallOrder *order,
+                                          const EmbWeight *weights, GCancellable *cancellable);
+
 typedef void (*EmbCallVisitor) (const EmbCallNode *node, gpointer data);
 
-/* Goes through the nodes of the top-down tree in order, without keeping them, and without their `parent`,
- * `end`, `offset` and `total`. */
+/* Goes through the nodes of the top-down tree in order, without keeping them. */
 void emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
                           EmbCallVisitor visitor, gpointer data, GCancellable *cancellable);
-
-/* A tree while its nodes are added, depth first. */
-typedef struct
-{
-  EmbCallTree *tree;
-  guint32 node;   /* the innermost that may get more children */
-  guint64 offset; /* the periods of all that is closed */
-} EmbCallGrowth;
-
-/* Begins with the root, and room for @max_nodes. */
-EmbCallGrowth emb_call_growth_begin (EmbModel *model, gboolean is_inverted, gsize max_nodes);
-
-/* Closes what is open and returns the tree, or NULL if cancelled. */
-EmbCallTree *emb_call_growth_finish (EmbCallGrowth *self, GCancellable *cancellable);
-
-static inline void
-emb_call_growth_open (EmbCallGrowth *self, const char *label, guint32 function)
-{
-  EmbCallTree *tree = self->tree;
-  guint32 depth = tree->nodes.at[self->node].depth + 1;
-
-  emb_column_append (&tree->nodes,
-                     (EmbCallNode){ label, function, self->node, .depth = depth, .offset = self->offset });
-  self->node = tree->nodes.len - 1;
-  tree->max_depth = MAX (tree->max_depth, depth);
-}
-
-/* For samples that end in the open node. They lie to the right of its children. */
-static inline void
-emb_call_growth_add (EmbCallGrowth *self, EmbWeight weight)
-{
-  emb_weight_add (&self->tree->nodes.at[self->node].self, weight);
-  emb_weight_add (&self->tree->nodes.at[self->node].total, weight);
-}
-
-static inline void
-emb_call_growth_close (EmbCallGrowth *self)
-{
-  EmbCallNode *nodes = self->tree->nodes.at, *node = &nodes[self->node];
-
-  node->end = self->tree->nodes.len;
-  self->offset += node->self.period;
-  emb_weight_add (&nodes[node->parent].total, node->total);
-  if (self->tree->is_inverted)
-    node->self = node->depth == 1 ? node->total : (EmbWeight){ 0 };
-  self->node = node->parent;
-}
 
 EmbCallTree *emb_call_tree_ref (EmbCallTree *self);
 void emb_call_tree_unref (EmbCallTree *self);

@@ -108,13 +108,6 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
 }
 
 EmbEventList *
-emb_event_list_new (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
-                    GCancellable *cancellable)
-{
-  return emb_event_list_scan (model, selection, criteria, NULL, G_MAXINT64, cancellable);
-}
-
-EmbEventList *
 emb_event_list_scan (EmbModel *model, const EmbSelection *selection, const EmbEventCriteria *criteria,
                      const EmbEventList *begun, gint64 deadline_us, GCancellable *cancellable)
 {

@@ -26,11 +26,9 @@ typedef struct
 EmbEventCriteria emb_event_criteria_copy (const EmbEventCriteria *self);
 void emb_event_criteria_clear (EmbEventCriteria *self);
 
-/* The selection's event is ignored: the list is of every kind. Returns NULL if cancelled. */
-EmbEventList *emb_event_list_new (EmbModel *model, const EmbSelection *selection,
-                                  const EmbEventCriteria *criteria, GCancellable *cancellable);
-/* The same, but stops at about @deadline_us of the monotonic clock. It goes on from @begun, unless that is
- * NULL; the other arguments are then those that @begun was made with. */
+/* The selection's event is ignored: the list is of every kind. Stops at about @deadline_us of the monotonic
+ * clock. Goes on from @begun, unless that is NULL; the other arguments are then those that @begun was made
+ * with. Returns NULL if cancelled. */
 EmbEventList *emb_event_list_scan (EmbModel *model, const EmbSelection *selection,
                                    const EmbEventCriteria *criteria, const EmbEventList *begun,
                                    gint64 deadline_us, GCancellable *cancellable);

@@ -2,8 +2,8 @@
 
 #include <glib/gi18n.h>
 
-#include "base/emb-map.h"
 #include "base/emb-text.h"
+#include "base/emb-trie.h"
 
 static const char *
 get_name (EmbFilterKind kind, const EmbModel *model, guint32 id)
@@ -79,15 +79,11 @@ typedef struct
 static guint32
 extend (Pass *self, guint32 parent, guint32 function)
 {
-  guint32 path = emb_map_get (&self->children, emb_pair (parent, function));
+  guint32 path = emb_trie_intern (&self->result.paths, &self->children, parent, function);
   guint32 outermost = self->outermost.at[parent];
 
-  if (path != 0)
-    return path;
-  path = self->result.paths.len;
-  emb_column_append (&self->result.paths, (EmbPath){ parent, function });
-  emb_column_append (&self->outermost, outermost == 0 && self->is_target[function] ? path : outermost);
-  emb_map_set (&self->children, emb_pair (parent, function), path);
+  if (path == self->outermost.len)
+    emb_column_append (&self->outermost, outermost == 0 && self->is_target[function] ? path : outermost);
   return path;
 }
 
