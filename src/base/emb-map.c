@@ -1,7 +1,5 @@
 #include "base/emb-map.h"
 
-#include <string.h>
-
 #include "base/emb-pages.h"
 
 static void
@@ -12,8 +10,7 @@ grow (EmbMap *self)
   if (old.slots == NULL)
     self->seed = emb_pair (g_random_int (), g_random_int ());
   self->mask = old.mask * 2 | 7;
-  self->slots = emb_realloc_table (NULL, (self->mask + 1) * sizeof (EmbMapSlot));
-  memset (self->slots, 0, (self->mask + 1) * sizeof (EmbMapSlot));
+  self->slots = emb_alloc_table0 ((self->mask + 1) * sizeof (EmbMapSlot));
   for (gsize i = 0; old.slots != NULL && i <= old.mask; i++)
     if (old.slots[i].id != 0)
       *emb_map_probe (self, old.slots[i].key) = old.slots[i];

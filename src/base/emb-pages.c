@@ -7,8 +7,8 @@
 #define MAPPED_SIZE (1024 * 1024)
 #define LARGE_SIZE ((gsize) 4 * 1024 * 1024)
 
-gpointer
-emb_realloc_table (gpointer block, gsize size)
+static void
+tune_malloc (void)
 {
   static gsize is_tuned;
 
@@ -19,7 +19,11 @@ emb_realloc_table (gpointer block, gsize size)
       mallopt (M_TRIM_THRESHOLD, 2 * MAPPED_SIZE);
       g_once_init_leave (&is_tuned, TRUE);
     }
-  block = g_realloc (block, size);
+}
+
+static gpointer
+advise (gpointer block, gsize size)
+{
   if (size >= LARGE_SIZE)
     {
       /* Advice for less than the whole mapping would split it, and realloc() could no longer move it. */
@@ -28,4 +32,18 @@ emb_realloc_table (gpointer block, gsize size)
       madvise ((char *) block - lead, lead + malloc_usable_size (block), MADV_HUGEPAGE);
     }
   return block;
+}
+
+gpointer
+emb_realloc_table (gpointer block, gsize size)
+{
+  tune_malloc ();
+  return advise (g_realloc (block, size), size);
+}
+
+gpointer
+emb_alloc_table0 (gsize size)
+{
+  tune_malloc ();
+  return advise (g_malloc0 (size), size);
 }

@@ -15,6 +15,7 @@ struct EmbWorkers
   GCond has_work, has_result;
   GQueue queue;
   GPtrArray *threads;
+  guint n_numbered; /* of the threads; the consumer is 0 */
   gboolean is_closing;
 };
 
@@ -48,8 +49,9 @@ emb_workers_free (EmbWorkers *self)
 
 /* Is called, and returns, with the lock held. */
 static void
-run_queued (EmbWorkers *self, EmbJob *job)
+run_queued (EmbWorkers *self, EmbJob *job, guint worker)
 {
+  job->worker = worker;
   g_queue_unlink (&self->queue, &job->link);
   job->state = JOB_RUNNING;
   g_mutex_unlock (&self->lock);
@@ -63,11 +65,13 @@ static gpointer
 work (gpointer data)
 {
   EmbWorkers *self = data;
+  guint worker;
 
   g_mutex_lock (&self->lock);
+  worker = ++self->n_numbered;
   while (!self->is_closing)
     if (self->queue.head != NULL)
-      run_queued (self, self->queue.head->data);
+      run_queued (self, self->queue.head->data, worker);
     else
       g_cond_wait (&self->has_work, &self->lock);
   g_mutex_unlock (&self->lock);
@@ -97,7 +101,7 @@ emb_workers_finish (EmbWorkers *self, EmbJob *job)
   g_mutex_lock (&self->lock);
   while (job->state != JOB_IDLE)
     if (self->queue.head != NULL)
-      run_queued (self, job->state == JOB_QUEUED ? job : self->queue.head->data);
+      run_queued (self, job->state == JOB_QUEUED ? job : self->queue.head->data, 0);
     else
       g_cond_wait (&self->has_result, &self->lock);
   g_mutex_unlock (&self->lock);

@@ -13,6 +13,7 @@
 typedef struct __attribute__ ((aligned (EMB_CACHE_LINE))) EmbJob
 {
   void (*run) (struct EmbJob *self);
+  guint worker; /* while it runs: below emb_get_n_workers(), and no other job's */
 
   /*< private >*/
   GList link;

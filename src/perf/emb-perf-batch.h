@@ -1,47 +1,46 @@
-/* Entries that are held back so that their stack copies can be unwound on all cores. */
+/* Entries that are held back while other cores unwind their stack copies. */
 #pragma once
 
-#include "perf/emb-perf-chains.h"
+#include "base/emb-workers.h"
+#include "perf/emb-perf-callchain.h"
 #include "perf/emb-perf-events.h"
 #include "perf/emb-perf-queue.h"
 #include "symbols/emb-unwinder.h"
 
 typedef struct
 {
-  EmbPerfEntry entry;
-  EmbEvent notice;        /* if the entry is no sample */
+  EmbPerfEntry entry;     /* a notice stays in the queue */
   EmbPerfProcess process; /* as it was at the sample */
   EmbUnwindResult result;
-
-  /*< private >*/
-  guint worker;
-  gsize first_step, n_steps; /* of a chain that is new */
 } EmbPerfHeld;
 
-typedef struct
-{
-  EmbUnwinder unwinder;
-  EmbPerfSteps steps;
-  EMB_COLUMN (guint8) bytes;
-  char apart[64]; /* from the next one's cache lines */
-} EmbPerfBatchWorker;
+typedef EMB_COLUMN (EmbPerfHeld) EmbPerfHelds;
 
+/* Set the first members, and zero the rest. */
 typedef struct
 {
   EmbPerfEvents *events;
   EmbImages *images;
   EmbPerfChains *chains;
   gboolean big_endian;
-  EMB_COLUMN (EmbPerfHeld) held;
+  gsize n_held;
 
   /*< private >*/
-  EMB_COLUMN (EmbPerfBatchWorker) workers;
-} EmbPerfBatch;
+  EmbWorkers *workers;
+  struct EmbPerfBatch *ring;
+  guint oldest, n_started;        /* the one after those is being filled */
+  struct EmbPerfBatchDesk *desks; /* for each worker */
+} EmbPerfBatches;
 
-/* Gives each entry with a stack copy its result and its whole chain. */
-void emb_perf_batch_unwind (EmbPerfBatch *self);
+/* @process is NULL for a notice. Returns FALSE if the oldest batch must be taken before any more is held. */
+gboolean emb_perf_batches_hold (EmbPerfBatches *self, const EmbPerfEntry *entry,
+                                const EmbPerfProcess *process);
 
-/* Lets go of the entries. */
-void emb_perf_batch_empty (EmbPerfBatch *self);
+/* Waits for the oldest batch, in which each entry with a stack copy then has its result and its whole chain.
+ * Something must be held. */
+const EmbPerfHelds *emb_perf_batches_wait (EmbPerfBatches *self);
 
-void emb_perf_batch_clear (EmbPerfBatch *self);
+/* Lets go of that batch. */
+void emb_perf_batches_drop (EmbPerfBatches *self);
+
+void emb_perf_batches_clear (EmbPerfBatches *self);

@@ -1,12 +1,17 @@
 /* Call chains as recorded, each kept once until the address space of its time is known.
  *
  * Chains share their outer parts: a chain is its innermost step and the chain of its callers. A chain is
- * known by a 64-bit hash alone, of its steps or of its bytes in a record, which any thread can compute; that
- * two of a million collide has odds of one in 37 million. */
+ * known by a 64-bit hash alone, of its steps or of its bytes in a record; that two of a million collide has
+ * odds of one in 37 million.
+ *
+ * All cores add chains at once, so their ids differ from run to run, and now and then one is kept twice. No
+ * id reaches the model. */
 #pragma once
 
+#include "base/emb-column.h"
 #include "base/emb-map.h"
-#include "perf/emb-perf-sample.h"
+#include "base/emb-shared-map.h"
+#include "perf/emb-perf-format.h"
 
 /* The kind of a step is the EmbPerfMode of its address, or one of these. All but the first stand outermost.
  */
@@ -15,7 +20,7 @@ enum
   EMB_STEP_LEAF = EMB_PERF_MISC_MODE + 1, /* added to the mode of the sample's own address */
   EMB_STEP_CUT_BY_KERNEL = 2 * EMB_STEP_LEAF,
   EMB_STEP_CUT_UNWINDING,
-  EMB_STEP_DEFERRED, /* the address is a key for emb_perf_chains_find_deferred() */
+  EMB_STEP_DEFERRED, /* the address is a key of EmbPerfChains.deferred */
 };
 
 typedef struct __attribute__ ((packed))
@@ -28,70 +33,70 @@ typedef struct __attribute__ ((packed))
 /* Innermost first. */
 typedef EMB_COLUMN (EmbPerfStep) EmbPerfSteps;
 
-/* A zeroed one is empty. */
+#define EMB_CHAIN_PAGE_BITS 19
+
 typedef struct
 {
-  EmbPerfSteps steps; /* by chain; 0 is the empty one */
+  EmbSharedMap ids; /* by hash */
+  EmbMap deferred;  /* the user-space parts that came in records of their own; for the loading thread */
 
   /*< private >*/
-  EmbMap ids;        /* by hash */
-  EmbMap sample_ids; /* by the hashes of raw chains with a leaf */
-  EmbMap deferred;
-  EmbColumn64 hashes;
-  EmbPerfSteps scratch;
+  GMutex lock;
+  guint32 n_ids;                                       /* that have been handed out */
+  EmbPerfStep *pages[1 << (32 - EMB_CHAIN_PAGE_BITS)]; /* which never move */
 } EmbPerfChains;
 
-void emb_perf_chains_clear (EmbPerfChains *self);
-
-/* A sample's chain, before it is taken apart. */
+/* What one thread at a time adds chains with. Zero it, and set `chains`. */
 typedef struct
 {
-  EmbPerfStep leaf; /* its kind is 0 if there is none */
-  EmbPerfMode mode; /* of the leaf */
-  EmbCursor callers;
-  guint n_skipped; /* addresses before those */
-  guint64 callers_hash;
-  guint64 hash;
-} EmbPerfRawChain;
+  EmbPerfChains *chains;
+  EmbPerfSteps scratch; /* for its user */
 
-/* @mode is what the record says. Safe on any thread. */
-void emb_perf_raw_chain_read (EmbPerfRawChain *self, const EmbPerfAttr *attr, const EmbPerfSample *sample,
-                              EmbPerfMode mode);
+  /*< private >*/
+  guint32 next_id, end_id;
+  guint n_uncounted;
+  EmbColumn64 hashes;
+} EmbPerfChainer;
 
-guint32 emb_perf_chains_intern_raw (EmbPerfChains *self, const EmbPerfRawChain *raw, const EmbPerfAttr *attr,
-                                    const EmbPerfSample *sample);
+EmbPerfChains *emb_perf_chains_new (void);
+void emb_perf_chains_free (EmbPerfChains *self);
 
-/* Interns a raw chain with a leaf, given only these of its members. Returns 0 if its callers are new. */
-guint32 emb_perf_chains_intern_leaf (EmbPerfChains *self, guint64 hash, guint64 callers_hash,
-                                     EmbPerfStep leaf);
+/* All ids are below this. */
+guint32 emb_perf_chains_count (const EmbPerfChains *self);
 
-/* Appends the steps of @chain, with unwound @addresses in place of its callers in user space. The first is a
- * pc, and left out for a sample in user @mode. */
-void emb_perf_steps_add_unwound (EmbPerfSteps *steps, const EmbPerfChains *chains, guint32 chain,
-                                 EmbPerfMode mode, const EmbColumn64 *addresses, gboolean is_truncated);
-
-guint64 emb_perf_steps_hash (const EmbPerfStep *steps, gsize n_steps);
-
-/* Returns 0 for a chain that is not there. */
-static inline guint32
-emb_perf_chains_find (const EmbPerfChains *self, guint64 hash)
+/* The innermost step. Chain 0 is the empty one, and its step is zeroed. */
+static inline const EmbPerfStep *
+emb_perf_chains_get (const EmbPerfChains *self, guint32 chain)
 {
-  return emb_map_get (&self->ids, hash);
+  return &self->pages[chain >> EMB_CHAIN_PAGE_BITS][chain % (1 << EMB_CHAIN_PAGE_BITS)];
 }
 
-static inline G_ALWAYS_INLINE void
-emb_perf_chains_prefetch_leaf (const EmbPerfChains *self, guint64 hash, guint64 callers_hash)
+#define EMB_HASH_OF_NO_STEPS 0xd6e8feb86659fd93U
+
+static inline guint64
+emb_perf_hash_fold (guint64 value, guint64 salt)
 {
-  emb_map_prefetch (&self->sample_ids, hash);
-  emb_map_prefetch (&self->ids, callers_hash);
+  guint64 factor = 0x9e3779b97f4a7c15U * (2 * salt + 1);
+  unsigned __int128 product = (unsigned __int128) value * factor;
+
+  return (guint64) product ^ (guint64) (product >> 64);
 }
 
-guint32 emb_perf_chains_intern (EmbPerfChains *self, const EmbPerfStep *steps, gsize n_steps);
+/* The hash of the chain that begins with @step. */
+static inline guint64
+emb_perf_hash_step (guint64 callers_hash, const EmbPerfStep *step)
+{
+  return emb_perf_hash_fold (callers_hash ^ step->address, step->kind);
+}
 
-/* Saves memory once few chains are to come. Those that do are kept a second time. */
-void emb_perf_chains_forget_hashes (EmbPerfChains *self);
+void emb_perf_chainer_clear (EmbPerfChainer *self);
 
-/* The user-space part of a chain may come later in a record of its own, announced by a cookie. */
-void emb_perf_chains_add_deferred (EmbPerfChains *self, const EmbPerfAttr *attr, gint32 tid, guint64 cookie,
-                                   EmbCursor words);
-guint32 emb_perf_chains_find_deferred (const EmbPerfChains *self, guint64 key);
+/* For these, the thread must have entered `ids`. */
+
+guint32 emb_perf_chainer_intern (EmbPerfChainer *self, const EmbPerfStep *steps, gsize n_steps);
+
+/* Adds a chain that was not found by its @hash. */
+guint32 emb_perf_chainer_add (EmbPerfChainer *self, guint64 hash, guint32 callers, EmbPerfStep step);
+
+/* Lets @chain be found by another @hash too. */
+void emb_perf_chainer_alias (EmbPerfChainer *self, guint64 hash, guint32 chain);

@@ -19,7 +19,7 @@ read_off_cpu (EmbPerfSample *sample)
 /* Fills in @sample, @chain, and @entry but for its chain and spans. Returns whether the record was sound. */
 static gboolean
 read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, EmbPerfSample *sample,
-             EmbPerfRawChain *chain, EmbPerfEntry *entry)
+             EmbPerfCallchain *chain, EmbPerfEntry *entry)
 {
   const EmbPerfEvent *event = emb_perf_events_get (&self->events, slot);
   gboolean is_off_cpu;
@@ -35,7 +35,7 @@ read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, Emb
       if (event->attr.sample_type & EMB_SAMPLE_TIME)
         sample->origin.cpu = EMB_NO_CPU;
     }
-  emb_perf_raw_chain_read (chain, &event->attr, sample,
+  emb_perf_callchain_read (chain, &event->attr, sample,
                            is_off_cpu ? EMB_PERF_MODE_USER : record->misc & EMB_PERF_MISC_MODE);
   *entry = (EmbPerfEntry){
     sample->origin.time_ns,
@@ -128,7 +128,7 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
 {
   const EmbPerfAttr *attr = &emb_perf_events_get (&self->events, slot)->attr;
   EmbPerfSample sample;
-  EmbPerfRawChain chain;
+  EmbPerfCallchain chain;
   EmbPerfEntry entry;
   EmbCursor state;
 
@@ -145,7 +145,9 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
   if (!keep (self, record, get_raw (attr, &sample), &entry.raw, error))
     return FALSE;
 
-  entry.chain = emb_perf_chains_intern_raw (&self->chains, &chain, attr, &sample);
+  emb_shared_map_enter (&self->chains->ids);
+  entry.chain = emb_perf_callchain_intern (&chain, &self->chainer);
+  emb_shared_map_leave (&self->chains->ids);
   if (has_members (attr, &sample))
     queue_members (self, entry, sample.values);
   else
@@ -154,7 +156,7 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
 }
 
 gboolean
-emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfRawChain *chain,
+emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfCallchain *chain,
                          EmbPerfEntry *entry)
 {
   guint32 slot = emb_perf_events_find_record (&self->events, record);

@@ -117,8 +117,8 @@ read_notice (EmbPerf *self, EmbPerfNotice *notice, const EmbPerfAttr *attr, EmbC
 
     case EMB_PERF_CALLCHAIN_DEFERRED:
       word = emb_cursor_u64 (body);
-      emb_perf_chains_add_deferred (&self->chains, attr, event->tid, word,
-                                    emb_cursor_slice (body, (emb_cursor_u64 (body) & G_MAXUINT32) * 8));
+      emb_perf_callchain_add_deferred (&self->chainer, attr, event->tid, word,
+                                       emb_cursor_slice (body, (emb_cursor_u64 (body) & G_MAXUINT32) * 8));
       return FALSE;
 
     default:

@@ -187,7 +187,7 @@ is_unobtainable (EmbPerfMachine *self, EmbBinaryKind kind, const EmbEvent *event
              || (id->generation != last->generation && id->generation != 0 && last->generation != 0));
 }
 
-static void
+static guint32
 map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file, gboolean is_data)
 {
   EmbBinary binary = { event->mmap.path, emb_binary_kind_from_path (event->mmap.path),
@@ -195,19 +195,22 @@ map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file
                        file->generation, .code_offset = G_MAXUINT64 };
   EmbPerfProcess *process = emb_perf_machine_get_process (self, event->pid);
   gboolean is_anonymous = binary.kind == EMB_BINARY_ANONYMOUS;
+  gsize n_known = self->builder->model->binaries.len;
   guint32 id;
   guint64 *code_offset;
+  gboolean is_lower;
 
   /* A runtime that writes a jitdump maps its code over and over as it changes the permissions. */
   if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, event->mmap.start) != NULL)
-    return;
+    return 0;
 
   binary.pid = binary.mapped_by = is_anonymous ? event->pid : 0;
   binary.is_unobtainable = is_unobtainable (self, binary.kind, event, file);
   id = intern_binary (self, binary);
   code_offset = &self->builder->model->binaries.at[id].code_offset;
-  if (!is_data)
-    *code_offset = MIN (*code_offset, event->mmap.offset);
+  is_lower = !is_data && event->mmap.offset < *code_offset;
+  if (is_lower)
+    *code_offset = event->mmap.offset;
 
   if (binary.kind == EMB_BINARY_JITDUMP && process->jitdump != id)
     {
@@ -220,9 +223,10 @@ map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file
     add_mapping (&process->space, event->mmap.start, event->mmap.size,
                  is_anonymous ? event->mmap.start : event->mmap.offset, id);
   process->version = ++self->last_version;
+  return is_lower && id < n_known && !is_anonymous ? id : 0;
 }
 
-void
+guint32
 emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap, const EmbPerfFileId *id)
 {
   EmbPerfMode mode = misc & EMB_PERF_MISC_MODE;
@@ -230,7 +234,8 @@ emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap, 
   if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && mmap->pid == -1))
     map_kernel (self, mmap, id);
   else if (mode < EMB_PERF_MODE_HYPERVISOR)
-    map_user (self, mmap, id, (misc & EMB_PERF_MISC_MMAP_DATA) != 0);
+    return map_user (self, mmap, id, (misc & EMB_PERF_MISC_MMAP_DATA) != 0);
+  return 0;
 }
 
 void

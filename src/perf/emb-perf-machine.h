@@ -61,7 +61,9 @@ EmbPerfProcess *emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid);
  * the last file that had a path. */
 void emb_perf_machine_foresee (EmbPerfMachine *self, const EmbEvent *mmap, const EmbPerfFileId *id);
 
-void emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap, const EmbPerfFileId *id);
+/* Returns the binary, if it was known and is now seen to have code at a lower offset; else 0. */
+guint32 emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap,
+                              const EmbPerfFileId *id);
 
 /* Names code that the kernel made, such as a BPF program. A NULL @name says that it is gone. */
 void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name);

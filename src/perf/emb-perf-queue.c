@@ -24,25 +24,15 @@ emb_perf_queue_clear (EmbPerfQueue *self)
 }
 
 /* An entry is stored as a mask, and the words that the mask names. */
-void
-emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
+static void
+encode (EmbColumn32 *words, EmbPerfEntry *last, const EmbPerfEntry *entry)
 {
-  guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], mask = 0, *out;
-  EmbColumn32 *words;
+  guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], mask = 0, *out = emb_column_add (words, 1 + ENTRY_WORDS);
   gsize n = 1;
 
-  if (self->n_entries++ == 0 || entry->time_ns < self->last.time_ns
-      || emb_column_last (&self->runs).len > MAX_RUN_WORDS)
-    {
-      emb_column_pad (&self->runs, self->runs.len + 1);
-      self->last = (EmbPerfEntry){ 0 };
-    }
   memcpy (now, entry, sizeof now);
-  memcpy (before, &self->last, sizeof before);
-  self->last = *entry;
-
-  words = &emb_column_last (&self->runs);
-  out = emb_column_add (words, 1 + ENTRY_WORDS);
+  memcpy (before, last, sizeof before);
+  *last = *entry;
 #pragma GCC unroll 16
   for (guint i = 0; i < ENTRY_WORDS; i++)
     if (now[i] != before[i])
@@ -52,6 +42,43 @@ emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
       }
   out[0] = mask;
   words->len -= 1 + ENTRY_WORDS - n;
+}
+
+void
+emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
+{
+  if (self->n_entries++ == 0 || entry->time_ns < self->last.time_ns
+      || emb_column_last (&self->runs).len > MAX_RUN_WORDS)
+    {
+      emb_column_pad (&self->runs, self->runs.len + 1);
+      self->last = (EmbPerfEntry){ 0 };
+    }
+  encode (&emb_column_last (&self->runs), &self->last, entry);
+}
+
+EmbPerfStreak
+emb_perf_streak_begin (const EmbColumn32 *words, const EmbPerfEntry *entry)
+{
+  return (EmbPerfStreak){ *entry, *entry, 1, words->len, words->len };
+}
+
+void
+emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerfEntry *entry)
+{
+  encode (words, &self->last, entry);
+  self->n_entries++;
+  self->end_word = words->len;
+}
+
+void
+emb_perf_queue_continue (EmbPerfQueue *self, const EmbPerfStreak *streak, const EmbColumn32 *words)
+{
+  if (streak->n_entries == 1)
+    return;
+  emb_column_extend (&emb_column_last (&self->runs), words->at + streak->first_word,
+                     streak->end_word - streak->first_word);
+  self->n_entries += streak->n_entries - 1;
+  self->last = streak->last;
 }
 
 static inline void
@@ -124,6 +151,8 @@ emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc f
           n = 0;
         }
     }
+
+  ok = ok && func (handful, 0, 1, data, error);
 
   emb_column_clear (&heap);
   emb_perf_queue_clear (self);

@@ -40,6 +40,15 @@ typedef enum
       1 << 1, /* perf's two writers of off-CPU samples disagree on the order of pid and tid */
 } EmbPerfEntryFlags;
 
+/* Entries in order of time, which any thread can prepare for a queue. Those after the first are in a column
+ * of words that the streak shares with others. */
+typedef struct
+{
+  EmbPerfEntry first, last;
+  gsize n_entries;
+  gsize first_word, end_word;
+} EmbPerfStreak;
+
 /* A zeroed one is empty. */
 typedef struct
 {
@@ -54,14 +63,20 @@ typedef struct
 
 #define EMB_PERF_HANDFUL 128
 
-/* Is given up to a handful of entries at a time. @fraction is the part of the queue that has been gone
- * through. */
+/* Is given up to a handful of entries at a time. Then it is given none, which ends the life of the notices.
+ * @fraction is the part of the queue that has been gone through. */
 typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entries, gsize n_entries, double fraction,
                                       gpointer data, GError **error);
 
 void emb_perf_queue_clear (EmbPerfQueue *self);
 void emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry);
 void emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice);
+
+EmbPerfStreak emb_perf_streak_begin (const EmbColumn32 *words, const EmbPerfEntry *entry);
+void emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerfEntry *entry);
+
+/* Adds the rest of a streak whose first entry was the last to be added. */
+void emb_perf_queue_continue (EmbPerfQueue *self, const EmbPerfStreak *streak, const EmbColumn32 *words);
 
 /* Hands over the entries up to @limit_ns by time, and those of one time in the order they were added. */
 gboolean emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc func, gpointer data,

@@ -17,11 +17,26 @@ typedef struct
 } Section;
 
 static void
+perf_init (EmbPerf *self, EmbBuilder *builder, EmbImages *images)
+{
+  EmbPerfChains *chains = emb_perf_chains_new ();
+
+  *self = (EmbPerf){ builder,
+                     .events.builder = builder,
+                     .chains = chains,
+                     .chainer = { chains },
+                     .machine = { builder, images },
+                     .batches = { &self->events, images, chains },
+                     .stacks = { &self->machine, chains } };
+}
+
+static void
 perf_clear (EmbPerf *self)
 {
-  emb_perf_batch_clear (&self->batch);
+  emb_perf_batches_clear (&self->batches);
   emb_perf_events_clear (&self->events);
-  emb_perf_chains_clear (&self->chains);
+  emb_perf_chainer_clear (&self->chainer);
+  emb_perf_chains_free (self->chains);
   emb_perf_queue_clear (&self->queue);
   emb_perf_machine_clear (&self->machine);
   emb_perf_stat_clear (&self->stat);
@@ -254,7 +269,7 @@ read_any_layout (EmbPerf *self, EmbReader *reader, const char *folder, GError **
 
   /* The oldest magic reads the same in both byte orders; the size of the header does not. */
   self->big_endian = emb_load (reader->at + 8, 8, TRUE) < emb_load (reader->at + 8, 8, FALSE);
-  self->batch.big_endian = self->big_endian;
+  self->batches.big_endian = self->big_endian;
   header_size = emb_load (reader->at + 8, 8, self->big_endian);
 
   if (header_size == EMB_PERF_PIPE_HEADER_SIZE)
@@ -280,7 +295,7 @@ read_growing (EmbPerf *self, EmbFollower *follower, GError **error)
 {
   guint64 position = EMB_PERF_FILE_HEADER_SIZE; /* which the recorder may be replacing */
 
-  self->big_endian = self->batch.big_endian = G_BYTE_ORDER == G_BIG_ENDIAN;
+  self->big_endian = self->batches.big_endian = G_BYTE_ORDER == G_BIG_ENDIAN;
   keep_file (self, follower->tail->perf);
   while (emb_follower_advance (follower))
     {
@@ -296,16 +311,17 @@ read_growing (EmbPerf *self, EmbFollower *follower, GError **error)
 static gboolean
 read_from (EmbBuilder *builder, EmbImages *images, EmbReader *reader, EmbFollower *follower, GError **error)
 {
-  g_auto (EmbPerf) self = { builder, .events.builder = builder, .machine = { builder, images },
-                            .batch = { &self.events, images, &self.chains },
-                            .stacks = { &self.machine, &self.chains } };
+  g_auto (EmbPerf) self = { 0 };
+
+  perf_init (&self, builder, images);
 
   builder->model->info.format = "perf.data";
   emb_builder_name_task (builder, 0, 0, emb_pool_intern (builder->model->pool, "swapper"));
   if (!(reader == NULL ? read_growing (&self, follower, error)
                        : read_any_layout (&self, reader, builder->model->info.folder, error)))
     return FALSE;
-  emb_perf_chains_forget_hashes (&self.chains);
+  /* This saves memory. The few chains that are yet to come may be kept a second time. */
+  emb_shared_map_empty (&self.chains->ids);
   if (!emb_perf_replay (&self, EMB_NO_TIME, error))
     return FALSE;
 
@@ -327,7 +343,10 @@ emb_perf_read_for_copier (EmbPerfCopier *copier, EmbFile *file, const char *fold
 {
   g_autoptr (EmbBuilder) builder = emb_builder_new (&(EmbListener){ .cancellable = cancellable });
   g_autoptr (EmbReader) reader = emb_reader_new_for_range (file, 0, file->size);
-  g_auto (EmbPerf) self = { builder, copier, .events.builder = builder, .machine = { builder } };
+  g_auto (EmbPerf) self = { 0 };
+
+  perf_init (&self, builder, NULL);
+  self.copier = copier;
 
   return read_any_layout (&self, reader, folder, error) && emb_perf_copier_finish (copier, &self, error);
 }

@@ -2,8 +2,6 @@
 
 #define HANDFULS_PER_PROGRESS 64
 
-#define BATCH_SIZE 4096
-
 /* A smaller file is replayed before any binary could be loaded. */
 #define PREFETCH_FILE_SIZE 1000000
 
@@ -73,30 +71,53 @@ deliver_notice (EmbPerf *self, EmbEvent *event)
 static void
 deliver_batch (EmbPerf *self)
 {
-  if (self->batch.held.len > 0)
-    emb_perf_batch_unwind (&self->batch);
-  for (gsize i = 0; i < self->batch.held.len; i++)
-    {
-      EmbPerfHeld *held = &self->batch.held.at[i];
+  const EmbPerfHelds *batch = emb_perf_batches_wait (&self->batches);
 
-      if (held->entry.slot == 0)
-        deliver_notice (self, &held->notice);
-      else
-        deliver_sample (self, &held->entry, &held->process, held->result);
+  for (const EmbPerfHeld *held = batch->at; held < batch->at + batch->len; held++)
+    if (held->entry.slot == 0)
+      deliver_notice (self, &self->queue.notices.at[held->entry.chain].event);
+    else
+      deliver_sample (self, &held->entry, &held->process, held->result);
+  emb_perf_batches_drop (&self->batches);
+}
+
+static void
+deliver_all_held (EmbPerf *self)
+{
+  while (self->batches.n_held > 0)
+    deliver_batch (self);
+}
+
+static void
+hold (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
+{
+  if (!emb_perf_batches_hold (&self->batches, entry, process))
+    deliver_batch (self);
+}
+
+static void
+replay_mapping (EmbPerf *self, const EmbPerfNotice *notice)
+{
+  guint32 lowered = emb_perf_machine_map (&self->machine, notice->misc, &notice->event, &notice->file);
+
+  if (lowered != 0)
+    {
+      deliver_all_held (self);
+      emb_images_reconsider (self->machine.images, lowered);
     }
-  emb_perf_batch_empty (&self->batch);
 }
 
 /* Address spaces change at once, while whatever is to be delivered waits behind any batch. */
 static void
-replay_notice (EmbPerf *self, EmbPerfNotice *notice)
+replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
 {
+  EmbPerfNotice *notice = &self->queue.notices.at[entry->chain];
   EmbEvent *event = &notice->event;
   EmbPerfMode mode = notice->misc & EMB_PERF_MISC_MODE;
 
   /* A batch holds on to user address spaces only. */
   if (event->kind == EMB_EVENT_MMAP && mode != EMB_PERF_MODE_USER)
-    deliver_batch (self);
+    deliver_all_held (self);
 
   if (notice->type == EMB_PERF_KSYMBOL)
     {
@@ -106,7 +127,7 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice)
   if (event->kind == EMB_EVENT_SWITCH)
     event->context_switch.is_preempted = (notice->misc & MISC_SWITCH_PREEMPTED) != 0;
   else if (event->kind == EMB_EVENT_MMAP)
-    emb_perf_machine_map (&self->machine, notice->misc, event, &notice->file);
+    replay_mapping (self, notice);
   else if (event->kind == EMB_EVENT_COMM && event->comm.is_exec)
     emb_perf_machine_exec (&self->machine, event->pid);
   /* For tasks that were already running, perf makes up a fork and then lists their own mappings. */
@@ -114,8 +135,8 @@ replay_notice (EmbPerf *self, EmbPerfNotice *notice)
            && (notice->misc & EMB_PERF_MISC_FORK_SYNTHETIC) == 0)
     emb_perf_machine_fork (&self->machine, event->parent.pid, event->pid);
 
-  if (self->batch.held.len > 0)
-    emb_column_append (&self->batch.held, (EmbPerfHeld){ .notice = *event });
+  if (self->batches.n_held > 0)
+    hold (self, entry, NULL);
   else
     deliver_notice (self, event);
 }
@@ -127,23 +148,17 @@ replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
   const EmbPerfProcess *process = emb_perf_machine_observe (&self->machine, entry->pid, entry->mode,
                                                             has_jit_times ? entry->time_ns : EMB_NO_TIME);
 
-  if (entry->user_state == 0 && self->batch.held.len == 0)
-    {
-      deliver_sample (self, entry, process, EMB_UNWIND_OK);
-      return;
-    }
-
-  emb_column_append (&self->batch.held, (EmbPerfHeld){ .entry = *entry });
-  emb_perf_process_set (&emb_column_last (&self->batch.held).process, *process);
+  if (entry->user_state == 0 && self->batches.n_held == 0)
+    deliver_sample (self, entry, process, EMB_UNWIND_OK);
+  else
+    hold (self, entry, process);
 }
 
 static void
 replay_entry (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  if (self->batch.held.len >= BATCH_SIZE)
-    deliver_batch (self);
   if (entry->slot == 0)
-    replay_notice (self, &self->queue.notices.at[entry->chain]);
+    replay_notice (self, entry);
   else if ((entry->flags & EMB_ENTRY_MAY_BE_SWAPPED)
            && emb_perf_machine_get_process (&self->machine, entry->pid)->space == NULL)
     {
@@ -168,10 +183,12 @@ replay_entries (const EmbPerfEntry *entries, gsize n_entries, double fraction, g
           self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
     return FALSE;
   if (self->total_size > PREFETCH_FILE_SIZE)
-    emb_images_prefetch (self->batch.images);
+    emb_images_prefetch (self->machine.images);
   emb_perf_stacks_prefetch (&self->stacks, entries, n_entries);
   for (gsize i = 0; i < n_entries; i++)
     replay_entry (self, &entries[i]);
+  if (n_entries == 0)
+    deliver_all_held (self);
   return TRUE;
 }
 
@@ -179,8 +196,5 @@ gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
   self->builder->n_pending = 0;
-  if (!emb_perf_queue_release (&self->queue, limit_ns, replay_entries, self, error))
-    return FALSE;
-  deliver_batch (self);
-  return TRUE;
+  return emb_perf_queue_release (&self->queue, limit_ns, replay_entries, self, error);
 }

@@ -8,19 +8,26 @@
 #define STRETCH_SIZE ((gsize) 256 * 1024)
 #define MAX_RECORD_SIZE ((gsize) 65536)
 #define SCOUTS_PER_CORE 2
-#define PREFETCH_DISTANCE 12
 #define PREFETCH_SIZE 1024
+
+/* So many records are read before their chains are looked up, by when those have reached the cache. */
+#define HANDFUL 32
 
 /* How many records in a row must look right for a guess. */
 #define GUESS_RECORDS 3
 
 typedef struct
 {
-  EmbPerfEntry entry; /* its slot is 0 if the record is yet to be decoded */
-  guint64 hash, callers_hash;
-  guint64 ip;
   guint32 offset;
-  guint32 leaf_kind;
+  gboolean is_sample; /* that lacks only its chain's id; any other record is left for the reading */
+  EmbPerfEntry entry;
+  EmbPerfCallchain callchain;
+} Preview;
+
+typedef struct
+{
+  guint32 offset;
+  gboolean is_streak; /* the next of the scout's; else one record that is yet to be decoded */
 } Finding;
 
 typedef struct
@@ -32,6 +39,9 @@ typedef struct
   gsize size;
   gsize end; /* of the last finding */
   EMB_COLUMN (Finding) findings;
+  EMB_COLUMN (EmbPerfStreak) streaks;
+  EmbColumn32 words;
+  EmbPerfChainer chainer;
 } Scout;
 
 struct EmbPerfScouts
@@ -85,54 +95,89 @@ looks_like_records (const Scout *self, gsize offset)
   return TRUE;
 }
 
-static void
-add_finding (Scout *self, gsize offset)
+/* Reads the records from `end` on. Returns how many there were: less than a handful at the end. */
+static guint
+preview_handful (Scout *self, Preview previews[HANDFUL])
 {
-  EmbPerfRecord record = get_record (self, offset);
-  Finding *finding = emb_column_add (&self->findings, 1);
+  const EmbPerf *perf = self->team->perf;
+  guint n = 0;
 
-  EmbPerfRawChain chain;
-
-  if (record.type != EMB_PERF_SAMPLE
-      || !emb_perf_preview_sample (self->team->perf, &record, &chain, &finding->entry)
-      || chain.leaf.kind == 0)
+  for (; n < HANDFUL && self->end < STRETCH_SIZE && self->end + HEADER_SIZE <= self->size; n++)
     {
-      *finding = (Finding){ .offset = offset };
+      EmbPerfHeader header = get_header (self, self->end);
+      Preview *preview = &previews[n];
+      EmbPerfRecord record;
+
+      if (!emb_perf_header_is_possible (header) || !emb_perf_header_is_plain (header)
+          || !want (self, self->end + header.size + HEADER_SIZE)
+          || emb_perf_header_runs_into_zeros (header, self->bytes + self->end))
+        break;
+      for (gsize at = 0; at < MIN (header.size, PREFETCH_SIZE); at += EMB_CACHE_LINE)
+        __builtin_prefetch (self->bytes + self->end + PREFETCH_SIZE + at);
+
+      record = get_record (self, self->end);
+      preview->offset = self->end;
+      preview->is_sample = record.type == EMB_PERF_SAMPLE
+                           && emb_perf_preview_sample (perf, &record, &preview->callchain, &preview->entry);
+      if (preview->is_sample)
+        {
+          emb_shared_map_prefetch (&perf->chains->ids, preview->callchain.hash);
+          emb_shared_map_prefetch (&perf->chains->ids, preview->callchain.callers_hash);
+        }
+      self->end += header.size;
+    }
+  return n;
+}
+
+/* A streak's first and last entries tell all that the reading needs to know of it. */
+static gboolean
+can_follow (const EmbPerfEntry *entry, const EmbPerfEntry *last)
+{
+  return entry->time_ns >= last->time_ns && (entry->time_ns != EMB_NO_TIME || last->time_ns == EMB_NO_TIME)
+         && (entry->user_state == 0 || last->user_state != 0);
+}
+
+static void
+add_finding (Scout *self, const Preview *preview)
+{
+  /* The reading may join in at any of the first few records. */
+  if (preview->is_sample && self->findings.len > GUESS_RECORDS && emb_column_last (&self->findings).is_streak
+      && can_follow (&preview->entry, &emb_column_last (&self->streaks).last))
+    {
+      emb_perf_streak_add (&emb_column_last (&self->streaks), &self->words, &preview->entry);
       return;
     }
-  finding->hash = chain.hash;
-  finding->callers_hash = chain.callers_hash;
-  finding->ip = chain.leaf.address;
-  finding->offset = offset;
-  finding->leaf_kind = chain.leaf.kind;
+  emb_column_append (&self->findings, (Finding){ preview->offset, preview->is_sample });
+  if (preview->is_sample)
+    emb_column_append (&self->streaks, emb_perf_streak_begin (&self->words, &preview->entry));
 }
 
 static void
 explore (EmbJob *job)
 {
   Scout *self = (Scout *) job;
-  gsize offset = 0;
+  EmbSharedMap *ids = &self->chainer.chains->ids;
+  Preview previews[HANDFUL];
+  guint n;
 
-  self->size = 0;
-  emb_job_recycle (&self->findings);
+  self->size = self->end = self->findings.len = self->streaks.len = 0;
+  emb_job_recycle (&self->words);
   want (self, STRETCH_SIZE + HEADER_SIZE);
-  while (offset < MAX_RECORD_SIZE && !looks_like_records (self, offset))
-    offset += 8;
+  while (self->end < MAX_RECORD_SIZE && !looks_like_records (self, self->end))
+    self->end += 8;
 
-  while (offset < STRETCH_SIZE && offset + HEADER_SIZE <= self->size)
+  emb_shared_map_enter (ids);
+  do
     {
-      EmbPerfHeader header = get_header (self, offset);
-
-      if (!emb_perf_header_is_possible (header) || !emb_perf_header_is_plain (header)
-          || !want (self, offset + header.size + HEADER_SIZE)
-          || emb_perf_header_runs_into_zeros (header, self->bytes + offset))
-        break;
-      for (gsize at = 0; at < MIN (header.size, PREFETCH_SIZE); at += EMB_CACHE_LINE)
-        __builtin_prefetch (self->bytes + offset + PREFETCH_SIZE + at);
-      add_finding (self, offset);
-      offset += header.size;
+      n = preview_handful (self, previews);
+      for (Preview *preview = previews; preview < previews + n; preview++)
+        if (preview->is_sample)
+          preview->entry.chain = emb_perf_callchain_intern (&preview->callchain, &self->chainer);
+      for (guint i = 0; i < n; i++)
+        add_finding (self, &previews[i]);
     }
-  self->end = offset;
+  while (n == HANDFUL);
+  emb_shared_map_leave (ids);
 }
 
 EmbPerfScouts *
@@ -152,7 +197,8 @@ emb_perf_scouts_new (EmbPerf *perf, const EmbReader *reader, guint64 address)
       self->scouts[i] = (Scout){ { explore },
                                  self,
                                  reader->position + i * STRETCH_SIZE,
-                                 g_malloc (STRETCH_SIZE + MAX_RECORD_SIZE + HEADER_SIZE) };
+                                 g_malloc (STRETCH_SIZE + MAX_RECORD_SIZE + HEADER_SIZE),
+                                 .chainer = { perf->chains } };
       emb_workers_start (self->workers, &self->scouts[i].job);
     }
   return self;
@@ -165,6 +211,9 @@ emb_perf_scouts_free (EmbPerfScouts *self)
     {
       emb_workers_withdraw (self->workers, &scout->job);
       emb_column_clear (&scout->findings);
+      emb_column_clear (&scout->streaks);
+      emb_column_clear (&scout->words);
+      emb_perf_chainer_clear (&scout->chainer);
       g_free (scout->bytes);
     }
   emb_workers_free (self->workers);
@@ -175,32 +224,24 @@ emb_perf_scouts_free (EmbPerfScouts *self)
 static void
 queue_findings (EmbPerf *perf, Scout *scout, gsize first, GError **error)
 {
-  const Finding *findings = scout->findings.at;
+  gsize n_streaks = 0;
 
-  for (gsize i = first; i < scout->findings.len; i++)
-    {
-      EmbPerfEntry entry = findings[i].entry;
-      EmbPerfRecord record;
+  for (gsize i = 0; i < scout->findings.len; n_streaks += scout->findings.at[i++].is_streak)
+    if (i >= first && scout->findings.at[i].is_streak)
+      {
+        const EmbPerfStreak *streak = &scout->streaks.at[n_streaks];
 
-      if (i + PREFETCH_DISTANCE < scout->findings.len)
-        {
-          __builtin_prefetch (&findings[MIN (i + (gsize) 2 * PREFETCH_DISTANCE, scout->findings.len)]);
-          emb_perf_chains_prefetch_leaf (&perf->chains, findings[i + PREFETCH_DISTANCE].hash,
-                                         findings[i + PREFETCH_DISTANCE].callers_hash);
-        }
-      if (entry.slot != 0)
-        entry.chain =
-            emb_perf_chains_intern_leaf (&perf->chains, findings[i].hash, findings[i].callers_hash,
-                                         (EmbPerfStep){ findings[i].ip, .kind = findings[i].leaf_kind });
-      if (entry.chain != 0)
-        {
-          emb_perf_queue_sample (perf, &entry);
-          continue;
-        }
-      record = get_record (scout, findings[i].offset);
-      if (!emb_perf_decode (perf, &record, error))
-        return;
-    }
+        emb_perf_queue_sample (perf, &streak->first);
+        emb_perf_queue_continue (&perf->queue, streak, &scout->words);
+        emb_perf_note_time (perf, streak->last.time_ns);
+      }
+    else if (i >= first)
+      {
+        EmbPerfRecord record = get_record (scout, scout->findings.at[i].offset);
+
+        if (!emb_perf_decode (perf, &record, error))
+          return;
+      }
 }
 
 gsize

@@ -24,7 +24,7 @@ add_frame (EmbPerfStacks *self, const EmbPerfProcess *process, const EmbPerfStep
       gboolean is_unmapped = builder->model->frames.at[frame].binary == 0;
 
       if (!is_unmapped && callers == 0
-          && self->chains->steps.at[step->callers].kind == EMB_STEP_CUT_BY_KERNEL)
+          && emb_perf_chains_get (self->chains, step->callers)->kind == EMB_STEP_CUT_BY_KERNEL)
         callers = emb_builder_get_truncated_root (builder) | IS_CUT_BY_KERNEL;
       else if (is_unmapped && builder->model->stacks.at[callers & ~IS_CUT_BY_KERNEL].frame == frame)
         return callers;
@@ -36,22 +36,24 @@ add_frame (EmbPerfStacks *self, const EmbPerfProcess *process, const EmbPerfStep
 static guint32
 resolve (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 {
-  const EmbPerfStep *steps = self->chains->steps.at;
   gsize n_others = self->pending.len;
   guint32 stack;
 
-  for (; chain != 0 && self->last.at[chain].version != process->version; chain = steps[chain].callers)
+  for (; chain != 0 && self->last.at[chain].version != process->version;
+       chain = emb_perf_chains_get (self->chains, chain)->callers)
     emb_column_append (&self->pending, chain);
 
   for (stack = self->last.at[chain].stack; self->pending.len > n_others;)
     {
-      chain = self->pending.at[--self->pending.len];
-      if (steps[chain].kind == EMB_STEP_DEFERRED)
-        stack = resolve (self, process, emb_perf_chains_find_deferred (self->chains, steps[chain].address));
-      else if (steps[chain].kind == EMB_STEP_CUT_UNWINDING)
+      const EmbPerfStep *step = emb_perf_chains_get (self->chains, chain = emb_column_last (&self->pending));
+
+      self->pending.len--;
+      if (step->kind == EMB_STEP_DEFERRED)
+        stack = resolve (self, process, emb_map_get (&self->chains->deferred, step->address));
+      else if (step->kind == EMB_STEP_CUT_UNWINDING)
         stack = emb_builder_get_truncated_root (self->machine->builder);
-      else if (steps[chain].kind != EMB_STEP_CUT_BY_KERNEL)
-        stack = add_frame (self, process, &steps[chain], stack);
+      else if (step->kind != EMB_STEP_CUT_BY_KERNEL)
+        stack = add_frame (self, process, step, stack);
       self->last.at[chain] = (EmbPerfResolved){ process->version, stack };
     }
   return stack;
@@ -73,7 +75,6 @@ take_turn (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 void
 emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsize n_entries)
 {
-  const EmbPerfStep *steps = self->chains->steps.at;
   const EmbBuilder *builder = self->machine->builder;
   struct
   {
@@ -82,7 +83,7 @@ emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsiz
   } leaves[EMB_PERF_HANDFUL];
   gsize n_leaves = 0;
 
-  emb_column_pad (&self->last, self->chains->steps.len);
+  emb_column_pad (&self->last, emb_perf_chains_count (self->chains));
   for (gsize i = 0; i < n_entries; i++)
     if (entries[i].slot != 0 && entries[i].chain != 0)
       __builtin_prefetch (&self->last.at[entries[i].chain]);
@@ -91,8 +92,8 @@ emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsiz
     if (entry->slot != 0 && entry->chain != 0 && entry->user_state == 0
         && self->last.at[entry->chain].version == 0)
       {
-        leaves[n_leaves].callers = steps[entry->chain].callers;
-        leaves[n_leaves].offset = steps[entry->chain].address;
+        leaves[n_leaves].callers = emb_perf_chains_get (self->chains, entry->chain)->callers;
+        leaves[n_leaves].offset = emb_perf_chains_get (self->chains, entry->chain)->address;
         leaves[n_leaves].binary =
             emb_perf_machine_guess (self->machine, entry->pid, entry->mode, &leaves[n_leaves].offset);
         __builtin_prefetch (&self->last.at[leaves[n_leaves].callers]);
@@ -115,12 +116,11 @@ emb_perf_stacks_get (EmbPerfStacks *self, const EmbPerfProcess *process, guint32
 {
   if (chain == 0)
     return 0;
-  if (G_UNLIKELY (self->last.len < self->chains->steps.len))
-    emb_column_pad (&self->last, self->chains->steps.len);
-
-  if (self->last.at[chain].version != process->version)
+  if (chain >= self->last.len || self->last.at[chain].version != process->version)
     {
-      guint32 callers = self->chains->steps.at[chain].callers;
+      guint32 callers = emb_perf_chains_get (self->chains, chain)->callers;
+
+      emb_column_pad (&self->last, emb_perf_chains_count (self->chains));
 
       if (self->last.at[callers].version != process->version && self->last.at[callers].version != 0)
         take_turn (self, process, callers);

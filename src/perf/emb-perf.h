@@ -21,7 +21,8 @@ typedef struct
   gboolean big_endian;
   gboolean is_own; /* Emberline recorded it */
   EmbPerfEvents events;
-  EmbPerfChains chains;
+  EmbPerfChains *chains;
+  EmbPerfChainer chainer;
   EmbPerfQueue queue;
   EmbPerfMachine machine;
   EmbPerfStat stat;
@@ -42,8 +43,7 @@ typedef struct
   guint64 n_lost_samples;
 
   /* Replay */
-  EmbPerfBatch batch;
-
+  EmbPerfBatches batches;
   EmbPerfStacks stacks;
   EmbEvent sample; /* is reused, because zeroing it takes as long as filling it in */
   guint32 n_cpus_available;
@@ -62,7 +62,7 @@ gboolean emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, gui
 
 /* The part of that which any thread can do, for a record in a file. Returns whether @entry lacks nothing but
  * the id of @chain. */
-gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfRawChain *chain,
+gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfCallchain *chain,
                                   EmbPerfEntry *entry);
 void emb_perf_queue_sample (EmbPerf *self, const EmbPerfEntry *entry);
 

@@ -269,13 +269,13 @@ emb_image_load (const EmbFinder *finder, const EmbBinary *binary)
 }
 
 void
-emb_image_reconsider (EmbImage *self, const EmbBinary *binary)
+emb_image_reconsider (EmbImage *self, guint64 code_offset)
 {
   if (self->files.debug == NULL || self->files.code != NULL)
     return;
   emb_image_finish (self);
   self->segments.len = 0;
-  emb_elf_infer_segments (self->files.debug, binary->code_offset, &self->segments);
+  emb_elf_infer_segments (self->files.debug, code_offset, &self->segments);
 }
 
 void

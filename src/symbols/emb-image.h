@@ -21,8 +21,8 @@ EmbImage *emb_image_load (const EmbFinder *finder, const EmbBinary *binary);
 EmbImage *emb_image_begin (const EmbFinder *finder, const EmbBinary *binary);
 void emb_image_finish (EmbImage *self);
 
-/* For an image that was begun early: @binary has since been seen mapped from a lower offset. */
-void emb_image_reconsider (EmbImage *self, const EmbBinary *binary);
+/* The binary has since been seen with code at a lower offset. */
+void emb_image_reconsider (EmbImage *self, guint64 code_offset);
 
 void emb_image_free (EmbImage *self);
 

@@ -9,7 +9,8 @@
 typedef struct EmbImageSlot
 {
   EmbImage *image;
-  EmbBinary binary; /* for the background, because the model's table may move */
+  EmbBinary binary;    /* as it was first seen, because the model's table may move */
+  guint64 code_offset; /* as it is now */
   gboolean is_prefetched;
   gsize is_claimed;
 } Slot;
@@ -18,7 +19,24 @@ void
 emb_images_update (EmbImages *self)
 {
   while (self->slots.len < self->model->binaries.len)
-    emb_column_append (&self->slots, g_new0 (Slot, 1));
+    {
+      const EmbBinary *binary = &self->model->binaries.at[self->slots.len];
+      Slot *slot = g_memdup2 (&(Slot){ NULL, *binary, binary->code_offset }, sizeof *slot);
+
+      g_bit_lock (&self->lock, 0);
+      emb_column_append (&self->slots, slot);
+      g_bit_unlock (&self->lock, 0);
+    }
+}
+
+void
+emb_images_reconsider (EmbImages *self, guint32 binary)
+{
+  if (binary < self->slots.len)
+    {
+      self->slots.at[binary]->code_offset = self->model->binaries.at[binary].code_offset;
+      self->slots.at[binary]->is_claimed = FALSE;
+    }
 }
 
 static void
@@ -40,8 +58,10 @@ emb_images_prefetch (EmbImages *self)
   if (emb_get_n_workers () == 1)
     return;
   if (self->background == NULL)
-    self->background = g_thread_pool_new (load_in_background, self,
-                                          MIN (emb_get_n_workers () - 1, MAX_BACKGROUND_THREADS), TRUE, NULL);
+    g_atomic_pointer_set (&self->background,
+                          g_thread_pool_new (load_in_background, self,
+                                             MIN (emb_get_n_workers () - 1, MAX_BACKGROUND_THREADS), TRUE,
+                                             NULL));
   emb_images_update (self);
 
   for (; self->n_seen_frames < model->frames.len; self->n_seen_frames++)
@@ -54,7 +74,6 @@ emb_images_prefetch (EmbImages *self)
           || binary->symbols != EMB_SYMBOLS_NOT_SOUGHT)
         continue;
       slot->is_prefetched = TRUE;
-      slot->binary = *binary;
       if (!emb_binary_is_kernel (binary))
         g_thread_pool_push (self->background, slot, NULL);
       else if (binary->kind == EMB_BINARY_KERNEL && self->running_kernel == NULL)
@@ -63,29 +82,33 @@ emb_images_prefetch (EmbImages *self)
 }
 
 static void
-claim (EmbImages *self, Slot *slot, const EmbBinary *binary)
+claim (EmbImages *self, Slot *slot)
 {
-  if (!g_once_init_enter (&slot->image))
+  if (g_once_init_enter (&slot->image))
     {
-      if (slot->binary.code_offset != binary->code_offset)
-        emb_image_reconsider (slot->image, binary);
-      return;
+      GThreadPool *background = g_atomic_pointer_get (&self->background);
+
+      g_once_init_leave (&slot->image, emb_image_begin (&self->finder, &slot->binary));
+      if (background != NULL && g_thread_pool_unprocessed (background) < MAX_WAITING)
+        g_thread_pool_push (background, slot, NULL);
+      else
+        emb_image_finish (slot->image);
     }
-  g_once_init_leave (&slot->image, emb_image_begin (&self->finder, binary));
-  if (self->background != NULL && g_thread_pool_unprocessed (self->background) < MAX_WAITING)
-    g_thread_pool_push (self->background, slot, NULL);
-  else
-    emb_image_finish (slot->image);
+  if (slot->code_offset != slot->binary.code_offset)
+    emb_image_reconsider (slot->image, slot->code_offset);
 }
 
 EmbImage *
 emb_images_get (EmbImages *self, guint32 binary)
 {
-  Slot *slot = self->slots.at[binary];
+  Slot *slot;
 
+  g_bit_lock (&self->lock, 0);
+  slot = self->slots.at[binary];
+  g_bit_unlock (&self->lock, 0);
   if (g_once_init_enter (&slot->is_claimed))
     {
-      claim (self, slot, &self->model->binaries.at[binary]);
+      claim (self, slot);
       g_once_init_leave (&slot->is_claimed, TRUE);
     }
   return slot->image;

@@ -15,18 +15,22 @@ typedef struct
 
   /*< private >*/
   EMB_COLUMN (struct EmbImageSlot *) slots;
+  gint lock; /* a bit lock, for when those move */
   GThreadPool *background;
   gsize n_seen_frames;
 } EmbImages;
 
-/* Makes room for the binaries that the model has gained. No other thread may be using @self. */
+/* Takes in the binaries that the model has gained. */
 void emb_images_update (EmbImages *self);
 
 /* Has another core load the binaries that the model's new frames lie in. From now on, it also reads the debug
- * information of those that are asked for. No other thread may be using @self. */
+ * information of those that are asked for. */
 void emb_images_prefetch (EmbImages *self);
 
-/* Safe on any thread, while the model stands still. */
+/* The `code_offset` of the binary has changed. No other thread may be using its image. */
+void emb_images_reconsider (EmbImages *self, guint32 binary);
+
+/* This alone is safe on any thread, while the model changes too. */
 EmbImage *emb_images_get (EmbImages *self, guint32 binary);
 
 void emb_images_clear (EmbImages *self);

@@ -104,11 +104,11 @@ find_in_image (EmbSymbolizer *self, guint32 binary)
 {
   const EmbFinder *finder = &self->images->finder;
   const EmbColumn32 *frames = &self->binaries.at[binary].new_frames;
+  EmbImage *image = emb_images_get (self->images, binary);
 
   for (gsize i = 0; i < frames->len && !g_cancellable_is_cancelled (finder->cancellable); i++)
-    self->places.at[frames->at[i] - self->functions_end.len] =
-        emb_image_find_place (emb_images_get (self->images, binary),
-                              self->model->frames.at[frames->at[i]].offset, !finder->options->skips_inlines);
+    self->places.at[frames->at[i] - self->functions_end.len] = emb_image_find_place (
+        image, self->model->frames.at[frames->at[i]].offset, !finder->options->skips_inlines);
 }
 
 static void

@@ -50,7 +50,19 @@ void
 emb_unwinder_clear (EmbUnwinder *self)
 {
   emb_column_clear (&self->addresses);
+  emb_column_clear (&self->images);
   g_clear_pointer (&self->recent_rules, g_free);
+}
+
+static EmbImage *
+get_image (EmbUnwinder *self, EmbImages *images, guint32 binary)
+{
+  if (G_UNLIKELY (binary >= self->images.len || self->images.at[binary] == NULL))
+    {
+      emb_column_pad (&self->images, (gsize) binary + 1);
+      self->images.at[binary] = emb_images_get (images, binary);
+    }
+  return self->images.at[binary];
 }
 
 static const EmbMapping *
@@ -71,7 +83,7 @@ find_rule (EmbUnwinder *self, EmbImages *images, const EmbMapping *mapping, guin
 
   if (G_UNLIKELY (known->binary != mapping->binary || known->offset != offset))
     *known = (EmbKnownRule){ offset <= G_MAXUINT32 ? mapping->binary : 0, offset,
-                             emb_image_find_rule (emb_images_get (images, mapping->binary), offset) };
+                             emb_image_find_rule (get_image (self, images, mapping->binary), offset) };
   return known->rule;
 }
 
@@ -176,7 +188,7 @@ emb_unwinder_run (EmbUnwinder *self, EmbImages *images, const EmbArchitecture *a
       offset = mapping != NULL ? pc - mapping->start + mapping->offset : 0;
       rule = mapping != NULL && is_sp_exact ? find_rule (self, images, mapping, pc - is_return) : NULL;
       image = mapping != NULL && (rule == NULL || architecture == &aarch64)
-                  ? emb_images_get (images, mapping->binary)
+                  ? get_image (self, images, mapping->binary)
                   : NULL;
       is_arm_signal = architecture == &aarch64 && image != NULL && emb_image_is_signal_return (image, offset);
       is_signal = is_arm_signal || (rule != NULL && rule->is_signal_frame);

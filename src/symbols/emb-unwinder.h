@@ -30,6 +30,7 @@ typedef struct
 
   /*< private >*/
   EmbKnownRule *recent_rules;
+  EMB_COLUMN (EmbImage *) images; /* by binary */
 } EmbUnwinder;
 
 /* Tells the machine by its name or, if that is NULL, by the registers that perf asked for. Returns NULL for

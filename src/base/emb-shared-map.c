@@ -1,0 +1,127 @@
+#include "base/emb-shared-map.h"
+
+#include "base/emb-map.h"
+#include "base/emb-pages.h"
+#include "base/emb-parallel.h"
+
+#define FIRST_BITS 12
+
+/* A thread reports its keys so many at a time. */
+#define COUNT_STEP 64
+
+/* How many slots a core moves at a time. */
+#define SHARE_SIZE ((gsize) 65536)
+
+typedef struct
+{
+  EmbSharedMap *map;
+  const EmbSharedSlot *slots;
+  gsize n_slots;
+} Move;
+
+static void
+allocate (EmbSharedMap *self, guint n_bits)
+{
+  self->slots = emb_alloc_table0 (sizeof (EmbSharedSlot) << n_bits);
+  self->mask = ((gsize) 1 << n_bits) - 1;
+  self->shift = 64 - n_bits;
+}
+
+void
+emb_shared_map_init (EmbSharedMap *self)
+{
+  *self = (EmbSharedMap){ .factor = emb_pair (g_random_int (), g_random_int ()) | 1 };
+  g_rw_lock_init (&self->lock);
+  allocate (self, FIRST_BITS);
+}
+
+void
+emb_shared_map_clear (EmbSharedMap *self)
+{
+  g_free (self->slots);
+  g_rw_lock_clear (&self->lock);
+}
+
+void
+emb_shared_map_empty (EmbSharedMap *self)
+{
+  emb_shared_map_clear (self);
+  emb_shared_map_init (self);
+}
+
+void
+emb_shared_map_enter (EmbSharedMap *self)
+{
+  g_rw_lock_reader_lock (&self->lock);
+}
+
+void
+emb_shared_map_leave (EmbSharedMap *self)
+{
+  g_rw_lock_reader_unlock (&self->lock);
+}
+
+static inline void
+insert (EmbSharedMap *self, guint64 key, guint32 id)
+{
+  for (gsize i = emb_shared_map_get_home (self, key), n_left = self->mask; n_left > 0; i++, n_left--)
+    {
+      EmbSharedSlot *slot = &self->slots[i & self->mask];
+      guint32 seen = __atomic_load_n (&slot->id, __ATOMIC_RELAXED);
+
+      if (seen == 0
+          && __atomic_compare_exchange_n (&slot->id, &seen, EMB_SHARED_SLOT_BUSY, FALSE, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED))
+        {
+          slot->key = key;
+          __atomic_store_n (&slot->id, id, __ATOMIC_RELEASE);
+          return;
+        }
+    }
+}
+
+static void
+move_share (guint index, guint worker, gpointer data)
+{
+  const Move *move = data;
+
+  for (gsize i = index * SHARE_SIZE; i < MIN ((index + 1) * SHARE_SIZE, move->n_slots); i++)
+    if (move->slots[i].id != 0)
+      insert (move->map, move->slots[i].key, move->slots[i].id);
+}
+
+static gboolean
+is_crowded (const EmbSharedMap *self)
+{
+  return __atomic_load_n (&self->n_counted, __ATOMIC_RELAXED) * 10 >= self->mask * 7;
+}
+
+/* The other threads come to wait here too, so their cores are free to help. */
+static void
+grow (EmbSharedMap *self)
+{
+  emb_shared_map_leave (self);
+  g_rw_lock_writer_lock (&self->lock);
+  if (is_crowded (self))
+    {
+      g_autofree EmbSharedSlot *old = self->slots;
+      Move move = { self, old, self->mask + 1 };
+
+      allocate (self, 64 - self->shift + 1);
+      emb_parallel_for ((move.n_slots + SHARE_SIZE - 1) / SHARE_SIZE, move_share, &move);
+    }
+  g_rw_lock_writer_unlock (&self->lock);
+  emb_shared_map_enter (self);
+}
+
+void
+emb_shared_map_put (EmbSharedMap *self, guint64 key, guint32 id, guint *n_uncounted)
+{
+  insert (self, key, id);
+  if (++*n_uncounted < COUNT_STEP)
+    return;
+  *n_uncounted = 0;
+  __atomic_add_fetch (&self->n_counted, COUNT_STEP, __ATOMIC_RELAXED);
+  if (is_crowded (self))
+    grow (self);
+}
