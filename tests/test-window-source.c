@@ -281,7 +281,7 @@ static void
 test_export_views (void)
 {
   EmbWindow *window = open_demo ("empty");
-  g_autofree char *svg = export_text (window, "View as SVG…", "flames.svg");
+  g_autofree char *svg = export_text (window, "This View as SVG…", "flames.svg");
   g_autofree char *svg_path = dup_scratch_path ("flames.svg");
   g_autofree char *csv = NULL;
   g_auto (GStrv) lines = NULL;
@@ -289,7 +289,7 @@ test_export_views (void)
 
   g_assert_nonnull (strstr (svg, "<title>mix\n"));
   assert_picture (g_steal_pointer (&svg_path), NULL);
-  assert_picture (export(window, "View as PNG…", "flames.png"), NULL);
+  assert_picture (export(window, "This View as PNG…", "flames.png"), NULL);
   assert_picture (export(window, "Timeline as SVG…", "timeline.svg"), find_widget (window, EMB_TYPE_CANVAS));
 
   table = show_functions (window);

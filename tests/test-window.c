@@ -172,6 +172,11 @@ test_examples_and_recent (void)
       driver_click (find_label (window, examples[i][0]));
       wait_until (find_label (window, examples[i][1]) != NULL);
       g_assert_cmpuint (get_answer (window)->notes->len, ==, 0);
+      if (i == 0)
+        {
+          driver_click_label (window, "Source");
+          wait_until (find_label (window, "*/sysroot/tmp/indexer.c") != NULL);
+        }
     }
   gtk_widget_activate_action (GTK_WIDGET (window), "win.close-recording", NULL);
   wait_until (find_label (window, "two-events.data") != NULL);

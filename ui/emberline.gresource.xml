@@ -14,6 +14,7 @@
     <file>source-view.ui</file>
     <file>source.css</file>
     <file>style.css</file>
+    <file>style-hc.css</file>
     <file>table.css</file>
     <file>tabs.ui</file>
     <file>timeline-pane.ui</file>
@@ -30,6 +31,7 @@
     <file compressed="true">examples/indexer-counters.perf.data</file>
     <file>examples/indexer-waits.txt.gz</file>
     <file compressed="true">examples/kallsyms</file>
+    <file compressed="true" alias="examples/sysroot/tmp/indexer.c">examples/indexer.c</file>
     <file compressed="true">examples/sysroot/tmp/indexer</file>
   </gresource>
 </gresources>

@@ -21,8 +21,9 @@ emb_examples_unpack (const char *name, EmbSymbolOptions *symbol_options, GError 
 {
   g_autofree char *folder = g_build_filename (g_get_user_cache_dir (), "emberline", "examples", NULL);
 
-  if (!unpack (folder, name, error) || !unpack (folder, "kallsyms", error)
-      || !unpack (folder, "sysroot/tmp/indexer", error))
+  /* The source comes first, or it would seem to have changed since. */
+  if (!unpack (folder, "sysroot/tmp/indexer.c", error) || !unpack (folder, name, error)
+      || !unpack (folder, "kallsyms", error) || !unpack (folder, "sysroot/tmp/indexer", error))
     return NULL;
   symbol_options->sysroot = g_build_filename (folder, "sysroot", NULL);
   symbol_options->kallsyms = g_build_filename (folder, "kallsyms", NULL);

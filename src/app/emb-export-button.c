@@ -27,8 +27,8 @@ typedef struct
 } Choice;
 
 static const Choice choices[] = {
-  { OF_VIEW, EMB_EXPORT_SVG, N_ ("View as _SVG…"), ".svg" },
-  { OF_VIEW, EMB_EXPORT_PNG, N_ ("View as _PNG…"), ".png" },
+  { OF_VIEW, EMB_EXPORT_SVG, N_ ("This View as _SVG…"), ".svg" },
+  { OF_VIEW, EMB_EXPORT_PNG, N_ ("This View as _PNG…"), ".png" },
   { OF_VIEW, EMB_EXPORT_CSV, N_ ("Table as _CSV…"), ".csv" },
   { OF_TIMELINE, EMB_EXPORT_SVG, N_ ("_Timeline as SVG…"), "-timeline.svg" },
   { OF_TIMELINE, EMB_EXPORT_PNG, N_ ("T_imeline as PNG…"), "-timeline.png" },

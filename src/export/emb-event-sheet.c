@@ -102,11 +102,11 @@ emb_event_sheet_new (EmbEventList *list)
 {
   static const EmbSheetFuncs funcs = { get_cell, events_free, get_id };
   static const EmbSheetColumn columns[] = {
-    [COLUMN_TIME] = { "time_ns", N_ ("Time"), EMB_AS_ID, 14, .tip = N_ ("Since the recording began") },
+    [COLUMN_TIME] = { "time_ns", N_ ("Time"), EMB_AS_ID, 13, .tip = N_ ("Since the recording began") },
     [COLUMN_CPU] = { "cpu", N_ ("CPU"), EMB_AS_ID, 4 },
-    [COLUMN_THREAD] = { "comm", N_ ("Thread"), EMB_AS_TEXT, 13 },
+    [COLUMN_THREAD] = { "comm", N_ ("Thread"), EMB_AS_TEXT, 11 },
     [COLUMN_TID] = { "tid", N_ ("TID"), EMB_AS_ID, 7 },
-    [COLUMN_EVENT] = { "event", N_ ("Event"), EMB_AS_TEXT, 17 },
+    [COLUMN_EVENT] = { "event", N_ ("Event"), EMB_AS_TEXT, 15 },
     [COLUMN_DETAILS] = { "text", N_ ("Details"), EMB_AS_TEXT, .expands = TRUE },
     { 0 },
   };

@@ -26,9 +26,9 @@ enum
 };
 
 static const EmbSheetColumn all_columns[N_COLUMNS + 1] = {
-  { "caller", N_ ("Caller"), .expands = TRUE },
+  { "caller", N_ ("Caller"), .width = 14, .expands = TRUE },
   { "lock", N_ ("Lock"), EMB_AS_CODE, 18 },
-  { "type", N_ ("Type"), .width = 9 },
+  { "type", N_ ("Type"), .width = 7 },
   { "contentions", N_ ("Waits"), EMB_AS_COUNT, .tip = N_ ("How often the lock was contended") },
   { "total_wait_ns", N_ ("Total"), EMB_AS_DURATION },
   { "mean_wait_ns", N_ ("Mean"), EMB_AS_DURATION },

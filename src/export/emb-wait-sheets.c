@@ -228,8 +228,8 @@ enum
 };
 
 static const EmbSheetColumn group_columns[] = {
-  { "sleeper", N_ ("Who Waited, and Where"), .width = 36, .expands = TRUE },
-  { "waker", N_ ("Woken By"), .width = 12, .expands = TRUE },
+  { "sleeper", N_ ("Who Waited, and Where"), .width = 28, .expands = TRUE },
+  { "waker", N_ ("Woken By"), .width = 18, .expands = TRUE },
   { "total_ns", N_ ("Total"), EMB_AS_DURATION, .tip = N_ ("Time asleep, within the selected range") },
   { "waits", N_ ("Waits"), EMB_AS_COUNT },
   { "max_ns", N_ ("Longest"), EMB_AS_DURATION },
