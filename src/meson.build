@@ -267,6 +267,7 @@ render_sources = files(
 )
 app_sources = files(
   'app/emb-application.c',
+  'app/emb-background.c',
   'app/emb-call-tree-view.c',
   'app/emb-canvas.c',
   'app/emb-chips.c',
@@ -302,6 +303,7 @@ app_sources = files(
   'app/emb-record-dialog.c',
   'app/emb-recording-page.c',
   'app/emb-sched-view.c',
+  'app/emb-scrollable.c',
   'app/emb-settings.c',
   'app/emb-sheet-page.c',
   'app/emb-source-content.c',

@@ -155,7 +155,8 @@ report_frames (const char *step, const char *actions, guint n_times)
   g_shell_parse_argv (command->str, NULL, &words, NULL);
 
   begin ();
-  process = g_subprocess_newv ((const char *const *) words, G_SUBPROCESS_FLAGS_NONE, NULL);
+  /* To close descriptors GLib would fork, after which each page of the window's would fault again. */
+  process = g_subprocess_newv ((const char *const *) words, G_SUBPROCESS_FLAGS_INHERIT_FDS, NULL);
   g_subprocess_wait_async (process, NULL, on_exited, loop);
   busy_since_ms = now_ms (main_clock);
   g_main_loop_run (loop);

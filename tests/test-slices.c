@@ -199,6 +199,47 @@ test_calls (void)
   emb_tracks_unref (tracks);
 }
 
+/* Enough slices for whole stretches of them to be taken from their sums. */
+static void
+test_long_ranges (void)
+{
+  g_autoptr (GString) lines = g_string_new (NULL);
+  g_autoptr (EmbModel) model = NULL;
+  g_autoptr (EmbTracks) tracks = NULL;
+
+  for (int i = 0; i < 4200; i++)
+    g_string_append_printf (lines, "7 %d %d tracing_mark_write: B|7|%d\n7 0 %d tracing_mark_write: E|7\n",
+                            i % 2, 10 * i, i % 3, 10 * i + 6);
+  model = load_events (lines->str);
+  tracks = emb_tracks_new (model, EMB_ANY_TYPE);
+  for (int round = 0; round < 40; round++)
+    {
+      g_auto (EmbSelection) selection = { START_NS + g_test_rand_int_range (0, 20000000),
+                                          START_NS + g_test_rand_int_range (20100000, 43000000),
+                                          EMB_ANY_TYPE };
+      g_autoptr (EmbRangeTotals) totals = NULL;
+      EmbSliceTotal expected[3] = { 0 };
+
+      if (round % 4 == 3)
+        emb_column_append (&selection.cpus, 1);
+      for (guint64 i = 0; i < 4200; i++)
+        {
+          guint64 ns = emb_selection_measure (&selection, START_NS + 10000 * i, START_NS + 10000 * i + 6000);
+
+          ns *= emb_id_set_has (&selection.cpus, (gint32) i % 2);
+          expected[i % 3].total_ns += ns;
+          expected[i % 3].count += ns > 0;
+        }
+      totals = emb_range_totals_new (tracks, &selection, NULL);
+      g_assert_cmpuint (totals->slices.len, ==, 3);
+      for (const EmbSliceTotal *total = totals->slices.at; total < totals->slices.at + 3; total++)
+        {
+          g_assert_cmpuint (total->total_ns, ==, expected[total->name[0] - '0'].total_ns);
+          g_assert_cmpuint (total->count, ==, expected[total->name[0] - '0'].count);
+        }
+    }
+}
+
 static void
 test_nesting_limit (void)
 {
@@ -252,6 +293,7 @@ main (int argc, char **argv)
   g_test_add_func ("/slices/requests", test_requests);
   g_test_add_func ("/slices/loss-cuts", test_loss_cuts);
   g_test_add_func ("/slices/calls", test_calls);
+  g_test_add_func ("/slices/long-ranges", test_long_ranges);
   g_test_add_func ("/slices/nesting-limit", test_nesting_limit);
   g_test_add_func ("/slices/text-agrees-with-binary", test_text_agrees_with_binary);
   return g_test_run ();

@@ -2,6 +2,7 @@
 
 #include "analysis/emb-matcher.h"
 #include "analysis/emb-track.h"
+#include "base/emb-map.h"
 #include "base/emb-parallel.h"
 #include "model/emb-payloads.h"
 
@@ -9,6 +10,15 @@
 #define MIN_PART_SIZE 4096
 #define MAX_PART_SIZE (1U << 18)
 #define CANCEL_STEP 4096
+#define MAX_MEMO_WORDS (1U << 19)
+
+/* Wording an event takes far longer than reading it, and most events are like an earlier one in all but their
+ * time. So a search remembers its verdicts. */
+typedef struct
+{
+  EmbColumn64 words; /* for each event: its description, and then the verdict */
+  EmbMap places;     /* from 1, by the description's hash */
+} Memo;
 
 typedef struct
 {
@@ -22,6 +32,7 @@ typedef struct
   const EmbFilteredPaths *paths;
   gsize first, end, part_size;
   EmbColumn32 *parts;
+  Memo *memos; /* by part */
 } Scan;
 
 EmbEventCriteria
@@ -41,6 +52,41 @@ emb_event_criteria_clear (EmbEventCriteria *self)
 }
 
 static void
+memo_clear (Memo *self)
+{
+  emb_column_clear (&self->words);
+  emb_map_clear (&self->places);
+}
+
+static gboolean
+test_with_memo (Memo *memo, EmbMatcher *matcher, const EmbModel *model, const EmbCandidate *event)
+{
+  gsize n_words = 2 + (event->payload.left + 7) / 8;
+  guint64 *words, hash = 0;
+  guint32 place;
+
+  if (memo->words.len > MAX_MEMO_WORDS)
+    memo_clear (memo);
+  words = emb_column_add (&memo->words, n_words + 1);
+  words[n_words - 1] = 0;
+  words[0] = emb_pair (event->payload.left, (guint32) event->type << 16 | event->cpu);
+  words[1] = emb_pair (event->task, event->stack);
+  memcpy (words + 2, event->payload.at, event->payload.left);
+  for (gsize i = 0; i < n_words; i++)
+    hash += emb_mix (words[i] + i * 0x9e3779b97f4a7c15U);
+
+  place = emb_map_get (&memo->places, hash);
+  if (place != 0 && memcmp (&memo->words.at[place - 1], words, n_words * sizeof *words) == 0)
+    {
+      memo->words.len -= n_words + 1;
+      return memo->words.at[place - 1 + n_words] != 0;
+    }
+  emb_map_set (&memo->places, hash, words - memo->words.at + 1);
+  words[n_words] = emb_matcher_test (matcher, model, event);
+  return words[n_words] != 0;
+}
+
+static void
 scan_part (guint index, guint worker, gpointer data)
 {
   const Scan *scan = data;
@@ -49,6 +95,7 @@ scan_part (guint index, guint worker, gpointer data)
   g_autoptr (EmbMatcher) matcher = emb_matcher_new (scan->criteria->filter, scan->criteria->text);
   g_autoptr (EmbPayloads) payloads = emb_payloads_new (model);
   gsize first = scan->first + index * scan->part_size;
+  Memo memo = scan->memos[index];
   EmbColumn32 found = { 0 };
 
   for (gsize row = first; row < MIN (first + scan->part_size, scan->end); row++)
@@ -65,10 +112,13 @@ scan_part (guint index, guint worker, gpointer data)
         continue;
       if (emb_matcher_needs_payload (matcher, model, event.type))
         event.payload = emb_payloads_get (payloads, row);
-      if (emb_matcher_test (matcher, model, &event))
+      if (scan->criteria->text != NULL && event.payload.left > 0
+              ? test_with_memo (&memo, matcher, model, &event)
+              : emb_matcher_test (matcher, model, &event))
         emb_column_append (&found, row);
     }
   scan->parts[index] = found;
+  scan->memos[index] = memo;
 }
 
 static void
@@ -78,6 +128,7 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
   gsize n_parts = emb_get_n_workers ();
   g_autofree guint8 *task_mask = emb_selection_dup_task_mask (selection, self->model);
   g_autofree EmbColumn32 *parts = g_new0 (EmbColumn32, n_parts);
+  g_autofree Memo *memos = g_new0 (Memo, n_parts);
   g_auto (EmbFilteredPaths) paths = emb_filter_paths (self->model, &selection->filters);
   Scan scan = { self->model,
                 selection,
@@ -86,7 +137,8 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
                 task_mask,
                 .paths = &paths,
                 .end = self->first + self->n_in_range,
-                .parts = parts };
+                .parts = parts,
+                .memos = memos };
 
   if (criteria->wanted_types != NULL)
     scan.wanted_types = g_bytes_get_data (criteria->wanted_types, &scan.n_wanted_types);
@@ -104,6 +156,8 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
       if (g_get_monotonic_time () >= deadline_us)
         break;
     }
+  for (gsize i = 0; i < n_parts; i++)
+    memo_clear (&memos[i]);
   self->n_events = self->rows.len;
 }
 

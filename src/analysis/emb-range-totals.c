@@ -2,13 +2,14 @@
 
 #include "base/emb-heap.h"
 
+#define STRETCH_LEN 1024 /* slices */
 #define CANCEL_STEP 65536
 
 typedef struct
 {
   EmbRangeTotals *self;
-  guint32 *number_of_name;           /* for each of the model's: the total, from 1, that it last went to */
-  EmbMap numbers[EMB_N_SLICE_KINDS]; /* by name */
+  guint32 *sum_of_name;                      /* for each of the model's: from 1, while a stretch is summed */
+  EmbMap numbers[EMB_N_SLICE_KINDS];         /* by name */
   EMB_COLUMN (const EmbTrack *) last_tracks; /* for each total: where a slice of it was last seen, */
   EmbColumn64 last_ends;                     /* and how far its slices reach there */
 } Adder;
@@ -28,35 +29,84 @@ find_total (Adder *adder, EmbSliceKind kind, const char *name)
   return i;
 }
 
-/* Where no slice lies within another, each counts in full. */
+/* Adds to @sums the slices from @first up to @end, as far as they are selected. */
 static void
-add_flat_level (Adder *adder, const EmbTrack *track, const EmbSliceLevel *level,
-                const EmbSelection *selection)
+sum_slices (const Adder *adder, const EmbTrack *track, guint level, gsize first, gsize end,
+            const EmbSelection *selection, EmbSliceSums *sums)
 {
-  EmbRangeTotals *self = adder->self;
-  const EmbPeriods *periods = &level->periods;
-  gsize first = emb_periods_find (periods, self->start_ns);
-  gsize end = emb_packed_lower_bound (&periods->start, self->end_ns);
-  guint64 sum = emb_periods_get_total (periods, first);
+  const EmbSliceLevel *own = &track->set->levels.at[level];
+  guint64 total = MAX (emb_periods_get_total (&own->periods, first),
+                       emb_periods_measure (&own->periods, 0, selection->start_ns));
+  guint64 last_total = emb_periods_measure (&own->periods, 0, selection->end_ns);
+  gsize first_sum = sums->len;
 
   for (gsize i = first; i < end; i++)
     {
-      EmbSlice slice = level->slices.at[i];
-      guint32 *number = &adder->number_of_name[slice.what];
-      guint64 before = sum, ns;
+      const EmbSlice *slice = &own->slices.at[i];
+      guint32 *number = &adder->sum_of_name[slice->what];
+      guint64 ns = MIN (emb_periods_get_total (&own->periods, i + 1), last_total) - total;
 
-      sum = emb_periods_get_total (periods, i + 1);
-      ns = sum - before;
-      if (!emb_id_set_has (&selection->cpus, track->cpu >= 0 ? track->cpu : slice.cpu))
+      total += ns;
+      if (!emb_id_set_has (&selection->cpus, track->cpu >= 0 ? track->cpu : slice->cpu))
         continue;
-      if (i == first || i + 1 == end)
-        ns = MIN (emb_periods_get_end (periods, i), self->end_ns)
-             - MAX (emb_periods_get_start (periods, i), self->start_ns);
-      if (*number == 0 || self->slices.at[*number - 1].kind != track->set->kind)
-        *number = find_total (adder, track->set->kind, track->model->slices.names.at[slice.what]) + 1;
-      self->slices.at[*number - 1].count++;
-      self->slices.at[*number - 1].total_ns += ns;
+      if (*number == 0)
+        {
+          emb_column_append (sums,
+                             (EmbSliceSum){ emb_pair (level, first / STRETCH_LEN), .what = slice->what });
+          *number = sums->len;
+        }
+      sums->at[*number - 1].ns += ns;
+      sums->at[*number - 1].count++;
     }
+  for (gsize i = first_sum; i < sums->len; i++)
+    adder->sum_of_name[sums->at[i].what] = 0;
+}
+
+static const EmbSliceSums *
+get_sums (const Adder *adder, EmbTrack *track)
+{
+  if (g_once_init_enter (&track->has_sums))
+    {
+      for (guint level = 0; level < track->set->levels.len; level++)
+        for (gsize end = STRETCH_LEN; end <= track->set->levels.at[level].slices.len; end += STRETCH_LEN)
+          sum_slices (adder, track, level, end - STRETCH_LEN, end, &EMB_SELECTION_ALL, &track->sums);
+      g_once_init_leave (&track->has_sums, TRUE);
+    }
+  return &track->sums;
+}
+
+/* Where no slice lies within another, each counts in full. Only those near the range's edges are looked at.
+ */
+static void
+add_flat_level (Adder *adder, EmbTrack *track, guint level, const EmbSelection *selection)
+{
+  EmbRangeTotals *self = adder->self;
+  const EmbPeriods *periods = &track->set->levels.at[level].periods;
+  EmbSelection within = { self->start_ns, self->end_ns, .cpus = selection->cpus };
+  gsize first = emb_periods_find (periods, self->start_ns);
+  gsize end = emb_packed_lower_bound (&periods->start, self->end_ns);
+  gsize first_stretch = first / STRETCH_LEN + 1, end_stretch = (MAX (end, 1) - 1) / STRETCH_LEN;
+  EmbSliceSums sums = { 0 };
+
+  if (first_stretch < end_stretch && selection->cpus.len == 0)
+    {
+      const EmbSliceSums *known = get_sums (adder, track);
+      gsize from = emb_column_lower_bound (known, emb_pair (level, first_stretch));
+
+      sum_slices (adder, track, level, first, first_stretch * STRETCH_LEN, &within, &sums);
+      emb_column_extend (&sums, known->at + from,
+                         emb_column_lower_bound (known, emb_pair (level, end_stretch)) - from);
+      first = end_stretch * STRETCH_LEN;
+    }
+  sum_slices (adder, track, level, first, end, &within, &sums);
+  for (const EmbSliceSum *sum = sums.at; sum < sums.at + sums.len; sum++)
+    {
+      guint32 i = find_total (adder, track->set->kind, track->model->slices.names.at[sum->what]);
+
+      self->slices.at[i].count += sum->count;
+      self->slices.at[i].total_ns += sum->ns;
+    }
+  emb_column_clear (&sums);
 }
 
 static void
@@ -128,8 +178,8 @@ emb_range_totals_new (const EmbTracks *tracks, const EmbSelection *selection, GC
 {
   const EmbModel *model = tracks->model;
   EmbRangeTotals *self = g_new0 (EmbRangeTotals, 1);
-  g_autofree guint32 *number_of_name = g_new0 (guint32, model->slices.names.len);
-  Adder adder = { self, number_of_name };
+  g_autofree guint32 *sum_of_name = g_new0 (guint32, model->slices.names.len);
+  Adder adder = { self, sum_of_name };
 
   /* What belongs to no thread says nothing about those that are selected, nor do their states about a CPU. */
   gboolean has_all_tasks = emb_selection_has_all_tasks (selection);
@@ -137,14 +187,14 @@ emb_range_totals_new (const EmbTracks *tracks, const EmbSelection *selection, GC
   emb_selection_get_range (selection, model, &self->start_ns, &self->end_ns);
   for (gsize i = 0; i < tracks->tracks.len; i++)
     {
-      const EmbTrack *track = tracks->tracks.at[i];
+      EmbTrack *track = tracks->tracks.at[i];
 
       if (track->task != 0 ? !emb_selection_has_task (selection, &model->tasks.at[track->task])
                            : !has_all_tasks)
         continue;
       if (track->kind == EMB_TRACK_SLICES && is_flat (track->set))
-        for (gsize level = 0; level < track->set->levels.len; level++)
-          add_flat_level (&adder, track, &track->set->levels.at[level], selection);
+        for (guint level = 0; level < track->set->levels.len; level++)
+          add_flat_level (&adder, track, level, selection);
       else if (track->kind == EMB_TRACK_SLICES)
         add_slices (&adder, track, selection, cancellable);
       else if (track->kind == EMB_TRACK_CPU && emb_id_set_has (&selection->cpus, track->cpu))

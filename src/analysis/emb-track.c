@@ -37,6 +37,7 @@ emb_track_free (EmbTrack *self)
   for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
     emb_column_clear (&self->rows[layer]);
   emb_column_clear (&self->children);
+  emb_column_clear (&self->sums);
   g_clear_pointer (&self->curve, emb_curve_free);
   g_free (self->loads);
   g_free (self->label);

@@ -30,6 +30,17 @@ typedef struct
   gsize *edges; /* the first row of each bin, and the end of the last */
 } EmbBins;
 
+/* The slices of one name in one stretch of a level. */
+typedef struct
+{
+  guint64 stretch; /* the level and the stretch's number, as a pair */
+  guint64 ns;
+  guint32 what;
+  guint32 count;
+} EmbSliceSum;
+
+typedef EMB_COLUMN (EmbSliceSum) EmbSliceSums;
+
 typedef struct EmbTrack EmbTrack;
 
 typedef EMB_COLUMN (EmbTrack *) EmbTrackList;
@@ -56,7 +67,9 @@ struct EmbTrack
   EmbColumn32 rows[EMB_N_LAYERS]; /* of a density track; of a thread's, its samples */
 
   /*< private >*/
-  float *loads; /* of a large group, over the whole recording */
+  float *loads;      /* of a large group, over the whole recording */
+  EmbSliceSums sums; /* of many slices, once the totals of a range have needed them */
+  gsize has_sums;
 };
 
 /* A run on a CPU, a thread's state, or a slice. */

@@ -212,9 +212,12 @@ bundle_wait (const EmbWait *wait, EmbWaitRef ref, gpointer data)
     return;
   key = combine (combine (emb_pair (wait->task, wait->stack), emb_pair (wait->waker.task, wait->waker.stack)),
                  emb_pair (wait->waker.interrupt, rest));
-  number = emb_map_intern (&self->numbers, key, self->bundles.len + 1);
-  if (number > self->bundles.len)
-    emb_column_pad (&self->bundles, number);
+  number = emb_map_get (&self->numbers, key);
+  if (number == 0)
+    {
+      emb_map_set (&self->numbers, key, number = self->bundles.len + 1);
+      emb_column_pad (&self->bundles, number);
+    }
 
   bundle = &self->bundles.at[number - 1];
   bundle->total_ns += ref.duration_ns;

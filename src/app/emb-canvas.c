@@ -6,27 +6,17 @@ typedef struct
 {
   EmbDocument *document;
   EmbAnswer *answer;
-  GskRenderNode *picture;        /* NULL once it is outdated */
-  cairo_surface_t *surface;      /* that it was made from */
-  GtkAdjustment *adjustments[2]; /* by orientation; the horizontal one is only there for GtkScrollable */
+  cairo_surface_t *surface;
+  GskRenderNode *picture; /* made from that */
+  int stale_width;        /* so much of them, from the left, is out of date */
   double scroll;
   gboolean stands_on_bottom;
-  gboolean is_adjusting;
   gboolean has_pointer;
   double pointer_x, pointer_y;
   int line_height; /* 0 until measured */
 } EmbCanvasPrivate;
 
-G_DEFINE_ABSTRACT_TYPE_WITH_CODE (EmbCanvas, emb_canvas, GTK_TYPE_WIDGET,
-                                  G_ADD_PRIVATE (EmbCanvas) G_IMPLEMENT_INTERFACE (GTK_TYPE_SCROLLABLE, NULL))
-
-enum
-{
-  PROP_HADJUSTMENT = 1,
-  PROP_VADJUSTMENT,
-  PROP_HSCROLL_POLICY,
-  PROP_VSCROLL_POLICY
-};
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (EmbCanvas, emb_canvas, EMB_TYPE_SCROLLABLE)
 
 #define PRIVATE(self) ((EmbCanvasPrivate *) emb_canvas_get_instance_private (EMB_CANVAS (self)))
 
@@ -39,11 +29,17 @@ emb_canvas_get_theme (void)
 }
 
 void
+emb_canvas_invalidate_left (EmbCanvas *self, int x)
+{
+  PRIVATE (self)->stale_width = MAX (PRIVATE (self)->stale_width, x);
+  gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+void
 emb_canvas_invalidate (EmbCanvas *self)
 {
-  g_clear_pointer (&PRIVATE (self)->picture, gsk_render_node_unref);
+  emb_canvas_invalidate_left (self, G_MAXINT);
   gtk_widget_queue_resize (GTK_WIDGET (self));
-  gtk_widget_queue_draw (GTK_WIDGET (self));
 }
 
 static char *
@@ -110,18 +106,16 @@ emb_canvas_query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard,
 }
 
 static void
-on_scrolled (EmbCanvas *self, GtkAdjustment *adjustment)
+scrolled (EmbScrollable *self)
 {
   EmbCanvasPrivate *priv = PRIVATE (self);
+  GtkAdjustment *adjustment = emb_scrollable_get_adjustment (self, GTK_ORIENTATION_VERTICAL);
   double value = gtk_adjustment_get_value (adjustment);
 
-  if (priv->is_adjusting)
-    return;
   priv->scroll = priv->stands_on_bottom ? gtk_adjustment_get_upper (adjustment)
                                               - gtk_adjustment_get_page_size (adjustment) - value
                                         : value;
-  g_clear_pointer (&priv->picture, gsk_render_node_unref);
-  gtk_widget_queue_draw (GTK_WIDGET (self));
+  emb_canvas_invalidate_left (EMB_CANVAS (self), G_MAXINT);
 }
 
 static void
@@ -129,68 +123,85 @@ emb_canvas_size_allocate (GtkWidget *widget, int width, int height, int baseline
 {
   EmbCanvas *self = EMB_CANVAS (widget);
   EmbCanvasPrivate *priv = PRIVATE (self);
-  GtkAdjustment *adjustment = priv->adjustments[GTK_ORIENTATION_VERTICAL];
   double range, scroll;
 
-  if (priv->answer == NULL || adjustment == NULL)
+  if (priv->answer == NULL)
     return;
   range = EMB_CANVAS_GET_CLASS (self)->get_content_height (self) - height;
   range = MAX (range, 0);
   scroll = CLAMP (priv->scroll, 0, range);
   if (scroll != priv->scroll)
-    g_clear_pointer (&priv->picture, gsk_render_node_unref);
+    priv->stale_width = G_MAXINT;
   priv->scroll = scroll;
-
-  priv->is_adjusting = TRUE;
-  gtk_adjustment_configure (adjustment, priv->stands_on_bottom ? range - scroll : scroll, 0, range + height,
-                            emb_canvas_get_line_height (self), height * 0.9, height);
-  priv->is_adjusting = FALSE;
+  emb_scrollable_configure (EMB_SCROLLABLE (self), GTK_ORIENTATION_VERTICAL,
+                            priv->stands_on_bottom ? range - scroll : scroll, range + height,
+                            emb_canvas_get_line_height (self), height);
 }
 
-static cairo_surface_t *
-paint_surface (EmbCanvas *self, int width, int height, int scale)
+static void
+repaint (EmbCanvas *self, int width, int height)
 {
-  cairo_surface_t *surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width, height);
   g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), NULL);
-  EmbPen pen = { NULL, layout, emb_canvas_get_theme () };
+  EmbPen pen = { cairo_create (PRIVATE (self)->surface), layout, emb_canvas_get_theme () };
 
-  cairo_surface_set_device_scale (surface, scale, scale);
-  pen.cr = cairo_create (surface);
+  cairo_rectangle (pen.cr, 0, 0, width, height);
+  cairo_clip (pen.cr);
   emb_pen_fill (&pen, emb_pen_get (&pen, EMB_INK_BACKGROUND), 0, 0, width, height);
   EMB_CANVAS_GET_CLASS (self)->paint (self, &pen);
   cairo_destroy (pen.cr);
+  cairo_surface_flush (PRIVATE (self)->surface);
+}
 
-  cairo_surface_flush (surface);
+static cairo_surface_t *
+lend_surface (cairo_pattern_t *pattern, void *surface, cairo_surface_t *target,
+              const cairo_rectangle_int_t *extents)
+{
   return surface;
 }
 
-/* A GPU keeps a texture. The software renderer would copy all of one for each frame, and is given the
- * surface. */
-static GskRenderNode *
-make_picture (GtkWidget *widget, cairo_surface_t *surface)
+static cairo_status_t
+hold_surface (cairo_pattern_t *pattern, void *surface, const cairo_pattern_t *original)
 {
-  graphene_rect_t bounds =
-      GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget), gtk_widget_get_height (widget));
+  return cairo_surface_status (cairo_surface_reference (surface));
+}
+
+static void
+drop_surface (cairo_pattern_t *pattern, void *surface)
+{
+  cairo_surface_destroy (surface);
+}
+
+/* The software renderer would copy all of a texture for each frame, and cairo all of a recorded surface for
+ * each repaint. A raster source lends them the pixels instead. */
+static GskRenderNode *
+make_lent_picture (cairo_surface_t *surface, const graphene_rect_t *bounds, int scale)
+{
+  GskRenderNode *node = gsk_cairo_node_new (bounds);
+  cairo_t *cr = gsk_cairo_node_get_draw_context (node);
+  cairo_pattern_t *source = cairo_pattern_create_raster_source (
+      cairo_surface_reference (surface), CAIRO_CONTENT_COLOR_ALPHA, cairo_image_surface_get_width (surface),
+      cairo_image_surface_get_height (surface));
+
+  cairo_raster_source_pattern_set_acquire (source, lend_surface, NULL);
+  cairo_raster_source_pattern_set_copy (source, hold_surface);
+  cairo_raster_source_pattern_set_finish (source, drop_surface);
+  cairo_scale (cr, 1.0 / scale, 1.0 / scale);
+  cairo_set_source (cr, source);
+  cairo_paint (cr);
+  cairo_pattern_destroy (source);
+  cairo_destroy (cr);
+  return node;
+}
+
+static GskRenderNode *
+make_texture_picture (cairo_surface_t *surface, const graphene_rect_t *bounds)
+{
   gsize stride = cairo_image_surface_get_stride (surface), height = cairo_image_surface_get_height (surface);
-  g_autoptr (GBytes) pixels = NULL;
-  g_autoptr (GdkTexture) texture = NULL;
+  g_autoptr (GBytes) pixels = g_bytes_new (cairo_image_surface_get_data (surface), stride * height);
+  g_autoptr (GdkTexture) texture = gdk_memory_texture_new (cairo_image_surface_get_width (surface),
+                                                           (int) height, GDK_MEMORY_DEFAULT, pixels, stride);
 
-  if (GSK_IS_CAIRO_RENDERER (gtk_native_get_renderer (gtk_widget_get_native (widget))))
-    {
-      GskRenderNode *node = gsk_cairo_node_new (&bounds);
-      cairo_t *cr = gsk_cairo_node_get_draw_context (node);
-
-      cairo_set_source_surface (cr, surface, 0, 0);
-      cairo_paint (cr);
-      cairo_destroy (cr);
-      return node;
-    }
-  pixels =
-      g_bytes_new_with_free_func (cairo_image_surface_get_data (surface), stride * height,
-                                  (GDestroyNotify) cairo_surface_destroy, cairo_surface_reference (surface));
-  texture = gdk_memory_texture_new (cairo_image_surface_get_width (surface), (int) height, GDK_MEMORY_DEFAULT,
-                                    pixels, stride);
-  return gsk_texture_node_new (texture, &bounds);
+  return gsk_texture_node_new (texture, bounds);
 }
 
 static void
@@ -203,13 +214,24 @@ emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (priv->answer == NULL || width == 0 || height == 0)
     return;
-  if (priv->picture == NULL || cairo_image_surface_get_width (priv->surface) != width * scale
+  if (priv->surface == NULL || cairo_image_surface_get_width (priv->surface) != width * scale
       || cairo_image_surface_get_height (priv->surface) != height * scale)
     {
-      g_clear_pointer (&priv->picture, gsk_render_node_unref);
       g_clear_pointer (&priv->surface, cairo_surface_destroy);
-      priv->surface = paint_surface (self, width * scale, height * scale, scale);
-      priv->picture = make_picture (widget, priv->surface);
+      priv->surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width * scale, height * scale);
+      cairo_surface_set_device_scale (priv->surface, scale, scale);
+      priv->stale_width = width;
+    }
+  if (priv->stale_width > 0)
+    {
+      graphene_rect_t bounds = GRAPHENE_RECT_INIT (0, 0, width, height);
+
+      repaint (self, MIN (priv->stale_width, width), height);
+      priv->stale_width = 0;
+      g_clear_pointer (&priv->picture, gsk_render_node_unref);
+      priv->picture = GSK_IS_CAIRO_RENDERER (gtk_native_get_renderer (gtk_widget_get_native (widget)))
+                          ? make_lent_picture (priv->surface, &bounds, scale)
+                          : make_texture_picture (priv->surface, &bounds);
     }
   gtk_snapshot_append_node (snapshot, priv->picture);
   EMB_CANVAS_GET_CLASS (self)->overlay (self, snapshot);
@@ -231,31 +253,6 @@ emb_canvas_map (GtkWidget *widget)
 }
 
 static void
-emb_canvas_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-  GtkAdjustment **adjustment;
-
-  if (id > PROP_VADJUSTMENT)
-    return;
-  adjustment = &PRIVATE (object)->adjustments[id - PROP_HADJUSTMENT];
-  if (*adjustment != NULL)
-    g_signal_handlers_disconnect_by_data (*adjustment, object);
-  g_set_object (adjustment, g_value_get_object (value));
-  if (*adjustment != NULL && id == PROP_VADJUSTMENT)
-    g_signal_connect_object (*adjustment, "value-changed", G_CALLBACK (on_scrolled), object,
-                             G_CONNECT_SWAPPED);
-}
-
-static void
-emb_canvas_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-  if (id <= PROP_VADJUSTMENT)
-    g_value_set_object (value, PRIVATE (object)->adjustments[id - PROP_HADJUSTMENT]);
-  else
-    g_value_set_enum (value, GTK_SCROLL_MINIMUM);
-}
-
-static void
 emb_canvas_dispose (GObject *object)
 {
   EmbCanvasPrivate *priv = PRIVATE (object);
@@ -264,30 +261,21 @@ emb_canvas_dispose (GObject *object)
   g_clear_pointer (&priv->answer, emb_answer_unref);
   g_clear_pointer (&priv->picture, gsk_render_node_unref);
   g_clear_pointer (&priv->surface, cairo_surface_destroy);
-  g_clear_object (&priv->adjustments[GTK_ORIENTATION_HORIZONTAL]);
-  g_clear_object (&priv->adjustments[GTK_ORIENTATION_VERTICAL]);
   G_OBJECT_CLASS (emb_canvas_parent_class)->dispose (object);
 }
 
 static void
 emb_canvas_class_init (EmbCanvasClass *class)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (class);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
 
-  object_class->set_property = emb_canvas_set_property;
-  object_class->get_property = emb_canvas_get_property;
-  object_class->dispose = emb_canvas_dispose;
+  G_OBJECT_CLASS (class)->dispose = emb_canvas_dispose;
+  EMB_SCROLLABLE_CLASS (class)->scrolled = scrolled;
   widget_class->size_allocate = emb_canvas_size_allocate;
   widget_class->snapshot = emb_canvas_snapshot;
   widget_class->query_tooltip = emb_canvas_query_tooltip;
   widget_class->system_setting_changed = emb_canvas_system_setting_changed;
   widget_class->map = emb_canvas_map;
-
-  g_object_class_override_property (object_class, PROP_HADJUSTMENT, "hadjustment");
-  g_object_class_override_property (object_class, PROP_VADJUSTMENT, "vadjustment");
-  g_object_class_override_property (object_class, PROP_HSCROLL_POLICY, "hscroll-policy");
-  g_object_class_override_property (object_class, PROP_VSCROLL_POLICY, "vscroll-policy");
 }
 
 static void

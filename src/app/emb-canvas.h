@@ -1,26 +1,27 @@
 /* A focusable, vertically scrolling picture of a document.
  *
- * The picture is painted with cairo and kept as a texture. What follows the pointer is laid over it, so that
+ * The picture is painted with cairo, and kept. What follows the pointer is laid over it, so that
  * hovering repaints nothing. */
 #pragma once
 
 #include <adwaita.h>
 
 #include "app/emb-document.h"
+#include "app/emb-scrollable.h"
 #include "render/emb-pen.h"
 
 #define EMB_TYPE_CANVAS (emb_canvas_get_type ())
-G_DECLARE_DERIVABLE_TYPE (EmbCanvas, emb_canvas, EMB, CANVAS, GtkWidget)
+G_DECLARE_DERIVABLE_TYPE (EmbCanvas, emb_canvas, EMB, CANVAS, EmbScrollable)
 
 /* None of these is called before there is an answer. */
 struct _EmbCanvasClass
 {
-  GtkWidgetClass parent_class;
+  EmbScrollableClass parent_class;
 
   /* @previous is NULL the first time. */
   void (*answer_changed) (EmbCanvas *self, const EmbAnswer *previous);
   double (*get_content_height) (EmbCanvas *self);
-  void (*paint) (EmbCanvas *self, const EmbPen *pen);
+  void (*paint) (EmbCanvas *self, const EmbPen *pen); /* the pen is clipped to what is out of date */
   void (*overlay) (EmbCanvas *self, GtkSnapshot *snapshot);
   gboolean (*key_pressed) (EmbCanvas *self, guint keyval, GdkModifierType modifiers);
 
@@ -35,6 +36,9 @@ const EmbAnswer *emb_canvas_get_answer (EmbCanvas *self);
 
 /* The picture, or the height of its content, is out of date. */
 void emb_canvas_invalidate (EmbCanvas *self);
+
+/* Only what lies to the left of @x is. */
+void emb_canvas_invalidate_left (EmbCanvas *self, int x);
 
 double emb_canvas_get_line_height (EmbCanvas *self);
 

@@ -1,6 +1,7 @@
 #include "app/emb-document.h"
 
 #include "analysis/emb-measure.h"
+#include "app/emb-background.h"
 
 struct _EmbDocument
 {
@@ -123,7 +124,7 @@ ask (EmbDocument *self, gboolean cancels)
   self->job = g_cancellable_new ();
   task = g_task_new (self, self->job, on_answered, NULL);
   g_task_set_task_data (task, job, job_free);
-  g_task_run_in_thread (task, answer_in_thread);
+  emb_task_run_in_background (task, answer_in_thread);
 }
 
 static void

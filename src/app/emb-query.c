@@ -1,5 +1,7 @@
 #include "app/emb-query.h"
 
+#include "app/emb-background.h"
+
 struct _EmbQuery
 {
   GObject parent_instance;
@@ -66,7 +68,7 @@ start (EmbQuery *self)
   n_running++;
   task = g_task_new (self, self->job, on_done, NULL);
   g_task_set_task_data (task, job, g_free);
-  g_task_run_in_thread (task, run_in_thread);
+  emb_task_run_in_background (task, run_in_thread);
 }
 
 /* The worker may finish, or nothing would show during a drag or a recording. */

@@ -10,11 +10,10 @@ typedef struct
 
 struct _EmbTableGrid
 {
-  GtkWidget parent_instance;
+  EmbScrollable parent_instance;
   const EmbTableGridFuncs *funcs;
   gpointer owner;
 
-  GtkAdjustment *adjustments[2]; /* by orientation */
   EmbTableHeader *header;
   EMB_COLUMN (EmbSheetColumn) columns;
   gboolean is_tree;
@@ -38,21 +37,14 @@ scrollable_init (GtkScrollableInterface *iface)
   iface->get_border = get_border;
 }
 
-G_DEFINE_FINAL_TYPE_WITH_CODE (EmbTableGrid, emb_table_grid, GTK_TYPE_WIDGET,
+G_DEFINE_FINAL_TYPE_WITH_CODE (EmbTableGrid, emb_table_grid, EMB_TYPE_SCROLLABLE,
                                G_IMPLEMENT_INTERFACE (GTK_TYPE_SCROLLABLE, scrollable_init))
-
-enum
-{
-  PROP_HADJUSTMENT = 1,
-  PROP_VADJUSTMENT,
-  PROP_HSCROLL_POLICY,
-  PROP_VSCROLL_POLICY
-};
 
 static double
 get_scroll (EmbTableGrid *self)
 {
-  return round (gtk_adjustment_get_value (self->adjustments[GTK_ORIENTATION_VERTICAL]));
+  return round (gtk_adjustment_get_value (
+      emb_scrollable_get_adjustment (EMB_SCROLLABLE (self), GTK_ORIENTATION_VERTICAL)));
 }
 
 static double
@@ -170,20 +162,17 @@ find_scroll (EmbTableGrid *self, double page)
 }
 
 static void
-configure (EmbTableGrid *self, GtkOrientation orientation, double value, double size, double page)
+scrolled (EmbScrollable *self)
 {
-  GtkAdjustment *adjustment = self->adjustments[orientation];
-
-  g_signal_handlers_block_matched (adjustment, G_SIGNAL_MATCH_DATA, 0, 0, NULL, NULL, self);
-  gtk_adjustment_configure (adjustment, value, 0, MAX (size, page), self->row_height, page * 0.9, page);
-  g_signal_handlers_unblock_matched (adjustment, G_SIGNAL_MATCH_DATA, 0, 0, NULL, NULL, self);
+  gtk_widget_queue_allocate (GTK_WIDGET (self));
 }
 
 static void
 emb_table_grid_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
   EmbTableGrid *self = EMB_TABLE_GRID (widget);
-  GtkAdjustment *sideways = self->adjustments[GTK_ORIENTATION_HORIZONTAL];
+  EmbScrollable *scrollable = EMB_SCROLLABLE (widget);
+  GtkAdjustment *sideways = emb_scrollable_get_adjustment (scrollable, GTK_ORIENTATION_HORIZONTAL);
   int full_width, page, left;
   guint32 first;
   gsize n_shown;
@@ -197,9 +186,10 @@ emb_table_grid_size_allocate (GtkWidget *widget, int width, int height, int base
                       NULL, NULL);
   full_width = MAX (full_width, width);
   page = MAX (height - self->header_height, 0);
-  configure (self, GTK_ORIENTATION_HORIZONTAL, gtk_adjustment_get_value (sideways), full_width, width);
-  configure (self, GTK_ORIENTATION_VERTICAL, find_scroll (self, page),
-             (double) self->n_rows * self->row_height, page);
+  emb_scrollable_configure (scrollable, GTK_ORIENTATION_HORIZONTAL, gtk_adjustment_get_value (sideways),
+                            full_width, self->row_height, width);
+  emb_scrollable_configure (scrollable, GTK_ORIENTATION_VERTICAL, find_scroll (self, page),
+                            (double) self->n_rows * self->row_height, self->row_height, page);
   self->wanted = EMB_NO_ROW;
   left = -(int) gtk_adjustment_get_value (sideways);
   gtk_widget_size_allocate (GTK_WIDGET (self->header),
@@ -322,32 +312,6 @@ on_key_pressed (EmbTableGrid *self, guint keyval, guint keycode, GdkModifierType
 }
 
 static void
-emb_table_grid_set_property (GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-  GtkAdjustment **adjustment, *given;
-
-  if (id > PROP_VADJUSTMENT)
-    return;
-  adjustment = &EMB_TABLE_GRID (object)->adjustments[id - PROP_HADJUSTMENT];
-  given = g_value_get_object (value);
-  if (*adjustment != NULL)
-    g_signal_handlers_disconnect_by_data (*adjustment, object);
-  g_clear_object (adjustment);
-  *adjustment = g_object_ref_sink (given != NULL ? given : gtk_adjustment_new (0, 0, 0, 0, 0, 0));
-  g_signal_connect_object (*adjustment, "value-changed", G_CALLBACK (gtk_widget_queue_allocate), object,
-                           G_CONNECT_SWAPPED);
-}
-
-static void
-emb_table_grid_get_property (GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-  if (id <= PROP_VADJUSTMENT)
-    g_value_set_object (value, EMB_TABLE_GRID (object)->adjustments[id - PROP_HADJUSTMENT]);
-  else
-    g_value_set_enum (value, GTK_SCROLL_MINIMUM);
-}
-
-static void
 remove_columns (EmbTableGrid *self)
 {
   gtk_accessible_reset_relation (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_RELATION_ACTIVE_DESCENDANT);
@@ -366,8 +330,6 @@ emb_table_grid_dispose (GObject *object)
   if (self->header != NULL)
     remove_columns (self);
   g_clear_handle_id (&self->growth, g_source_remove);
-  g_clear_object (&self->adjustments[GTK_ORIENTATION_HORIZONTAL]);
-  g_clear_object (&self->adjustments[GTK_ORIENTATION_VERTICAL]);
   G_OBJECT_CLASS (emb_table_grid_parent_class)->dispose (object);
 }
 
@@ -384,21 +346,15 @@ emb_table_grid_measure (GtkWidget *widget, GtkOrientation orientation, int for_s
 static void
 emb_table_grid_class_init (EmbTableGridClass *class)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (class);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
 
-  object_class->set_property = emb_table_grid_set_property;
-  object_class->get_property = emb_table_grid_get_property;
-  object_class->dispose = emb_table_grid_dispose;
+  G_OBJECT_CLASS (class)->dispose = emb_table_grid_dispose;
+  EMB_SCROLLABLE_CLASS (class)->scrolled = scrolled;
   widget_class->measure = emb_table_grid_measure;
   widget_class->size_allocate = emb_table_grid_size_allocate;
   widget_class->snapshot = emb_table_grid_snapshot;
   gtk_widget_class_set_css_name (widget_class, "tablegrid");
   gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_GRID);
-  g_object_class_override_property (object_class, PROP_HADJUSTMENT, "hadjustment");
-  g_object_class_override_property (object_class, PROP_VADJUSTMENT, "vadjustment");
-  g_object_class_override_property (object_class, PROP_HSCROLL_POLICY, "hscroll-policy");
-  g_object_class_override_property (object_class, PROP_VSCROLL_POLICY, "vscroll-policy");
 }
 
 static void

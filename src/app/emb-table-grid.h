@@ -4,11 +4,12 @@
  * building or refilling those stops the window for a quarter of a second. */
 #pragma once
 
+#include "app/emb-scrollable.h"
 #include "app/emb-table-cell.h"
 #include "app/emb-table-header.h"
 
 #define EMB_TYPE_TABLE_GRID (emb_table_grid_get_type ())
-G_DECLARE_FINAL_TYPE (EmbTableGrid, emb_table_grid, EMB, TABLE_GRID, GtkWidget)
+G_DECLARE_FINAL_TYPE (EmbTableGrid, emb_table_grid, EMB, TABLE_GRID, EmbScrollable)
 
 /* All but the first tell what the user did. */
 typedef struct

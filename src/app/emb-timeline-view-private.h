@@ -19,6 +19,7 @@ struct _EmbTimelineView
   EmbCanvas parent_instance;
   double start, length; /* a length of 0 shows everything, however much more arrives */
 
+  EmbSelection selection; /* as last heard of, without its range */
   EmbOutline outline;
   double laid_out_room, laid_out_line_height;
   guint64 cursor; /* the key of the track that the keys and the menu act on */

@@ -249,6 +249,21 @@ on_subject_changed (EmbTimelineView *self)
     reveal (self, emb_document_get_subject (emb_timeline_view_get_document (self))->kind);
 }
 
+/* The range is laid over the picture, in which it changes only the figures beside the labels. */
+static void
+on_selection_changed (EmbTimelineView *self, EmbDocument *document)
+{
+  g_auto (EmbSelection) previous = self->selection;
+
+  self->selection = emb_selection_copy (emb_document_get_selection (document));
+  self->selection.start_ns = 0;
+  self->selection.end_ns = EMB_NO_TIME;
+  emb_canvas_invalidate_left (EMB_CANVAS (self),
+                              emb_selection_equal (&self->selection, &previous)
+                                  ? (int) emb_timeline_view_get_axis (self, EMB_TIMELINE_TRACKS).left
+                                  : G_MAXINT);
+}
+
 /* While the user is looking at something, more of a growing recording must not move it. */
 static void
 answer_changed (EmbCanvas *canvas, const EmbAnswer *previous)
@@ -401,8 +416,9 @@ emb_timeline_view_set_document (EmbTimelineView *self, EmbDocument *document)
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (document, "plot-requested", G_CALLBACK (on_plot_requested), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (document, "selection-changed", G_CALLBACK (emb_canvas_invalidate), self,
+  g_signal_connect_object (document, "selection-changed", G_CALLBACK (on_selection_changed), self,
                            G_CONNECT_SWAPPED);
+  on_selection_changed (self, document);
 }
 
 static double
@@ -441,6 +457,7 @@ emb_timeline_view_finalize (GObject *object)
 {
   EmbTimelineView *self = EMB_TIMELINE_VIEW (object);
 
+  emb_selection_clear (&self->selection);
   emb_outline_clear (&self->outline);
   emb_spot_clear (&self->spot);
   emb_column_clear (&self->fields);

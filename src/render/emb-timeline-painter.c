@@ -16,9 +16,9 @@ typedef struct
   const EmbTimeline *timeline;
   const EmbPen *pen;
   const EmbAxis *axis;
-  const EmbBins *bins;
-  gsize peak;       /* the most rows of any track in sight in one bin */
-  double free_from; /* where the last label ended */
+  const EmbBins *bins; /* NULL if only the labels are wanted */
+  gsize peak;          /* the most rows of any track in sight in one bin */
+  double free_from;    /* where the last label ended */
 } Painter;
 
 static EmbColor
@@ -69,28 +69,38 @@ paint_all_losses (const EmbTimeline *self, EmbLane lane)
 }
 
 static void
-paint_overview (const EmbTimeline *self, const EmbPen *pen)
+paint_overview_lane (const EmbTimeline *self, const EmbPen *pen, const EmbAxis *axis, double bottom)
 {
   const EmbTracks *tracks = self->tracks;
-  EmbAxis axis = emb_timeline_get_axis (self, EMB_TIMELINE_OVERVIEW);
-  g_auto (EmbBins) bins = emb_axis_get_bins (&axis, tracks->model);
+  g_auto (EmbBins) bins = emb_axis_get_bins (axis, tracks->model);
   g_auto (EmbRaster) raster = emb_raster_new (pen);
+  EmbLane lane = { &raster, axis, &bins, 3, bottom - 3 };
+
+  paint_loads (&lane, tracks->model->rows.time.len == 0 ? tracks->root : tracks->cpus);
+  if (get_marks (self, tracks->root) != NULL)
+    emb_lane_paint_marks (&lane, get_marks (self, tracks->root), 0);
+  lane.top = 0;
+  paint_all_losses (self, lane);
+}
+
+static void
+paint_overview (const Painter *painter)
+{
+  const EmbTimeline *self = painter->timeline;
+  const EmbPen *pen = painter->pen;
+  EmbAxis axis = emb_timeline_get_axis (self, EMB_TIMELINE_OVERVIEW);
   g_autofree char *length = emb_text_duration (axis.length);
   /* Translators: %s is the length of the recording. */
   g_autofree char *label = g_strdup_printf (_ ("All %s"), length);
   double bottom = emb_timeline_get_top (self, EMB_TIMELINE_RULER) - 1;
   double left = axis.left + round (self->start / axis.length * axis.width),
          width = MAX (round (self->length / axis.length * axis.width), 3);
-  EmbLane lane = { &raster, &axis, &bins, 3, bottom - 3 };
 
   emb_pen_fill (pen, get_tint (pen, 0.07F), 0, 0, self->width, bottom);
   emb_pen_write (pen, emb_pen_get (pen, EMB_INK_DIM_TEXT), label, PADDING + 2, bottom / 2,
                  axis.left - PADDING);
-  paint_loads (&lane, tracks->model->rows.time.len == 0 ? tracks->root : tracks->cpus);
-  if (get_marks (self, tracks->root) != NULL)
-    emb_lane_paint_marks (&lane, get_marks (self, tracks->root), 0);
-  lane.top = 0;
-  paint_all_losses (self, lane);
+  if (painter->bins != NULL)
+    paint_overview_lane (self, pen, &axis, bottom);
   emb_pen_fill (pen, emb_pen_get (pen, EMB_INK_RULE), 0, bottom, self->width, 1);
 
   if (self->length < axis.length)
@@ -317,7 +327,8 @@ paint_rows (Painter *painter, gsize first, gsize end, double top, double bottom)
         emb_raster_fill (&raster, get_tint (pen, 0.4F), 0, y + row->height, self->width, 2);
 
       paint_label (painter, row);
-      paint_content (painter, &raster, row);
+      if (painter->bins != NULL)
+        paint_content (painter, &raster, row);
       if (!is_selected (self, row->track))
         emb_pen_fill (pen, emb_color_fade (emb_pen_get (pen, EMB_INK_BACKGROUND), 0.65F), 0, y, self->width,
                       row->height - 1);
@@ -362,8 +373,9 @@ emb_timeline_paint (const EmbTimeline *self, const EmbPen *pen)
 {
   const EmbOutline *outline = self->outline;
   EmbAxis axis = emb_timeline_get_axis (self, EMB_TIMELINE_TRACKS);
-  g_auto (EmbBins) bins = emb_axis_get_bins (&axis, self->tracks->model);
-  Painter painter = { self, pen, &axis, &bins };
+  g_auto (EmbBins) bins = { 0 };
+  Painter painter = { self, pen, &axis };
+  double unused, right;
   double top = emb_timeline_get_top (self, EMB_TIMELINE_TRACKS),
          scrolled_top = emb_timeline_get_scrolled_top (self);
   gsize n_fixed = scrolled_top > top ? outline->n_pinned : 0;
@@ -371,9 +383,15 @@ emb_timeline_paint (const EmbTimeline *self, const EmbPen *pen)
   gsize end = emb_outline_find_at (outline, self->height - top + round (self->scroll));
 
   end = MIN (end + 1, outline->rows.len);
-  paint_overview (self, pen);
+  cairo_clip_extents (pen->cr, &unused, &unused, &right, &unused);
+  if (right > axis.left)
+    {
+      bins = emb_axis_get_bins (&axis, self->tracks->model);
+      painter.bins = &bins;
+      find_peak (&painter, n_fixed, first, end);
+    }
+  paint_overview (&painter);
   paint_ruler (self, pen, &axis);
-  find_peak (&painter, n_fixed, first, end);
   paint_rows (&painter, 0, n_fixed, top, scrolled_top);
   paint_rows (&painter, first, end, scrolled_top, self->height);
 

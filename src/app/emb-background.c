@@ -1,0 +1,32 @@
+#include "app/emb-background.h"
+
+#include <sys/resource.h>
+
+#define NICENESS 10
+
+typedef struct
+{
+  GTask *task;
+  GTaskThreadFunc func;
+} Job;
+
+/* On Linux a priority is the thread's own. It could not be raised again, so GLib's pool will not do. */
+static gpointer
+run (gpointer data)
+{
+  g_autofree Job *job = data;
+  g_autoptr (GTask) task = job->task;
+
+  setpriority (PRIO_PROCESS, 0, getpriority (PRIO_PROCESS, 0) + NICENESS);
+  job->func (task, g_task_get_source_object (task), g_task_get_task_data (task),
+             g_task_get_cancellable (task));
+  return NULL;
+}
+
+void
+emb_task_run_in_background (GTask *task, GTaskThreadFunc func)
+{
+  Job job = { g_object_ref (task), func };
+
+  g_thread_unref (g_thread_new ("emb-background", run, g_memdup2 (&job, sizeof job)));
+}
