@@ -61,6 +61,8 @@ core_library = static_library(
     'model/emb-payloads.c',
     'model/emb-periods.c',
     'model/emb-resource-tracker.c',
+    'model/emb-row-writer.c',
+    'model/emb-sched-cue.c',
     'model/emb-sched-decoder.c',
     'model/emb-slicer.c',
     'model/emb-slices.c',

@@ -58,14 +58,17 @@ find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
   guint64 rank = self->count - self->count / 100 - 1;
   EmbColumn64 near = { 0 };
   guint bucket = 0;
+  guint64 least_ns, most_ns;
 
   if (self->count == 0)
     return;
   for (; rank >= self->buckets[bucket]; bucket++)
     rank -= self->buckets[bucket];
+  least_ns = bucket > 0 ? (guint64) 1000 << (bucket - 1) : 0;
+  most_ns = bucket < EMB_N_LATENCY_BUCKETS - 1 ? ((guint64) 1000 << bucket) - 1 : G_MAXUINT64;
   for (const EmbColumn64 *list = lists; list < lists + n_lists; list++)
     for (gsize i = 0; i < list->len; i++)
-      if (get_bucket (list->at[i]) == bucket)
+      if (list->at[i] - least_ns <= most_ns - least_ns)
         emb_column_append (&near, list->at[i]);
   emb_column_sort (&near, emb_compare_keys, NULL);
   self->p99_ns = rank < near.len ? near.at[rank] : self->max_ns;
@@ -88,10 +91,12 @@ add_periods (EmbThreadSchedule *row, const EmbThread *thread, const EmbSelection
 {
   gboolean is_selected = FALSE;
 
-  for (gsize i = selection->start_ns > 0 ? emb_thread_find_period (thread, selection->start_ns - 1) : 0;
-       i < thread->n_periods; i++)
+  EmbPeriodWalk walk = emb_period_walk (
+      thread, selection->start_ns > 0 ? emb_thread_find_period (thread, selection->start_ns - 1) : 0);
+
+  for (gsize i = walk.next; i < thread->n_periods; i++)
     {
-      EmbThreadPeriod period = emb_thread_get_period (thread, i);
+      EmbThreadPeriod period = emb_period_walk_step (&walk);
       gboolean leaves = (period.flags & EMB_PERIOD_LEAVES_CPU) != 0;
 
       if (period.start_ns >= selection->end_ns)

@@ -29,11 +29,9 @@ emb_heap_push (EmbHeap *self, EmbHeapItem item)
 }
 
 static inline void
-emb_heap_replace_top (EmbHeap *self, EmbHeapItem item)
+emb_heap_sink (EmbHeap *self, gsize i, EmbHeapItem item)
 {
-  gsize i = 0;
-
-  for (gsize child = 1; child < self->len; i = child, child = 2 * i + 1)
+  for (gsize child = 2 * i + 1; child < self->len; i = child, child = 2 * i + 1)
     {
       if (child + 1 < self->len)
         child += emb_heap_item_precedes (self->at[child + 1], self->at[child]);
@@ -42,6 +40,25 @@ emb_heap_replace_top (EmbHeap *self, EmbHeapItem item)
       self->at[i] = self->at[child];
     }
   self->at[i] = item;
+}
+
+static inline void
+emb_heap_replace_top (EmbHeap *self, EmbHeapItem item)
+{
+  emb_heap_sink (self, 0, item);
+}
+
+/* The same, but returns the new top in place of storing it. */
+static inline EmbHeapItem
+emb_heap_trade (EmbHeap *self, EmbHeapItem item)
+{
+  gsize child = 1 + (self->len > 2 && emb_heap_item_precedes (self->at[2], self->at[1]));
+  EmbHeapItem top;
+
+  if (self->len < 2 || !emb_heap_item_precedes (top = self->at[child], item))
+    return item;
+  emb_heap_sink (self, child, item);
+  return top;
 }
 
 static inline void

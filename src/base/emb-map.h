@@ -42,10 +42,26 @@ emb_mix (guint64 value)
   return value ^ value >> 32;
 }
 
+/* A quicker hash, which may give two values the same. Each @salt makes another. */
+static inline guint64
+emb_fold (guint64 value, guint64 salt)
+{
+  guint64 factor = 0x9e3779b97f4a7c15U * (2 * salt + 1);
+  unsigned __int128 product = (unsigned __int128) value * factor;
+
+  return (guint64) product ^ (guint64) (product >> 64);
+}
+
+static inline gsize
+emb_map_get_home (const EmbMap *self, guint64 key)
+{
+  return emb_fold (key ^ self->seed, 0) & self->mask;
+}
+
 static inline EmbMapSlot *
 emb_map_probe (const EmbMap *self, guint64 key)
 {
-  gsize i = emb_mix (key ^ self->seed) & self->mask;
+  gsize i = emb_map_get_home (self, key);
 
   while (self->slots[i].id != 0 && self->slots[i].key != key)
     i = (i + 1) & self->mask;
@@ -58,7 +74,7 @@ static inline G_ALWAYS_INLINE void
 emb_map_prefetch (const EmbMap *self, guint64 key)
 {
   if (self->slots != NULL)
-    __builtin_prefetch (&self->slots[emb_mix (key ^ self->seed) & self->mask]);
+    __builtin_prefetch (&self->slots[emb_map_get_home (self, key)]);
 }
 
 /* Returns 0 for a key that is not there. */

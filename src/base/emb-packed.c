@@ -1,5 +1,7 @@
 #include "base/emb-packed.h"
 
+#include <string.h>
+
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 
 void
@@ -21,33 +23,62 @@ emb_packed_share (EmbPacked *copy, const EmbPacked *source)
   copy->tail.capacity = copy->tail.len;
 }
 
-static void
-pack_tail (EmbPacked *self)
+static inline void
+find_range (const guint64 *items, guint64 *least, guint64 *most)
 {
-  const guint64 *items = self->tail.at;
-  guint64 least = items[0], most = items[0], word = 0, *out;
-  guint n_bits, n_filled = 0;
+  /* Two of each, so that neither waits for the other. */
+  guint64 lows[2] = { items[0], items[1] }, highs[2] = { items[0], items[1] };
 
-  for (guint i = 1; i < BLOCK_LEN; i++)
+  for (guint i = 2; i < BLOCK_LEN; i += 2)
     {
-      least = MIN (least, items[i]);
-      most = MAX (most, items[i]);
+      lows[0] = MIN (lows[0], items[i]);
+      lows[1] = MIN (lows[1], items[i + 1]);
+      highs[0] = MAX (highs[0], items[i]);
+      highs[1] = MAX (highs[1], items[i + 1]);
     }
-  n_bits = 64 - __builtin_clzll ((most - least) | 1);
-  emb_column_append (&self->blocks, (EmbPackedBlock){ least, n_bits, self->words.len });
+  *least = MIN (lows[0], lows[1]);
+  *most = MAX (highs[0], highs[1]);
+}
 
-  out = emb_column_add (&self->words, n_bits);
-  *out = 0;
-  for (guint i = 0; i < BLOCK_LEN && most > least; i++)
+/* Spoils the items. */
+static void
+write_bits (guint64 *items, guint64 least, guint n_bits, guint64 *out)
+{
+  guint n = BLOCK_LEN, n_filled = 0;
+  guint64 word = 0;
+
+  for (guint i = 0; i < BLOCK_LEN; i++)
+    items[i] -= least;
+
+  /* Joining neighbours is far cheaper than the loop below. */
+  for (; n_bits <= 32; n_bits *= 2, n /= 2)
+    for (gsize i = 0; i < n / 2; i++)
+      items[i] = items[2 * i] | items[2 * i + 1] << n_bits;
+
+  for (guint i = 0; i < n; i++)
     {
-      guint64 item = items[i] - least;
       guint64 is_full = (n_filled + n_bits) / 64;
 
-      *out = word |= item << n_filled;
-      word = (word & (is_full - 1)) | item >> 1 >> (63 - n_filled);
+      *out = word |= items[i] << n_filled;
+      word = (word & (is_full - 1)) | items[i] >> 1 >> (63 - n_filled);
       out += is_full;
       n_filled = (n_filled + n_bits) % 64;
     }
+}
+
+static void
+pack_tail (EmbPacked *self)
+{
+  guint64 least, most, *out;
+  guint n_bits;
+
+  find_range (self->tail.at, &least, &most);
+  n_bits = 64 - __builtin_clzll ((most - least) | 1);
+  emb_column_append (&self->blocks, (EmbPackedBlock){ least, n_bits, self->words.len });
+  out = emb_column_add (&self->words, n_bits);
+  *out = 0;
+  if (most > least)
+    write_bits (self->tail.at, least, n_bits, out);
   self->tail.len = 0;
 }
 
@@ -88,6 +119,20 @@ emb_packed_unpack (const EmbPacked *self, gsize first, guint64 items[BLOCK_LEN])
   else
     for (guint i = 0, bit = 0; i < BLOCK_LEN; i++, bit += n_bits)
       items[i] = least + (emb_packed_load_bits (words, bit, n_bits) & mask);
+}
+
+void
+emb_packed_extend (EmbPacked *self, const guint64 *items, gsize n_items)
+{
+  for (gsize n; n_items > 0; items += n, n_items -= n)
+    {
+      if (self->tail.len == self->tail.capacity)
+        emb_packed_make_room (self);
+      n = MIN (n_items, self->tail.capacity - self->tail.len);
+      memcpy (self->tail.at + self->tail.len, items, n * sizeof *items);
+      self->tail.len += n;
+      self->len += n;
+    }
 }
 
 void

@@ -30,6 +30,8 @@ typedef struct
 void emb_packed_clear (EmbPacked *self);
 void emb_packed_share (EmbPacked *copy, const EmbPacked *source);
 
+void emb_packed_extend (EmbPacked *self, const guint64 *items, gsize n_items);
+
 /* Appends zeros until there are at least @len items. */
 void emb_packed_pad (EmbPacked *self, gsize len);
 

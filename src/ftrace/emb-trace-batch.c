@@ -22,12 +22,32 @@ add_damage (EmbTraceBatch *self, guint64 size)
   get_gap (self)->is_damage = TRUE;
 }
 
+static inline void
+add_note (EmbTraceBatch *self, EmbTraceRecord *record, EmbCursor payload)
+{
+  const EmbTraceRoutine *routine = __atomic_load_n (&self->routines[record->id], __ATOMIC_ACQUIRE);
+
+  record->note = EMB_NO_NOTE;
+  if (G_UNLIKELY (routine == NULL || payload.left < EMB_TRACE_HEAD_SIZE || record->time_ns == EMB_NO_TIME
+                  || self->notes.len == EMB_NO_NOTE))
+    emb_column_append (&self->surprises, record - self->records.at);
+  else if (routine->sched.role != EMB_SCHED_OTHER || routine->names.tids[0] != NULL)
+    {
+      EmbTraceNote *note = emb_column_add (&self->notes, 1);
+
+      __builtin_prefetch (note + 8, 1);
+      record->note = note - self->notes.at;
+      emb_sched_fields_hash (&routine->names, &payload, note->name_hashes);
+      emb_sched_cue_read (&note->cue, &routine->sched, &payload);
+    }
+}
+
 static void
 add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
 {
   const EmbTraceClock *clock = &self->container->clock;
   gboolean big_endian = self->container->meta->big_endian;
-  gsize first = self->records.len;
+  gboolean converts = !emb_trace_clock_is_identity (clock);
   unsigned long long stamp = 0;
 
   kbuffer_load_subbuffer (self->kbuffer, page);
@@ -38,16 +58,16 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
 
       EmbTraceRecord *record = emb_column_add (&self->records, 1);
 
-      record->time_ns = stamp | high_stamp;
+      record->time_ns = converts ? emb_trace_clock_convert (clock, self->buffer->cpu, stamp | high_stamp)
+                                 : stamp | high_stamp;
+      __builtin_prefetch (record + 16, 1);
       record->offset = data - self->bytes;
       record->size = size;
       record->tid =
           size >= EMB_TRACE_HEAD_SIZE ? (gint32) emb_load (data + EMB_TRACE_TID_OFFSET, 4, big_endian) : 0;
       record->id = size >= 2 ? emb_load (data, 2, big_endian) : 0;
+      add_note (self, record, emb_cursor (data, size, big_endian));
     }
-  for (gsize i = first; i < self->records.len && !emb_trace_clock_is_identity (clock); i++)
-    self->records.at[i].time_ns =
-        emb_trace_clock_convert (clock, self->buffer->cpu, self->records.at[i].time_ns);
 }
 
 static void
@@ -105,8 +125,7 @@ run (EmbJob *job)
     }
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
-  emb_job_recycle (&self->records);
-  self->gaps.len = 0;
+  self->records.len = self->notes.len = self->surprises.len = self->gaps.len = 0;
   self->damaged_size = self->missing_size = 0;
 
   for (gsize i = 0; i < self->pieces.len; start += self->pieces.at[i++].size)
@@ -121,10 +140,10 @@ run (EmbJob *job)
 }
 
 void
-emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container, const EmbTraceBuffer *buffer,
-                      EmbFile *file)
+emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
+                      const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer, EmbFile *file)
 {
-  *self = (EmbTraceBatch){ { run }, container, buffer, file };
+  *self = (EmbTraceBatch){ { run }, container, routines, buffer, file };
 }
 
 void
@@ -132,6 +151,8 @@ emb_trace_batch_clear (EmbTraceBatch *self)
 {
   emb_column_clear (&self->pieces);
   emb_column_clear (&self->records);
+  emb_column_clear (&self->notes);
+  emb_column_clear (&self->surprises);
   emb_column_clear (&self->gaps);
   g_free (self->bytes);
 }

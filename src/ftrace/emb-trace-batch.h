@@ -3,6 +3,8 @@
 
 #include "base/emb-workers.h"
 #include "ftrace/emb-trace-container.h"
+#include "ftrace/emb-trace-sched.h"
+#include "model/emb-sched-cue.h"
 
 #define EMB_TRACE_CHUNK_HEADER_SIZE 8
 
@@ -17,6 +19,23 @@ typedef struct
 #define EMB_TRACE_TID_OFFSET 4
 #define EMB_TRACE_HEAD_SIZE 8
 
+/* What can be read ahead from the records with one event id. The reader publishes one, atomically, once it
+ * knows that such records hold no surprise. */
+typedef struct
+{
+  EmbSchedFields names;
+  EmbSchedReader sched;
+} EmbTraceRoutine;
+
+/* What that yields. */
+typedef struct
+{
+  guint64 name_hashes[2];
+  EmbSchedCue cue;
+} EmbTraceNote;
+
+#define EMB_NO_NOTE G_MAXUINT16
+
 typedef struct
 {
   guint64 time_ns;
@@ -26,6 +45,8 @@ typedef struct
    */
   gint32 tid;
   guint16 id;
+
+  guint16 note; /* of one that is routine: an index, or EMB_NO_NOTE */
 } EmbTraceRecord;
 
 /* What is missing before a record. */
@@ -41,6 +62,7 @@ typedef struct
 {
   EmbJob job;
   const EmbTraceContainer *container;
+  const EmbTraceRoutine *const *routines; /* by event id */
   const EmbTraceBuffer *buffer;
   EmbFile *file;
   EMB_COLUMN (EmbTracePiece) pieces;
@@ -50,6 +72,8 @@ typedef struct
   /* The job's result */
   guint8 *bytes;
   EMB_COLUMN (EmbTraceRecord) records;
+  EMB_COLUMN (EmbTraceNote) notes;
+  EmbColumn64 surprises;         /* the records that are not routine */
   EMB_COLUMN (EmbTraceGap) gaps; /* at most one for a record; the last may follow all */
   guint64 damaged_size;
   guint64 missing_size; /* the file has shrunk */
@@ -60,5 +84,6 @@ typedef struct
 } EmbTraceBatch;
 
 void emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
-                           const EmbTraceBuffer *buffer, EmbFile *file);
+                           const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer,
+                           EmbFile *file);
 void emb_trace_batch_clear (EmbTraceBatch *self);

@@ -7,6 +7,8 @@
 #include "model/emb-sched-decoder.h"
 
 #define PROGRESS_STEP 8192
+#define HANDFUL 64
+#define KNOWN_NAME_BITS 12
 #define TYPICAL_EVENT_SIZE 48
 #define NO_TYPE G_MAXUINT16
 
@@ -24,7 +26,7 @@ typedef struct
   gboolean has_usual_tid;
   guint16 type;
   guint instance; /* the first that has such events; one may be recorded in several */
-  EmbSchedFields sched;
+  EmbTraceRoutine routine;
   StackKind stack_kind;
   const EmbField *callers;
   const EmbField *depth;
@@ -43,6 +45,9 @@ typedef struct
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
 
+  /* Hashes of names that their tasks are known to have, each plus the builder's serial at the time. */
+  guint64 known_names[1 << KNOWN_NAME_BITS];
+
   GError *error;
 } Reader;
 
@@ -51,7 +56,7 @@ reader_clear (Reader *self)
 {
   for (gsize i = 0; i < self->sources.len; i++)
     emb_trace_stream_free (self->sources.at[i]);
-  emb_workers_free (self->streams.workers);
+  g_free (self->streams.routines);
   for (gsize i = 0; i < self->decoders.len; i++)
     g_free (self->decoders.at[i]);
   emb_column_clear (&self->sources);
@@ -80,7 +85,7 @@ decoder_new (const EmbFormat *format)
                         format != NULL && is_usual_tid (&format->pid),
                         NO_TYPE,
                         G_MAXUINT,
-                        emb_sched_fields_find (format),
+                        { emb_sched_fields_find (format) },
                         .stack_kind = STACK_NONE };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
@@ -158,6 +163,7 @@ add_type (Reader *self, Decoder *decoder)
   EmbEventType type = { .name = emb_pool_intern (self->builder->model->pool, name),
                         .format = decoder->format };
 
+  decoder->routine.sched = emb_sched_reader (&type);
   return emb_builder_add_type (self->builder, type, &decoder->type, &self->error);
 }
 
@@ -247,6 +253,23 @@ deliver_gap (Reader *self, EmbTraceStream *source)
   source->gap = (EmbTraceGap){ 0 };
 }
 
+static inline void
+describe (Reader *self, const Decoder *decoder, const EmbTraceStream *source, const EmbTraceRecord *record)
+{
+  EmbEvent *event = &self->event;
+
+  event->time_ns = record->time_ns;
+  event->cpu = source->buffer->cpu;
+  event->row.type = decoder->type;
+  event->row.stack = 0;
+  event->row.is_repeat = decoder->instance != source->buffer->instance;
+  event->row.span = emb_span (source->address + record->offset, record->size);
+  event->row.payload.at = source->bytes + record->offset;
+  event->row.payload.left = record->size;
+  event->row.sched_cue = NULL;
+}
+
+/* Takes any record, and those of its stacks. */
 static void
 deliver_next (Reader *self, EmbTraceStream *source)
 {
@@ -268,30 +291,100 @@ deliver_next (Reader *self, EmbTraceStream *source)
       return;
     }
   if (G_UNLIKELY (decoder->instance == G_MAXUINT))
-    decoder->instance = source->buffer->instance;
+    {
+      decoder->instance = source->buffer->instance;
+      if (decoder->has_usual_tid && decoder->stack_kind == STACK_NONE)
+        __atomic_store_n (&self->streams.routines[record->id], &decoder->routine, __ATOMIC_RELEASE);
+    }
 
-  event->time_ns = record->time_ns;
-  event->cpu = source->buffer->cpu;
-  event->row.type = decoder->type;
-  event->row.is_repeat = decoder->instance != source->buffer->instance;
-  event->row.span = emb_span (source->address + record->offset, record->size);
-  event->row.payload.at = source->bytes + record->offset;
-  event->row.payload.left = record->size;
-
+  describe (self, decoder, source, record);
   if (G_UNLIKELY (!emb_trace_stream_keeps_bytes (source)))
     copy_payload (self);
-  if (decoder->sched.tids[0] != NULL)
-    emb_sched_fields_name_tasks (&decoder->sched, self->builder, &event->row.payload, TRUE);
+  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
   if (G_UNLIKELY (decoder->stack_kind != STACK_NONE))
     read_frames (self, decoder, event->row.payload);
   emb_trace_stream_advance (source, &self->error);
 
   event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
-  event->row.stack = 0;
   if (G_UNLIKELY (decoder->stack_kind != STACK_NONE
                   || (source->record != NULL && get_decoder (self, source)->stack_kind != STACK_NONE)))
     event->row.stack = take_stacks (self, source, event->tid);
-  emb_builder_deliver (self->builder, event);
+  emb_builder_deliver_row (self->builder, event);
+}
+
+static inline gboolean
+is_name_known (const Reader *self, guint64 hash)
+{
+  return hash == 0 || self->known_names[hash >> (64 - KNOWN_NAME_BITS)] == hash + self->builder->last_serial;
+}
+
+static G_NO_INLINE void
+learn_names (Reader *self, const Decoder *decoder, const guint64 hashes[2])
+{
+  guint64 serial = self->builder->last_serial;
+
+  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &self->event.row.payload, TRUE);
+  for (guint i = 0; i < 2; i++)
+    self->known_names[hashes[i] >> (64 - KNOWN_NAME_BITS)] = hashes[i] + serial;
+}
+
+typedef struct
+{
+  const EmbTraceStream *source;
+  const EmbTraceRecord *record;
+} Pick;
+
+static inline void
+deliver_routine (Reader *self, Pick pick)
+{
+  const Decoder *decoder = self->decoders.at[pick.record->id];
+  EmbEvent *event = &self->event;
+
+  emb_builder_await (self->builder, pick.record->time_ns);
+  describe (self, decoder, pick.source, pick.record);
+  if (pick.record->note != EMB_NO_NOTE)
+    {
+      const EmbTraceNote *note = &pick.source->notes[pick.record->note];
+
+      if (!is_name_known (self, note->name_hashes[0]) || !is_name_known (self, note->name_hashes[1]))
+        learn_names (self, decoder, note->name_hashes);
+      event->row.sched_cue = &note->cue;
+      __builtin_prefetch (note + 16);
+    }
+  event->tid = pick.record->tid;
+  event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
+  emb_builder_deliver_row (self->builder, event);
+}
+
+/* Delivers the next few records, as long as they are routine and have no stack, gap or end of a batch beside
+ * them. Ordering them first keeps its unpredictable branches out of the rest. Returns how many there were. */
+static guint
+deliver_handful (Reader *self, EmbHeap *heap, guint64 limit_ns)
+{
+  Pick picks[HANDFUL];
+  gboolean needs_payloads = !self->builder->listener.wants_only_threads;
+  EmbHeapItem top = heap->at[0];
+  guint n = 0;
+
+  while (n < HANDFUL && top.time <= limit_ns)
+    {
+      EmbTraceStream *source = self->sources.at[top.run];
+      const EmbTraceRecord *record = source->record;
+
+      if (record >= source->routine_end && !emb_trace_stream_find_routine (source))
+        break;
+      picks[n++] = (Pick){ source, source->record++ };
+      top = emb_heap_trade (heap, (EmbHeapItem){ record[1].time_ns, top.run });
+
+      /* Another core wrote them. */
+      __builtin_prefetch (record + 32);
+      if (needs_payloads)
+        __builtin_prefetch (source->bytes + record->offset + EMB_TRACE_HEAD_SIZE);
+    }
+  heap->at[0] = top;
+  for (guint i = 0; i < n; i++)
+    deliver_routine (self, picks[i]);
+  return n;
 }
 
 /* The saved names are those from the end of the recording. Scheduler events correct them as they come. */
@@ -320,6 +413,16 @@ compare_sources (gconstpointer a, gconstpointer b, gpointer unused)
                       (*(EmbTraceStream *const *) b)->buffer->cpu);
 }
 
+/* Returns FALSE if the reading is to stop. */
+static gboolean
+report_progress (Reader *self, guint64 n_events)
+{
+  return !emb_builder_has_enough (self->builder, n_events * TYPICAL_EVENT_SIZE)
+         && emb_builder_progress (
+             self->builder, self->size > 0 ? (double) self->streams.n_stored_bytes / (double) self->size : -1,
+             &self->error);
+}
+
 /* Delivers the events up to @limit_ns. */
 static void
 merge (Reader *self, guint64 limit_ns)
@@ -339,17 +442,22 @@ merge (Reader *self, guint64 limit_ns)
         emb_heap_push (&heap, (EmbHeapItem){ self->sources.at[i]->record->time_ns, i });
     }
 
-  for (guint64 n = 0; heap.len > 0 && heap.at[0].time <= limit_ns && self->error == NULL; n++)
+  for (guint64 n = 0, next_report = 0; heap.len > 0 && heap.at[0].time <= limit_ns && self->error == NULL;)
     {
       EmbTraceStream *source = self->sources.at[heap.at[0].run];
+      guint n_routine;
 
-      if (n % PROGRESS_STEP == 0
-          && (emb_builder_has_enough (self->builder, n * TYPICAL_EVENT_SIZE)
-              || !emb_builder_progress (
-                  self->builder,
-                  self->size > 0 ? (double) self->streams.n_stored_bytes / (double) self->size : -1,
-                  &self->error)))
-        break;
+      if (n >= next_report)
+        {
+          if (!report_progress (self, n))
+            break;
+          next_report = n + PROGRESS_STEP;
+        }
+      n_routine = deliver_handful (self, &heap, limit_ns);
+      n += MAX (n_routine, 1);
+      if (n_routine > 0)
+        continue;
+
       deliver_next (self, source);
       if (source->record != NULL)
         emb_heap_replace_top (&heap, (EmbHeapItem){ source->record->time_ns, heap.at[0].run });
@@ -388,7 +496,8 @@ follow (Reader *self, EmbFollower *follower)
 static gboolean
 read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *follower, GError **error)
 {
-  g_auto (Reader) self = { builder, .streams = { &self.container, emb_workers_new () },
+  g_auto (Reader) self = { builder,
+                           .streams = { &self.container, g_new0 (const EmbTraceRoutine *, G_MAXUINT16 + 1) },
                            .size = follower != NULL ? 0 : file->size };
   EmbModel *model = builder->model;
 

@@ -39,19 +39,29 @@ is_same_name (const char *name, EmbCursor text)
   return name[i] == '\0' && (i == text.left || text.at[i] == '\0');
 }
 
-/* Whether these very bytes were found to be the task's name the last time. */
-static inline gboolean
-is_repeated (EmbBuilder *builder, guint32 task, EmbCursor comm)
+/* Returns 0 if the event names no task. */
+static inline guint64
+hash_name (const EmbField *tid_field, const EmbField *comm_field, EmbCursor payload)
 {
-  EmbRecentName *recent = &builder->recent_names[task % G_N_ELEMENTS (builder->recent_names)];
+  EmbCursor name;
+  guint64 hash;
+  gsize i = 0;
 
-  if (comm.left != sizeof recent->bytes)
-    return FALSE;
-  if (recent->task == task && memcmp (recent->bytes, comm.at, sizeof recent->bytes) == 0)
-    return TRUE;
-  recent->task = is_same_name (builder->model->tasks.at[task].comm, comm) ? task : 0;
-  memcpy (recent->bytes, comm.at, sizeof recent->bytes);
-  return FALSE;
+  if (!emb_field_get_number (tid_field, payload, &hash))
+    return 0;
+  name = emb_field_get_bytes (comm_field, payload);
+  for (; i + 8 <= name.left; i += 8)
+    hash = emb_fold (hash, 1) ^ emb_load (name.at + i, 8, FALSE);
+  for (; i < name.left; i++)
+    hash = emb_fold (hash, 1) ^ name.at[i];
+  return emb_fold (hash, 2) | 1;
+}
+
+void
+emb_sched_fields_hash (const EmbSchedFields *self, const EmbCursor *payload, guint64 hashes[2])
+{
+  hashes[0] = hash_name (self->tids[0], self->comms[0], *payload);
+  hashes[1] = hash_name (self->tids[1], self->comms[1], *payload);
 }
 
 void
@@ -71,8 +81,7 @@ emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, co
       task = emb_builder_get_task (builder, EMB_NO_ID, (gint32) tid);
       known = builder->model->tasks.at[task].comm;
       /* Every CPU's idle task has id 0, and a name of its own. */
-      if (known == NULL
-          || (renames && tid != 0 && !is_repeated (builder, task, comm) && !is_same_name (known, comm)))
+      if (known == NULL || (renames && tid != 0 && !is_same_name (known, comm)))
         emb_builder_name_task (builder, EMB_NO_ID, (gint32) tid,
                                emb_pool_intern_slice (builder->model->pool, comm));
     }

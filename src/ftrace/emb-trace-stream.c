@@ -65,7 +65,7 @@ emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer)
 static void
 free_batch (EmbTraceStream *self, EmbTraceBatch *batch)
 {
-  emb_workers_withdraw (self->streams->workers, &batch->job);
+  emb_workers_withdraw (get_builder (self)->workers, &batch->job);
   emb_trace_batch_clear (batch);
   g_aligned_free (batch);
 }
@@ -213,7 +213,7 @@ look_ahead (EmbTraceStream *self, EmbTraceBatch *spare, GError **error)
 
       if (batch == NULL)
         emb_trace_batch_init (batch = g_aligned_alloc (1, sizeof *batch, EMB_CACHE_LINE),
-                              self->streams->container, self->buffer, self->file);
+                              self->streams->container, self->streams->routines, self->buffer, self->file);
       batch->pieces.len = batch->size = 0;
       if (self->buffer->codec == EMB_CODEC_NONE)
         add_pages (self, batch);
@@ -221,7 +221,7 @@ look_ahead (EmbTraceStream *self, EmbTraceBatch *spare, GError **error)
         while (self->position < self->end && batch->size < self->batch_size && add_chunk (self, batch, error))
           continue;
       g_queue_push_tail (&self->batches, batch);
-      emb_workers_start (self->streams->workers, &batch->job);
+      emb_workers_start (get_builder (self)->workers, &batch->job);
     }
   if (spare != NULL)
     free_batch (self, spare);
@@ -251,15 +251,31 @@ take_batch (EmbTraceStream *self)
 
   if (batch == NULL)
     return NULL;
-  emb_workers_finish (self->streams->workers, &batch->job);
+  emb_workers_finish (get_builder (self)->workers, &batch->job);
   emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, batch->damaged_size);
   emb_builder_count_flaw (get_builder (self), EMB_FLAW_CUT_SHORT, batch->missing_size);
   if (batch->missing_size > 0)
     stop_early (self);
   self->bytes = batch->bytes;
   self->address = batch->address;
+  self->notes = batch->notes.at;
   self->next_gap = 0;
   return batch;
+}
+
+gboolean
+emb_trace_stream_find_routine (EmbTraceStream *self)
+{
+  const EmbTraceBatch *batch = g_queue_peek_head (&self->batches);
+  const EmbTraceRecord *end = self->stop;
+  gsize next = emb_column_lower_bound (&batch->surprises, (gsize) (self->record - batch->records.at));
+
+  if (self->gap.is_loss || self->gap.is_damage)
+    return FALSE;
+  if (next < batch->surprises.len)
+    end = MIN (end, batch->records.at + batch->surprises.at[next]);
+  self->routine_end = MAX (end, self->record + 1) - 1;
+  return self->routine_end > self->record;
 }
 
 void
@@ -268,7 +284,7 @@ emb_trace_stream_cross (EmbTraceStream *self, GError **error)
   EmbTraceBatch *batch = self->record != NULL ? g_queue_peek_head (&self->batches) : NULL;
   gsize record = batch != NULL ? self->record - batch->records.at : 0;
 
-  self->record = NULL;
+  self->record = self->routine_end = NULL;
   do
     {
       if (batch != NULL)

@@ -8,8 +8,8 @@
 typedef struct
 {
   EmbTraceContainer *container;
-  EmbWorkers *workers;
-  guint64 n_stored_bytes; /* that have been read */
+  const EmbTraceRoutine **routines; /* by event id */
+  guint64 n_stored_bytes;           /* that have been read */
   guint64 n_inflated_bytes;
   guint64 n_held_bytes;
 } EmbTraceStreams;
@@ -19,8 +19,11 @@ typedef struct
   const EmbTraceRecord *record; /* the one in hand; NULL before the first and at the end */
   const guint8 *bytes;          /* that its offset counts from; they last while it is in hand */
   guint64 address;              /* of those */
+  const EmbTraceNote *notes;    /* of its batch */
   EmbTraceGap gap;              /* before it; for the reader to clear */
   const EmbTraceBuffer *buffer;
+  const EmbTraceRecord
+      *routine_end; /* the reader may step up to this by itself; not always beyond `record` */
 
   /*< private >*/
   const EmbTraceRecord *stop; /* at the next gap, or the end of the batch */
@@ -43,18 +46,16 @@ void emb_trace_stream_resume (EmbTraceStream *self);
 
 void emb_trace_stream_cross (EmbTraceStream *self, GError **error);
 
+/* Moves `routine_end` past the records that are routine, and have no stack, gap or end of a batch beside
+ * them. Returns whether the one in hand is among those. */
+gboolean emb_trace_stream_find_routine (EmbTraceStream *self);
+
 /* Moves to the next record, if there is one. Damage is stepped over and counted. */
 static inline void
 emb_trace_stream_advance (EmbTraceStream *self, GError **error)
 {
   if (G_UNLIKELY (self->record == NULL || ++self->record == self->stop))
     emb_trace_stream_cross (self, error);
-  else
-    {
-      /* Another core wrote them. */
-      __builtin_prefetch (self->bytes + self->record->offset + 1024);
-      __builtin_prefetch (self->record + 32);
-    }
 }
 
 /* Whether `bytes` is sure to outlast the next advance. */

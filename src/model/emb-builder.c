@@ -9,6 +9,15 @@
 #include "model/emb-resource-tracker.h"
 #include "model/emb-sched-decoder.h"
 #include "model/emb-slicer.h"
+#include "model/emb-thread-tracker.h"
+
+enum
+{
+  AUDIENCE_KNOWN = 1 << 0,
+  AUDIENCE_SCHED = 1 << 1,
+  AUDIENCE_SLICER = 1 << 2,
+  AUDIENCE_RESOURCES = 1 << 3,
+};
 
 EmbBuilder *
 emb_builder_new (const EmbListener *listener)
@@ -17,7 +26,10 @@ emb_builder_new (const EmbListener *listener)
 
   self->model = emb_model_new ();
   self->listener = *listener;
-  self->tracker.model = self->model;
+  self->workers = emb_workers_new ();
+  emb_row_writer_init (&self->rows, &self->model->rows, self->workers);
+  self->tracker = (EmbCpuTracker){ self->model, .keeps_only_losses = listener->wants_only_threads };
+  self->threads = emb_thread_tracker_new (&self->tracker);
   self->sched = emb_sched_decoder_new (self);
   self->resources = emb_resource_tracker_new (self);
   self->turn_ends_ns = EMB_NO_TIME;
@@ -29,6 +41,9 @@ emb_builder_new (const EmbListener *listener)
 void
 emb_builder_free (EmbBuilder *self)
 {
+  emb_row_writer_clear (&self->rows);
+  emb_workers_free (self->workers);
+  emb_column_clear (&self->audiences);
   for (gsize i = 0; i < self->frame_ids.len; i++)
     emb_map_clear (&self->frame_ids.at[i]);
   emb_column_clear (&self->frame_ids);
@@ -37,6 +52,7 @@ emb_builder_free (EmbBuilder *self)
   emb_map_clear (&self->stack_ids);
   emb_slicer_free (self->slicer);
   emb_sched_decoder_free (self->sched);
+  emb_thread_tracker_free (self->threads);
   emb_resource_tracker_free (self->resources);
   g_clear_pointer (&self->payloads, emb_payloads_free);
   emb_cpu_tracker_clear (&self->tracker);
@@ -52,6 +68,7 @@ emb_builder_add_type (EmbBuilder *self, EmbEventType type, guint16 *index, GErro
                      EMB_MAX_EVENT_TYPES);
   *index = self->model->types.len;
   emb_column_append (&self->model->types, type);
+  emb_column_append (&self->audiences, 0);
   return TRUE;
 }
 
@@ -142,18 +159,6 @@ emb_builder_get_truncated_root (EmbBuilder *self)
       self, 0, emb_builder_intern_named_frame (self, 0, emb_pool_intern (self->model->pool, "[truncated]")));
 }
 
-#define SET_OPTIONAL(column, row, value)                                                                     \
-  do                                                                                                         \
-    {                                                                                                        \
-      if ((value) != 0)                                                                                      \
-        {                                                                                                    \
-          if ((column)->len < (row))                                                                         \
-            emb_packed_pad (column, row);                                                                    \
-          emb_packed_append (column, value);                                                                 \
-        }                                                                                                    \
-    }                                                                                                        \
-  while (0)
-
 void
 emb_builder_fetch_payload (EmbBuilder *self, EmbEvent *event, gboolean big_endian)
 {
@@ -162,41 +167,62 @@ emb_builder_fetch_payload (EmbBuilder *self, EmbEvent *event, gboolean big_endia
   event->row.payload = emb_payloads_get_span (self->payloads, event->row.span, event->cpu, big_endian);
 }
 
-static void
-count_row (EmbBuilder *self, const EmbEvent *event)
+/* A type may be given its format after it is added, but not after its first row. */
+static G_NO_INLINE guint
+find_audience (EmbBuilder *self, guint16 type)
+{
+  guint audience = AUDIENCE_KNOWN;
+
+  if (emb_sched_decoder_add_type (self->sched, type))
+    audience |= AUDIENCE_SCHED;
+  if (!self->listener.wants_only_threads && emb_slicer_add_type (self->slicer, type))
+    audience |= AUDIENCE_SLICER;
+  if (!self->listener.wants_only_threads && emb_resource_tracker_add_type (self->resources, type))
+    audience |= AUDIENCE_RESOURCES;
+  return self->audiences.at[type] = audience;
+}
+
+static G_NO_INLINE void
+tell_listener (EmbBuilder *self, EmbEvent *event)
+{
+  emb_row_writer_flush (&self->rows);
+  event->model = self->model;
+  self->listener.event (event, self->listener.data);
+}
+
+void
+emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
 {
   EmbModel *model = self->model;
+  EmbEventType *type = &model->types.at[event->row.type];
+  guint audience = self->audiences.at[event->row.type];
+
+  if (G_UNLIKELY (audience == 0))
+    audience = find_audience (self, event->row.type);
+  self->n_rows++;
+  type->n_rows++;
+  type->n_stacks += event->row.stack != 0;
+  if (event->kind == EMB_EVENT_SAMPLE)
+    model->n_samples += model->info.is_aggregated ? event->row.period : 1;
+  if (!self->listener.wants_only_threads)
+    emb_row_writer_add (&self->rows, event);
 
   if (event->time_ns != EMB_NO_TIME)
     {
       emb_builder_take_in_time (self, event->time_ns);
       if (event->cpu != EMB_NO_CPU)
         emb_cpu_tracker_observe (&self->tracker, event->cpu, event->time_ns, event->row.task);
+      if (!event->row.is_repeat && (audience & AUDIENCE_SCHED))
+        emb_sched_decoder_take_row (self->sched, event);
+      else if (!event->row.is_repeat)
+        emb_thread_tracker_observe (self->threads, event->cpu, event->time_ns, event->row.task, TRUE);
     }
-  self->n_rows++;
-  if (event->kind == EMB_EVENT_SAMPLE)
-    model->n_samples += model->info.is_aggregated ? event->row.period : 1;
-  model->types.at[event->row.type].n_rows++;
-  model->types.at[event->row.type].n_stacks += event->row.stack != 0;
-}
-
-static void
-store_row (EmbBuilder *self, const EmbEvent *event)
-{
-  EmbRows *rows = &self->model->rows;
-  gsize row = rows->time.len;
-
-  if (row > 0 && event->time_ns < emb_packed_last (&rows->time))
-    self->is_out_of_order = TRUE;
-  emb_packed_append (&rows->time, event->time_ns);
-  emb_packed_append (&rows->type, event->row.type);
-  emb_packed_append (&rows->cpu, event->cpu);
-  emb_packed_append (&rows->task, event->row.task);
-  SET_OPTIONAL (&rows->extra_period, row, event->row.period - 1);
-  SET_OPTIONAL (&rows->stack, row, event->row.stack);
-  SET_OPTIONAL (&rows->payload, row, event->row.span);
-  if (event->row.span != 0)
+  if ((audience & AUDIENCE_RESOURCES) && event->row.span != 0 && !event->row.is_repeat)
     emb_resource_tracker_take (self->resources, event);
+  if (audience & AUDIENCE_SLICER)
+    emb_slicer_take_row (self->slicer, event);
+  if (emb_builder_is_heard (self, event->kind))
+    tell_listener (self, event);
 }
 
 void
@@ -204,11 +230,11 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
 {
   if (event->kind == EMB_EVENT_SAMPLE || event->kind == EMB_EVENT_TRACE)
     {
-      count_row (self, event);
-      if (!self->listener.wants_only_threads)
-        store_row (self, event);
+      emb_builder_deliver_row (self, event);
+      return;
     }
-  else if (event->kind == EMB_EVENT_STAT)
+
+  if (event->kind == EMB_EVENT_STAT)
     emb_column_append (&self->model->counters.readings, event->stat);
   else if (event->kind == EMB_EVENT_LOST && event->lost.is_overwritten)
     emb_builder_count_flaw (self, EMB_FLAW_OVERWRITTEN, 1);
@@ -218,15 +244,10 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
       emb_builder_count_flaw (self, EMB_FLAW_LOST_UNCOUNTED, event->lost.count == 0);
     }
   if (event->time_ns != EMB_NO_TIME)
-    emb_sched_decoder_take (self->sched, event);
-
-  if (!self->listener.wants_only_threads)
-    emb_slicer_take (self->slicer, event);
+    emb_sched_decoder_take_notice (self->sched, event);
+  emb_slicer_take_notice (self->slicer, event);
   if (emb_builder_is_heard (self, event->kind))
-    {
-      event->model = self->model;
-      self->listener.event (event, self->listener.data);
-    }
+    tell_listener (self, event);
 }
 
 gboolean
@@ -249,6 +270,7 @@ emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
 void
 emb_builder_finish (EmbBuilder *self)
 {
+  emb_row_writer_flush (&self->rows);
   emb_cpu_tracker_finish (&self->tracker);
   emb_slicer_finish (self->slicer);
   emb_map_clear (&self->stack_ids);
@@ -259,10 +281,7 @@ emb_builder_snapshot (EmbBuilder *self)
 {
   EmbModel *snapshot;
 
-  /* A stream cannot wait for ever for a late record, and a clock may step back. */
-  if (self->is_out_of_order)
-    emb_rows_sort (&self->model->rows);
-  self->is_out_of_order = FALSE;
+  emb_row_writer_settle (&self->rows);
   snapshot = emb_model_snapshot (self->model);
   emb_sched_decoder_publish (self->sched, &snapshot->threads);
   return snapshot;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/emb-cpu-tracker.h"
-#include "model/emb-event.h"
+#include "model/emb-row-writer.h"
 #include "model/emb-tid-map.h"
 
 typedef struct
@@ -16,21 +16,17 @@ typedef struct
   GCancellable *cancellable;
   void (*yield) (guint64 time_ns, gpointer data); /* lets other files catch up to that time */
   gboolean keeps_input;                           /* a piped perf.data is copied, so that it can be saved */
-  gboolean wants_only_threads;                    /* and not the rows or slices */
+  gboolean wants_only_threads;                    /* and not the rows, the slices or the CPUs' periods */
   guint64 excerpt_size;                           /* if not 0, reading ends after about so many bytes */
 } EmbListener;
 
 typedef struct
 {
-  guint32 task;
-  char bytes[16];
-} EmbRecentName;
-
-typedef struct
-{
   EmbModel *model;
   EmbListener listener;
+  EmbWorkers *workers; /* for the readers too */
   EmbCpuTracker tracker;
+  struct EmbThreadTracker *threads;
   struct EmbSchedDecoder *sched;
   guint64 turn_ends_ns; /* later events wait for other files; EMB_NO_TIME if there are none */
 
@@ -41,20 +37,20 @@ typedef struct
   const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
   guint64 n_pending;           /* records that the reader holds back */
 
-  EmbRecentName recent_names[256]; /* as scheduler events spell them */
+  guint64 last_serial; /* changes whenever a thread becomes another task */
 
   /* Readers may prefetch from these. */
   EmbMap stack_ids;
   EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
 
   /*< private >*/
+  EmbRowWriter rows;
+  EMB_COLUMN (guint8) audiences; /* for each type, who wants its rows; 0 before the first */
   struct EmbSlicer *slicer;
   struct EmbResourceTracker *resources;
   struct EmbPayloads *payloads;
   EmbMap task_ids;
   EmbTidMap current_tasks;
-  guint64 last_serial;
-  gboolean is_out_of_order;
 } EmbBuilder;
 
 EmbBuilder *emb_builder_new (const EmbListener *listener);
@@ -90,7 +86,10 @@ guint32 emb_builder_get_truncated_root (EmbBuilder *self);
 /* A frame that the recording knows by its interned @name. */
 guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *name);
 
-/* Stores the event if it is a row or a reading, and tells the listener. */
+/* Stores a sample or a trace event, and tells the listener. */
+void emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event);
+
+/* The same for an event of any kind. */
 void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
 
 /* Sets the payload of a row from its span. The bytes last until the next call. */

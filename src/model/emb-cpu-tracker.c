@@ -37,13 +37,15 @@ close_run (EmbCpuTracker *self, guint index, guint32 task, guint64 end_ns)
   EmbCpu *cpu = &self->model->cpus.at[index];
   guint64 start_ns = self->cpus.at[index].since_ns;
 
+  if (self->keeps_only_losses)
+    return;
   emb_periods_join (&cpu->observed, start_ns, end_ns);
   if (self->model->tasks.at[task].tid != 0 && emb_periods_add (&cpu->busy, start_ns, end_ns))
     emb_packed_append (&cpu->task, task);
 }
 
 void
-emb_cpu_tracker_observe (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task)
+emb_cpu_tracker_observe_newcomer (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task)
 {
   EmbCpuState *state = get_state (self, cpu);
 

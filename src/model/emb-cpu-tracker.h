@@ -21,6 +21,7 @@ typedef struct
 {
   EmbModel *model;
   EMB_COLUMN (EmbCpuState) cpus;
+  gboolean keeps_only_losses;
 } EmbCpuTracker;
 
 void emb_cpu_tracker_clear (EmbCpuTracker *self);
@@ -28,8 +29,17 @@ void emb_cpu_tracker_clear (EmbCpuTracker *self);
 /* Returns the CPU's entry in the model, adding entries as needed. @cpu is below EMB_MAX_CPUS. */
 EmbCpu *emb_cpu_tracker_ensure (EmbCpuTracker *self, guint cpu);
 
+void emb_cpu_tracker_observe_newcomer (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task);
+
 /* @task caused an event. */
-void emb_cpu_tracker_observe (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task);
+static inline void
+emb_cpu_tracker_observe (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task)
+{
+  if (G_LIKELY (cpu < self->cpus.len && self->cpus.at[cpu].task == task))
+    self->cpus.at[cpu].last_event_ns = self->cpus.at[cpu].confirmed_ns = time_ns;
+  else
+    emb_cpu_tracker_observe_newcomer (self, cpu, time_ns, task);
+}
 
 /* Either task may be 0, where the recording does not tell. */
 void emb_cpu_tracker_switch (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 previous, guint32 next);

@@ -64,29 +64,29 @@ parse_integer (EmbCursor text, guint64 *value)
 }
 
 static void
-read_hard_interrupt (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_hard_interrupt (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
   cue->level = EMB_LEVEL_HARD_INTERRUPT;
-  emb_field_get_number (self->fields[0], payload, &cue->number);
-  cue->name = emb_field_get_bytes (self->fields[1], payload);
+  emb_field_get_number (self->fields[0], *payload, &cue->number);
+  cue->name = emb_field_get_bytes (self->fields[1], *payload);
 }
 
 /* The interrupts that a CPU handles itself have an event each: local_timer_entry, ipi_entry. */
 static void
-read_vector (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_vector (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
   const char *name = self->format->name;
 
   cue->level = EMB_LEVEL_HARD_INTERRUPT;
   cue->name = emb_cursor (name, strrchr (name, '_') - name, FALSE);
-  if (!g_str_has_prefix (name, "ipi_") && !emb_field_get_number (self->fields[0], payload, &cue->number))
+  if (!g_str_has_prefix (name, "ipi_") && !emb_field_get_number (self->fields[0], *payload, &cue->number))
     cue->action = EMB_CUE_NONE;
 }
 
 static void
-read_soft_interrupt (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_soft_interrupt (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
-  const char *name = emb_field_get_number (self->fields[0], payload, &cue->number)
+  const char *name = emb_field_get_number (self->fields[0], *payload, &cue->number)
                          ? emb_soft_interrupt_get_name (cue->number)
                          : NULL;
 
@@ -96,11 +96,10 @@ read_soft_interrupt (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
 }
 
 static void
-read_power (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_power (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
-  cue->kind = EMB_SLICE_IDLE_STATE;
-  if (!emb_field_get_number (self->fields[0], payload, &cue->number)
-      || !emb_field_get_number (self->fields[1], payload, &cue->owner))
+  if (!emb_field_get_number (self->fields[0], *payload, &cue->number)
+      || !emb_field_get_number (self->fields[1], *payload, &cue->owner))
     cue->action = EMB_CUE_NONE;
   else if (cue->action == EMB_CUE_FREQUENCY)
     cue->value = (double) cue->number * 1000;
@@ -109,42 +108,43 @@ read_power (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
 }
 
 static void
-read_system_call (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_system_call (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
-  const char *own_name = strchr (self->format->name + strlen ("sys_"), '_');
-
-  cue->kind = EMB_SLICE_SYSTEM_CALL;
-  if (own_name != NULL)
-    cue->name = from_text (own_name + 1);
-  else if (!emb_field_get_number (self->fields[0], payload, &cue->number))
+  if (!emb_field_get_number (self->fields[0], *payload, &cue->number))
     cue->action = EMB_CUE_NONE;
 }
 
+/* Each call may have events of its own: sys_enter_read. */
 static void
-read_call (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_named_system_call (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
+{
+  cue->name = from_text (strchr (self->format->name + strlen ("sys_"), '_') + 1);
+}
+
+static void
+read_call (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
   guint64 depth, called_ns, returned_ns;
 
-  cue->kind = EMB_SLICE_CALL;
-  if (emb_field_get_number (self->fields[1], payload, &depth))
+  if (emb_field_get_number (self->fields[1], *payload, &depth))
     cue->level = MIN (depth, EMB_MAX_SLICE_LEVELS);
   else
     cue->action = EMB_CUE_NONE;
 
   if (self->format->is_text)
     {
-      cue->name = emb_field_get_bytes (self->fields[0], payload);
+      cue->name = emb_field_get_bytes (self->fields[0], *payload);
       cue->name.failed = cue->name.left == 0;
-      emb_field_get_number (self->fields[4], payload, &cue->duration_ns);
+      emb_field_get_number (self->fields[4], *payload, &cue->duration_ns);
 
       /* A call with nothing inside it has one line, of which the reader makes two events. */
-      if (contains (payload, ");"))
+      if (contains (*payload, ");"))
         cue->action = cue->action == EMB_CUE_BEGIN ? EMB_CUE_WHOLE : EMB_CUE_NONE;
       return;
     }
-  emb_field_get_number (self->fields[0], payload, &cue->number);
-  if (emb_field_get_number (self->fields[2], payload, &called_ns)
-      && emb_field_get_number (self->fields[3], payload, &returned_ns) && returned_ns >= called_ns)
+  emb_field_get_number (self->fields[0], *payload, &cue->number);
+  if (emb_field_get_number (self->fields[2], *payload, &called_ns)
+      && emb_field_get_number (self->fields[3], *payload, &returned_ns) && returned_ns >= called_ns)
     {
       cue->duration_ns = returned_ns - called_ns;
       cue->returned_ns = returned_ns;
@@ -189,12 +189,11 @@ read_atrace (EmbCursor text, EmbCue *cue)
 }
 
 static void
-read_marker (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_marker (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
-  EmbCursor text = emb_field_get_bytes (self->fields[0], payload);
+  EmbCursor text = emb_field_get_bytes (self->fields[0], *payload);
 
   text = split (&text, "\n");
-  cue->kind = EMB_SLICE_MARKER;
   if (text.left == 0 || skip_prefix (&text, CLOCK_SYNC_PREFIX))
     cue->action = EMB_CUE_NONE;
   else if (!read_atrace (text, cue))
@@ -220,15 +219,14 @@ read_device (const EmbField *field, EmbCursor payload, guint64 *device)
 }
 
 static void
-read_request (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_request (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
   guint64 n_sectors = 0;
 
-  cue->kind = EMB_SLICE_REQUEST;
-  cue->name = emb_field_get_bytes (self->fields[3], payload);
-  if (!read_device (self->fields[0], payload, &cue->owner)
-      || !emb_field_get_number (self->fields[1], payload, &cue->cookie)
-      || !emb_field_get_number (self->fields[2], payload, &n_sectors))
+  cue->name = emb_field_get_bytes (self->fields[3], *payload);
+  if (!read_device (self->fields[0], *payload, &cue->owner)
+      || !emb_field_get_number (self->fields[1], *payload, &cue->cookie)
+      || !emb_field_get_number (self->fields[2], *payload, &n_sectors))
     cue->action = EMB_CUE_NONE;
   cue->number = n_sectors * SECTOR_SIZE;
 
@@ -238,7 +236,7 @@ read_request (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
 }
 
 static void
-read_nothing (const EmbCueReader *self, EmbCursor payload, EmbCue *cue)
+read_nothing (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
 {
 }
 
@@ -249,51 +247,45 @@ emb_cue_reader (const EmbFormat *format)
   static const struct
   {
     const char *pattern;
-    void (*read) (const EmbCueReader *self, EmbCursor payload, EmbCue *cue);
+    void (*read) (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue);
     EmbCueAction action;
+    EmbSliceKind kind;
     const char *fields[EMB_MAX_CUE_FIELDS];
   } events[] = {
-    { "irq_handler_entry", read_hard_interrupt, EMB_CUE_BEGIN, { "irq", "name" } },
-    { "irq_handler_exit", read_hard_interrupt, EMB_CUE_END },
-    { "softirq_entry", read_soft_interrupt, EMB_CUE_BEGIN, { "vec" } },
-    { "softirq_exit", read_soft_interrupt, EMB_CUE_END },
-    { "cpu_idle", read_power, EMB_CUE_BEGIN, { "state", "cpu_id" } },
-    { "cpu_frequency", read_power, EMB_CUE_FREQUENCY, { "state", "cpu_id" } },
-    { "sys_enter", read_system_call, EMB_CUE_BEGIN, { "id" } },
-    { "sys_exit", read_system_call, EMB_CUE_END, { "id" } },
-    { "sys_enter_*", read_system_call, EMB_CUE_BEGIN },
-    { "sys_exit_*", read_system_call, EMB_CUE_END },
-    { "funcgraph_entry", read_call, EMB_CUE_BEGIN, { CALL_FIELDS } },
-    { "fgraph_retaddr_entry", read_call, EMB_CUE_BEGIN, { CALL_FIELDS } },
-    { "funcgraph_exit", read_call, EMB_CUE_END, { CALL_FIELDS } },
-    { "print", read_marker, EMB_CUE_WHOLE, { "buf" } },
-    { "tracing_mark_write", read_marker, EMB_CUE_WHOLE, { "buf" } },
-    { "block_rq_issue", read_request, EMB_CUE_BEGIN, { REQUEST_FIELDS } },
-    { "block_rq_complete", read_request, EMB_CUE_END, { REQUEST_FIELDS } },
-    { "block_rq_requeue", read_request, EMB_CUE_END, { REQUEST_FIELDS } },
+    { "irq_handler_entry", read_hard_interrupt, EMB_CUE_BEGIN, EMB_SLICE_INTERRUPT, { "irq", "name" } },
+    { "irq_handler_exit", read_hard_interrupt, EMB_CUE_END, EMB_SLICE_INTERRUPT },
+    { "softirq_entry", read_soft_interrupt, EMB_CUE_BEGIN, EMB_SLICE_INTERRUPT, { "vec" } },
+    { "softirq_exit", read_soft_interrupt, EMB_CUE_END, EMB_SLICE_INTERRUPT },
+    { "cpu_idle", read_power, EMB_CUE_BEGIN, EMB_SLICE_IDLE_STATE, { "state", "cpu_id" } },
+    { "cpu_frequency", read_power, EMB_CUE_FREQUENCY, EMB_SLICE_IDLE_STATE, { "state", "cpu_id" } },
+    { "sys_enter", read_system_call, EMB_CUE_BEGIN, EMB_SLICE_SYSTEM_CALL, { "id" } },
+    { "sys_exit", read_system_call, EMB_CUE_END, EMB_SLICE_SYSTEM_CALL, { "id" } },
+    { "sys_enter_*", read_named_system_call, EMB_CUE_BEGIN, EMB_SLICE_SYSTEM_CALL },
+    { "sys_exit_*", read_named_system_call, EMB_CUE_END, EMB_SLICE_SYSTEM_CALL },
+    { "funcgraph_entry", read_call, EMB_CUE_BEGIN, EMB_SLICE_CALL, { CALL_FIELDS } },
+    { "fgraph_retaddr_entry", read_call, EMB_CUE_BEGIN, EMB_SLICE_CALL, { CALL_FIELDS } },
+    { "funcgraph_exit", read_call, EMB_CUE_END, EMB_SLICE_CALL, { CALL_FIELDS } },
+    { "print", read_marker, EMB_CUE_WHOLE, EMB_SLICE_MARKER, { "buf" } },
+    { "tracing_mark_write", read_marker, EMB_CUE_WHOLE, EMB_SLICE_MARKER, { "buf" } },
+    { "block_rq_issue", read_request, EMB_CUE_BEGIN, EMB_SLICE_REQUEST, { REQUEST_FIELDS } },
+    { "block_rq_complete", read_request, EMB_CUE_END, EMB_SLICE_REQUEST, { REQUEST_FIELDS } },
+    { "block_rq_requeue", read_request, EMB_CUE_END, EMB_SLICE_REQUEST, { REQUEST_FIELDS } },
     { "sched_process_exit", read_nothing, EMB_CUE_THREAD_EXIT },
-    { "*_entry", read_vector, EMB_CUE_BEGIN, { "vector" } },
-    { "*_exit", read_vector, EMB_CUE_END, { "vector" } },
+    { "*_entry", read_vector, EMB_CUE_BEGIN, EMB_SLICE_INTERRUPT, { "vector" } },
+    { "*_exit", read_vector, EMB_CUE_END, EMB_SLICE_INTERRUPT, { "vector" } },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (events) && format != NULL; i++)
     if (g_pattern_match_simple (events[i].pattern, format->name))
       {
-        EmbCueReader self = { events[i].read, format, events[i].action };
+        EmbCueReader self = { events[i].read,
+                              format,
+                              { events[i].action, events[i].kind, .name.failed = TRUE,
+                                .duration_ns = EMB_NO_TIME } };
 
         for (guint k = 0; k < G_N_ELEMENTS (self.fields) && events[i].fields[k] != NULL; k++)
           self.fields[k] = emb_format_find_field (format, events[i].fields[k]);
         return self;
       }
   return (EmbCueReader){ 0 };
-}
-
-EmbCue
-emb_cue_read (const EmbCueReader *self, EmbCursor payload)
-{
-  EmbCue cue = { self->action, EMB_SLICE_INTERRUPT, .name.failed = TRUE, .duration_ns = EMB_NO_TIME };
-
-  if (self->read != NULL)
-    self->read (self, payload, &cue);
-  return cue;
 }

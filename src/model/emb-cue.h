@@ -36,9 +36,10 @@ typedef struct EmbCueReader EmbCueReader;
 
 struct EmbCueReader
 {
-  void (*read) (const EmbCueReader *self, EmbCursor payload, EmbCue *cue); /* NULL if the event is no cue */
+  void (*read) (const EmbCueReader *self, const EmbCursor *payload,
+                EmbCue *cue); /* NULL if the event is no cue */
   const EmbFormat *format;
-  EmbCueAction action;
+  EmbCue blank; /* what all its events say */
   const EmbField *fields[EMB_MAX_CUE_FIELDS];
 };
 
@@ -46,4 +47,9 @@ struct EmbCueReader
 EmbCueReader emb_cue_reader (const EmbFormat *format);
 
 /* The cue borrows from @payload. */
-EmbCue emb_cue_read (const EmbCueReader *self, EmbCursor payload);
+static inline void
+emb_cue_read (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)
+{
+  *cue = self->blank;
+  self->read (self, payload, cue);
+}

@@ -12,9 +12,9 @@ emb_format_find_field (const EmbFormat *self, const char *name)
 }
 
 EmbCursor
-emb_field_find_bytes (const EmbField *field, EmbCursor payload)
+emb_field_find_bytes (const EmbField *field, const guint8 *at, gsize size, gboolean big_endian)
 {
-  EmbCursor rest = payload;
+  EmbCursor payload = emb_cursor (at, size, big_endian), rest = payload;
   guint32 location;
 
   if (field == NULL)
@@ -35,9 +35,10 @@ emb_field_find_bytes (const EmbField *field, EmbCursor payload)
 }
 
 gboolean
-emb_field_find_number (const EmbField *field, EmbCursor payload, guint64 *value)
+emb_field_find_number (const EmbField *field, const guint8 *at, gsize size, gboolean big_endian,
+                       guint64 *value)
 {
-  EmbCursor bytes = emb_field_get_bytes (field, payload);
+  EmbCursor bytes = emb_field_get_bytes (field, emb_cursor (at, size, big_endian));
 
   if (field != NULL && field->place == EMB_FIELD_WORDED)
     return emb_wording_read_number (field, bytes, value);

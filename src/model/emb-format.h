@@ -48,8 +48,10 @@ typedef struct
 
 const EmbField *emb_format_find_field (const EmbFormat *self, const char *name);
 
-/* The rare cases of emb_field_get_bytes(). */
-EmbCursor emb_field_find_bytes (const EmbField *field, EmbCursor payload);
+/* The rare cases of emb_field_get_bytes(). Taking a cursor would have the common ones copy it to the stack.
+ */
+EmbCursor emb_field_find_bytes (const EmbField *field, const guint8 *payload, gsize size,
+                                gboolean big_endian);
 
 /* The bytes of the field's value; a failed cursor if @field is NULL or lies outside @payload. */
 static inline EmbCursor
@@ -57,7 +59,7 @@ emb_field_get_bytes (const EmbField *field, EmbCursor payload)
 {
   if (field == NULL || field->place != EMB_FIELD_INLINE || field->size == 0
       || (guint64) field->offset + field->size > payload.left)
-    return emb_field_find_bytes (field, payload);
+    return emb_field_find_bytes (field, payload.at, payload.left, payload.big_endian);
   return emb_cursor (payload.at + field->offset, field->size, payload.big_endian);
 }
 
@@ -74,7 +76,8 @@ emb_field_read_item (const EmbField *field, EmbCursor *bytes)
 }
 
 /* The rare cases of emb_field_get_number(). */
-gboolean emb_field_find_number (const EmbField *field, EmbCursor payload, guint64 *value);
+gboolean emb_field_find_number (const EmbField *field, const guint8 *payload, gsize size, gboolean big_endian,
+                                guint64 *value);
 
 /* Returns FALSE, leaving @value alone, if the field is not there. */
 static inline G_ALWAYS_INLINE gboolean
@@ -86,7 +89,7 @@ emb_field_get_number (const EmbField *field, EmbCursor payload, guint64 *value)
     return FALSE;
   if (G_UNLIKELY (field->place != EMB_FIELD_INLINE || field->size != field->item_size || field->size < 4
                   || (guint64) field->offset + field->size > payload.left))
-    return emb_field_find_number (field, payload, value);
+    return emb_field_find_number (field, payload.at, payload.left, payload.big_endian, value);
   number = field->size == 4 ? emb_load (payload.at + field->offset, 4, payload.big_endian)
                             : emb_load (payload.at + field->offset, 8, payload.big_endian);
   *value = field->size == 4 && field->is_signed ? (guint64) (gint32) number : number;

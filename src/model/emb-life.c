@@ -33,11 +33,10 @@ emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state)
 }
 
 void
-emb_life_open_wait (EmbLife *life, EmbStoredWait wait)
+emb_life_open_wait (EmbLife *life, guint16 waker_cpu)
 {
-  life->wait = wait;
+  life->wait = (EmbStoredWait){ life->thread.task, .waker.cpu = waker_cpu };
   life->wait_period = life->thread.n_periods;
-  life->wait.task = life->thread.task;
   life->has_wait = TRUE;
 }
 
@@ -107,20 +106,12 @@ emb_life_cut_wait (EmbLife *life, guint64 time_ns)
 }
 
 void
-emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu)
-{
-  guint64 left_ns = emb_model_find_loss (model, life->open.cpu, life->thread.end_ns);
-  guint64 found_ns = emb_model_find_loss (model, cpu, life->thread.end_ns);
-
-  if (emb_life_is_off_cpu (life) && MIN (left_ns, found_ns) != EMB_NO_TIME)
-    emb_life_cut_wait (life, MIN (left_ns, found_ns));
-}
-
-void
-emb_life_wake (EmbLife *life, guint64 time_ns, EmbWakeUp waker)
+emb_life_wake (EmbLife *life, guint64 time_ns, const EmbWakeUp *waker)
 {
   emb_life_close_period (life, time_ns, EMB_STATE_RUNNABLE);
   if (!life->has_wait)
-    emb_life_open_wait (life, (EmbStoredWait){ 0 });
-  life->wait.waker = waker;
+    emb_life_open_wait (life, 0);
+
+  /* The caller has just written it member by member, and a wider read would wait for that. */
+  life->wait.waker = (EmbWakeUp){ waker->task, waker->stack, waker->cpu, waker->interrupt, waker->kind };
 }

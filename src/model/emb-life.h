@@ -50,7 +50,7 @@ emb_life_is_off_cpu (const EmbLife *life)
 void emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state);
 
 /* The wait takes in the periods that are closed from now on. */
-void emb_life_open_wait (EmbLife *life, EmbStoredWait wait);
+void emb_life_open_wait (EmbLife *life, guint16 waker_cpu);
 
 void emb_life_close_wait (EmbLife *life);
 
@@ -74,6 +74,14 @@ emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
 }
 
 /* A thread may have run unseen where events were lost: on the CPU that it left, or the one it turns up on. */
-void emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu);
+static inline void
+emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu)
+{
+  guint64 left_ns = emb_model_find_loss (model, life->open.cpu, life->thread.end_ns);
+  guint64 found_ns = emb_model_find_loss (model, cpu, life->thread.end_ns);
 
-void emb_life_wake (EmbLife *life, guint64 time_ns, EmbWakeUp waker);
+  if (G_UNLIKELY (MIN (left_ns, found_ns) != EMB_NO_TIME) && emb_life_is_off_cpu (life))
+    emb_life_cut_wait (life, MIN (left_ns, found_ns));
+}
+
+void emb_life_wake (EmbLife *life, guint64 time_ns, const EmbWakeUp *waker);

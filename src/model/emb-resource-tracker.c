@@ -7,7 +7,6 @@
 
 typedef enum
 {
-  ROLE_UNDECIDED,
   ROLE_OTHER,
   ROLE_ALLOCATE,
   ROLE_FREE,
@@ -286,18 +285,18 @@ contend (EmbResourceTracker *self, const Type *type, const EmbEvent *event)
   self->resources->has.lock_stacks |= event->row.stack != 0;
 }
 
+gboolean
+emb_resource_tracker_add_type (EmbResourceTracker *self, guint16 type)
+{
+  emb_column_pad (&self->types, (gsize) type + 1);
+  self->types.at[type] = classify (self->builder->model->types.at[type].format);
+  return self->types.at[type].role != ROLE_OTHER;
+}
+
 void
 emb_resource_tracker_take (EmbResourceTracker *self, const EmbEvent *event)
 {
-  Type *type;
-
-  if (G_UNLIKELY (event->row.type >= self->types.len))
-    emb_column_pad (&self->types, (gsize) event->row.type + 1);
-  type = &self->types.at[event->row.type];
-  if (G_UNLIKELY (type->role == ROLE_UNDECIDED))
-    *type = classify (self->builder->model->types.at[event->row.type].format);
-  if (type->role == ROLE_OTHER || event->row.is_repeat)
-    return;
+  const Type *type = &self->types.at[event->row.type];
 
   if (type->role == ROLE_ALLOCATE || type->role == ROLE_ALLOCATE_PAGES)
     allocate (self, type, event);

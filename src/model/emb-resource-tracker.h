@@ -8,5 +8,6 @@ typedef struct EmbResourceTracker EmbResourceTracker;
 EmbResourceTracker *emb_resource_tracker_new (EmbBuilder *builder);
 void emb_resource_tracker_free (EmbResourceTracker *self);
 
-/* Takes a sample or a trace event. */
+/* To be called before the first row of a type. Returns whether it wants such rows. */
+gboolean emb_resource_tracker_add_type (EmbResourceTracker *self, guint16 type);
 void emb_resource_tracker_take (EmbResourceTracker *self, const EmbEvent *event);

@@ -1,6 +1,4 @@
-/* Reads the scheduler's and the interrupts' events, in any format, and tells the thread tracker what they
- * mean.
- */
+/* Tells the thread tracker what the scheduler's and the interrupts' events mean. */
 #pragma once
 
 #include "model/emb-builder.h"
@@ -10,8 +8,12 @@ typedef struct EmbSchedDecoder EmbSchedDecoder;
 EmbSchedDecoder *emb_sched_decoder_new (EmbBuilder *builder);
 void emb_sched_decoder_free (EmbSchedDecoder *self);
 
-/* Takes an event of any kind that has a time. */
-void emb_sched_decoder_take (EmbSchedDecoder *self, const EmbEvent *event);
+/* To be called before the first row of a type. Returns whether such rows tell more than who is running. */
+gboolean emb_sched_decoder_add_type (EmbSchedDecoder *self, guint16 type);
+
+/* Each takes only events that have a time. */
+void emb_sched_decoder_take_row (EmbSchedDecoder *self, const EmbEvent *event);
+void emb_sched_decoder_take_notice (EmbSchedDecoder *self, const EmbEvent *event);
 
 /* Events are missing before @time_ns: the CPU's or, without one, those of @task. */
 void emb_sched_decoder_lose (EmbSchedDecoder *self, guint16 cpu, guint64 time_ns, guint32 task);

@@ -23,8 +23,10 @@ typedef struct
 {
   guint64 start_ns;
   guint64 cookie;
-  EmbSlice slice;
-  gboolean is_open;
+  guint32 what; /* this and the next two are those of the slice */
+  guint16 cpu;
+  guint8 is_cut;
+  guint8 is_open;
 } Opening;
 
 /* What is going on in one set. */
@@ -143,6 +145,7 @@ get_name (EmbSlicer *self, const EmbCue *cue)
   EmbPool *pool = self->builder->model->pool;
   EmbMap *known = &self->numbered_names[cue->kind];
   guint8 operation = 0;
+  guint32 number;
   guint64 key;
 
   if (cue->kind != EMB_SLICE_REQUEST && !cue->name.failed)
@@ -152,13 +155,15 @@ get_name (EmbSlicer *self, const EmbCue *cue)
   if (cue->name.left > 0)
     operation = cue->name.at[cue->name.left > 1 && cue->name.at[0] == 'F' && cue->number > 0];
   key = cue->number << 8 | operation;
-  if (emb_map_get (known, key) == 0)
+  number = emb_map_get (known, key);
+  if (G_UNLIKELY (number == 0))
     {
       g_autofree char *name = word_number (self, cue, (char) operation);
 
-      emb_map_set (known, key, get_name_index (self, emb_pool_intern (pool, name)) + 1);
+      number = get_name_index (self, emb_pool_intern (pool, name)) + 1;
+      emb_map_set (known, key, number);
     }
-  return emb_map_get (known, key) - 1;
+  return number - 1;
 }
 
 static guint32
@@ -193,8 +198,7 @@ get_stack (EmbSlicer *self, const State *state, guint level, const EmbCue *cue)
 
   while (n_outer > 0 && !state->levels.at[n_outer - 1].is_open)
     n_outer--;
-  return emb_builder_intern_stack (builder, n_outer > 0 ? state->levels.at[n_outer - 1].slice.what : 0,
-                                   frame);
+  return emb_builder_intern_stack (builder, n_outer > 0 ? state->levels.at[n_outer - 1].what : 0, frame);
 }
 
 /* An instant lasts a nanosecond. */
@@ -204,7 +208,8 @@ add_slice (EmbSlicer *self, gsize index, guint depth, EmbSlice slice, guint64 st
   EmbSliceSet *set = &self->slices->sets.at[index];
   EmbSliceLevel *level;
 
-  emb_column_pad (&set->levels, (gsize) depth + 1);
+  if (G_UNLIKELY (depth >= set->levels.len))
+    emb_column_pad (&set->levels, (gsize) depth + 1);
   level = &set->levels.at[depth];
   start_ns = MAX (start_ns, level->periods.end_ns);
   if (emb_periods_add (&level->periods, start_ns, MAX (end_ns, start_ns + 1)))
@@ -217,12 +222,16 @@ is_open (const State *state, guint level)
   return level < state->levels.len && state->levels.at[level].is_open;
 }
 
-static void
-open_level (State *state, guint level, Opening opening)
+/* Opens a slice that begins with @event. */
+static inline Opening *
+open_level (State *state, guint level, const EmbEvent *event, guint32 what, guint64 cookie)
 {
-  emb_column_pad (&state->levels, (gsize) level + 1);
-  state->levels.at[level] = opening;
-  state->levels.at[level].is_open = TRUE;
+  if (G_UNLIKELY (level > state->levels.len))
+    emb_column_pad (&state->levels, level);
+  if (level == state->levels.len)
+    emb_column_add (&state->levels, 1);
+  state->levels.at[level] = (Opening){ event->time_ns, cookie, what, event->cpu, .is_open = TRUE };
+  return &state->levels.at[level];
 }
 
 static void
@@ -231,9 +240,9 @@ close_level (EmbSlicer *self, gsize index, guint level, guint64 end_ns, gboolean
   State *state = &self->states.at[index];
   Opening *opening = &state->levels.at[level];
 
-  opening->slice.is_cut |= is_cut;
   opening->is_open = FALSE;
-  add_slice (self, index, level, opening->slice, opening->start_ns, end_ns);
+  add_slice (self, index, level, (EmbSlice){ opening->what, opening->is_cut | is_cut, opening->cpu },
+             opening->start_ns, end_ns);
   while (state->levels.len > 0 && !emb_column_last (&state->levels).is_open)
     state->levels.len--;
 }
@@ -323,31 +332,35 @@ get_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
 
 /* Interrupts, idle states and system calls: one at a time on its level. */
 static void
-take_single (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   State *state = &self->states.at[index];
+  guint64 way = cue->name.failed ? SEEN_BY_NUMBER : SEEN_BY_NAME;
+  guint32 name;
 
   if (cue->action == EMB_CUE_END)
     {
       if (is_open (state, cue->level))
-        close_level (self, index, cue->level, opening.start_ns, FALSE);
+        close_level (self, index, cue->level, event->time_ns, FALSE);
       return;
     }
 
-  opening.slice.what = get_name (self, cue);
-  opening.cookie = cue->name.failed ? SEEN_BY_NUMBER : SEEN_BY_NAME;
+  name = get_name (self, cue);
   if (cue->kind == EMB_SLICE_IDLE_STATE && is_open (state, 0))
-    close_level (self, index, 0, opening.start_ns, FALSE);
+    close_level (self, index, 0, event->time_ns, FALSE);
 
-  if (cue->kind == EMB_SLICE_SYSTEM_CALL && is_open (state, 0)
-      && (state->levels.at[0].cookie & opening.cookie) == 0)
-    opening = (Opening){ state->levels.at[0].start_ns, SEEN_BY_NAME | SEEN_BY_NUMBER,
-                         cue->name.failed ? state->levels.at[0].slice : opening.slice };
-  open_level (state, cue->level, opening);
+  if (cue->kind == EMB_SLICE_SYSTEM_CALL && is_open (state, 0) && (state->levels.at[0].cookie & way) == 0)
+    {
+      state->levels.at[0].cookie |= way;
+      if (way == SEEN_BY_NAME)
+        state->levels.at[0].what = name;
+    }
+  else
+    open_level (state, cue->level, event, name, way);
 }
 
 static void
-take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   State *state = &self->states.at[index];
 
@@ -361,17 +374,14 @@ take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
   else
     {
       if (cue->action != EMB_CUE_END)
-        {
-          opening.slice.what = get_name (self, cue);
-          open_level (state, state->levels.len, opening);
-        }
+        open_level (state, state->levels.len, event, get_name (self, cue), cue->cookie);
       if (cue->action != EMB_CUE_BEGIN && state->levels.len > 0)
-        close_level (self, index, state->levels.len - 1, opening.start_ns, FALSE);
+        close_level (self, index, state->levels.len - 1, event->time_ns, FALSE);
     }
 }
 
 static void
-take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   State *state = &self->states.at[index];
   guint level = 0, oldest = NO_LEVEL;
@@ -380,9 +390,8 @@ take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, Opening openi
     {
       while (is_open (state, level))
         level++;
-      opening.slice.what = get_name (self, cue);
       if (level < EMB_MAX_SLICE_LEVELS)
-        open_level (state, level, opening);
+        open_level (state, level, event, get_name (self, cue), cue->cookie);
       else
         self->slices->sets.at[index].n_too_deep++;
       return;
@@ -393,7 +402,7 @@ take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, Opening openi
         && (oldest == NO_LEVEL || state->levels.at[level].start_ns < state->levels.at[oldest].start_ns))
       oldest = level;
   if (oldest != NO_LEVEL)
-    close_level (self, index, oldest, opening.start_ns, FALSE);
+    close_level (self, index, oldest, event->time_ns, FALSE);
 }
 
 static gboolean
@@ -429,13 +438,13 @@ place_call (State *state, Opening *opening, const EmbCue *cue, guint64 time_ns)
 /* A call lasts as long as the kernel says. Returns how far the thread has
  * got, which is what places the calls of a text without times. */
 static guint64
-take_call (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
+take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   const EmbModel *model = self->builder->model;
   State *state = &self->states.at[index];
-  guint64 time_ns = opening.start_ns;
+  guint64 time_ns = event->time_ns;
   gboolean is_timed = time_ns != EMB_NO_TIME;
-  guint64 now_ns = is_timed ? MAX (opening.start_ns, state->last_ns) : state->last_ns;
+  guint64 now_ns = is_timed ? MAX (time_ns, state->last_ns) : state->last_ns;
   guint64 duration_ns = model->info.clock_is_ticks ? EMB_NO_TIME : cue->duration_ns, end_ns;
   guint level = cue->level;
 
@@ -449,19 +458,19 @@ take_call (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
   /* An exit alone makes a call, as at the start of a trace or with tracing_thresh. */
   if (!is_open (state, level))
     {
-      opening.slice.what = get_stack (self, state, level, cue);
-      opening.start_ns = now_ns;
+      Opening *opening = open_level (state, level, event, get_stack (self, state, level, cue), cue->cookie);
+
+      opening->start_ns = now_ns;
       if (cue->action == EMB_CUE_END)
         {
-          opening.slice.is_cut = !is_timed || duration_ns > now_ns - MIN (now_ns, model->start_ns);
-          opening.start_ns = opening.slice.is_cut ? model->start_ns : now_ns - duration_ns;
+          opening->is_cut = !is_timed || duration_ns > now_ns - MIN (now_ns, model->start_ns);
+          opening->start_ns = opening->is_cut ? model->start_ns : now_ns - duration_ns;
         }
-      open_level (state, level, opening);
     }
   if (cue->action == EMB_CUE_BEGIN)
     return now_ns;
 
-  end_ns = state->levels.at[level].slice.is_cut || duration_ns == EMB_NO_TIME
+  end_ns = state->levels.at[level].is_cut || duration_ns == EMB_NO_TIME
                ? now_ns
                : place_call (state, &state->levels.at[level], cue, time_ns);
   close_level (self, index, level, end_ns, FALSE);
@@ -472,7 +481,6 @@ take_call (EmbSlicer *self, gsize index, const EmbCue *cue, Opening opening)
 static void
 take_slice (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
 {
-  Opening opening = { event->time_ns, cue->cookie, { .cpu = event->cpu } };
   guint32 number = get_set (self, event, cue);
   guint64 last_ns = event->time_ns;
   State *state;
@@ -482,13 +490,13 @@ take_slice (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
   cut_if_lost (self, number - 1);
   self->has_ends[cue->kind] |= cue->action == EMB_CUE_END;
   if (cue->kind == EMB_SLICE_CALL)
-    last_ns = take_call (self, number - 1, cue, opening);
+    last_ns = take_call (self, number - 1, cue, event);
   else if (cue->kind == EMB_SLICE_MARKER)
-    take_marker (self, number - 1, cue, opening);
+    take_marker (self, number - 1, cue, event);
   else if (cue->kind >= EMB_SLICE_ASYNC)
-    take_overlapping (self, number - 1, cue, opening);
+    take_overlapping (self, number - 1, cue, event);
   else
-    take_single (self, number - 1, cue, opening);
+    take_single (self, number - 1, cue, event);
 
   state = &self->states.at[number - 1];
   state->last_ns = last_ns;
@@ -537,10 +545,8 @@ end_thread (EmbSlicer *self, const EmbEvent *event)
 }
 
 void
-emb_slicer_take (EmbSlicer *self, const EmbEvent *event)
+emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event)
 {
-  const EmbModel *model = self->builder->model;
-  EmbCue cue;
 
   if (event->kind == EMB_EVENT_LOST && event->cpu != EMB_NO_CPU)
     {
@@ -550,15 +556,22 @@ emb_slicer_take (EmbSlicer *self, const EmbEvent *event)
     }
   else if (event->kind == EMB_EVENT_EXIT && event->time_ns != EMB_NO_TIME)
     end_thread (self, event);
-  if (event->kind != EMB_EVENT_SAMPLE && event->kind != EMB_EVENT_TRACE)
-    return;
+}
 
-  while (G_UNLIKELY (self->readers.len <= event->row.type))
-    emb_column_append (&self->readers, emb_cue_reader (model->types.at[self->readers.len].format));
-  if (self->readers.at[event->row.type].read == NULL)
-    return;
+gboolean
+emb_slicer_add_type (EmbSlicer *self, guint16 type)
+{
+  emb_column_pad (&self->readers, (gsize) type + 1);
+  self->readers.at[type] = emb_cue_reader (self->builder->model->types.at[type].format);
+  return self->readers.at[type].read != NULL;
+}
 
-  cue = emb_cue_read (&self->readers.at[event->row.type], event->row.payload);
+void
+emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event)
+{
+  EmbCue cue;
+
+  emb_cue_read (&self->readers.at[event->row.type], &event->row.payload, &cue);
   if (cue.action == EMB_CUE_NONE || (event->time_ns == EMB_NO_TIME && cue.kind != EMB_SLICE_CALL))
     return;
   if (cue.action == EMB_CUE_THREAD_EXIT)
@@ -572,7 +585,7 @@ emb_slicer_take (EmbSlicer *self, const EmbEvent *event)
 static gboolean
 never_returns (const EmbSlicer *self, const State *state)
 {
-  const char *name = self->slices->names.at[state->levels.at[0].slice.what];
+  const char *name = self->slices->names.at[state->levels.at[0].what];
 
   return g_str_equal (name, "exit") || g_str_equal (name, "exit_group");
 }

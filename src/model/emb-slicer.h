@@ -11,7 +11,13 @@ typedef struct EmbSlicer EmbSlicer;
 EmbSlicer *emb_slicer_new (EmbBuilder *builder);
 void emb_slicer_free (EmbSlicer *self);
 
-/* Takes any event. A row must come with its payload. */
-void emb_slicer_take (EmbSlicer *self, const EmbEvent *event);
+/* To be called before the first row of a type. Returns whether it wants such rows. */
+gboolean emb_slicer_add_type (EmbSlicer *self, guint16 type);
+
+/* The row must come with its payload. */
+void emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event);
+
+/* Takes an event of any other kind. */
+void emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event);
 
 void emb_slicer_finish (EmbSlicer *self);

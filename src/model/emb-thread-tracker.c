@@ -18,11 +18,10 @@
 /* A thread that was woken this long before the end and never ran, though a CPU is idle, counts as a break. */
 #define STRANDED_NS 50000000
 
-#define IDLE G_MAXUINT32
-
 typedef struct
 {
-  guint32 running; /* a life's number, IDLE, or 0 if there is no telling */
+  EmbLife *running; /* as last seen; it may since have turned up elsewhere */
+  gboolean is_idle; /* with neither, there is no telling */
 
   /* Until the recording's first switch. */
   guint32 first_task;
@@ -34,8 +33,9 @@ struct EmbThreadTracker
   EmbModel *model;
   EmbCpuTracker *cpu_tracker;
   EMB_COLUMN (EmbLife *) lives;
-  EmbTidMap life_numbers; /* from 1 */
-  EMB_COLUMN (Cpu) cpus;  /* the first stands for EMB_NO_CPU */
+  EmbTidMap life_numbers;            /* from 1 */
+  EMB_COLUMN (EmbLife *) last_lives; /* by task: what it was last found to be */
+  EMB_COLUMN (Cpu) cpus;             /* the first stands for EMB_NO_CPU */
   guint64 n_switches;
   guint64 n_breaks;
   gboolean has_seen_idle_leave;
@@ -64,6 +64,7 @@ emb_thread_tracker_free (EmbThreadTracker *self)
       g_free (self->lives.at[i]);
     }
   emb_column_clear (&self->lives);
+  emb_column_clear (&self->last_lives);
   emb_column_clear (&self->cpus);
   emb_tid_map_clear (&self->life_numbers);
   g_free (self);
@@ -75,12 +76,24 @@ get_tid (const EmbThreadTracker *self, guint32 task)
   return self->model->tasks.at[task].tid;
 }
 
-static inline EmbLife *
-find_life (EmbThreadTracker *self, guint32 task)
+static G_NO_INLINE EmbLife *
+look_life_up (EmbThreadTracker *self, guint32 task)
 {
   guint32 number = emb_tid_map_get (&self->life_numbers, get_tid (self, task));
 
-  return number != 0 ? self->lives.at[number - 1] : NULL;
+  if (number == 0)
+    return NULL;
+  emb_column_pad (&self->last_lives, (gsize) task + 1);
+  return self->last_lives.at[task] = self->lives.at[number - 1];
+}
+
+/* A life is ended before another takes its tid. */
+static inline EmbLife *
+find_life (EmbThreadTracker *self, guint32 task)
+{
+  EmbLife *life = task < self->last_lives.len ? self->last_lives.at[task] : NULL;
+
+  return G_LIKELY (life != NULL && !life->thread.has_exited) ? life : look_life_up (self, task);
 }
 
 static G_NO_INLINE EmbLife *
@@ -123,11 +136,24 @@ get_cpu (EmbThreadTracker *self, guint16 cpu)
   return &self->cpus.at[i];
 }
 
-static EmbLife *
+static gboolean
+is_taken (const Cpu *cpu)
+{
+  return cpu->running != NULL || cpu->is_idle;
+}
+
+static void
+set_running (Cpu *cpu, EmbLife *life, gboolean is_idle)
+{
+  cpu->running = life;
+  cpu->is_idle = is_idle;
+}
+
+static inline EmbLife *
 get_running (EmbThreadTracker *self, guint16 cpu)
 {
-  guint32 number = get_cpu (self, cpu)->running;
-  EmbLife *life = number != 0 && number != IDLE ? self->lives.at[number - 1] : NULL;
+  gsize i = (guint16) (cpu + 1);
+  EmbLife *life = i < self->cpus.len ? self->cpus.at[i].running : NULL;
 
   return life != NULL && life->open.state == EMB_STATE_RUNNING && life->open.cpu == cpu ? life : NULL;
 }
@@ -157,10 +183,10 @@ vacate (EmbThreadTracker *self, guint16 cpu)
 {
   EmbLife *life = get_running (self, cpu);
 
-  self->n_breaks += get_cpu (self, cpu)->running != 0;
+  self->n_breaks += is_taken (get_cpu (self, cpu));
   if (life != NULL)
     miss_switch_out (life);
-  get_cpu (self, cpu)->running = 0;
+  set_running (get_cpu (self, cpu), NULL, FALSE);
 }
 
 static void
@@ -178,24 +204,28 @@ start_running (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_
   life->early_waker_ns = 0;
   life->is_newborn = FALSE;
   if (cpu != EMB_NO_CPU)
-    get_cpu (self, cpu)->running = emb_tid_map_get (&self->life_numbers, life->thread.tid);
+    set_running (get_cpu (self, cpu), life, FALSE);
 }
 
-/* The thread is on the CPU, whether or not it was seen to arrive. */
-static void
-confirm (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
+static G_NO_INLINE void
+miss_switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
 {
-  if (is_running_on (life, cpu))
-    {
-      life->confirmed_ns = MAX (life->confirmed_ns, time_ns);
-      return;
-    }
   emb_life_cut_at_loss (self->model, life, cpu);
-  life->n_missed_switches += life->open.state != EMB_STATE_UNKNOWN || get_cpu (self, cpu)->running != 0;
+  life->n_missed_switches += life->open.state != EMB_STATE_UNKNOWN || is_taken (get_cpu (self, cpu));
   self->n_breaks += cpu == EMB_NO_CPU && life->open.state != EMB_STATE_UNKNOWN;
   vacate (self, cpu);
   emb_life_lose_track (life);
   start_running (self, life, cpu, time_ns);
+}
+
+/* The thread is on the CPU, whether or not it was seen to arrive. */
+static inline void
+confirm (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
+{
+  if (G_LIKELY (is_running_on (life, cpu)))
+    life->confirmed_ns = MAX (life->confirmed_ns, time_ns);
+  else
+    miss_switch_in (self, life, cpu, time_ns);
 }
 
 static gboolean
@@ -214,7 +244,8 @@ switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
       confirm (self, life, cpu, time_ns);
       return;
     }
-  vacate (self, cpu);
+  if (is_taken (get_cpu (self, cpu)))
+    vacate (self, cpu);
   if (life->open.state == EMB_STATE_RUNNING)
     {
       life->n_missed_switches++;
@@ -222,7 +253,7 @@ switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
     }
   emb_life_cut_at_loss (self->model, life, cpu);
   if (was_woken_early (life, time_ns))
-    emb_life_wake (life, life->left_ns, life->early_waker);
+    emb_life_wake (life, life->left_ns, &life->early_waker);
   life->n_missed_wake_ups += emb_life_is_asleep (life) && self->has_wake_ups;
   if (life->open.state == EMB_STATE_RUNNABLE && life->has_wait)
     life->open.flags |= EMB_PERIOD_IS_LATENCY;
@@ -239,9 +270,8 @@ count_switch (EmbThreadTracker *self)
     emb_thread_tracker_observe (self, i - 1, self->cpus.at[i].first_ns, self->cpus.at[i].first_task, FALSE);
 }
 
-void
-emb_thread_tracker_observe (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task,
-                            gboolean is_followed)
+static G_NO_INLINE void
+observe_newcomer (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task, gboolean is_followed)
 {
   EmbLife *life;
 
@@ -265,6 +295,21 @@ emb_thread_tracker_observe (EmbThreadTracker *self, guint16 cpu, guint64 time_ns
   life->thread.task = task;
   life->is_followed |= is_followed;
   confirm (self, life, cpu, time_ns);
+}
+
+void
+emb_thread_tracker_observe (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task,
+                            gboolean is_followed)
+{
+  EmbLife *life = get_running (self, cpu);
+
+  if (life != NULL && life->thread.task == task)
+    {
+      life->is_followed |= is_followed;
+      life->confirmed_ns = MAX (life->confirmed_ns, time_ns);
+    }
+  else if (self->n_switches > 0 || get_cpu (self, cpu)->first_task != task)
+    observe_newcomer (self, cpu, time_ns, task, is_followed);
 }
 
 void
@@ -312,11 +357,11 @@ static void
 switch_out (EmbThreadTracker *self, EmbLife *life, const EmbSwitch *event)
 {
   confirm (self, life, event->cpu, event->time_ns);
-  emb_life_close_period (life, event->time_ns, event->state);
+  emb_life_close_period (life, event->time_ns, event->parting.state);
   life->open.flags = EMB_PERIOD_LEAVES_CPU;
   life->left_ns = life->thread.end_ns;
   life->n_switches++;
-  emb_life_open_wait (life, (EmbStoredWait){ .waker.cpu = event->cpu });
+  emb_life_open_wait (life, event->cpu);
   if (life->early_stack != 0 && event->time_ns - life->early_stack_ns < SWITCH_GRACE_NS)
     add_wait_stack (self, life, life->early_stack);
   life->early_stack = 0;
@@ -329,17 +374,17 @@ describe_wait (EmbThreadTracker *self, EmbLife *life, const EmbSwitch *event)
   life->sources |= event->source;
   if (!life->has_wait)
     return;
-  if (event->is_exit || (event->letter == 'x' && life->is_exiting))
+  if (event->parting.is_exit || (event->parting.letter == 'x' && life->is_exiting))
     {
       emb_life_end (life);
       return;
     }
   add_wait_stack (self, life, event->stack);
-  if (life->wait.n_periods > 0 || event->letter == 0)
+  if (life->wait.n_periods > 0 || event->parting.letter == 0)
     return;
-  life->wait.letter = event->letter;
-  life->open.state = event->state;
-  if (event->state == EMB_STATE_RUNNABLE && get_tid (self, event->next) > 0)
+  life->wait.letter = event->parting.letter;
+  life->open.state = event->parting.state;
+  if (event->parting.state == EMB_STATE_RUNNABLE && get_tid (self, event->next) > 0)
     life->wait.waker = (EmbWakeUp){ event->next, .cpu = event->cpu, .kind = EMB_WAKER_TASK };
 }
 
@@ -356,7 +401,7 @@ leave (EmbThreadTracker *self, const EmbSwitch *event, guint32 *previous)
       self->has_seen_idle_leave = TRUE;
       if (life != NULL && life->thread.tid == get_tid (self, event->next))
         return FALSE;
-      if (get_cpu (self, event->cpu)->running != IDLE)
+      if (!get_cpu (self, event->cpu)->is_idle)
         vacate (self, event->cpu);
       return TRUE;
     }
@@ -393,7 +438,7 @@ emb_thread_tracker_switch (EmbThreadTracker *self, const EmbSwitch *event)
 
   if (leave (self, event, &previous))
     {
-      get_cpu (self, event->cpu)->running = has_cpu && get_tid (self, next) == 0 ? IDLE : 0;
+      set_running (get_cpu (self, event->cpu), NULL, has_cpu && get_tid (self, next) == 0);
       if (has_cpu)
         emb_cpu_tracker_switch (self->cpu_tracker, event->cpu, event->time_ns, previous, next);
     }
@@ -442,7 +487,7 @@ emb_thread_tracker_give_stack (EmbThreadTracker *self, guint64 time_ns, guint32 
 
 void
 emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, guint16 target_cpu,
-                         EmbWakePhase phase, EmbWakeUp waker)
+                         EmbWakePhase phase, const EmbWakeUp *waker)
 {
   EmbLife *life = find_life (self, task);
 
@@ -459,17 +504,17 @@ emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, 
   if (life->open.state == EMB_STATE_RUNNING)
     {
       /* A wake-up that also ends while the thread runs has kept it from sleeping. */
-      if (phase != EMB_WAKE_BEGINS || life->early_waker_ns == 0 || life->early_waker.task != waker.task
+      if (phase != EMB_WAKE_BEGINS || life->early_waker_ns == 0 || life->early_waker.task != waker->task
           || time_ns - life->early_waker_ns >= SWITCH_GRACE_NS)
-        life->early_waker = waker;
+        life->early_waker = *waker;
       life->early_waker_ns = phase == EMB_WAKE_BEGINS ? time_ns : 0;
     }
   else if (phase == EMB_WAKE_ENDS && was_woken_early (life, time_ns))
-    emb_life_wake (life, life->left_ns, life->early_waker);
+    emb_life_wake (life, life->left_ns, &life->early_waker);
   else if (life->open.state != EMB_STATE_RUNNABLE || !life->has_wait)
     emb_life_wake (life, time_ns, waker);
-  else if (phase != EMB_WAKE_ENDS && life->wait.letter != 'R' && life->wait.waker.task == waker.task)
-    life->wait.waker.stack = choose_stack (self->model, life->wait.waker.stack, waker.stack);
+  else if (phase != EMB_WAKE_ENDS && life->wait.letter != 'R' && life->wait.waker.task == waker->task)
+    life->wait.waker.stack = choose_stack (self->model, life->wait.waker.stack, waker->stack);
 }
 
 void
@@ -545,7 +590,7 @@ count_stranded (const EmbThreadTracker *self)
   guint64 n = 0;
 
   for (gsize i = 0; i < self->cpus.len; i++)
-    has_idle_cpu |= self->cpus.at[i].running == IDLE;
+    has_idle_cpu |= self->cpus.at[i].is_idle;
   for (gsize i = 0; has_idle_cpu && i < self->lives.len; i++)
     {
       const EmbLife *life = self->lives.at[i];

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/emb-cpu-tracker.h"
+#include "model/emb-sched-cue.h"
 
 typedef struct EmbThreadTracker EmbThreadTracker;
 
@@ -18,18 +19,9 @@ typedef struct
   guint32 previous, next; /* tasks; 0 where the recording does not tell */
   guint32 stack;
   guint32 source; /* one switch may come from several */
-  EmbThreadState state;
-  char letter;
-  gboolean is_exit;
+  EmbParting parting;
   gboolean is_sample; /* from perf, which may be following some tasks only */
 } EmbSwitch;
-
-typedef enum
-{
-  EMB_WAKE_BEGINS, /* sched_waking */
-  EMB_WAKE_ENDS,   /* sched_wakeup */
-  EMB_WAKE_NEW,
-} EmbWakePhase;
 
 EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus);
 void emb_thread_tracker_free (EmbThreadTracker *self);
@@ -54,7 +46,7 @@ void emb_thread_tracker_switch_in (EmbThreadTracker *self, guint16 cpu, guint64 
 void emb_thread_tracker_give_stack (EmbThreadTracker *self, guint64 time_ns, guint32 task, guint32 stack);
 
 void emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, guint16 target_cpu,
-                              EmbWakePhase phase, EmbWakeUp waker);
+                              EmbWakePhase phase, const EmbWakeUp *waker);
 
 void emb_thread_tracker_fork (EmbThreadTracker *self, guint64 time_ns, guint32 child);
 void emb_thread_tracker_exit (EmbThreadTracker *self, guint32 task);

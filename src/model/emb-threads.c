@@ -72,6 +72,17 @@ emb_threads_find (const EmbThreads *self, gint32 tid, guint64 time_ns)
   return low < self->all.len && all[low].tid == tid ? &all[low] : NULL;
 }
 
+EmbPeriodWalk
+emb_period_walk (const EmbThread *thread, gsize first)
+{
+  EmbPeriodWalk self = { thread, first,
+                         first > 0 ? emb_thread_get_period_end (thread, first - 1) : thread->start_ns };
+
+  if (first < thread->ends.len)
+    emb_packed_unpack (&thread->ends, first - first % EMB_PACKED_BLOCK_LEN, self.ends);
+  return self;
+}
+
 gsize
 emb_thread_find_period (const EmbThread *self, guint64 time_ns)
 {

@@ -152,6 +152,34 @@ emb_thread_get_period (const EmbThread *self, gsize i)
                             emb_thread_get_period_end (self, i), stored.state, stored.flags, stored.cpu };
 }
 
+/* Gives periods one after another, which is quicker. */
+typedef struct
+{
+  const EmbThread *thread;
+  gsize next;
+  guint64 start_ns;
+  guint64 ends[EMB_PACKED_BLOCK_LEN];
+} EmbPeriodWalk;
+
+EmbPeriodWalk emb_period_walk (const EmbThread *thread, gsize first);
+
+/* There must be one more. */
+static inline EmbThreadPeriod
+emb_period_walk_step (EmbPeriodWalk *self)
+{
+  const EmbThread *thread = self->thread;
+  gsize i = self->next++;
+  guint64 start_ns = self->start_ns;
+
+  if (G_UNLIKELY (i >= thread->ends.len))
+    return emb_thread_get_period (thread, i);
+  if (i % EMB_PACKED_BLOCK_LEN == 0)
+    emb_packed_unpack (&thread->ends, i, self->ends);
+  self->start_ns = self->ends[i % EMB_PACKED_BLOCK_LEN];
+  return (EmbThreadPeriod){ start_ns, self->start_ns, thread->periods.at[i].state,
+                            thread->periods.at[i].flags, thread->periods.at[i].cpu };
+}
+
 /* The index of the first period that ends after @time_ns; `n_periods` if none does. */
 gsize emb_thread_find_period (const EmbThread *self, guint64 time_ns);
 

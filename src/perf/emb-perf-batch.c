@@ -80,7 +80,6 @@ unwind_batch (EmbJob *job)
 static void
 begin (EmbPerfBatches *self)
 {
-  self->workers = emb_workers_new ();
   self->ring = g_aligned_alloc (N_BATCHES, sizeof (Batch), EMB_CACHE_LINE);
   self->desks = g_aligned_alloc (emb_get_n_workers (), sizeof (Desk), EMB_CACHE_LINE);
   for (guint i = 0; i < N_BATCHES; i++)
@@ -108,7 +107,7 @@ emb_perf_batches_hold (EmbPerfBatches *self, const EmbPerfEntry *entry, const Em
 {
   EmbPerfHelds *held;
 
-  if (self->workers == NULL)
+  if (self->ring == NULL)
     begin (self);
   held = &get_open (self)->held;
   emb_column_append (held, (EmbPerfHeld){ *entry });
@@ -148,7 +147,7 @@ emb_perf_batches_drop (EmbPerfBatches *self)
 void
 emb_perf_batches_clear (EmbPerfBatches *self)
 {
-  if (self->workers == NULL)
+  if (self->ring == NULL)
     return;
   for (Batch *batch = self->ring; batch < self->ring + N_BATCHES; batch++)
     {
@@ -162,7 +161,6 @@ emb_perf_batches_clear (EmbPerfBatches *self)
       emb_perf_chainer_clear (&desk->chainer);
       emb_column_clear (&desk->bytes);
     }
-  emb_workers_free (self->workers);
   g_aligned_free (self->ring);
   g_aligned_free (self->desks);
 }

@@ -19,6 +19,7 @@ typedef EMB_COLUMN (EmbPerfHeld) EmbPerfHelds;
 /* Set the first members, and zero the rest. */
 typedef struct
 {
+  EmbWorkers *workers;
   EmbPerfEvents *events;
   EmbImages *images;
   EmbPerfChains *chains;
@@ -26,7 +27,6 @@ typedef struct
   gsize n_held;
 
   /*< private >*/
-  EmbWorkers *workers;
   struct EmbPerfBatch *ring;
   guint oldest, n_started;        /* the one after those is being filled */
   struct EmbPerfBatchDesk *desks; /* for each worker */

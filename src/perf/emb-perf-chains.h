@@ -73,20 +73,11 @@ emb_perf_chains_get (const EmbPerfChains *self, guint32 chain)
 
 #define EMB_HASH_OF_NO_STEPS 0xd6e8feb86659fd93U
 
-static inline guint64
-emb_perf_hash_fold (guint64 value, guint64 salt)
-{
-  guint64 factor = 0x9e3779b97f4a7c15U * (2 * salt + 1);
-  unsigned __int128 product = (unsigned __int128) value * factor;
-
-  return (guint64) product ^ (guint64) (product >> 64);
-}
-
 /* The hash of the chain that begins with @step. */
 static inline guint64
 emb_perf_hash_step (guint64 callers_hash, const EmbPerfStep *step)
 {
-  return emb_perf_hash_fold (callers_hash ^ step->address, step->kind);
+  return emb_fold (callers_hash ^ step->address, step->kind);
 }
 
 void emb_perf_chainer_clear (EmbPerfChainer *self);

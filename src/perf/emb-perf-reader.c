@@ -26,7 +26,7 @@ perf_init (EmbPerf *self, EmbBuilder *builder, EmbImages *images)
                      .chains = chains,
                      .chainer = { chains },
                      .machine = { builder, images },
-                     .batches = { &self->events, images, chains },
+                     .batches = { builder->workers, &self->events, images, chains },
                      .stacks = { &self->machine, chains } };
 }
 

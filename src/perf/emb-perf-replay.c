@@ -48,7 +48,7 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
       emb_builder_fetch_payload (self->builder, event, self->big_endian);
       emb_sched_fields_name_tasks (&kind->sched, self->builder, &event->row.payload, FALSE);
     }
-  emb_builder_deliver (self->builder, event);
+  emb_builder_deliver_row (self->builder, event);
 }
 
 static void

@@ -188,9 +188,10 @@ emb_perf_scouts_new (EmbPerf *perf, const EmbReader *reader, guint64 address)
   if (reader->end - reader->position < 2 * STRETCH_SIZE)
     return NULL;
   self = g_new (EmbPerfScouts, 1);
-  *self =
-      (EmbPerfScouts){ perf,        reader->file,       address,
-                       reader->end, emb_workers_new (), .n_scouts = SCOUTS_PER_CORE * emb_get_n_workers () };
+  *self = (EmbPerfScouts){
+    perf,        reader->file,           address,
+    reader->end, perf->builder->workers, .n_scouts = SCOUTS_PER_CORE * emb_get_n_workers ()
+  };
   self->scouts = g_aligned_alloc (self->n_scouts, sizeof (Scout), EMB_CACHE_LINE);
   for (guint i = 0; i < self->n_scouts; i++)
     {
@@ -216,7 +217,6 @@ emb_perf_scouts_free (EmbPerfScouts *self)
       emb_perf_chainer_clear (&scout->chainer);
       g_free (scout->bytes);
     }
-  emb_workers_free (self->workers);
   g_aligned_free (self->scouts);
   g_free (self);
 }

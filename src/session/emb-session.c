@@ -255,7 +255,7 @@ on_pause (gpointer data)
   const EmbModel *model = self->builder->model, *shown = self->model;
   gsize n_shown = shown != NULL ? shown->rows.time.len + shown->counters.readings.len : 0;
 
-  if (model->rows.time.len + model->counters.readings.len > n_shown
+  if (self->builder->n_rows + model->counters.readings.len > n_shown
       && emb_symbolizer_update (self->symbolizer))
     publish (self, -1, NULL, emb_builder_snapshot (self->builder));
 }

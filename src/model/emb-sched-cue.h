@@ -1,0 +1,81 @@
+/* Reads from an event, binary or worded, what it tells of threads. Any thread can do that. */
+#pragma once
+
+#include "model/emb-model.h"
+
+typedef enum
+{
+  EMB_SCHED_OTHER,
+  EMB_SCHED_SWITCH,
+  EMB_SCHED_SWITCH_SAMPLE, /* the software event, which has a stack and nothing else */
+  EMB_SCHED_WAKE,
+  EMB_SCHED_RUNTIME,
+  EMB_SCHED_FORK,
+  EMB_SCHED_EXEC,
+  EMB_SCHED_EXIT,
+  EMB_SCHED_ENTER, /* an interrupt */
+  EMB_SCHED_LEAVE,
+} EmbSchedRole;
+
+typedef enum
+{
+  EMB_WAKE_BEGINS, /* sched_waking */
+  EMB_WAKE_ENDS,   /* sched_wakeup */
+  EMB_WAKE_NEW,
+} EmbWakePhase;
+
+/* From the outermost in. */
+typedef enum
+{
+  EMB_NESTING_SOFT,
+  EMB_NESTING_HARD,
+  EMB_NESTING_TIMER,
+  EMB_N_NESTINGS
+} EmbNestingLevel;
+
+typedef struct
+{
+  EmbSchedRole role;
+  guint detail; /* an EmbWakePhase or an EmbNestingLevel */
+  const EmbFormat *format;
+  const EmbField *fields[3];
+} EmbSchedReader;
+
+#define EMB_NO_NUMBER G_MAXUINT64
+
+/* The numbers in the payload. A tid that is not there is EMB_NO_ID. */
+typedef struct EmbSchedCue
+{
+  gint32 tid; /* that leaves, or is woken, charged or made */
+  gint32 next_tid;
+  union
+  {
+    guint64 state_bits; /* may be EMB_NO_NUMBER, as in a text */
+    guint64 runtime_ns; /* likewise */
+    struct
+    {
+      guint16 target_cpu;
+      guint8 context; /* an EmbWakerKind; unknown if the payload does not tell */
+      guint8 has_succeeded;
+    };
+    gboolean is_new_thread;
+  };
+} EmbSchedCue;
+
+/* The state in which a task leaves its CPU. */
+typedef struct
+{
+  EmbThreadState state;
+  char letter;
+  gboolean is_exit;
+} EmbParting;
+
+EmbSchedReader emb_sched_reader (const EmbEventType *type);
+
+void emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCursor *payload);
+
+/* Of a switch. Those with equal `state_bits` agree. */
+EmbParting emb_sched_read_parting (const EmbSchedReader *reader, EmbCursor payload);
+
+/* Of an interrupt that is entered. The text borrows from @payload, and is empty if there is no name. */
+EmbCursor emb_sched_read_interrupt (const EmbSchedReader *reader, EmbCursor payload);
