@@ -286,11 +286,43 @@ has_new_sheet (void)
 }
 
 static void
-measure_view (const char *name)
+measure_selecting (const char *view, guint percent)
 {
   EmbDocument *document = emb_window_get_document (window);
   const EmbModel *model = emb_document_get_answer (document)->question.model;
+  g_autofree char *what = g_strdup_printf ("select %u%%", percent);
+  double since_ms = begin ();
+
+  emb_document_select_range (document, model->end_ns - (model->end_ns - model->start_ns) / 100 * percent,
+                             EMB_NO_TIME, FALSE);
+  measure_step (view, what, since_ms);
+  emb_document_select_range (document, 0, EMB_NO_TIME, FALSE);
+}
+
+static void
+measure_search (const char *view, const char *what, const char *text)
+{
   GtkEditable *search = find_widget (window, GTK_TYPE_SEARCH_ENTRY);
+  EmbTableView *table = find_widget (window, EMB_TYPE_TABLE_VIEW);
+  double since_ms = begin ();
+
+  old_sheet = table != NULL ? emb_table_view_get_sheet (table) : NULL;
+  gtk_editable_set_text (search, text);
+  g_signal_emit_by_name (search, "search-changed");
+  if (g_str_equal (view, "events"))
+    {
+      run_until (has_new_sheet);
+      await_frame (window);
+      report ("events: search, first rows", "shown", painted_ms - since_ms);
+    }
+  measure_step (view, what, since_ms);
+  gtk_editable_set_text (search, "");
+}
+
+static void
+measure_view (const char *name)
+{
+  EmbDocument *document = emb_window_get_document (window);
   double since_ms = begin ();
   EmbTableView *table;
 
@@ -298,12 +330,9 @@ measure_view (const char *name)
   measure_step (name, "open", since_ms);
   table = find_widget (window, EMB_TYPE_TABLE_VIEW);
 
-  /* Nearly everything is the most work. */
-  since_ms = begin ();
-  emb_document_select_range (document, model->start_ns + (model->end_ns - model->start_ns) / 20, EMB_NO_TIME,
-                             FALSE);
-  measure_step (name, "select 95%", since_ms);
-  emb_document_select_range (document, 0, EMB_NO_TIME, FALSE);
+  /* Nearly everything is the most work, unless that is taken from a known total. */
+  measure_selecting (name, 95);
+  measure_selecting (name, 50);
 
   if (table != NULL && !g_str_equal (name, "events"))
     {
@@ -312,18 +341,8 @@ measure_view (const char *name)
       measure_step (name, "sort by name", since_ms);
     }
 
-  since_ms = begin ();
-  old_sheet = table != NULL ? emb_table_view_get_sheet (table) : NULL;
-  gtk_editable_set_text (search, "in");
-  g_signal_emit_by_name (search, "search-changed");
-  if (g_str_equal (name, "events"))
-    {
-      run_until (has_new_sheet);
-      await_frame (window);
-      report ("events: search, first rows", "shown", painted_ms - since_ms);
-    }
-  measure_step (name, "search", since_ms);
-  gtk_editable_set_text (search, "");
+  measure_search (name, "search", "in");
+  measure_search (name, "search in vain", "zq");
 
   if (table != NULL)
     {

@@ -46,19 +46,40 @@ emb_answer_dup_tree (const EmbAnswer *self, gboolean is_inverted, GCancellable *
   return make_tree (self, TRUE, cancellable);
 }
 
+static gboolean
+has_same_stacks (const EmbQuestion *a, const EmbQuestion *b)
+{
+  return a->model == b->model && a->merges_threads == b->merges_threads
+         && emb_selection_equal (&a->selection, &b->selection);
+}
+
+/* @same has the same stacks, or is NULL. */
+static EmbCallTree *
+dup_tree (const EmbAnswer *self, const EmbAnswer *same, gboolean is_inverted, GCancellable *cancellable)
+{
+  return same != NULL ? emb_answer_dup_tree (same, is_inverted, cancellable)
+                      : make_tree (self, is_inverted, cancellable);
+}
+
 static void
 add_trees (EmbAnswer *self, const EmbAnswer *previous, GCancellable *cancellable)
 {
   const EmbQuestion *question = &self->question;
+  const EmbAnswer *same =
+      previous != NULL && has_same_stacks (question, &previous->question) ? previous : NULL;
 
   if (question->selection.measure == EMB_MEASURE_ROWS && question->selection.type != EMB_ANY_TYPE)
     self->index = emb_call_index_new (question->model, &question->selection, question->merges_threads,
                                       previous != NULL ? previous->index : NULL);
-  self->tree = make_tree (self, FALSE, cancellable);
+  self->tree = dup_tree (self, same, FALSE, cancellable);
   if (self->tree == NULL)
     return;
-  self->flames = question->is_inverted ? make_tree (self, TRUE, cancellable) : emb_call_tree_ref (self->tree);
-  self->functions = emb_costs_by_function (self->tree);
+  self->flames =
+      question->is_inverted ? dup_tree (self, same, TRUE, cancellable) : emb_call_tree_ref (self->tree);
+  if (same != NULL)
+    emb_column_share (&self->functions, &same->functions);
+  else
+    self->functions = emb_costs_by_function (self->tree);
 }
 
 static gboolean

@@ -4,6 +4,7 @@
 
 #define MAX_INSERTED 32 /* more than these are sorted by radix */
 #define PART_SIZE 16384
+#define LOOKAHEAD 8
 
 /* An item while it is sorted. */
 typedef struct
@@ -205,6 +206,7 @@ compare_neighbours (guint part, guint worker, gpointer data)
     {
       EmbCallLeaf a = self->runners[i - 1].leaf, b = self->runners[i].leaf;
 
+      __builtin_prefetch (&paths->filtered.at[self->runners[MIN (i + LOOKAHEAD, end - 1)].leaf.path]);
       if (a.group != b.group)
         continue;
       while (a.path != b.path)

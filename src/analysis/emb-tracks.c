@@ -232,11 +232,26 @@ index_rows (Indexer *indexer, gboolean has_runs)
   g_autofree guint8 *is_kernel = dup_kernel_mask (model);
   gsize n_timed = emb_packed_lower_bound (&rows->time, EMB_NO_TIME);
 
+  guint64 types[EMB_PACKED_BLOCK_LEN], cpu_numbers[EMB_PACKED_BLOCK_LEN], tasks[EMB_PACKED_BLOCK_LEN],
+      stacks[EMB_PACKED_BLOCK_LEN];
+
   for (guint32 row = 0; row < n_timed; row++)
     {
-      guint16 type = emb_rows_get_type (rows, row), cpu = emb_rows_get_cpu (rows, row);
-      guint32 task = emb_rows_get_task (rows, row), stack = emb_rows_get_stack (rows, row);
+      guint i = row % EMB_PACKED_BLOCK_LEN;
       EmbLayer layer = EMB_LAYER_IDLE;
+      guint16 type, cpu;
+      guint32 task;
+
+      if (i == 0)
+        {
+          emb_packed_unpack (&rows->type, row, types);
+          emb_packed_unpack (&rows->cpu, row, cpu_numbers);
+          emb_packed_unpack (&rows->task, row, tasks);
+          emb_packed_unpack (&rows->stack, row, stacks);
+        }
+      type = types[i];
+      cpu = cpu_numbers[i];
+      task = tasks[i];
 
       if (self->shown_type != EMB_ANY_TYPE && type != self->shown_type)
         continue;
@@ -248,8 +263,9 @@ index_rows (Indexer *indexer, gboolean has_runs)
             track = get_thread (indexer, task, emb_rows_get_time (rows, row));
 
           /* A trace event without a stack still happened in the kernel. */
-          layer = is_kernel[stack] || (stack == 0 && !model->types.at[type].is_sampled) ? EMB_LAYER_KERNEL
-                                                                                        : EMB_LAYER_USER;
+          layer = is_kernel[stacks[i]] || (stacks[i] == 0 && !model->types.at[type].is_sampled)
+                      ? EMB_LAYER_KERNEL
+                      : EMB_LAYER_USER;
           emb_column_append (&track->rows[layer], row);
           track->activity++;
         }
