@@ -110,11 +110,8 @@ fit_timeline (EmbRecordingPage *self)
   self->timeline_height = MAX (self->timeline_height, emb_timeline_pane_get_natural_height (self->timeline));
   self->fitted_position = (int) MIN (self->timeline_height, (height > 0 ? height : self->height)
                                                                 * (is_trace ? TRACE_SHARE : PROFILE_SHARE));
-  if (self->fitted_position == gtk_paned_get_position (self->paned))
-    return;
-  gtk_paned_set_position (self->paned, self->fitted_position);
-  /* A scroll bar may come or go, which GTK 4.8 can lay out only as part of the whole window. */
-  gtk_widget_queue_resize (GTK_WIDGET (self->paned));
+  if (self->fitted_position != gtk_paned_get_position (self->paned))
+    gtk_paned_set_position (self->paned, self->fitted_position);
 }
 
 static void
@@ -141,6 +138,8 @@ on_divider_moved (EmbRecordingPage *self)
 
   g_object_get (self->paned, "position", &position, "min-position", &least, "max-position", &most, NULL);
   self->is_divider_moved |= position != self->fitted_position && position > least && position < most;
+  /* A scroll bar may come or go, which GTK 4.8 can lay out only as part of the whole window. */
+  gtk_widget_queue_resize (GTK_WIDGET (self->paned));
 }
 
 /* The chips share the timeline's bar, and have one of their own where there is no timeline. */
