@@ -30,6 +30,9 @@ add_project_arguments(
   '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
   '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
   cc.get_supported_arguments(
+    # Lets a prefetch claim a line for writing. Any x86-64 processor since 2006 runs or ignores the instruction.
+    '-mprfchw',
+    '-fno-plt',
     '-Wno-unused-parameter',
     '-Wno-missing-field-initializers',
     '-Wformat=2',

@@ -238,7 +238,12 @@ compare_notes (gconstpointer a, gconstpointer b)
 GPtrArray *
 emb_notes_new (const EmbModel *model)
 {
-  g_auto (EmbBinaryUses) uses = emb_binary_uses (model);
+  g_auto (EmbBinaryUses) uses = { 0 };
+
+  /* Finding them takes a pass over all rows. */
+  for (gsize i = 0; i < model->binaries.len && uses.len == 0; i++)
+    if (emb_binary_get_problem (&model->binaries.at[i]) != NULL)
+      uses = emb_binary_uses (model);
 
   return emb_notes_new_with (model, &uses);
 }

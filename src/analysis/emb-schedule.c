@@ -70,7 +70,7 @@ find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
     for (gsize i = 0; i < list->len; i++)
       if (list->at[i] - least_ns <= most_ns - least_ns)
         emb_column_append (&near, list->at[i]);
-  emb_column_sort (&near, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&near);
   self->p99_ns = rank < near.len ? near.at[rank] : self->max_ns;
   emb_column_clear (&near);
 }

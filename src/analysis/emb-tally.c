@@ -141,26 +141,31 @@ absorb (Tallying *self, Tallying *other)
   emb_column_clear (&other->tally);
 }
 
-static inline void
-add (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
+static inline G_ALWAYS_INLINE void
+add (Tallying *self, guint32 task, guint16 cpu, guint32 stack, guint64 period)
 {
-  Tallying *self = data;
-  EmbTallyEntry entry = { { period, self->model->info.is_aggregated ? period : 1 },
-                          .squares = (double) period * (double) period };
-  EmbTallyEntry *last = &self->batch[MAX (self->n_batched, 1) - 1];
+  guint32 group, path = self->detail != WITH_NOTHING ? stack : 0;
+  EmbTallyEntry *entry = &self->batch[MAX (self->n_batched, 1) - 1];
 
   if (!emb_filtered_paths_keep_stack (self->filtered, self->model, stack))
     return;
-  entry.group = get_group (self, task, cpu, stack);
-  entry.path = self->detail != WITH_NOTHING ? stack : 0;
-  if (self->n_batched > 0 && last->path == entry.path && last->group == entry.group)
+  group = get_group (self, task, cpu, stack);
+  if (self->n_batched == 0 || path != 0 || entry->path != 0 || entry->group != group)
     {
-      merge (last, &entry);
-      return;
+      if (self->n_batched == BATCH_SIZE)
+        flush (self);
+      entry = &self->batch[self->n_batched++];
+      *entry = (EmbTallyEntry){ .group = group, .path = path };
     }
-  if (self->n_batched == BATCH_SIZE)
-    flush (self);
-  self->batch[self->n_batched++] = entry;
+  entry->weight.period += period;
+  entry->weight.n_samples += self->model->info.is_aggregated ? period : 1;
+  entry->squares += (double) period * (double) period;
+}
+
+static void
+add_measured (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer data)
+{
+  add (data, task, cpu, stack, period);
 }
 
 static void
@@ -172,6 +177,15 @@ add_part (guint index, guint worker, gpointer parts)
   const EmbRows *rows = &self->model->rows;
   g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, self->model);
   gsize first = self->first, end = self->end;
+
+  if (self->detail == WITH_PATHS)
+    {
+      /* About half of all paths end a stack. */
+      gsize n_likely = MIN (end - first, self->model->names.paths.len) / 2;
+
+      emb_map_reserve (&self->numbers, n_likely);
+      emb_column_untyped_grow (&self->tally.untyped, 2 * n_likely, sizeof (EmbTallyEntry));
+    }
 
   for (gsize base = first - first % BLOCK_LEN;
        base < end && (base % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
@@ -190,7 +204,7 @@ add_part (guint index, guint worker, gpointer parts)
           self->type = types[i];
           if ((selection->type == EMB_ANY_TYPE || self->type == selection->type) && is_selected[tasks[i]]
               && emb_id_set_has (&selection->cpus, (gint32) cpus[i]))
-            add (tasks[i], cpus[i], stacks[i], extra_periods[i] + 1, self);
+            add (self, tasks[i], cpus[i], stacks[i], extra_periods[i] + 1);
         }
     }
   flush (self);
@@ -231,7 +245,7 @@ tally_in_detail (const EmbModel *model, const EmbSelection *selection, EmbGroupB
   if (selection->measure == EMB_MEASURE_ROWS || group_by == EMB_GROUP_BY_TYPE)
     add_rows (&tallying);
   else
-    emb_measure_visit (selection->measure, model, selection, add, &tallying, cancellable);
+    emb_measure_visit (selection->measure, model, selection, add_measured, &tallying, cancellable);
   flush (&tallying);
   emb_map_clear (&tallying.numbers);
   return tallying.tally;

@@ -69,6 +69,19 @@ emb_column_untyped_clear (EmbColumn *self)
   *self = (EmbColumn){ 0 };
 }
 
+/* A kernel's symbols, or the events of a text, mostly come in order. */
+void
+emb_column_untyped_sort_by_key (EmbColumn *self, gsize item_size)
+{
+  const char *items = self->at;
+  gsize i = 1;
+
+  while (i < self->len && emb_compare_keys (items + (i - 1) * item_size, items + i * item_size, NULL) <= 0)
+    i++;
+  if (i < self->len)
+    g_qsort_with_data (self->at, (gint) self->len, item_size, emb_compare_keys, NULL);
+}
+
 gint
 emb_compare_keys (gconstpointer a, gconstpointer b, gpointer unused)
 {

@@ -34,6 +34,7 @@ void emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size);
 void emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size);
 void emb_column_untyped_share (EmbColumn *copy, const EmbColumn *source);
 void emb_column_untyped_clear (EmbColumn *self);
+void emb_column_untyped_sort_by_key (EmbColumn *self, gsize item_size);
 
 static inline gpointer
 emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size)
@@ -70,6 +71,9 @@ emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size)
 #define emb_column_sort(self, compare, data)                                                                 \
   g_qsort_with_data ((self)->at, (gint) (self)->len, sizeof *(self)->at, compare, data)
 
+/* By the items' leading guint64, keeping the order of equal ones. */
+#define emb_column_sort_by_key(self) emb_column_untyped_sort_by_key (&(self)->untyped, sizeof *(self)->at)
+
 /* The index of the first item whose leading guint64 exceeds @key, in a column sorted by that member. */
 #define emb_column_upper_bound(self, key) emb_upper_bound ((self)->at, (self)->len, sizeof *(self)->at, key)
 
@@ -81,16 +85,13 @@ emb_upper_bound (gconstpointer items, gsize n_items, gsize item_size, guint64 ke
 {
   gsize low = 0;
 
-  while (low < n_items)
-    {
-      gsize middle = low + (n_items - low) / 2;
+  if (n_items == 0)
+    return 0;
 
-      if (*(const guint64 *) ((const char *) items + middle * item_size) <= key)
-        low = middle + 1;
-      else
-        n_items = middle;
-    }
-  return low;
+  /* It has no branch to mispredict. */
+  for (gsize half; (half = n_items / 2) > 0; n_items -= half)
+    low = *(const guint64 *) ((const char *) items + (low + half) * item_size) <= key ? low + half : low;
+  return low + (*(const guint64 *) ((const char *) items + low * item_size) <= key);
 }
 
 #define EMB_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

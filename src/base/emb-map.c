@@ -2,14 +2,24 @@
 
 #include "base/emb-pages.h"
 
-static void
-grow (EmbMap *self)
+static inline gboolean
+has_room (gsize mask, gsize n_keys)
+{
+  return n_keys * 10 <= mask * 7;
+}
+
+void
+emb_map_reserve (EmbMap *self, gsize n_keys)
 {
   EmbMap old = *self;
 
+  if (has_room (self->mask, n_keys))
+    return;
+
   if (old.slots == NULL)
     self->seed = emb_pair (g_random_int (), g_random_int ());
-  self->mask = old.mask * 2 | 7;
+  while (!has_room (self->mask, n_keys))
+    self->mask = self->mask * 2 | 7;
   self->slots = emb_alloc_table0 ((self->mask + 1) * sizeof (EmbMapSlot));
   for (gsize i = 0; old.slots != NULL && i <= old.mask; i++)
     if (old.slots[i].id != 0)
@@ -17,14 +27,14 @@ grow (EmbMap *self)
   g_free (old.slots);
 }
 
-static EmbMapSlot *
+static inline EmbMapSlot *
 claim (EmbMap *self, guint64 key, guint32 id)
 {
   EmbMapSlot *slot;
 
   g_assert (id != 0);
-  if (self->slots == NULL || self->n_used * 10 >= self->mask * 7)
-    grow (self);
+  if (G_UNLIKELY (self->slots == NULL || !has_room (self->mask, self->n_used + 1)))
+    emb_map_reserve (self, self->n_used + 1);
   slot = emb_map_probe (self, key);
   if (slot->id == 0)
     {

@@ -22,6 +22,9 @@ typedef struct
 void emb_map_set (EmbMap *self, guint64 key, guint32 id);
 void emb_map_clear (EmbMap *self);
 
+/* Makes room for @n_keys in all, which spares it growing step by step. */
+void emb_map_reserve (EmbMap *self, gsize n_keys);
+
 /* Returns the id that @key has, after giving it @id if it had none. */
 guint32 emb_map_intern (EmbMap *self, guint64 key, guint32 id);
 

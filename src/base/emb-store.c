@@ -114,7 +114,7 @@ emb_store_keep (EmbStore *self, guint64 address, gconstpointer data, gsize size,
 EmbSpan
 emb_store_widen (EmbStore *self, EmbSpan span)
 {
-  guint64 address = span >> EMB_SPAN_SIZE_BITS, size = BLOCK_SIZE, end;
+  guint64 address = emb_span_get_address (span), size = BLOCK_SIZE, end;
 
   g_mutex_lock (&self->lock);
   end = SPOOL_ADDRESS + get_spool_size (self);
@@ -130,7 +130,7 @@ emb_store_widen (EmbStore *self, EmbSpan span)
     }
   g_mutex_unlock (&self->lock);
   size = MIN (size, end - address);
-  return emb_span (address, MAX (span & EMB_SPAN_MAX_SIZE, size));
+  return emb_span (address, MAX (emb_span_get_size (span), size));
 }
 
 /* Inflates without the lock, so that all cores can. */
@@ -167,8 +167,8 @@ read_chunk (EmbStore *self, const Extent *chunk, guint64 offset, gsize size, gpo
 gboolean
 emb_store_read (EmbStore *self, EmbSpan span, gpointer buffer)
 {
-  guint64 address = span >> EMB_SPAN_SIZE_BITS;
-  gsize size = span & EMB_SPAN_MAX_SIZE;
+  guint64 address = emb_span_get_address (span);
+  gsize size = emb_span_get_size (span);
   Extent extent = { 0 };
 
   if (size == 0)
@@ -192,7 +192,7 @@ emb_store_read (EmbStore *self, EmbSpan span, gpointer buffer)
 GBytes *
 emb_store_dup_bytes (EmbStore *self, EmbSpan span)
 {
-  gsize size = span & EMB_SPAN_MAX_SIZE;
+  gsize size = emb_span_get_size (span);
   g_autofree guint8 *bytes = g_malloc (size);
 
   return emb_store_read (self, span, bytes) ? g_bytes_new_take (g_steal_pointer (&bytes), size) : NULL;

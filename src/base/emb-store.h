@@ -21,6 +21,18 @@ emb_span (guint64 address, gsize size)
   return address << EMB_SPAN_SIZE_BITS | MIN (size, EMB_SPAN_MAX_SIZE);
 }
 
+static inline guint64
+emb_span_get_address (EmbSpan self)
+{
+  return self >> EMB_SPAN_SIZE_BITS;
+}
+
+static inline gsize
+emb_span_get_size (EmbSpan self)
+{
+  return self & EMB_SPAN_MAX_SIZE;
+}
+
 EmbStore *emb_store_new (void);
 void emb_store_free (EmbStore *self);
 

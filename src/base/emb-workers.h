@@ -4,7 +4,6 @@
 #pragma once
 
 #include <glib.h>
-#include <string.h>
 
 #define EMB_CACHE_LINE 64
 
@@ -20,16 +19,13 @@ typedef struct __attribute__ ((aligned (EMB_CACHE_LINE))) EmbJob
   guint state;
 } EmbJob;
 
-/* Empties a column of results. Its cache lines are with the consumer's core; wiping them claims them at once,
- * where each later store would wait for its own. */
-#define emb_job_recycle(column)                                                                              \
-  do                                                                                                         \
-    {                                                                                                        \
-      if ((column)->len > 0)                                                                                 \
-        memset ((column)->at, 0, (column)->len * sizeof *(column)->at);                                      \
-      (column)->len = 0;                                                                                     \
-    }                                                                                                        \
-  while (0)
+/* For a buffer that is filled from its start, and that another core has read before. Each store would have to
+ * wait for its line to come back. */
+static inline G_ALWAYS_INLINE void
+emb_prefetch_to_write (gconstpointer at)
+{
+  __builtin_prefetch ((const char *) at + 1024, 1);
+}
 
 typedef struct EmbWorkers EmbWorkers;
 

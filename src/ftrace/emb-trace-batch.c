@@ -35,7 +35,7 @@ add_note (EmbTraceBatch *self, EmbTraceRecord *record, EmbCursor payload)
     {
       EmbTraceNote *note = emb_column_add (&self->notes, 1);
 
-      __builtin_prefetch (note + 8, 1);
+      emb_prefetch_to_write (note);
       record->note = note - self->notes.at;
       emb_sched_fields_hash (&routine->names, &payload, note->name_hashes);
       emb_sched_cue_read (&note->cue, &routine->sched, &payload);
@@ -60,7 +60,7 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
 
       record->time_ns = converts ? emb_trace_clock_convert (clock, self->buffer->cpu, stamp | high_stamp)
                                  : stamp | high_stamp;
-      __builtin_prefetch (record + 16, 1);
+      emb_prefetch_to_write (record);
       record->offset = data - self->bytes;
       record->size = size;
       record->tid =

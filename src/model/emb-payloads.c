@@ -51,9 +51,9 @@ emb_payloads_free (EmbPayloads *self)
 static gboolean
 holds (const Block *block, EmbSpan span)
 {
-  guint64 address = span >> EMB_SPAN_SIZE_BITS;
+  guint64 address = emb_span_get_address (span);
 
-  return address >= block->address && address + (span & EMB_SPAN_MAX_SIZE) <= block->address + block->size;
+  return address >= block->address && address + emb_span_get_size (span) <= block->address + block->size;
 }
 
 static guint
@@ -68,7 +68,7 @@ find_block (EmbPayloads *self, EmbSpan span)
 
   self->oldest = self->oldest + 1 < self->n_blocks ? self->oldest + 1 : 0;
   g_bytes_unref (block->bytes);
-  *block = (Block){ span >> EMB_SPAN_SIZE_BITS,
+  *block = (Block){ emb_span_get_address (span),
                     .bytes = emb_store_dup_bytes (store, emb_store_widen (store, span)) };
   if (block->bytes == NULL)
     block->bytes = emb_store_dup_bytes (store, span);
@@ -83,7 +83,7 @@ emb_payloads_get_span (EmbPayloads *self, EmbSpan span, guint16 cpu, gboolean bi
   guint *last = &self->last_blocks[MIN (cpu, self->n_cpus)];
   const Block *block;
 
-  if ((span & EMB_SPAN_MAX_SIZE) == 0)
+  if (emb_span_get_size (span) == 0)
     return (EmbCursor){ .failed = TRUE };
   if (!holds (&self->blocks[*last], span))
     *last = find_block (self, span);
@@ -91,7 +91,7 @@ emb_payloads_get_span (EmbPayloads *self, EmbSpan span, guint16 cpu, gboolean bi
   block = &self->blocks[*last];
   if (block->bytes == NULL)
     return (EmbCursor){ .failed = TRUE };
-  return emb_cursor (block->data + ((span >> EMB_SPAN_SIZE_BITS) - block->address), span & EMB_SPAN_MAX_SIZE,
+  return emb_cursor (block->data + (emb_span_get_address (span) - block->address), emb_span_get_size (span),
                      big_endian);
 }
 

@@ -36,6 +36,7 @@ emb_row_writer_add (EmbRowWriter *self, const EmbEvent *event)
   emb_column_append (&self->lot,
                      (EmbLooseRow){ event->time_ns, event->row.period - 1, event->row.span, event->row.stack,
                                     event->row.task, event->row.type, event->cpu });
+  emb_prefetch_to_write (&emb_column_last (&self->lot));
   if (G_UNLIKELY (self->lot.len == EMB_ROWS_PER_LOT))
     emb_row_writer_hand_over (self);
 }

@@ -8,6 +8,9 @@
 /* It is the same for any number of cores, because it decides the order in which the model gains binaries. */
 #define N_BATCHES 32
 
+/* Reading this much that is not needed takes as long as another system call. */
+#define MAX_GAP 4096
+
 typedef struct EmbPerfBatch
 {
   EmbJob job;
@@ -20,23 +23,20 @@ typedef struct __attribute__ ((aligned (EMB_CACHE_LINE))) EmbPerfBatchDesk
   EmbUnwinder unwinder;
   EmbPerfChainer chainer;
   EMB_COLUMN (guint8) bytes;
+  gsize first_steps[BATCH_SIZE], n_steps[BATCH_SIZE]; /* of each entry, in the chainer's scratch */
 } Desk;
 
 /* Leaves the addresses in the unwinder. */
 static void
-unwind (EmbPerfBatches *self, Desk *desk, EmbPerfHeld *held)
+unwind (EmbPerfBatches *self, Desk *desk, EmbPerfHeld *held, const guint8 *bytes)
 {
   const EmbModel *model = self->images->model;
   EmbColumn64 *addresses = &desk->unwinder.addresses;
-  gsize size = held->entry.user_state & EMB_SPAN_MAX_SIZE;
   EmbUserState state = { { held->process.space, held->process.before_exec } };
   const EmbArchitecture *architecture;
 
   addresses->len = 0;
-  emb_column_pad (&desk->bytes, size);
-  if (!emb_store_read (model->store, held->entry.user_state, desk->bytes.at))
-    return;
-  state.stack = emb_cursor (desk->bytes.at, size, self->big_endian);
+  state.stack = emb_cursor (bytes, emb_span_get_size (held->entry.user_state), self->big_endian);
   state.register_mask = emb_perf_events_get (self->events, held->entry.slot)->attr.user_registers;
   state.registers = emb_cursor_slice (&state.stack, (guint64) 8 * __builtin_popcountll (state.register_mask));
   emb_cursor_skip (&state.stack, 8);
@@ -56,25 +56,69 @@ unwind (EmbPerfBatches *self, Desk *desk, EmbPerfHeld *held)
 }
 
 static void
+add_steps (Batch *self, Desk *desk, gsize i, const guint8 *bytes)
+{
+  EmbPerfHeld *held = &self->held.at[i];
+  EmbPerfSteps *steps = &desk->chainer.scratch;
+
+  unwind (self->all, desk, held, bytes);
+  if (desk->unwinder.addresses.len == 0)
+    return;
+  desk->first_steps[i] = steps->len;
+  emb_perf_steps_add_unwound (steps, self->all->chains, held->entry.chain, held->entry.mode,
+                              &desk->unwinder.addresses, held->result != EMB_UNWIND_ROOT);
+  desk->n_steps[i] = steps->len - desk->first_steps[i];
+  held->entry.chain = 0;
+}
+
+/* Unwinds the entry @first, and those whose stack copies lie right behind its own. Each loses its span. */
+static void
+unwind_neighbours (Batch *self, Desk *desk, gsize first)
+{
+  EmbStore *store = self->all->images->model->store;
+  EmbPerfHeld *held = self->held.at;
+  guint64 start = emb_span_get_address (held[first].entry.user_state), end = start;
+  guint64 limit = start + emb_span_get_size (emb_store_widen (store, held[first].entry.user_state));
+  gsize neighbours[BATCH_SIZE], n = 0;
+  gboolean is_read;
+
+  for (gsize i = first; i < self->held.len; i++)
+    {
+      guint64 address = emb_span_get_address (held[i].entry.user_state),
+              size = emb_span_get_size (held[i].entry.user_state);
+
+      if (size > 0 && address - end <= MAX_GAP && address + size <= limit)
+        {
+          neighbours[n++] = i;
+          end = address + size;
+        }
+    }
+  emb_column_pad (&desk->bytes, end - start);
+  is_read = emb_store_read (store, emb_span (start, end - start), desk->bytes.at);
+  for (gsize *i = neighbours; i < neighbours + n; held[*i++].entry.user_state = 0)
+    if (is_read)
+      add_steps (self, desk, *i, desk->bytes.at + (emb_span_get_address (held[*i].entry.user_state) - start));
+}
+
+static void
 unwind_batch (EmbJob *job)
 {
   Batch *self = (Batch *) job;
-  EmbPerfChains *chains = self->all->chains;
   Desk *desk = &self->all->desks[job->worker];
-  EmbPerfSteps *steps = &desk->chainer.scratch;
+  EmbPerfChainer *chainer = &desk->chainer;
 
-  for (EmbPerfHeld *held = self->held.at; held < self->held.at + self->held.len; held++)
-    {
-      unwind (self->all, desk, held);
-      if (desk->unwinder.addresses.len == 0)
-        continue;
-      steps->len = 0;
-      emb_perf_steps_add_unwound (steps, chains, held->entry.chain, held->entry.mode,
-                                  &desk->unwinder.addresses, held->result != EMB_UNWIND_ROOT);
-      emb_shared_map_enter (&chains->ids);
-      held->entry.chain = emb_perf_chainer_intern (&desk->chainer, steps->at, steps->len);
-      emb_shared_map_leave (&chains->ids);
-    }
+  chainer->scratch.len = 0;
+  memset (desk->n_steps, 0, sizeof desk->n_steps);
+  for (gsize i = 0; i < self->held.len; i++)
+    if (self->held.at[i].entry.user_state != 0)
+      unwind_neighbours (self, desk, i);
+
+  emb_shared_map_enter (&chainer->chains->ids);
+  for (gsize i = 0; i < self->held.len; i++)
+    if (desk->n_steps[i] > 0)
+      self->held.at[i].entry.chain =
+          emb_perf_chainer_intern (chainer, &chainer->scratch.at[desk->first_steps[i]], desk->n_steps[i]);
+  emb_shared_map_leave (&chainer->chains->ids);
 }
 
 static void

@@ -24,7 +24,24 @@ typedef struct
 void emb_perf_callchain_read (EmbPerfCallchain *self, const EmbPerfAttr *attr, const EmbPerfSample *sample,
                               EmbPerfMode mode);
 
-/* The thread must have entered the chains' ids. */
+/* For these three, the thread must have entered the chains' ids. */
+
+static inline G_ALWAYS_INLINE void
+emb_perf_callchain_prefetch (const EmbPerfCallchain *self, const EmbPerfChains *chains)
+{
+  emb_shared_map_prefetch (&chains->ids, self->hash);
+}
+
+/* Returns 0 if it may be new, and then prefetches what interning it needs. */
+static inline G_ALWAYS_INLINE guint32
+emb_perf_callchain_find (const EmbPerfCallchain *self, const EmbPerfChains *chains)
+{
+  guint32 id = self->leaf.kind != 0 ? emb_shared_map_get (&chains->ids, self->hash) : 0;
+
+  if (id == 0)
+    emb_shared_map_prefetch (&chains->ids, self->callers_hash);
+  return id;
+}
 guint32 emb_perf_callchain_intern (const EmbPerfCallchain *self, EmbPerfChainer *chainer);
 
 /* Appends the steps of @chain, with unwound @addresses in place of its callers in user space. The first is a

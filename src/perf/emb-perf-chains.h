@@ -33,7 +33,16 @@ typedef struct __attribute__ ((packed))
 /* Innermost first. */
 typedef EMB_COLUMN (EmbPerfStep) EmbPerfSteps;
 
-#define EMB_CHAIN_PAGE_BITS 19
+/* A chain's innermost step, and beside it, to share its cache miss, what the replay last made of the chain.
+ */
+typedef struct __attribute__ ((packed, aligned (4)))
+{
+  guint32 version; /* of the process; 0 for none */
+  guint32 stack;
+  EmbPerfStep step;
+} EmbPerfLink;
+
+#define EMB_CHAIN_PAGE_BITS 18
 
 typedef struct
 {
@@ -43,7 +52,7 @@ typedef struct
   /*< private >*/
   GMutex lock;
   guint32 n_ids;                                       /* that have been handed out */
-  EmbPerfStep *pages[1 << (32 - EMB_CHAIN_PAGE_BITS)]; /* which never move */
+  EmbPerfLink *pages[1 << (32 - EMB_CHAIN_PAGE_BITS)]; /* which never move */
 } EmbPerfChains;
 
 /* What one thread at a time adds chains with. Zero it, and set `chains`. */
@@ -64,8 +73,8 @@ void emb_perf_chains_free (EmbPerfChains *self);
 /* All ids are below this. */
 guint32 emb_perf_chains_count (const EmbPerfChains *self);
 
-/* The innermost step. Chain 0 is the empty one, and its step is zeroed. */
-static inline const EmbPerfStep *
+/* Chain 0 is the empty one, and its link is zeroed. */
+static inline EmbPerfLink *
 emb_perf_chains_get (const EmbPerfChains *self, guint32 chain)
 {
   return &self->pages[chain >> EMB_CHAIN_PAGE_BITS][chain % (1 << EMB_CHAIN_PAGE_BITS)];

@@ -1,6 +1,7 @@
 #include "perf/emb-perf-queue.h"
 
 #include "base/emb-heap.h"
+#include "base/emb-workers.h"
 
 #define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
 
@@ -33,6 +34,7 @@ encode (EmbColumn32 *words, EmbPerfEntry *last, const EmbPerfEntry *entry)
   memcpy (now, entry, sizeof now);
   memcpy (before, last, sizeof before);
   *last = *entry;
+  emb_prefetch_to_write (out);
 #pragma GCC unroll 16
   for (guint i = 0; i < ENTRY_WORDS; i++)
     if (now[i] != before[i])

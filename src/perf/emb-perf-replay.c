@@ -73,6 +73,10 @@ deliver_batch (EmbPerf *self)
 {
   const EmbPerfHelds *batch = emb_perf_batches_wait (&self->batches);
 
+  /* Another core may have made these chains. */
+  for (const EmbPerfHeld *held = batch->at; held < batch->at + batch->len; held++)
+    if (held->entry.slot != 0)
+      __builtin_prefetch (emb_perf_chains_get (self->chains, held->entry.chain), 1);
   for (const EmbPerfHeld *held = batch->at; held < batch->at + batch->len; held++)
     if (held->entry.slot == 0)
       deliver_notice (self, &self->queue.notices.at[held->entry.chain].event);

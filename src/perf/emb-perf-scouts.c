@@ -8,7 +8,6 @@
 #define STRETCH_SIZE ((gsize) 256 * 1024)
 #define MAX_RECORD_SIZE ((gsize) 65536)
 #define SCOUTS_PER_CORE 2
-#define PREFETCH_SIZE 1024
 
 /* So many records are read before their chains are looked up, by when those have reached the cache. */
 #define HANDFUL 32
@@ -112,18 +111,13 @@ preview_handful (Scout *self, Preview previews[HANDFUL])
           || !want (self, self->end + header.size + HEADER_SIZE)
           || emb_perf_header_runs_into_zeros (header, self->bytes + self->end))
         break;
-      for (gsize at = 0; at < MIN (header.size, PREFETCH_SIZE); at += EMB_CACHE_LINE)
-        __builtin_prefetch (self->bytes + self->end + PREFETCH_SIZE + at);
 
       record = get_record (self, self->end);
       preview->offset = self->end;
       preview->is_sample = record.type == EMB_PERF_SAMPLE
                            && emb_perf_preview_sample (perf, &record, &preview->callchain, &preview->entry);
       if (preview->is_sample)
-        {
-          emb_shared_map_prefetch (&perf->chains->ids, preview->callchain.hash);
-          emb_shared_map_prefetch (&perf->chains->ids, preview->callchain.callers_hash);
-        }
+        emb_perf_callchain_prefetch (&preview->callchain, perf->chains);
       self->end += header.size;
     }
   return n;
@@ -160,8 +154,7 @@ explore (EmbJob *job)
   Preview previews[HANDFUL];
   guint n;
 
-  self->size = self->end = self->findings.len = self->streaks.len = 0;
-  emb_job_recycle (&self->words);
+  self->size = self->end = self->findings.len = self->streaks.len = self->words.len = 0;
   want (self, STRETCH_SIZE + HEADER_SIZE);
   while (self->end < MAX_RECORD_SIZE && !looks_like_records (self, self->end))
     self->end += 8;
@@ -172,6 +165,9 @@ explore (EmbJob *job)
       n = preview_handful (self, previews);
       for (Preview *preview = previews; preview < previews + n; preview++)
         if (preview->is_sample)
+          preview->entry.chain = emb_perf_callchain_find (&preview->callchain, self->chainer.chains);
+      for (Preview *preview = previews; preview < previews + n; preview++)
+        if (preview->is_sample && preview->entry.chain == 0)
           preview->entry.chain = emb_perf_callchain_intern (&preview->callchain, &self->chainer);
       for (guint i = 0; i < n; i++)
         add_finding (self, &previews[i]);

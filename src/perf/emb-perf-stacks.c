@@ -6,7 +6,6 @@
 void
 emb_perf_stacks_clear (EmbPerfStacks *self)
 {
-  emb_column_clear (&self->last);
   emb_map_clear (&self->contested);
   emb_column_clear (&self->pending);
 }
@@ -24,7 +23,7 @@ add_frame (EmbPerfStacks *self, const EmbPerfProcess *process, const EmbPerfStep
       gboolean is_unmapped = builder->model->frames.at[frame].binary == 0;
 
       if (!is_unmapped && callers == 0
-          && emb_perf_chains_get (self->chains, step->callers)->kind == EMB_STEP_CUT_BY_KERNEL)
+          && emb_perf_chains_get (self->chains, step->callers)->step.kind == EMB_STEP_CUT_BY_KERNEL)
         callers = emb_builder_get_truncated_root (builder) | IS_CUT_BY_KERNEL;
       else if (is_unmapped && builder->model->stacks.at[callers & ~IS_CUT_BY_KERNEL].frame == frame)
         return callers;
@@ -37,24 +36,24 @@ static guint32
 resolve (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 {
   gsize n_others = self->pending.len;
+  EmbPerfLink *link;
   guint32 stack;
 
-  for (; chain != 0 && self->last.at[chain].version != process->version;
-       chain = emb_perf_chains_get (self->chains, chain)->callers)
+  for (; (link = emb_perf_chains_get (self->chains, chain))->version != process->version && chain != 0;
+       chain = link->step.callers)
     emb_column_append (&self->pending, chain);
 
-  for (stack = self->last.at[chain].stack; self->pending.len > n_others;)
+  for (stack = link->stack; self->pending.len > n_others;)
     {
-      const EmbPerfStep *step = emb_perf_chains_get (self->chains, chain = emb_column_last (&self->pending));
-
-      self->pending.len--;
-      if (step->kind == EMB_STEP_DEFERRED)
-        stack = resolve (self, process, emb_map_get (&self->chains->deferred, step->address));
-      else if (step->kind == EMB_STEP_CUT_UNWINDING)
+      link = emb_perf_chains_get (self->chains, self->pending.at[--self->pending.len]);
+      if (link->step.kind == EMB_STEP_DEFERRED)
+        stack = resolve (self, process, emb_map_get (&self->chains->deferred, link->step.address));
+      else if (link->step.kind == EMB_STEP_CUT_UNWINDING)
         stack = emb_builder_get_truncated_root (self->machine->builder);
-      else if (step->kind != EMB_STEP_CUT_BY_KERNEL)
-        stack = add_frame (self, process, step, stack);
-      self->last.at[chain] = (EmbPerfResolved){ process->version, stack };
+      else if (link->step.kind != EMB_STEP_CUT_BY_KERNEL)
+        stack = add_frame (self, process, &link->step, stack);
+      link->version = process->version;
+      link->stack = stack;
     }
   return stack;
 }
@@ -66,7 +65,10 @@ take_turn (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
   guint32 stack = emb_map_get (&self->contested, key);
 
   if (stack != 0)
-    self->last.at[chain] = (EmbPerfResolved){ process->version, stack };
+    {
+      emb_perf_chains_get (self->chains, chain)->version = process->version;
+      emb_perf_chains_get (self->chains, chain)->stack = stack;
+    }
   else if ((stack = resolve (self, process, chain)) != 0)
     emb_map_set (&self->contested, key, stack);
 }
@@ -78,32 +80,40 @@ emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsiz
   const EmbBuilder *builder = self->machine->builder;
   struct
   {
-    guint32 callers, binary;
+    const EmbPerfEntry *entry;
+    const EmbPerfLink *callers;
+    guint32 binary;
     guint64 offset;
   } leaves[EMB_PERF_HANDFUL];
   gsize n_leaves = 0;
 
-  emb_column_pad (&self->last, emb_perf_chains_count (self->chains));
   for (gsize i = 0; i < n_entries; i++)
-    if (entries[i].slot != 0 && entries[i].chain != 0)
-      __builtin_prefetch (&self->last.at[entries[i].chain]);
+    if (entries[i].slot != 0)
+      __builtin_prefetch (emb_perf_chains_get (self->chains, entries[i].chain));
 
-  for (const EmbPerfEntry *entry = entries; entry < entries + n_entries; entry++)
-    if (entry->slot != 0 && entry->chain != 0 && entry->user_state == 0
-        && self->last.at[entry->chain].version == 0)
+  /* Which are new cannot be predicted, so this does not branch on it. */
+  for (gsize i = 0; i < n_entries; i++)
+    if (entries[i].slot != 0 && entries[i].chain != 0 && entries[i].user_state == 0)
       {
-        leaves[n_leaves].callers = emb_perf_chains_get (self->chains, entry->chain)->callers;
-        leaves[n_leaves].offset = emb_perf_chains_get (self->chains, entry->chain)->address;
-        leaves[n_leaves].binary =
-            emb_perf_machine_guess (self->machine, entry->pid, entry->mode, &leaves[n_leaves].offset);
-        __builtin_prefetch (&self->last.at[leaves[n_leaves].callers]);
-        emb_map_prefetch (&builder->frame_ids.at[leaves[n_leaves].binary], leaves[n_leaves].offset);
-        n_leaves++;
+        leaves[n_leaves].entry = &entries[i];
+        n_leaves += emb_perf_chains_get (self->chains, entries[i].chain)->version == 0;
       }
 
   for (gsize i = 0; i < n_leaves; i++)
     {
-      guint32 callers = self->last.at[leaves[i].callers].stack & ~IS_CUT_BY_KERNEL;
+      const EmbPerfEntry *entry = leaves[i].entry;
+      const EmbPerfStep *step = &emb_perf_chains_get (self->chains, entry->chain)->step;
+
+      leaves[i].callers = emb_perf_chains_get (self->chains, step->callers);
+      leaves[i].offset = step->address;
+      leaves[i].binary = emb_perf_machine_guess (self->machine, entry->pid, entry->mode, &leaves[i].offset);
+      __builtin_prefetch (leaves[i].callers);
+      emb_map_prefetch (&builder->frame_ids.at[leaves[i].binary], leaves[i].offset);
+    }
+
+  for (gsize i = 0; i < n_leaves; i++)
+    {
+      guint32 callers = leaves[i].callers->stack & ~IS_CUT_BY_KERNEL;
       guint32 frame = emb_map_get (&builder->frame_ids.at[leaves[i].binary], leaves[i].offset);
 
       __builtin_prefetch (&builder->model->stacks.at[callers + 1]);
@@ -114,19 +124,17 @@ emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsiz
 guint32
 emb_perf_stacks_get (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 {
-  if (chain == 0)
-    return 0;
-  if (chain >= self->last.len || self->last.at[chain].version != process->version)
+  const EmbPerfLink *link = emb_perf_chains_get (self->chains, chain);
+
+  if (chain != 0 && link->version != process->version)
     {
-      guint32 callers = emb_perf_chains_get (self->chains, chain)->callers;
+      guint32 version = emb_perf_chains_get (self->chains, link->step.callers)->version;
 
-      emb_column_pad (&self->last, emb_perf_chains_count (self->chains));
-
-      if (self->last.at[callers].version != process->version && self->last.at[callers].version != 0)
-        take_turn (self, process, callers);
+      if (version != process->version && version != 0)
+        take_turn (self, process, link->step.callers);
       resolve (self, process, chain);
     }
-  if (self->last.at[chain].stack & IS_CUT_BY_KERNEL)
+  if (link->stack & IS_CUT_BY_KERNEL)
     emb_builder_count_flaw (self->machine->builder, EMB_FLAW_TRUNCATED_STACKS, 1);
-  return self->last.at[chain].stack & ~IS_CUT_BY_KERNEL;
+  return link->stack & ~IS_CUT_BY_KERNEL;
 }

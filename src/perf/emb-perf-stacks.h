@@ -6,18 +6,11 @@
 
 typedef struct
 {
-  guint32 version; /* of the process; 0 for none */
-  guint32 stack;
-} EmbPerfResolved;
-
-typedef struct
-{
   EmbPerfMachine *machine;
   const EmbPerfChains *chains;
 
   /*< private >*/
-  EMB_COLUMN (EmbPerfResolved) last; /* by chain */
-  EmbMap contested;                  /* by version and chain, where processes take turns */
+  EmbMap contested; /* by version and chain, where processes take turns */
   EmbColumn32 pending;
 } EmbPerfStacks;
 

@@ -1,5 +1,6 @@
 #include "symbols/emb-debuginfod.h"
 
+#include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <unistd.h>
 
@@ -8,6 +9,20 @@ typedef struct
   const EmbFinder *finder;
   const char *name;
 } Transfer;
+
+/* libdebuginfod brings thirty more libraries, which would take most of the time that a program needs to
+ * start. So it is loaded at the first download. */
+#define LIBRARY_FUNCTION(name) ((typeof (name) *) dlsym (get_library (), #name))
+
+static void *
+get_library (void)
+{
+  static void *library;
+
+  if (g_atomic_pointer_get (&library) == NULL)
+    g_atomic_pointer_set (&library, dlopen (DEBUGINFOD_SONAME, RTLD_LAZY));
+  return g_atomic_pointer_get (&library);
+}
 
 static const char *inherited; /* NULL until the variable has been changed */
 
@@ -51,7 +66,7 @@ emb_debuginfod_dup_cache_folder (void)
 static int
 on_progress (debuginfod_client *client, long done, long size)
 {
-  const Transfer *transfer = debuginfod_get_user_data (client);
+  const Transfer *transfer = LIBRARY_FUNCTION (debuginfod_get_user_data) (client);
   const EmbFinder *finder = transfer->finder;
 
   if (finder->on_download != NULL)
@@ -64,21 +79,24 @@ static char *
 fetch (const EmbFinder *finder, EmbDownload kind, const char *build_id, const char *name, const char *source)
 {
   Transfer transfer = { finder, name };
-  debuginfod_client *client = g_cancellable_is_cancelled (finder->cancellable) ? NULL : debuginfod_begin ();
+  debuginfod_client *client = g_cancellable_is_cancelled (finder->cancellable) || get_library () == NULL
+                                  ? NULL
+                                  : LIBRARY_FUNCTION (debuginfod_begin) ();
   char *path = NULL;
   int fd;
 
   if (client == NULL)
     return NULL;
-  debuginfod_set_user_data (client, &transfer);
-  debuginfod_set_progressfn (client, on_progress);
+  LIBRARY_FUNCTION (debuginfod_set_user_data) (client, &transfer);
+  LIBRARY_FUNCTION (debuginfod_set_progressfn) (client, on_progress);
   /* A length of 0 says that the ID is in hex. */
   if (source != NULL)
-    fd = debuginfod_find_source (client, (const guchar *) build_id, 0, source, &path);
+    fd = LIBRARY_FUNCTION (debuginfod_find_source) (client, (const guchar *) build_id, 0, source, &path);
   else
-    fd = (kind == EMB_DOWNLOAD_DEBUG_INFO ? debuginfod_find_debuginfo : debuginfod_find_executable) (
-        client, (const guchar *) build_id, 0, &path);
-  debuginfod_end (client);
+    fd = (kind == EMB_DOWNLOAD_DEBUG_INFO
+              ? LIBRARY_FUNCTION (debuginfod_find_debuginfo)
+              : LIBRARY_FUNCTION (debuginfod_find_executable)) (client, (const guchar *) build_id, 0, &path);
+  LIBRARY_FUNCTION (debuginfod_end) (client);
   if (fd < 0)
     return NULL;
   close (fd);

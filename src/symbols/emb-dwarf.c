@@ -57,7 +57,7 @@ add_ranges (Ranges *ranges, Dwarf_Die *die, guint32 item)
 static void
 link_ranges (Ranges *ranges)
 {
-  emb_column_sort (ranges, emb_compare_keys, NULL);
+  emb_column_sort_by_key (ranges);
   for (guint32 i = 1; i < ranges->len; i++)
     {
       guint32 enclosing = i;

@@ -397,8 +397,8 @@ emb_image_find_place_at (EmbImage *self, guint64 address, gboolean with_inlines)
   if (!with_inlines)
     place.source.inlined = NULL;
 
-  n_starts = emb_column_upper_bound (&self->function_starts, address);
-  if (place.symbol == NULL && n_starts > 0 && find_rule_at (self, address) != NULL)
+  n_starts = place.symbol == NULL ? emb_column_upper_bound (&self->function_starts, address) : 0;
+  if (n_starts > 0 && find_rule_at (self, address) != NULL)
     place.start = self->function_starts.at[n_starts - 1];
   return place;
 }

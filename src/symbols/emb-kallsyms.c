@@ -6,6 +6,30 @@
 /* A symbol ends at the next one. The last before a hole in the address space must end somewhere too. */
 #define MAX_SYMBOL_SIZE ((guint64) 256 * 1024)
 
+static void
+note_mark (EmbKernelMarks *marks, const char *name, guint64 address, const char *anchor)
+{
+  if (g_strcmp0 (name, anchor) == 0)
+    marks->anchor = address;
+  if (g_str_equal (name, "_etext"))
+    marks->text_end = address;
+  if (g_str_equal (name, "_edata"))
+    marks->data_end = address;
+}
+
+/* The C library's takes as long as all the rest of a line. */
+static guint64
+take_hex (char **text)
+{
+  guint64 value = 0;
+
+  while (g_ascii_isspace (**text))
+    ++*text;
+  for (; g_ascii_isxdigit (**text); ++*text)
+    value = value << 4 | ((**text & 15) + (**text > '9') * 9);
+  return value;
+}
+
 EmbKernelMarks
 emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor)
 {
@@ -14,10 +38,10 @@ emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor)
   for (char *line; (line = strsep (&text, "\n")) != NULL;)
     {
       EmbSymbol symbol = { .is_open_ended = TRUE };
-      char *rest, *name;
+      char *rest = line, *name;
       char type;
 
-      symbol.start = g_ascii_strtoull (line, &rest, 16);
+      symbol.start = take_hex (&rest);
       if (symbol.start == 0 || rest[0] != ' ' || rest[1] == '\0' || rest[2] != ' ')
         continue;
       type = rest[1];
@@ -29,12 +53,8 @@ emb_kallsyms_parse (EmbSymtab *symtab, char *text, const char *anchor)
           symbol.module = strsep (&rest, "]");
         }
 
-      if (symbol.module == NULL && g_strcmp0 (name, anchor) == 0)
-        marks.anchor = symbol.start;
-      if (symbol.module == NULL && g_str_equal (name, "_etext"))
-        marks.text_end = symbol.start;
-      if (symbol.module == NULL && g_str_equal (name, "_edata"))
-        marks.data_end = symbol.start;
+      if (symbol.module == NULL)
+        note_mark (&marks, name, symbol.start, anchor);
       if (name[0] == '$' || g_ascii_tolower (type) == 'a')
         continue;
       symbol.end = symbol.start + MAX_SYMBOL_SIZE;

@@ -43,7 +43,7 @@ emb_symtab_finish (EmbSymtab *self)
   EmbSymbol *symbols;
   gsize n = 0;
 
-  emb_column_sort (&self->symbols, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&self->symbols);
   symbols = self->symbols.at;
   for (gsize i = 0; i < self->symbols.len; i++)
     {

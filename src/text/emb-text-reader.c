@@ -197,7 +197,7 @@ emb_text_read (EmbBuilder *builder, EmbReader *reader, EmbTextKind kind, GError 
   builder->model->info.format = syntaxes[kind]->name;
   parse_lines (&self, syntaxes[kind], reader);
   if (self.error == NULL)
-    emb_column_sort (&self.events, emb_compare_keys, NULL);
+    emb_column_sort_by_key (&self.events);
 
   for (gsize i = 0; i < self.events.len && self.error == NULL; i++)
     if (i % PROGRESS_STEP != 0
