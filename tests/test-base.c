@@ -3,6 +3,8 @@
 #include "base/emb-heap.h"
 #include "base/emb-map.h"
 #include "base/emb-packed.h"
+#include "base/emb-parallel.h"
+#include "base/emb-shared-map.h"
 #include "base/emb-text.h"
 #include "support.h"
 #include "symbols/emb-space.h"
@@ -211,6 +213,37 @@ test_text (void)
   assert_text (emb_text_printable ("a\033[1m\n\xff\xc2\x9b"), "a\\x1b[1m\\x0a�\\x9b");
 }
 
+#define N_SHARED_KEYS 40000
+
+static void
+fill_shared_map (guint index, guint worker, gpointer map)
+{
+  guint n_uncounted = 0;
+
+  emb_shared_map_enter (map);
+  for (guint32 id = 1 + index; id <= N_SHARED_KEYS; id += 4)
+    {
+      g_assert_cmpuint (emb_shared_map_get (map, emb_mix (id)), ==, 0);
+      emb_shared_map_put (map, emb_mix (id), id, &n_uncounted);
+      g_assert_cmpuint (emb_shared_map_get (map, emb_mix (id)), ==, id);
+    }
+  emb_shared_map_leave (map);
+}
+
+static void
+test_shared_map (void)
+{
+  EmbSharedMap map;
+
+  emb_shared_map_init (&map);
+  emb_parallel_for (4, fill_shared_map, &map);
+  emb_shared_map_enter (&map);
+  for (guint32 id = 1; id <= N_SHARED_KEYS; id++)
+    g_assert_cmpuint (emb_shared_map_get (&map, emb_mix (id)), ==, id);
+  emb_shared_map_leave (&map);
+  emb_shared_map_clear (&map);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -218,6 +251,7 @@ main (int argc, char **argv)
   g_test_add_func ("/column/shared-stays", test_shared_column_stays);
   g_test_add_func ("/column/packed", test_packed_against_column);
   g_test_add_func ("/map/many-keys", test_map);
+  g_test_add_func ("/map/shared-while-it-grows", test_shared_map);
   g_test_add_func ("/heap/stable", test_heap_is_stable);
   g_test_add_func ("/cursor/fails-for-good", test_cursor_fails_for_good);
   g_test_add_func ("/store/outlives-its-file", test_store_outlives_its_file);

@@ -41,6 +41,12 @@ def test_gzip_expanding_to_lines():
     assert "expands beyond the limit" in refused(save(gzip.compress(b"a;b 1\n" * 1000000) * 100))
 
 
+def test_small_gzip_beside_a_large_file():
+    large = save(b"a-1 [000] 2.0: e: x\n" * 1100000, "large")
+    small = save(gzip.compress(b"a-1 [000] 1.0: e: x\n" + b"a-1 [000] 3.0: e: x\n"))
+    equal(rows("info", small, f"--with={large}", **confined())[0]["events"], 1100002)
+
+
 def test_endless_line():
     assert "longer than the limit" in refused(save(gzip.compress(b"a;b 1\n" * 300) + gzip.compress(b"x" * 10000000) * 100))
 

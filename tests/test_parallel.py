@@ -4,7 +4,7 @@ import random
 
 from cli import *
 from perf_writer import *
-from trace_writer import Trace, KERNEL_STACK
+from trace_writer import Trace, KERNEL_STACK, TICK
 
 N_SAMPLES = 12000
 
@@ -80,6 +80,49 @@ def test_event_outlasts_any_number_of_empty_stacks():
     pages = [t.page(1, t.tick(1, 42), *[t.stack(KERNEL_STACK)] * 100)]
     pages += [t.page(1000 * number, *[t.stack(KERNEL_STACK)] * 100) for number in range(1, 400)]
     equal(pick(rows("events", save(t.v6(b"".join(pages)))), "text"), ["value=42"])
+
+
+def busy_scheduler(order):
+    """Returns the file, each event's time and thread name, and each thread's running and runnable time and switches."""
+    t, chance = Trace(order), random.Random(2)
+    t.formats = [("sched_switch", 10, [("char prev_comm[16]", 8, 16), ("int prev_pid", 24, 4), ("long prev_state", 32, 8),
+                                       ("char next_comm[16]", 40, 16), ("int next_pid", 56, 4)], '""'),
+                 ("sched_waking", 11, [("char comm[16]", 8, 16), ("int pid", 24, 4), ("int target_cpu", 28, 4)], '""')]
+    names = {tid: "even" for tid in range(10, 16)}
+    running, began = [10, 11, 12], {}
+    pages, events, totals = [[], [], []], [], {tid: [0, 0, 0] for tid in names}
+
+    def add(cpu, time, id, body):
+        pages[cpu].append((time, id, body, running[cpu]))
+        events.append((time, names[running[cpu]]))
+
+    for time in range(1000, 601_000, 100):
+        cpu = chance.randrange(3)
+        previous, following = running[cpu], chance.choice([tid for tid in names if tid not in running])
+        if chance.random() < 0.01:
+            names[following] = {"even": "odd", "odd": "even"}[names[following]]
+        add(cpu, time, 11, t.pack("16sii", names[following].encode(), following, cpu))
+        add(cpu, time + 10, 10, t.pack("16siiq16si", names[previous].encode(), previous, 0, 1, names[following].encode(), following))
+        totals[previous][0] += time + 10 - began.get(previous, time)
+        totals[previous][2] += 1
+        totals[following][1] += 10
+        running[cpu], began[following] = following, time + 10
+        add(cpu, time + 11, TICK, bytes(200))
+    for tid in running:
+        totals[tid][0] += 1
+
+    def page(part):
+        return t.page(part[0][0], *(t.event(event[0] - before[0], *event[1:]) for before, event in zip(part[:1] + part, part)))
+
+    return save(t.v6(*(b"".join(page(own[at:at + 30]) for at in range(0, len(own), 30)) for own in pages))), events, totals
+
+
+def test_scheduler_events_that_are_read_ahead():
+    for order in "<>":
+        path, events, totals = busy_scheduler(order)
+        # Each CPU's first event comes before anything names its thread.
+        equal(pick(rows("events", path), "time_ns", "comm")[12:], events[12:])
+        equal({row["tid"]: [row["running_ns"], row["runnable_ns"], row["switches"]] for row in rows("sched", path)}, totals)
 
 
 def test_one_core_gives_the_same():

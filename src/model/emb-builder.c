@@ -250,14 +250,24 @@ emb_builder_deliver (EmbBuilder *self, EmbEvent *event)
     tell_listener (self, event);
 }
 
+static guint64
+count_input_bytes (const EmbBuilder *self)
+{
+  guint64 n = self->n_input_bytes;
+
+  for (const GSList *link = self->open_positions; link != NULL; link = link->next)
+    n += *(const guint64 *) link->data;
+  return n;
+}
+
 gboolean
 emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
 {
   if (self->n_rows > EMB_MAX_ROWS || self->model->stacks.len > EMB_MAX_ROWS)
     return emb_fail (error, EMB_ERROR_LIMIT, _ ("The recording has more than %u events or stack frames."),
                      EMB_MAX_ROWS);
-  if (self->n_gzip_bytes != NULL
-      && !emb_check_expansion (*self->n_gzip_bytes, 0,
+  if (self->has_gzip
+      && !emb_check_expansion (count_input_bytes (self), 0,
                                self->n_rows + self->model->counters.readings.len + self->model->stacks.len / 8
                                    + self->n_pending,
                                error))

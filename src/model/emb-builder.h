@@ -33,9 +33,12 @@ typedef struct
   guint64 n_rows; /* that have been delivered */
   gboolean has_times;
 
-  /* A small gzip file must not fill the memory with records. */
-  const guint64 *n_gzip_bytes; /* read so far; NULL for other input */
-  guint64 n_pending;           /* records that the reader holds back */
+  /* A small gzip file must not fill the memory with records. Those of all files count against the bytes of
+   * all. */
+  gboolean has_gzip;
+  guint64 n_input_bytes;  /* of plain files, and of the streams that have ended */
+  GSList *open_positions; /* for each other stream, a pointer to the guint64 of how much has been read */
+  guint64 n_pending;      /* records that the reader holds back */
 
   guint64 last_serial; /* changes whenever a thread becomes another task */
 

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/emb-text.h"
@@ -9,6 +10,9 @@
 #include "symbols/emb-symbolizer.h"
 
 #define FRAME_MS 16
+/* Each report has the window draw a frame, on a core that the reading could use. */
+#define PROGRESS_STEP_US (100 * G_TIME_SPAN_MILLISECOND)
+
 #define FOLLOWER_NICENESS 10
 
 /* A file that, after this long, looks like taking over a second gets an excerpt. */
@@ -32,6 +36,7 @@ struct _EmbSession
   EmbBuilder *builder;
   EmbSymbolizer *symbolizer;
   gint64 began_us; /* 0 unless an excerpt may yet be started */
+  gint64 next_progress_us;
   GThread *excerpt;
   GCancellable *excerpt_cancellable;
 
@@ -231,11 +236,15 @@ static void
 on_progress (double fraction, gpointer data)
 {
   EmbSession *self = data;
-  gint64 elapsed_us = self->began_us != 0 ? g_get_monotonic_time () - self->began_us : 0;
+  gint64 now_us = g_get_monotonic_time (), elapsed_us = self->began_us != 0 ? now_us - self->began_us : 0;
 
-  publish (self, MIN (fraction, 1) * READING_SHARE, NULL, NULL);
+  if (now_us >= self->next_progress_us)
+    {
+      self->next_progress_us = now_us + PROGRESS_STEP_US;
+      publish (self, MIN (fraction, 1) * READING_SHARE, NULL, NULL);
+    }
   /* A gzipped file may have to be inflated whole before any of it can be read. */
-  if (elapsed_us > EXCERPT_AFTER_US && self->builder->n_gzip_bytes == NULL && fraction >= 0 && fraction < 0.5
+  if (elapsed_us > EXCERPT_AFTER_US && !self->builder->has_gzip && fraction >= 0 && fraction < 0.5
       && (double) elapsed_us > fraction * G_TIME_SPAN_SECOND)
     {
       EmbListener listener = { .data = self,
@@ -293,13 +302,22 @@ read_source (EmbSession *self, const EmbListener *listener, GError **error)
   return ok;
 }
 
+/* Whether the paths are files that can be read once more. Gives the time at which the newest was changed. */
 static gboolean
-can_read_twice (EmbSession *self)
+can_reread (EmbSession *self, gint64 *modified_s)
 {
+  *modified_s = 0;
   for (const char *const *path = emb_session_get_paths (self); *path != NULL; path++)
-    if (g_str_equal (*path, "-") || !g_file_test (*path, G_FILE_TEST_IS_REGULAR | G_FILE_TEST_IS_DIR))
-      return FALSE;
-  return self->tail == NULL;
+    {
+      g_autofree char *first_part =
+          g_build_filename (*path, g_file_test (*path, G_FILE_TEST_IS_DIR) ? "data" : NULL, NULL);
+      struct stat status;
+
+      if (g_str_equal (*path, "-") || stat (first_part, &status) != 0 || !S_ISREG (status.st_mode))
+        return FALSE;
+      *modified_s = MAX (*modified_s, status.st_mtime);
+    }
+  return TRUE;
 }
 
 gboolean
@@ -308,11 +326,13 @@ emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
   EmbListener listener = { 0,    on_event,   on_progress, self->context != NULL ? on_pause : NULL,
                            self, cancellable };
 
+  gint64 modified_s;
+
   g_return_val_if_fail (self->model == NULL, FALSE);
 
   listener.keeps_input = self->keeps_input || self->context != NULL;
   listener.wants_only_threads = self->wants_only_threads;
-  if (self->context != NULL && can_read_twice (self))
+  if (self->context != NULL && self->tail == NULL && can_reread (self, &modified_s))
     self->began_us = g_get_monotonic_time ();
   for (EmbEventKind kind = 0; kind < EMB_N_EVENT_KINDS; kind++)
     if (g_signal_has_handler_pending (self, signals[SIGNAL_EVENT], details[kind], TRUE))
@@ -321,22 +341,13 @@ emb_session_load (EmbSession *self, GCancellable *cancellable, GError **error)
 }
 
 static gboolean
-can_read_again (EmbSession *self, const EmbInfo *info)
+is_file_unchanged (EmbSession *self, const EmbInfo *info)
 {
-  gint64 modified_s = 0;
+  gint64 modified_s;
 
-  for (const char *const *path = emb_session_get_paths (self); *path != NULL; path++)
-    {
-      g_autofree char *first_part =
-          g_build_filename (*path, g_file_test (*path, G_FILE_TEST_IS_DIR) ? "data" : NULL, NULL);
-      g_autoptr (EmbFile) file = info->folder != NULL ? emb_file_open (first_part, NULL) : NULL;
-
-      if (file == NULL)
-        return FALSE;
-      modified_s = MAX (modified_s, file->modified_s);
-    }
   /* What was followed as it grew has no time to compare. */
-  return modified_s == info->modified_s || info->modified_s == 0;
+  return info->folder != NULL && can_reread (self, &modified_s)
+         && (modified_s == info->modified_s || info->modified_s == 0);
 }
 
 static gboolean
@@ -346,7 +357,7 @@ find_symbols (EmbSession *self, GCancellable *cancellable, GError **error)
   g_auto (EmbImages) images = make_images (self, model, cancellable);
   g_autoptr (EmbSymbolizer) symbolizer = emb_symbolizer_new (model, &images);
 
-  if (model->info.depends_on_binaries && can_read_again (self, &model->info))
+  if (model->info.depends_on_binaries && is_file_unchanged (self, &model->info))
     return read_source (
         self, &(EmbListener){ .progress = on_progress, .data = self, .cancellable = cancellable }, error);
   if (emb_symbolizer_update (symbolizer))

@@ -163,14 +163,20 @@ emb_source_read (EmbBuilder *builder, EmbImages *images, const char *path, GErro
     return FALSE;
   emb_reader_want (reader, MAGIC_SIZE);
   if (starts_with (reader, GZIP_MAGIC))
+    inflated = emb_reader_new_for_gzip (reader);
+  builder->has_gzip |= inflated != NULL;
+  if (inflated == NULL && reader->file != NULL)
     {
-      inflated = emb_reader_new_for_gzip (reader);
-      builder->n_gzip_bytes = &reader->position;
+      builder->n_input_bytes += reader->file->size;
+      ok = read_content (builder, images, reader, path, error);
     }
-  ok = read_content (builder, images, inflated != NULL ? inflated : reader, path, error);
-  /* The builder outlives the reader, and may have other files to go on with. */
-  if (builder->n_gzip_bytes == &reader->position)
-    builder->n_gzip_bytes = NULL;
+  else
+    {
+      builder->open_positions = g_slist_prepend (builder->open_positions, &reader->position);
+      ok = read_content (builder, images, inflated != NULL ? inflated : reader, path, error);
+      builder->open_positions = g_slist_remove (builder->open_positions, &reader->position);
+      builder->n_input_bytes += reader->position;
+    }
   if (!ok)
     return FALSE;
 

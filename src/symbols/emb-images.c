@@ -23,9 +23,9 @@ emb_images_update (EmbImages *self)
       const EmbBinary *binary = &self->model->binaries.at[self->slots.len];
       Slot *slot = g_memdup2 (&(Slot){ NULL, *binary, binary->code_offset }, sizeof *slot);
 
-      g_bit_lock (&self->lock, 0);
+      g_mutex_lock (&self->lock);
       emb_column_append (&self->slots, slot);
-      g_bit_unlock (&self->lock, 0);
+      g_mutex_unlock (&self->lock);
     }
 }
 
@@ -103,9 +103,9 @@ emb_images_get (EmbImages *self, guint32 binary)
 {
   Slot *slot;
 
-  g_bit_lock (&self->lock, 0);
+  g_mutex_lock (&self->lock);
   slot = self->slots.at[binary];
-  g_bit_unlock (&self->lock, 0);
+  g_mutex_unlock (&self->lock);
   if (g_once_init_enter (&slot->is_claimed))
     {
       claim (self, slot);
@@ -126,4 +126,5 @@ emb_images_clear (EmbImages *self)
       g_free (self->slots.at[i]);
     }
   emb_column_clear (&self->slots);
+  g_mutex_clear (&self->lock);
 }

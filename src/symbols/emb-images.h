@@ -15,7 +15,7 @@ typedef struct
 
   /*< private >*/
   EMB_COLUMN (struct EmbImageSlot *) slots;
-  gint lock; /* a bit lock, for when those move */
+  GMutex lock; /* for when those move */
   GThreadPool *background;
   gsize n_seen_frames;
 } EmbImages;
