@@ -50,7 +50,7 @@ merge_latency (EmbLatency *self, const EmbLatency *more)
     self->buckets[i] += more->buckets[i];
 }
 
-/* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so only that one is sorted.
+/* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so only that one is searched.
  */
 static void
 find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
@@ -70,8 +70,18 @@ find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
     for (gsize i = 0; i < list->len; i++)
       if (list->at[i] - least_ns <= most_ns - least_ns)
         emb_column_append (&near, list->at[i]);
-  emb_column_sort_by_key (&near);
-  self->p99_ns = rank < near.len ? near.at[rank] : self->max_ns;
+  for (most_ns = MIN (most_ns, self->max_ns); least_ns < most_ns;)
+    {
+      guint64 middle_ns = least_ns + (most_ns - least_ns) / 2, n_within = 0;
+
+      for (gsize i = 0; i < near.len; i++)
+        n_within += near.at[i] <= middle_ns;
+      if (n_within > rank)
+        most_ns = middle_ns;
+      else
+        least_ns = middle_ns + 1;
+    }
+  self->p99_ns = most_ns;
   emb_column_clear (&near);
 }
 

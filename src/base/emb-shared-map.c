@@ -6,6 +6,9 @@
 
 #define FIRST_BITS 12
 
+/* Up to this size it grows fourfold, because all threads wait meanwhile. */
+#define LEAPING_BITS 20
+
 /* A thread reports its keys so many at a time. */
 #define COUNT_STEP 64
 
@@ -106,8 +109,9 @@ grow (EmbSharedMap *self)
     {
       g_autofree EmbSharedSlot *old = self->slots;
       Move move = { self, old, self->mask + 1 };
+      guint n_bits = 64 - self->shift;
 
-      allocate (self, 64 - self->shift + 1);
+      allocate (self, n_bits + (n_bits < LEAPING_BITS ? 2 : 1));
       emb_parallel_for ((move.n_slots + SHARE_SIZE - 1) / SHARE_SIZE, move_share, &move);
     }
   g_rw_lock_writer_unlock (&self->lock);

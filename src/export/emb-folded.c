@@ -7,6 +7,7 @@
 
 #define PART_SIZE ((gsize) 256 * 1024)
 #define PARTS_PER_CORE 2
+#define PREFETCH_DISTANCE 8
 #define MAX_WEIGHT_SIZE 21 /* with its newline */
 
 typedef struct
@@ -116,6 +117,12 @@ word_part (EmbJob *job)
     {
       gsize start = self->text.len;
 
+      if (item + PREFETCH_DISTANCE < self->end)
+        {
+          __builtin_prefetch (&folding->tally.at[item[PREFETCH_DISTANCE].index]);
+          __builtin_prefetch (&folding->path_sizes[item[PREFETCH_DISTANCE].leaf.path]);
+          __builtin_prefetch (&folding->order.paths.filtered.at[item[PREFETCH_DISTANCE].leaf.path]);
+        }
       n_shared = MIN (n_shared, item->n_shared);
       emb_weight_add (&weight, folding->tally.at[item->index].weight);
       if (item + 1 < self->end && repeats (item + 1))

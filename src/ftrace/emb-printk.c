@@ -61,13 +61,20 @@ emb_kernel_tables_find_string (const EmbKernelTables *self, guint64 address)
   return number != 0 ? self->strings->pdata[number - 1] : NULL;
 }
 
+const char *
+emb_kernel_tables_get_kallsyms (const EmbKernelTables *self)
+{
+  return self->kallsyms;
+}
+
 static const EmbSymbol *
 find_symbol (EmbKernelTables *self, guint64 address)
 {
   if (g_once_init_enter (&self->has_symtab))
     {
-      emb_kallsyms_parse (&self->symtab, self->kallsyms, NULL);
-      g_clear_pointer (&self->kallsyms, g_free);
+      g_autofree char *text = g_strdup (self->kallsyms);
+
+      emb_kallsyms_parse (&self->symtab, text, NULL);
       g_once_init_leave (&self->has_symtab, TRUE);
     }
   return emb_symtab_find (&self->symtab, address);

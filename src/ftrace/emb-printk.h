@@ -14,6 +14,8 @@ typedef struct EmbKernelTables EmbKernelTables;
 /* The result belongs to @pool. */
 EmbKernelTables *emb_kernel_tables_new (EmbPool *pool, EmbCursor printk_formats, EmbCursor kallsyms);
 
+const char *emb_kernel_tables_get_kallsyms (const EmbKernelTables *self);
+
 /* Returns NULL if there is no string at @address. */
 const char *emb_kernel_tables_find_string (const EmbKernelTables *self, guint64 address);
 

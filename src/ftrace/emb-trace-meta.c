@@ -141,6 +141,20 @@ emb_trace_meta_read_all_blocks (EmbTraceMeta *self, EmbCursor *cursor)
     emb_trace_meta_read_block (self, block, cursor);
 }
 
+static EmbKernelTables *
+get_tables (EmbTraceMeta *self)
+{
+  if (self->tables == NULL)
+    self->tables = emb_kernel_tables_new (self->pool, self->printk, self->kallsyms);
+  return self->tables;
+}
+
+const char *
+emb_trace_meta_get_kallsyms (EmbTraceMeta *self)
+{
+  return emb_kernel_tables_get_kallsyms (get_tables (self));
+}
+
 const EmbFormat *
 emb_trace_meta_get_format (EmbTraceMeta *self, guint64 id)
 {
@@ -150,11 +164,9 @@ emb_trace_meta_get_format (EmbTraceMeta *self, guint64 id)
   if (number == 0)
     return NULL;
   entry = &self->formats.at[number - 1];
-  if (self->tables == NULL)
-    self->tables = emb_kernel_tables_new (self->pool, self->printk, self->kallsyms);
   if (!entry->is_parsed)
     entry->format =
-        emb_trace_format_parse (self->pool, entry->system, entry->text, self->long_size, self->tables);
+        emb_trace_format_parse (self->pool, entry->system, entry->text, self->long_size, get_tables (self));
   entry->is_parsed = TRUE;
   return entry->format;
 }

@@ -42,7 +42,7 @@ typedef struct
 
   /*< private >*/
   EmbPool *pool;
-  struct EmbKernelTables *tables; /* made when the first format is asked for */
+  struct EmbKernelTables *tables; /* made when first needed */
   GPtrArray *buffers;
   EMB_COLUMN (EmbFormatText) formats;
   EmbMap format_numbers; /* event id to index + 1 */
@@ -64,3 +64,6 @@ void emb_trace_meta_read_all_blocks (EmbTraceMeta *self, EmbCursor *cursor);
 
 /* Parses the format on first use. Returns NULL if there is no usable one. */
 const EmbFormat *emb_trace_meta_get_format (EmbTraceMeta *self, guint64 id);
+
+/* To be called once all blocks have been read. The text belongs to the pool. */
+const char *emb_trace_meta_get_kallsyms (EmbTraceMeta *self);

@@ -505,8 +505,7 @@ read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *f
   if (!emb_trace_container_open (&self.container, builder, file, error))
     return FALSE;
 
-  model->info.kallsyms =
-      emb_pool_keep (model->pool, emb_cursor_dup_text (self.container.meta->kallsyms), g_free);
+  model->info.kallsyms = emb_trace_meta_get_kallsyms (self.container.meta);
   self.kernel = emb_builder_add_binary (
       builder, (EmbBinary){ emb_pool_intern (model->pool, "[kernel.kallsyms]"), .kind = EMB_BINARY_KERNEL });
   read_saved_names (&self);

@@ -29,7 +29,7 @@ emb_builder_new (const EmbListener *listener)
   self->workers = emb_workers_new ();
   emb_row_writer_init (&self->rows, &self->model->rows, self->workers);
   self->tracker = (EmbCpuTracker){ self->model, .keeps_only_losses = listener->wants_only_threads };
-  self->threads = emb_thread_tracker_new (&self->tracker);
+  self->threads = emb_thread_tracker_new (&self->tracker, listener->wants_only_threads);
   self->sched = emb_sched_decoder_new (self);
   self->resources = emb_resource_tracker_new (self);
   self->turn_ends_ns = EMB_NO_TIME;

@@ -16,7 +16,7 @@ typedef struct
   GCancellable *cancellable;
   void (*yield) (guint64 time_ns, gpointer data); /* lets other files catch up to that time */
   gboolean keeps_input;                           /* a piped perf.data is copied, so that it can be saved */
-  gboolean wants_only_threads;                    /* and not the rows, the slices or the CPUs' periods */
+  gboolean wants_only_threads;                    /* their periods, and not waits, rows, slices or CPUs */
   guint64 excerpt_size;                           /* if not 0, reading ends after about so many bytes */
 } EmbListener;
 

@@ -60,7 +60,7 @@ get_kind (EmbLife *life)
 void
 emb_life_close_wait (EmbLife *life)
 {
-  if (life->has_wait && life->wait.n_periods > 0)
+  if (life->has_wait && life->wait.n_periods > 0 && !life->skips_waits)
     {
       if (life->is_draft)
         {

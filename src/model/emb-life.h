@@ -9,6 +9,8 @@ typedef struct
   EmbStateTimes sums; /* of the closed periods */
   gboolean is_draft;  /* a copy for a snapshot, whose columns are not to grow */
 
+  gboolean skips_waits;
+
   EmbStoredPeriod open;
   guint64 confirmed_ns; /* when it was last seen running */
   EmbStoredWait wait;

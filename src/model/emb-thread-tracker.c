@@ -32,6 +32,7 @@ struct EmbThreadTracker
 {
   EmbModel *model;
   EmbCpuTracker *cpu_tracker;
+  gboolean skips_waits;
   EMB_COLUMN (EmbLife *) lives;
   EmbTidMap life_numbers;            /* from 1 */
   EMB_COLUMN (EmbLife *) last_lives; /* by task: what it was last found to be */
@@ -46,12 +47,13 @@ struct EmbThreadTracker
 };
 
 EmbThreadTracker *
-emb_thread_tracker_new (EmbCpuTracker *cpus)
+emb_thread_tracker_new (EmbCpuTracker *cpus, gboolean skips_waits)
 {
   EmbThreadTracker *self = g_new0 (EmbThreadTracker, 1);
 
   self->model = cpus->model;
   self->cpu_tracker = cpus;
+  self->skips_waits = skips_waits;
   return self;
 }
 
@@ -106,6 +108,7 @@ add_life (EmbThreadTracker *self, guint32 task, guint64 start_ns)
   if (before != NULL)
     start_ns = MAX (start_ns, before->thread.end_ns);
   life->thread = (EmbThread){ task, get_tid (self, task), start_ns, start_ns };
+  life->skips_waits = self->skips_waits;
   life->open.cpu = life->woken_on = EMB_NO_CPU;
   emb_column_append (&self->lives, life);
   emb_tid_map_set (&self->life_numbers, life->thread.tid, self->lives.len);

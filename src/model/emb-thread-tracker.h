@@ -23,7 +23,7 @@ typedef struct
   gboolean is_sample; /* from perf, which may be following some tasks only */
 } EmbSwitch;
 
-EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus);
+EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus, gboolean skips_waits);
 void emb_thread_tracker_free (EmbThreadTracker *self);
 
 /* In all of these, a CPU may be EMB_NO_CPU. */

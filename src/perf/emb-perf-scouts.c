@@ -5,9 +5,9 @@
 #include "perf/emb-perf-header.h"
 
 #define HEADER_SIZE EMB_PERF_RECORD_HEADER_SIZE
-#define STRETCH_SIZE ((gsize) 256 * 1024)
+#define STRETCH_SIZE ((gsize) 192 * 1024)
 #define MAX_RECORD_SIZE ((gsize) 65536)
-#define SCOUTS_PER_CORE 2
+#define SCOUTS_PER_CORE 4
 
 /* So many records are read before their chains are looked up, by when those have reached the cache. */
 #define HANDFUL 32
@@ -26,7 +26,7 @@ typedef struct
 typedef struct
 {
   guint32 offset;
-  gboolean is_streak; /* the next of the scout's; else one record that is yet to be decoded */
+  gboolean is_streak; /* the next of the scout's; else the next of its leftovers */
 } Finding;
 
 typedef struct
@@ -34,12 +34,13 @@ typedef struct
   EmbJob job;
   const EmbPerfScouts *team;
   guint64 start; /* in the file */
-  guint8 *bytes;
+  guint8 *bytes; /* while it explores: its worker's, which so stay in one core's cache */
   gsize size;
   gsize end; /* of the last finding */
   EMB_COLUMN (Finding) findings;
   EMB_COLUMN (EmbPerfStreak) streaks;
   EmbColumn32 words;
+  EMB_COLUMN (guint8) leftovers; /* the records that are yet to be decoded */
   EmbPerfChainer chainer;
 } Scout;
 
@@ -51,6 +52,7 @@ struct EmbPerfScouts
   guint64 end;
   EmbWorkers *workers;
   Scout *scouts;
+  guint8 **buffers; /* for each worker */
   guint n_scouts;
   guint nearest;
 };
@@ -74,10 +76,11 @@ get_header (const Scout *self, gsize offset)
 }
 
 static inline G_ALWAYS_INLINE EmbPerfRecord
-get_record (const Scout *self, gsize offset)
+get_record (const Scout *self, const guint8 *at, gsize offset)
 {
-  return emb_perf_header_get_record (get_header (self, offset), self->bytes + offset,
-                                     self->team->perf->big_endian,
+  gboolean big_endian = self->team->perf->big_endian;
+
+  return emb_perf_header_get_record (emb_perf_header_parse (at, big_endian), at, big_endian,
                                      self->team->address + self->start + offset);
 }
 
@@ -112,7 +115,7 @@ preview_handful (Scout *self, Preview previews[HANDFUL])
           || emb_perf_header_runs_into_zeros (header, self->bytes + self->end))
         break;
 
-      record = get_record (self, self->end);
+      record = get_record (self, self->bytes + self->end, self->end);
       preview->offset = self->end;
       preview->is_sample = record.type == EMB_PERF_SAMPLE
                            && emb_perf_preview_sample (perf, &record, &preview->callchain, &preview->entry);
@@ -144,6 +147,9 @@ add_finding (Scout *self, const Preview *preview)
   emb_column_append (&self->findings, (Finding){ preview->offset, preview->is_sample });
   if (preview->is_sample)
     emb_column_append (&self->streaks, emb_perf_streak_begin (&self->words, &preview->entry));
+  else
+    emb_column_extend (&self->leftovers, self->bytes + preview->offset,
+                       get_header (self, preview->offset).size);
 }
 
 static void
@@ -151,10 +157,14 @@ explore (EmbJob *job)
 {
   Scout *self = (Scout *) job;
   EmbSharedMap *ids = &self->chainer.chains->ids;
+  guint8 **buffer = &self->team->buffers[job->worker];
   Preview previews[HANDFUL];
   guint n;
 
-  self->size = self->end = self->findings.len = self->streaks.len = self->words.len = 0;
+  self->size = self->end = self->findings.len = self->streaks.len = self->words.len = self->leftovers.len = 0;
+  if (*buffer == NULL)
+    *buffer = g_malloc (STRETCH_SIZE + MAX_RECORD_SIZE + HEADER_SIZE);
+  self->bytes = *buffer;
   want (self, STRETCH_SIZE + HEADER_SIZE);
   while (self->end < MAX_RECORD_SIZE && !looks_like_records (self, self->end))
     self->end += 8;
@@ -188,14 +198,12 @@ emb_perf_scouts_new (EmbPerf *perf, const EmbReader *reader, guint64 address)
     perf,        reader->file,           address,
     reader->end, perf->builder->workers, .n_scouts = SCOUTS_PER_CORE * emb_get_n_workers ()
   };
+  self->buffers = g_new0 (guint8 *, emb_get_n_workers ());
   self->scouts = g_aligned_alloc (self->n_scouts, sizeof (Scout), EMB_CACHE_LINE);
   for (guint i = 0; i < self->n_scouts; i++)
     {
-      self->scouts[i] = (Scout){ { explore },
-                                 self,
-                                 reader->position + i * STRETCH_SIZE,
-                                 g_malloc (STRETCH_SIZE + MAX_RECORD_SIZE + HEADER_SIZE),
-                                 .chainer = { perf->chains } };
+      self->scouts[i] =
+          (Scout){ { explore }, self, reader->position + i * STRETCH_SIZE, .chainer = { perf->chains } };
       emb_workers_start (self->workers, &self->scouts[i].job);
     }
   return self;
@@ -211,31 +219,42 @@ emb_perf_scouts_free (EmbPerfScouts *self)
       emb_column_clear (&scout->streaks);
       emb_column_clear (&scout->words);
       emb_perf_chainer_clear (&scout->chainer);
-      g_free (scout->bytes);
+      emb_column_clear (&scout->leftovers);
     }
+  for (guint i = 0; i < emb_get_n_workers (); i++)
+    g_free (self->buffers[i]);
+  g_free (self->buffers);
   g_aligned_free (self->scouts);
   g_free (self);
 }
 
 static void
+queue_streak (EmbPerf *perf, const EmbPerfStreak *streak, const EmbColumn32 *words)
+{
+  emb_perf_queue_sample (perf, &streak->first);
+  emb_perf_queue_continue (&perf->queue, streak, words);
+  emb_perf_note_time (perf, streak->last.time_ns);
+}
+
+static void
 queue_findings (EmbPerf *perf, Scout *scout, gsize first, GError **error)
 {
-  gsize n_streaks = 0;
+  const EmbPerfStreak *streak = scout->streaks.at;
+  const guint8 *leftover = scout->leftovers.at;
 
-  for (gsize i = 0; i < scout->findings.len; n_streaks += scout->findings.at[i++].is_streak)
-    if (i >= first && scout->findings.at[i].is_streak)
+  for (gsize i = 0; i < scout->findings.len; i++)
+    if (scout->findings.at[i].is_streak)
       {
-        const EmbPerfStreak *streak = &scout->streaks.at[n_streaks];
-
-        emb_perf_queue_sample (perf, &streak->first);
-        emb_perf_queue_continue (&perf->queue, streak, &scout->words);
-        emb_perf_note_time (perf, streak->last.time_ns);
+        if (i >= first)
+          queue_streak (perf, streak, &scout->words);
+        streak++;
       }
-    else if (i >= first)
+    else
       {
-        EmbPerfRecord record = get_record (scout, scout->findings.at[i].offset);
+        EmbPerfRecord record = get_record (scout, leftover, scout->findings.at[i].offset);
 
-        if (!emb_perf_decode (perf, &record, error))
+        leftover += HEADER_SIZE + record.body.left;
+        if (i >= first && !emb_perf_decode (perf, &record, error))
           return;
       }
 }

@@ -33,8 +33,8 @@ void emb_session_follow (EmbSession *self, EmbTail *tail);
  * when loading in the background. */
 void emb_session_keep_input (EmbSession *self);
 
-/* Before loading: of what happened, only the threads' states are wanted. Leaving out the rows and slices
- * saves half the time. */
+/* Before loading: of what happened, only the threads' states are wanted. Leaving out the rest saves half the
+ * time. */
 void emb_session_want_only_threads (EmbSession *self);
 
 /* The first path, and all of them. */
