@@ -11,6 +11,7 @@
 #define MAX_CLOCK_SKEW_NS 1000000
 
 #define NO_LEVEL G_MAXUINT
+#define N_COMMON_CALLS 512
 
 /* The cookie of a system call, which may be recorded in two ways at once. */
 enum
@@ -52,6 +53,10 @@ struct EmbSlicer
   EMB_COLUMN (State) states;         /* by set */
   EmbMap set_numbers[EMB_N_SLICE_KINDS];
   EmbMap numbered_names[EMB_N_SLICE_KINDS];
+
+  /* System calls are the commonest by far. These spare most of them the two maps above. */
+  EmbColumn32 call_sets; /* by task */
+  guint32 call_names[N_COMMON_CALLS];
   EmbMap series_numbers;
   EmbMap name_numbers;
   EmbColumn64 n_losses; /* by CPU */
@@ -82,6 +87,7 @@ emb_slicer_free (EmbSlicer *self)
     }
   emb_map_clear (&self->series_numbers);
   emb_map_clear (&self->name_numbers);
+  emb_column_clear (&self->call_sets);
   emb_column_clear (&self->states);
   emb_column_clear (&self->readers);
   emb_column_clear (&self->n_losses);
@@ -139,8 +145,8 @@ word_number (EmbSlicer *self, const EmbCue *cue, char operation)
     }
 }
 
-static guint32
-get_name (EmbSlicer *self, const EmbCue *cue)
+static G_NO_INLINE guint32
+find_name (EmbSlicer *self, const EmbCue *cue)
 {
   EmbPool *pool = self->builder->model->pool;
   EmbMap *known = &self->numbered_names[cue->kind];
@@ -164,6 +170,16 @@ get_name (EmbSlicer *self, const EmbCue *cue)
       emb_map_set (known, key, number);
     }
   return number - 1;
+}
+
+static inline guint32
+get_name (EmbSlicer *self, const EmbCue *cue)
+{
+  if (cue->kind != EMB_SLICE_SYSTEM_CALL || !cue->name.failed || cue->number >= N_COMMON_CALLS)
+    return find_name (self, cue);
+  if (self->call_names[cue->number] == 0)
+    self->call_names[cue->number] = find_name (self, cue) + 1;
+  return self->call_names[cue->number] - 1;
 }
 
 static guint32
@@ -264,7 +280,7 @@ count_losses (const EmbSlicer *self, guint16 cpu)
   return cpu == EMB_NO_CPU ? self->n_all_losses : cpu < self->n_losses.len ? self->n_losses.at[cpu] : 0;
 }
 
-static void
+static inline void
 cut_if_lost (EmbSlicer *self, gsize index)
 {
   const State *state = &self->states.at[index];
@@ -289,8 +305,8 @@ intern_device (EmbPool *pool, guint64 device)
 }
 
 /* Returns the set's index plus one, or 0 if the cue belongs to no CPU that there can be. */
-static guint32
-get_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+static G_NO_INLINE guint32
+find_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
 {
   EmbPool *pool = self->builder->model->pool;
   EmbSliceSet set = { cue->kind, -1, .pid = EMB_NO_ID };
@@ -330,6 +346,21 @@ get_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
   return number;
 }
 
+static inline guint32
+get_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+{
+  guint32 task = event->row.task, number;
+
+  if (cue->kind != EMB_SLICE_SYSTEM_CALL || event->tid <= 0)
+    return find_set (self, event, cue);
+  if (G_UNLIKELY (task >= self->call_sets.len))
+    emb_column_pad (&self->call_sets, (gsize) task + 1);
+  number = self->call_sets.at[task];
+  if (G_UNLIKELY (number == 0 || self->slices->sets.at[number - 1].task != task))
+    number = self->call_sets.at[task] = find_set (self, event, cue);
+  return number;
+}
+
 /* Interrupts, idle states and system calls: one at a time on its level. */
 static void
 take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
@@ -359,7 +390,7 @@ take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *ev
     open_level (state, cue->level, event, name, way);
 }
 
-static void
+static G_NO_INLINE void
 take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   State *state = &self->states.at[index];
@@ -380,7 +411,7 @@ take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *ev
     }
 }
 
-static void
+static G_NO_INLINE void
 take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   State *state = &self->states.at[index];
@@ -437,7 +468,7 @@ place_call (State *state, Opening *opening, const EmbCue *cue, guint64 time_ns)
 
 /* A call lasts as long as the kernel says. Returns how far the thread has
  * got, which is what places the calls of a text without times. */
-static guint64
+static G_NO_INLINE guint64
 take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
 {
   const EmbModel *model = self->builder->model;
@@ -504,7 +535,7 @@ take_slice (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
   state->n_losses = count_losses (self, state->cpu);
 }
 
-static void
+static G_NO_INLINE void
 take_value (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
 {
   EmbSeries series = { EMB_SERIES_FREQUENCY, (gint32) cue->owner };

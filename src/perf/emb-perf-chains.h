@@ -35,7 +35,7 @@ typedef EMB_COLUMN (EmbPerfStep) EmbPerfSteps;
 
 /* A chain's innermost step, and beside it, to share its cache miss, what the replay last made of the chain.
  */
-typedef struct __attribute__ ((packed, aligned (4)))
+typedef struct __attribute__ ((packed))
 {
   guint32 version; /* of the process; 0 for none */
   guint32 stack;
