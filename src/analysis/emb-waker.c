@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "analysis/emb-matching.h"
 #include "base/emb-map.h"
 #include "base/emb-text.h"
 
@@ -266,8 +267,8 @@ emb_paths_tell_apart (const EmbModel *model, guint32 *paths, guint n_paths)
 const char *
 emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function)
 {
-  static const char *const clones[] = { ".constprop.", ".isra.", ".part.", ".lto_priv." };
   const char *name = function->short_label;
+  g_autofree char *original = NULL;
 
   if (function->name == NULL || emb_binary_is_kernel (&model->binaries.at[function->binary]))
     return name;
@@ -278,14 +279,8 @@ emb_function_get_plain_name (const EmbModel *model, const EmbFunction *function)
     name += strlen ("libc_");
   if (name[0] == '\0')
     return function->short_label;
-  for (guint i = 0; i < G_N_ELEMENTS (clones); i++)
-    if (strstr (name, clones[i]) != NULL)
-      {
-        g_autofree char *original = g_strndup (name, strstr (name, clones[i]) - name);
-
-        name = g_intern_string (original);
-      }
-  return name;
+  original = emb_name_without_clone_suffix (name);
+  return g_str_equal (original, name) ? name : g_intern_string (original);
 }
 
 static const char *

@@ -88,8 +88,8 @@ describe_collapse (const char *binary)
   return g_strdup_printf (_ ("Co_llapse %s"), name->str);
 }
 
-void
-emb_function_menu_append (GMenu *menu, EmbDocument *document, guint32 function)
+static void
+append_items (GMenu *menu, EmbDocument *document, guint32 function)
 {
   static const char *const labels[EMB_N_FILTER_KINDS] = {
     [EMB_FILTER_FOCUS] = N_ ("_Focus on This Function"),
@@ -147,7 +147,7 @@ emb_function_menu_popup (GtkWidget *widget, EmbDocument *document, guint32 funct
 
   if (!is_function (document, function))
     return;
-  emb_function_menu_append (menu, document, function);
+  append_items (menu, document, function);
   popover = gtk_popover_menu_new_from_model (G_MENU_MODEL (menu));
   gtk_widget_translate_coordinates (widget, box, x, y, &x, &y);
   g_object_set (popover, "has-arrow", FALSE, "halign", GTK_ALIGN_START, "pointing-to",
@@ -194,7 +194,7 @@ on_row_activated (EmbTableView *table, guint row, const Binding *binding)
 static void
 on_row_menu (EmbTableView *table, guint row, GMenu *menu, const Binding *binding)
 {
-  emb_function_menu_append (menu, binding->document, get_row_function (table, row, binding));
+  append_items (menu, binding->document, get_row_function (table, row, binding));
 }
 
 static void

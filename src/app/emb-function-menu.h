@@ -12,8 +12,6 @@ void emb_function_actions_install (GtkWidget *widget, EmbDocument *document);
 /* Whether the recording has addresses, and so a Source view. */
 gboolean emb_function_source_applies (EmbDocument *document);
 
-void emb_function_menu_append (GMenu *menu, EmbDocument *document, guint32 function);
-
 /* Opens the menu at a point of @widget. */
 void emb_function_menu_popup (GtkWidget *widget, EmbDocument *document, guint32 function, double x, double y);
 

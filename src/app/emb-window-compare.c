@@ -33,8 +33,8 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   emb_window_update (self);
 }
 
-void
-emb_window_compare (EmbWindow *self, const char *path)
+static void
+load_baseline (EmbWindow *self, const char *path)
 {
   g_autoptr (EmbSession) session = emb_window_new_session (self, path);
 
@@ -47,7 +47,7 @@ emb_window_compare (EmbWindow *self, const char *path)
 static void
 choose_baseline (GtkWidget *widget, const char *action, GVariant *unused)
 {
-  emb_window_choose_file (EMB_WINDOW (widget), _ ("Compare with an Earlier Recording"), emb_window_compare);
+  emb_window_choose_file (EMB_WINDOW (widget), _ ("Compare with an Earlier Recording"), load_baseline);
 }
 
 void

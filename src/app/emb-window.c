@@ -414,8 +414,9 @@ emb_window_open (EmbWindow *self, const char *path)
                    emb_session_get_paths (session)[1] != NULL ? EMB_ORIGIN_PAIR : EMB_ORIGIN_FILE);
 }
 
-void
-emb_window_add (EmbWindow *self, const char *path)
+/* Puts another recording on the time axis of the one that is open. */
+static void
+add_path (EmbWindow *self, const char *path)
 {
   const char *const *paths = emb_session_get_paths (self->shown.session);
   EmbSession *session;
@@ -464,7 +465,7 @@ static void
 choose_file (GtkWidget *widget, const char *action, GVariant *unused)
 {
   if (g_str_equal (action, "win.add"))
-    emb_window_choose_file (EMB_WINDOW (widget), _ ("Add a Recording of the Same Time"), emb_window_add);
+    emb_window_choose_file (EMB_WINDOW (widget), _ ("Add a Recording of the Same Time"), add_path);
   else
     emb_window_choose_file (EMB_WINDOW (widget), _ ("Open a Recording"), emb_window_open);
 }

@@ -19,10 +19,5 @@ void emb_window_open (EmbWindow *self, const char *path);
 /* The same, but says so if @file is not on this machine. */
 void emb_window_open_file (EmbWindow *self, GFile *file);
 
-/* These two are for a recording that is open: one puts another on its time axis, and one makes another its
- * baseline. */
-void emb_window_add (EmbWindow *self, const char *path);
-void emb_window_compare (EmbWindow *self, const char *path);
-
 /* NULL unless a recording is open. */
 EmbDocument *emb_window_get_document (EmbWindow *self);
