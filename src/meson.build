@@ -96,6 +96,7 @@ core_library = static_library(
     'ftrace/emb-trace-batch.c',
     'ftrace/emb-trace-clock.c',
     'ftrace/emb-trace-container.c',
+    'ftrace/emb-trace-courier.c',
     'ftrace/emb-trace-format.c',
     'ftrace/emb-trace-meta.c',
     'ftrace/emb-trace-options.c',

@@ -50,7 +50,7 @@ typedef struct
 } EmbPerf;
 
 /* The part of the progress bar that decoding takes; replaying takes the rest. */
-#define EMB_PERF_DECODE_SHARE 0.55
+#define EMB_PERF_DECODE_SHARE 0.45
 
 /* Reads records to the end of @reader, stepping over damage. */
 gboolean emb_perf_read_records (EmbPerf *self, EmbReader *reader, GError **error);
