@@ -13,7 +13,8 @@ typedef struct
   gboolean stands_on_bottom;
   gboolean has_pointer;
   double pointer_x, pointer_y;
-  int line_height; /* 0 until measured */
+  int line_height;   /* 0 until measured */
+  GHashTable *lines; /* for the pen */
 } EmbCanvasPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (EmbCanvas, emb_canvas, EMB_TYPE_SCROLLABLE)
@@ -142,7 +143,8 @@ static void
 repaint (EmbCanvas *self, int width, int height)
 {
   g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), NULL);
-  EmbPen pen = { cairo_create (PRIVATE (self)->surface), layout, emb_canvas_get_theme () };
+  EmbPen pen = { cairo_create (PRIVATE (self)->surface), layout, emb_canvas_get_theme (),
+                 PRIVATE (self)->lines };
 
   cairo_rectangle (pen.cr, 0, 0, width, height);
   cairo_clip (pen.cr);
@@ -238,10 +240,17 @@ emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 }
 
 static void
+forget_font (GtkWidget *widget)
+{
+  PRIVATE (widget)->line_height = 0;
+  g_hash_table_remove_all (PRIVATE (widget)->lines);
+}
+
+static void
 emb_canvas_system_setting_changed (GtkWidget *widget, GtkSystemSetting setting)
 {
   GTK_WIDGET_CLASS (emb_canvas_parent_class)->system_setting_changed (widget, setting);
-  PRIVATE (widget)->line_height = 0;
+  forget_font (widget);
   emb_canvas_invalidate (EMB_CANVAS (widget));
 }
 
@@ -249,7 +258,7 @@ static void
 emb_canvas_map (GtkWidget *widget)
 {
   GTK_WIDGET_CLASS (emb_canvas_parent_class)->map (widget);
-  PRIVATE (widget)->line_height = 0;
+  forget_font (widget);
 }
 
 static void
@@ -265,11 +274,19 @@ emb_canvas_dispose (GObject *object)
 }
 
 static void
+emb_canvas_finalize (GObject *object)
+{
+  g_hash_table_unref (PRIVATE (object)->lines);
+  G_OBJECT_CLASS (emb_canvas_parent_class)->finalize (object);
+}
+
+static void
 emb_canvas_class_init (EmbCanvasClass *class)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (class);
 
   G_OBJECT_CLASS (class)->dispose = emb_canvas_dispose;
+  G_OBJECT_CLASS (class)->finalize = emb_canvas_finalize;
   EMB_SCROLLABLE_CLASS (class)->scrolled = scrolled;
   widget_class->size_allocate = emb_canvas_size_allocate;
   widget_class->snapshot = emb_canvas_snapshot;
@@ -285,6 +302,7 @@ emb_canvas_init (EmbCanvas *self)
   GtkEventController *motion = gtk_event_controller_motion_new ();
   GtkEventController *keys = gtk_event_controller_key_new ();
 
+  PRIVATE (self)->lines = emb_lines_new ();
   g_object_set (self, "focusable", TRUE, "has-tooltip", TRUE, "overflow", GTK_OVERFLOW_HIDDEN, NULL);
   gtk_widget_add_css_class (widget, "canvas");
   g_signal_connect_swapped (motion, "motion", G_CALLBACK (on_motion), self);

@@ -6,6 +6,7 @@
 
 /* More than fits on any screen. Laying out a whole template name would cost for nothing. */
 #define MAX_LABEL_SIZE 600
+#define MAX_LINES 1024
 
 /* Light, then dark. */
 static const guint32 inks[EMB_N_INKS][2] = {
@@ -120,40 +121,111 @@ emb_pen_fill (const EmbPen *self, EmbColor color, double x, double y, double wid
   cairo_fill (self->cr);
 }
 
-static void
-lay_out (const EmbPen *self, const char *text, int width)
+GHashTable *
+emb_lines_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
+}
+
+static PangoLayout *
+lay_out (PangoLayout *layout, const char *text, int width)
 {
   const char *end = text + strnlen (text, MAX_LABEL_SIZE);
 
   if (*end != '\0')
     end = g_utf8_find_prev_char (text, end);
-  pango_layout_set_single_paragraph_mode (self->layout, TRUE);
-  pango_layout_set_auto_dir (self->layout, FALSE);
-  pango_layout_set_ellipsize (self->layout, PANGO_ELLIPSIZE_END);
-  pango_layout_set_width (self->layout, width);
-  pango_layout_set_text (self->layout, text, (int) (end - text));
+  pango_layout_set_single_paragraph_mode (layout, TRUE);
+  pango_layout_set_auto_dir (layout, FALSE);
+  pango_layout_set_ellipsize (layout, PANGO_ELLIPSIZE_END);
+  pango_layout_set_width (layout, width);
+  pango_layout_set_text (layout, text, (int) (end - text));
+  return layout;
 }
 
-int
+/* The text at its full width. */
+static PangoLayout *
+dup_line (const EmbPen *self, const char *text)
+{
+  PangoLayout *line;
+
+  if (self->lines == NULL || pango_layout_get_attributes (self->layout) != NULL)
+    return lay_out (pango_layout_copy (self->layout), text, -1);
+  line = g_hash_table_lookup (self->lines, text);
+  if (line == NULL)
+    {
+      if (g_hash_table_size (self->lines) >= MAX_LINES)
+        g_hash_table_remove_all (self->lines);
+      line = lay_out (pango_layout_copy (self->layout), text, -1);
+      g_hash_table_insert (self->lines, g_strdup (text), line);
+    }
+  return g_object_ref (line);
+}
+
+static int
+get_width (PangoLayout *line)
+{
+  int width;
+
+  pango_layout_get_size (line, &width, NULL);
+  return width;
+}
+
+static void
+show_line (const EmbPen *self, PangoLayout *line, double x, double top)
+{
+  cairo_move_to (self->cr, x, top);
+  pango_cairo_show_layout (self->cr, line);
+}
+
+/* Pango would shape the text again for each width. In one run from left to right it is enough to leave glyphs
+ * out. */
+static void
+show_shortened (const EmbPen *self, PangoLayout *line, double x, double top, int width)
+{
+  const GSList *runs = pango_layout_get_line_readonly (line, 0)->runs;
+  const PangoGlyphItem *run = runs->data;
+  g_autoptr (PangoLayout) ellipsis = NULL;
+  PangoGlyphString start = *run->glyphs;
+
+  if (runs->next != NULL || run->item->analysis.level != 0)
+    {
+      show_line (self, lay_out (self->layout, pango_layout_get_text (line), width), x, top);
+      return;
+    }
+  ellipsis = dup_line (self, "…");
+  width -= get_width (ellipsis);
+  start.num_glyphs = 0;
+  for (int i = 0; i < run->glyphs->num_glyphs && width >= 0; width -= start.glyphs[i++].geometry.width)
+    if (start.glyphs[i].attr.is_cluster_start)
+      start.num_glyphs = i;
+  cairo_move_to (self->cr, x, top + pango_units_to_double (pango_layout_get_baseline (line)));
+  pango_cairo_show_glyph_string (self->cr, run->item->analysis.font, &start);
+  show_line (self, ellipsis, x + pango_units_to_double (pango_glyph_string_get_width (&start)), top);
+}
+
+void
 emb_pen_write (const EmbPen *self, EmbColor color, const char *text, double x, double middle, double width)
 {
-  int text_width, text_height;
+  g_autoptr (PangoLayout) line = dup_line (self, text);
+  int room = pango_units_from_double (MAX (width, 1)), height;
+  double top;
 
-  lay_out (self, text, pango_units_from_double (MAX (width, 1)));
-  pango_layout_get_pixel_size (self->layout, &text_width, &text_height);
+  pango_layout_get_pixel_size (line, NULL, &height);
+  top = floor (middle - height / 2.0);
   emb_pen_set_color (self, color);
-  cairo_move_to (self->cr, round (x), floor (middle - text_height / 2.0));
-  pango_cairo_show_layout (self->cr, self->layout);
+  if (get_width (line) <= room)
+    show_line (self, line, round (x), top);
+  else
+    show_shortened (self, line, round (x), top, room);
   cairo_new_path (self->cr);
-  return text_width;
 }
 
 int
 emb_pen_measure (const EmbPen *self, const char *text)
 {
+  g_autoptr (PangoLayout) line = dup_line (self, text);
   int width;
 
-  lay_out (self, text, -1);
-  pango_layout_get_pixel_size (self->layout, &width, NULL);
+  pango_layout_get_pixel_size (line, &width, NULL);
   return width;
 }

@@ -50,7 +50,11 @@ typedef struct
   cairo_t *cr;
   PangoLayout *layout;
   EmbTheme theme;
+  GHashTable *lines; /* from emb_lines_new(); may be NULL */
 } EmbPen;
+
+/* Keeps texts as they were shaped, from one picture to the next. It holds for one font. */
+GHashTable *emb_lines_new (void);
 
 EmbColor emb_theme_get_color (EmbTheme theme, EmbInk ink);
 EmbColor emb_theme_get_task_color (EmbTheme theme, const EmbTask *task);
@@ -79,7 +83,7 @@ emb_pen_get (const EmbPen *self, EmbInk ink)
 void emb_pen_set_color (const EmbPen *self, EmbColor color);
 void emb_pen_fill (const EmbPen *self, EmbColor color, double x, double y, double width, double height);
 
-/* Writes one line, centred on @middle and shortened to @width. Returns how wide it came out. */
-int emb_pen_write (const EmbPen *self, EmbColor color, const char *text, double x, double middle,
-                   double width);
+/* Writes one line, centred on @middle and shortened to @width. */
+void emb_pen_write (const EmbPen *self, EmbColor color, const char *text, double x, double middle,
+                    double width);
 int emb_pen_measure (const EmbPen *self, const char *text);
