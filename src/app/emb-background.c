@@ -2,7 +2,7 @@
 
 #include <sys/resource.h>
 
-#define NICENESS 10
+#define NICENESS 5 /* much more, and a busy program that is being recorded would starve its own picture */
 
 typedef struct
 {
