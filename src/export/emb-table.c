@@ -7,7 +7,7 @@
 
 /* Aligned text takes its widths from this many rows, and lets longer cells stick out. */
 #define N_MEASURED_ROWS 500
-#define MAX_WIDTH 48
+#define MAX_WIDTH 100
 
 struct EmbTable
 {
