@@ -14,8 +14,9 @@ emb_binary_uses (const EmbModel *model)
   gsize n_kept = 0, n_counted = 0;
   gboolean has_profile = FALSE, has_log = FALSE;
 
-  for (const EmbEventType *type = model->types.at; type < model->types.at + model->types.len; type++)
+  for (gsize i = 0; i < model->types.len; i++)
     {
+      const EmbEventType *type = &model->types.at[i];
       has_profile |= type->is_sampled && type->n_rows > 0;
       has_log |= !type->is_sampled && type->n_rows > 0;
     }
