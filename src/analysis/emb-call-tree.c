@@ -131,14 +131,14 @@ name (const Branches *self, const Branch *branch, guint32 path, EmbCallNode *nod
 }
 
 static void
-visit (const Branches *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+add_nodes (const Branches *self, EmbCallTree *tree, GCancellable *cancellable)
 {
   g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1); /* by depth */
   g_autofree guint32 *numbers = g_new0 (guint32, self->max_depth + 1);
   guint32 n = self->branches.len - 1, number = 1;
 
   measure (self, 0, n, 0, &nodes[0]);
-  visitor (&nodes[0], data);
+  emb_column_append (&tree->nodes, nodes[0]);
   for (guint32 i = 0; i < n && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); i++)
     {
       const Branch *branch = &self->branches.at[i];
@@ -156,15 +156,9 @@ visit (const Branches *self, EmbCallVisitor visitor, gpointer data, GCancellable
         {
           numbers[depth] = number++;
           nodes[depth].parent = numbers[depth - 1];
-          visitor (&nodes[depth], data);
+          emb_column_append (&tree->nodes, nodes[depth]);
         }
     }
-}
-
-static void
-add_node (const EmbCallNode *node, gpointer tree)
-{
-  emb_column_append (&((EmbCallTree *) tree)->nodes, *node);
 }
 
 static EmbCallTree *
@@ -177,7 +171,7 @@ make_tree (const Branches *branches, GCancellable *cancellable)
   self->is_inverted = branches->paths.is_inverted;
   emb_column_untyped_grow (&self->nodes.untyped, emb_column_last (&branches->first_nodes),
                            sizeof (EmbCallNode));
-  visit (branches, add_node, self, cancellable);
+  add_nodes (branches, self, cancellable);
   return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
 }
 
@@ -195,7 +189,7 @@ branches_new_for_tally (EmbModel *model, const EmbTally *tally, const EmbStackFi
                         gboolean is_inverted)
 {
   g_autofree EmbCallLeaf *leaves = g_new (EmbCallLeaf, tally->len);
-  g_autofree EmbWeight *weights = g_new (EmbWeight, tally->len);
+  g_autofree EmbWeight *weights = g_new0 (EmbWeight, tally->len);
   g_auto (EmbCallOrder) order = { 0 };
 
   for (gsize i = 0; i < tally->len; i++)
@@ -205,15 +199,6 @@ branches_new_for_tally (EmbModel *model, const EmbTally *tally, const EmbStackFi
     }
   order = emb_call_order_new (model, leaves, tally->len, filters, is_inverted ? EMB_CALLS_INVERTED : 0);
   return branches_new (model, &order, weights);
-}
-
-void
-emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
-                     EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
-{
-  g_auto (Branches) branches = branches_new_for_tally ((EmbModel *) model, tally, filters, FALSE);
-
-  visit (&branches, visitor, data, cancellable);
 }
 
 EmbCallTree *

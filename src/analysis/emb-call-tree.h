@@ -37,12 +37,6 @@ EmbCallTree *emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally,
 EmbCallTree *emb_call_tree_new_for_order (EmbModel *model, const EmbCallOrder *order,
                                           const EmbWeight *weights, GCancellable *cancellable);
 
-typedef void (*EmbCallVisitor) (const EmbCallNode *node, gpointer data);
-
-/* Goes through the nodes of the top-down tree in order, without keeping them. */
-void emb_call_tree_visit (const EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
-                          EmbCallVisitor visitor, gpointer data, GCancellable *cancellable);
-
 EmbCallTree *emb_call_tree_ref (EmbCallTree *self);
 void emb_call_tree_unref (EmbCallTree *self);
 
