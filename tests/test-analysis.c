@@ -16,12 +16,12 @@ assert_tree (const EmbCallTree *tree, const char *expected)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
-  for (gsize i = 1; i < tree->nodes.len; i++)
+  for (gsize i = 1; i < tree->n_nodes; i++)
     {
-      const EmbCallNode *node = &tree->nodes.at[i];
+      EmbCallNode node = emb_call_tree_get (tree, i);
 
-      g_string_append_printf (text, "%u:%s@%u+%u ", node->depth, node->label, (guint) node->offset,
-                              (guint) node->total.period);
+      g_string_append_printf (text, "%u:%s@%u+%u ", node.depth, node.label, (guint) node.offset,
+                              (guint) node.total.period);
     }
   g_assert_cmpstr (g_strchomp (text->str), ==, expected);
 }
@@ -56,12 +56,14 @@ test_trees (void)
 static guint32
 find_child (const EmbCallTree *tree, guint32 parent, const char *label, guint32 function)
 {
-  const EmbCallNode *nodes = tree->nodes.at;
-  guint32 child = parent + 1;
+  for (guint32 i = parent + 1; i < emb_call_tree_measure (tree, parent).end;)
+    {
+      EmbCallNode child = emb_call_tree_get (tree, i);
 
-  for (; child < nodes[parent].end; child = nodes[child].end)
-    if (nodes[child].function == function && g_str_equal (nodes[child].label, label))
-      return child;
+      if (child.function == function && g_str_equal (child.label, label))
+        return i;
+      i = child.end;
+    }
   g_assert_not_reached ();
 }
 
@@ -94,10 +96,20 @@ follow_entry (const EmbCallTree *tree, const EmbPath *paths, EmbTallyEntry entry
 }
 
 static void
+assert_walked_node (const EmbCallNode *node, gpointer tree)
+{
+  EmbCallNode asked = emb_call_tree_get (tree, node->number);
+
+  g_assert_true (node->label == asked.label && node->function == asked.function);
+  g_assert_true (node->parent == asked.parent && node->end == asked.end && node->depth == asked.depth);
+  g_assert_true (node->total.period == asked.total.period && node->self.period == asked.self.period);
+}
+
+static void
 assert_tree_of_tally (const EmbCallTree *tree, const EmbTally *tally, const EmbStackFilters *filters)
 {
   g_auto (EmbFilteredPaths) filtered = emb_filter_paths (tree->model, filters);
-  guint32 n_nodes = tree->nodes.len;
+  guint32 n_nodes = tree->n_nodes;
   g_autofree EmbWeight *totals = g_new0 (EmbWeight, n_nodes);
   g_autofree guint64 *own = g_new0 (guint64, n_nodes);
 
@@ -108,9 +120,10 @@ assert_tree_of_tally (const EmbCallTree *tree, const EmbTally *tally, const EmbS
       entry.path = emb_filtered_paths_get (&filtered, entry.path);
       own[follow_entry (tree, filtered.paths.at, entry, totals)] += entry.weight.period;
     }
+  emb_call_tree_walk (tree, assert_walked_node, (gpointer) tree, NULL);
   for (guint32 i = 0; i < n_nodes; i++)
     {
-      EmbCallNode node = tree->nodes.at[i];
+      EmbCallNode node = emb_call_tree_get (tree, i);
       guint64 offset = node.offset;
       const char *label = "";
 
@@ -119,7 +132,7 @@ assert_tree_of_tally (const EmbCallTree *tree, const EmbTally *tally, const EmbS
       g_assert_true (i == 0 || node.total.n_samples > 0);
       for (guint32 j = i + 1; j < node.end;)
         {
-          EmbCallNode child = tree->nodes.at[j];
+          EmbCallNode child = emb_call_tree_get (tree, j);
 
           g_assert_cmpuint (child.parent, ==, i);
           g_assert_cmpuint (child.depth, ==, node.depth + 1);
@@ -181,7 +194,7 @@ test_recursion_counts_once (void)
 {
   g_autoptr (EmbModel) model = load_text (stacks);
   g_autoptr (EmbAnswer) answer = ask (model, FALSE);
-  guint32 parse = answer->tree->nodes.at[5].function;
+  guint32 parse = emb_call_tree_get (answer->tree, 5).function;
   g_auto (EmbCosts) callers = emb_costs_of_callers (answer->tree, parse);
   g_auto (EmbCosts) callees = emb_costs_of_callees (answer->tree, parse);
 
@@ -202,7 +215,10 @@ test_search (void)
       EmbMatches matches = emb_call_tree_search (trees[i], "PARS");
 
       g_assert_cmpuint (matches.total.period, ==, 60);
-      g_free (matches.is_match);
+      for (guint32 node = 0; node < trees[i]->n_nodes; node++)
+        g_assert_cmpint (emb_matches_have (&matches, trees[i], node), ==,
+                         g_strcmp0 (emb_call_tree_get (trees[i], node).label, "parse") == 0);
+      emb_matches_clear (&matches);
     }
 }
 

@@ -93,8 +93,8 @@ dup_rows (EmbWindow *window)
 static guint32
 find_flame (const EmbFlames *flames, const char *name)
 {
-  for (guint32 i = 0; i < flames->tree->nodes.len; i++)
-    if (g_strcmp0 (flames->tree->nodes.at[i].label, name) == 0)
+  for (guint32 i = 0; i < flames->tree->n_nodes; i++)
+    if (g_strcmp0 (emb_call_tree_get (flames->tree, i).label, name) == 0)
       return i;
   g_assert_not_reached ();
 }
@@ -318,16 +318,16 @@ test_stream_keeps_the_view (void)
   table = find_widget (window, EMB_TYPE_TABLE_VIEW);
   tree = emb_table_view_get_sheet (table)->data;
   selected = emb_table_view_get_selected (table) + 1;
-  g_assert_cmpuint (tree->nodes.at[selected].depth, ==, 2);
-  name = tree->nodes.at[selected].label;
+  g_assert_cmpuint (emb_call_tree_get (tree, selected).depth, ==, 2);
+  name = emb_call_tree_get (tree, selected).label;
 
   send_samples (fds[1], recording, offset, G_MAXUINT);
   close (fds[1]);
   wait_until (find_label (window, "*248 samples*") != NULL);
   g_assert_cmpstr (get_view (window), ==, "call-tree");
   tree = emb_table_view_get_sheet (table)->data;
-  g_assert_cmpuint (tree->nodes.at[0].total.n_samples, ==, 248);
-  g_assert_cmpstr (tree->nodes.at[emb_table_view_get_selected (table) + 1].label, ==, name);
+  g_assert_cmpuint (tree->total.n_samples, ==, 248);
+  g_assert_cmpstr (emb_call_tree_get (tree, emb_table_view_get_selected (table) + 1).label, ==, name);
   close (fds[0]);
   driver_close (window);
 }

@@ -30,7 +30,7 @@ get_zoom (EmbWindow *window)
   EmbFlames flames =
       (driver_settle (window), emb_flame_graph_get_flames (find_widget (window, EMB_TYPE_FLAME_GRAPH)));
 
-  return flames.tree->nodes.at[flames.zoom].label;
+  return emb_call_tree_get (flames.tree, flames.zoom).label;
 }
 
 /* Points at the widest flame with that name. */
@@ -41,9 +41,9 @@ point_at_flame (EmbWindow *window, const char *name)
   EmbFlames flames = emb_flame_graph_get_flames (graph);
   cairo_rectangle_t widest = { 0 }, box;
 
-  for (guint32 i = 0; i < flames.tree->nodes.len; i++)
-    if (g_strcmp0 (flames.tree->nodes.at[i].label, name) == 0 && emb_flames_get_box (&flames, i, &box)
-        && box.width > widest.width)
+  for (guint32 i = 0; i < flames.tree->n_nodes; i++)
+    if (g_strcmp0 (emb_call_tree_get (flames.tree, i).label, name) == 0
+        && emb_flames_get_box (&flames, i, &box) && box.width > widest.width)
       widest = box;
   g_assert_cmpfloat (widest.width, >, 4);
   driver_point (graph, widest.x + widest.width / 2, widest.y + widest.height / 2);

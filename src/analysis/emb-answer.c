@@ -184,7 +184,7 @@ emb_answer_new (const EmbQuestion *question, const EmbAnswer *previous, GCancell
   emb_parallel_for (N_STEPS, take_step, &(Work){ self, previous, cancellable });
 
   if (self->tree != NULL)
-    self->total = self->tree->nodes.at[0].total;
+    self->total = self->tree->total;
   for (gsize i = 0; i < self->types.len && self->tree == NULL; i++)
     emb_weight_add (&self->total, self->types.at[i].weight);
   return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);

@@ -190,7 +190,10 @@ emb_call_index_dup_tree (EmbCallIndex *self, const EmbSelection *selection, gboo
                          GCancellable *cancellable)
 {
   const EmbCallOrder *order = get_order (self, is_inverted);
-  g_autofree EmbWeight *weights = weigh_leaves (self, selection);
+  g_autofree EmbWeight *weights = NULL;
 
-  return emb_call_tree_new_for_order (self->model, order, weights, cancellable);
+  if (g_cancellable_is_cancelled (cancellable))
+    return NULL;
+  weights = weigh_leaves (self, selection);
+  return emb_call_tree_new_for_order (self->model, order, weights);
 }

@@ -192,13 +192,18 @@ join_trees (Joining *self, GCancellable *cancellable)
   return emb_call_tree_new (self->joint, &tally, FALSE, cancellable);
 }
 
+static void
+list_node (const EmbCallNode *node, gpointer nodes)
+{
+  ((EmbCallNode *) nodes)[node->number] = *node;
+}
+
 /* Returns each node's own amounts. */
 static EmbAmounts *
-add_up_nodes (Joining *self)
+add_up_nodes (Joining *self, const EmbCallNode *nodes)
 {
   EmbComparison *result = self->result;
-  const EmbCallNode *nodes = result->tree->nodes.at;
-  gsize n_nodes = result->tree->nodes.len;
+  gsize n_nodes = result->tree->n_nodes;
   g_autofree guint32 *paths = g_new0 (guint32, n_nodes);
   EmbAmounts *own = g_new (EmbAmounts, n_nodes);
 
@@ -230,16 +235,16 @@ compare_changes (gconstpointer a, gconstpointer b, gpointer self)
 }
 
 static void
-add_changes (EmbComparison *self, const EmbAmounts *own)
+add_changes (EmbComparison *self, const EmbCallNode *nodes, const EmbAmounts *own)
 {
   gsize n_functions = self->matching.joint->names.functions.len;
   g_autofree EmbChange *changes = g_new0 (EmbChange, n_functions);
   g_autofree EmbAmounts *selves = g_new0 (EmbAmounts, n_functions);
   g_autofree guint32 *counted_until = g_new0 (guint32, n_functions);
 
-  for (guint32 i = 1; i < self->tree->nodes.len; i++)
+  for (guint32 i = 1; i < self->tree->n_nodes; i++)
     {
-      const EmbCallNode *node = &self->tree->nodes.at[i];
+      const EmbCallNode *node = &nodes[i];
 
       emb_amounts_add (&selves[node->function], &own[i]);
       for (EmbSide side = 0; side < EMB_N_SIDES && i >= counted_until[node->function]; side++)
@@ -264,9 +269,9 @@ add_changes (EmbComparison *self, const EmbAmounts *own)
 /* A function's samples may be spread over so many stacks that none is proof on its own. So a node also takes
  * its function's verdict, if it has moved the same way. */
 static void
-add_verdicts (EmbComparison *self, const EmbAmounts *own)
+add_verdicts (EmbComparison *self, const EmbCallNode *nodes, const EmbAmounts *own)
 {
-  gsize n_nodes = self->tree->nodes.len;
+  gsize n_nodes = self->tree->n_nodes;
   g_autofree double *deltas = g_new0 (double, self->matching.joint->names.functions.len);
   EmbNoise noise = self->noise;
 
@@ -279,7 +284,7 @@ add_verdicts (EmbComparison *self, const EmbAmounts *own)
     {
       double delta = get_delta (self, &own[i]);
 
-      if (delta * deltas[self->tree->nodes.at[i].function] > 0 || emb_noise_is_exceeded (&noise, &own[i]))
+      if (delta * deltas[nodes[i].function] > 0 || emb_noise_is_exceeded (&noise, &own[i]))
         self->verdicts[i] = delta < 0 ? EMB_VERDICT_BETTER : EMB_VERDICT_WORSE;
       else if (emb_noise_is_exceeded (&noise, &self->totals[i]))
         self->verdicts[i] =
@@ -310,9 +315,12 @@ compare_samples (EmbComparison *self, const EmbSelection *const selections[EMB_N
   self->tree = join_trees (&joining, cancellable);
   if (self->tree != NULL)
     {
-      own = add_up_nodes (&joining);
-      add_changes (self, own);
-      add_verdicts (self, own);
+      g_autofree EmbCallNode *nodes = g_new (EmbCallNode, self->tree->n_nodes);
+
+      emb_call_tree_walk (self->tree, list_node, nodes, NULL);
+      own = add_up_nodes (&joining, nodes);
+      add_changes (self, nodes, own);
+      add_verdicts (self, nodes, own);
     }
   emb_map_clear (&joining.children);
   emb_column_clear (&joining.of_paths);

@@ -47,16 +47,17 @@ run (EmbAnswer *answer, gconstpointer is_inverted, GCancellable *cancellable)
 static guint32
 get_function (const EmbSheet *sheet, guint32 row)
 {
-  return ((const EmbCallTree *) sheet->data)->nodes.at[row + 1].function;
+  return emb_call_tree_get (sheet->data, row + 1).function;
 }
 
 /* A binary without symbols gives a long ladder of the same placeholder. */
 static gboolean
 is_nameless_run (const EmbCallTree *tree, guint32 node, guint32 child)
 {
-  guint32 function = tree->nodes.at[node].function;
+  guint32 function = emb_call_tree_get (tree, node).function;
 
-  return tree->nodes.at[child].function == function && tree->model->names.functions.at[function].name == NULL;
+  return emb_call_tree_get (tree, child).function == function
+         && tree->model->names.functions.at[function].name == NULL;
 }
 
 static void
@@ -64,12 +65,12 @@ open_heaviest_stack (EmbCallTreeView *self, const EmbCallTree *tree)
 {
   guint32 node = emb_call_tree_find_heaviest_child (tree, 0), next;
 
-  for (; node != 0 && tree->nodes.at[node].depth < MAX_OPENED_DEPTH; node = next)
+  for (; node != 0 && emb_call_tree_get (tree, node).depth < MAX_OPENED_DEPTH; node = next)
     {
       next = emb_call_tree_find_heaviest_child (tree, node);
       if (next == node || is_nameless_run (tree, node, next)
-          || (double) tree->nodes.at[next].total.period
-                 < MIN_OPENED_SHARE * (double) tree->nodes.at[0].total.period)
+          || (double) emb_call_tree_get (tree, next).total.period
+                 < MIN_OPENED_SHARE * (double) tree->total.period)
         break;
       emb_table_view_set_open (self->table, node - 1, TRUE);
     }

@@ -145,7 +145,7 @@ take_flames (Job *job, EmbFlameGraph *graph)
   EmbComparison *comparison = emb_flame_graph_get_comparison (graph);
 
   job->flames = emb_flame_graph_get_flames (graph);
-  job->flames.is_match = NULL;
+  job->flames.matches = NULL;
   emb_call_tree_ref ((EmbCallTree *) job->flames.tree);
   job->comparison = comparison != NULL ? emb_comparison_ref (comparison) : NULL;
 }

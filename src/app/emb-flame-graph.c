@@ -32,7 +32,7 @@ static guint32
 get_function (EmbFlameGraph *self, guint32 node)
 {
   const EmbComparison *comparison = self->comparison;
-  guint32 function = self->tree->nodes.at[node].function;
+  guint32 function = emb_call_tree_get (self->tree, node).function;
 
   if (comparison == NULL)
     return function;
@@ -48,7 +48,7 @@ emb_flame_graph_get_flames (EmbFlameGraph *self)
   return (EmbFlames){
     .tree = self->tree,
     .zoom = self->zoom,
-    .is_match = self->matches.is_match,
+    .matches = self->matches.functions != NULL ? &self->matches : NULL,
     .width = gtk_widget_get_width (GTK_WIDGET (self)),
     .height = gtk_widget_get_height (GTK_WIDGET (self)),
     .row_height = emb_canvas_get_line_height (EMB_CANVAS (self)) + 3,
@@ -69,7 +69,7 @@ view_changed (EmbFlameGraph *self)
 static void
 update_matches (EmbFlameGraph *self)
 {
-  g_clear_pointer (&self->matches.is_match, g_free);
+  emb_matches_clear (&self->matches);
   if (self->tree != NULL && self->search != NULL && self->search[0] != '\0')
     self->matches = emb_call_tree_search (self->tree, self->search);
   view_changed (self);
@@ -139,19 +139,14 @@ paint (EmbCanvas *canvas, const EmbPen *pen)
 static void
 update_marks (EmbFlameGraph *self, const EmbFlames *flames, guint32 function)
 {
-  const EmbCallNode *nodes = flames->tree->nodes.at;
-  cairo_rectangle_t box;
+  EmbColumn32 wide = function != 0 ? emb_flames_list_wider (flames, 2) : (EmbColumn32){ 0 };
 
   self->marked_function = function;
   self->marks.len = 0;
-  for (guint32 i = self->zoom; function != 0 && i < nodes[self->zoom].end && self->marks.len < MAX_MARKS;)
-    {
-      gboolean is_visible = emb_flames_get_box (flames, i, &box) && box.width > 2;
-
-      if (is_visible && get_function (self, i) == function)
-        emb_column_append (&self->marks, i);
-      i = is_visible ? i + 1 : nodes[i].end;
-    }
+  for (gsize i = 0; i < wide.len && self->marks.len < MAX_MARKS; i++)
+    if (get_function (self, wide.at[i]) == function)
+      emb_column_append (&self->marks, wide.at[i]);
+  emb_column_clear (&wide);
 }
 
 static void
@@ -186,14 +181,14 @@ describe_cost (EmbFlameGraph *self, guint32 index, GString *text)
 {
   const EmbAnswer *answer = emb_canvas_get_answer (EMB_CANVAS (self));
   const EmbEventType *type = emb_answer_get_type (answer);
-  const EmbCallNode *node = &self->tree->nodes.at[index];
-  g_autofree char *total = emb_describe_share (type, node->total.period, answer->total.period);
-  g_autofree char *own = emb_describe_share (type, node->self.period, answer->total.period);
-  g_autofree char *rows = emb_describe_rows (type, node->total.n_samples);
+  EmbCallNode node = emb_call_tree_get (self->tree, index);
+  g_autofree char *total = emb_describe_share (type, node.total.period, answer->total.period);
+  g_autofree char *own = emb_describe_share (type, node.self.period, answer->total.period);
+  g_autofree char *rows = emb_describe_rows (type, node.total.n_samples);
 
   /* Translators: as in “Total 1.24 s (38.0%) in 1,240 samples”. */
   g_string_append_printf (text, _ ("Total %s in %s"), total, rows);
-  if (node->function != 0 && !self->tree->is_inverted)
+  if (node.function != 0 && !self->tree->is_inverted)
     g_string_append_printf (g_string_append_c (text, '\n'), _ ("Self %s"), own);
 }
 
@@ -201,12 +196,12 @@ static void
 describe_change (EmbFlameGraph *self, guint32 index, GString *text)
 {
   const EmbComparison *comparison = self->comparison;
-  const EmbCallNode *nodes = self->tree->nodes.at;
+  guint32 end = emb_call_tree_measure (self->tree, index).end;
   EmbAmounts amounts = comparison->totals[index];
   g_autofree char *total = emb_comparison_describe (comparison, &amounts);
   g_autofree char *own = NULL;
 
-  for (guint32 child = index + 1; child < nodes[index].end; child = nodes[child].end)
+  for (guint32 child = index + 1; child < end; child = emb_call_tree_measure (self->tree, child).end)
     for (EmbSide side = 0; side < EMB_N_SIDES; side++)
       amounts.of[side].period -= comparison->totals[child].of[side].period;
   own = emb_comparison_describe (comparison, &amounts);
@@ -220,21 +215,21 @@ static char *
 describe_node (EmbFlameGraph *self, guint32 index)
 {
   const EmbModel *model = self->tree->model;
-  const EmbCallNode *node = &self->tree->nodes.at[index];
-  const char *path = model->binaries.at[model->names.functions.at[node->function].binary].path;
+  EmbCallNode node = emb_call_tree_get (self->tree, index);
+  const char *path = model->binaries.at[model->names.functions.at[node.function].binary].path;
   g_autofree char *name =
-      emb_text_printable (node->function != 0 ? model->names.functions.at[node->function].short_label
-                          : index > 0         ? node->label
-                                              : _ ("All samples"));
+      emb_text_printable (node.function != 0 ? model->names.functions.at[node.function].short_label
+                          : index > 0        ? node.label
+                                             : _ ("All samples"));
   g_autofree char *binary = path != NULL ? emb_text_printable (emb_path_get_name (path)) : NULL;
   GString *text = g_string_new (name);
 
   (self->comparison != NULL ? describe_change : describe_cost) (self, index, g_string_append_c (text, '\n'));
   if (index > 0)
     g_string_append_printf (text, "\n%s",
-                            node->function == 0 ? _ ("Thread name")
-                            : binary != NULL    ? binary
-                                                : _ ("Unknown binary"));
+                            node.function == 0 ? _ ("Thread name")
+                            : binary != NULL   ? binary
+                                               : _ ("Unknown binary"));
   return g_string_free (text, FALSE);
 }
 
@@ -253,7 +248,7 @@ move_cursor (EmbFlameGraph *self, guint32 node)
   EmbDocument *document = emb_canvas_get_document (EMB_CANVAS (self));
   EmbFlames flames = emb_flame_graph_get_flames (self);
   g_autofree char *text = describe_node (self, node);
-  double distance = flames.tree->nodes.at[node].depth * flames.row_height;
+  double distance = emb_call_tree_get (flames.tree, node).depth * flames.row_height;
   double scroll = CLAMP (flames.scroll, distance + 3 * flames.row_height - flames.height,
                          MAX (distance - flames.row_height, 0));
 
@@ -328,24 +323,28 @@ show_menu_at_cursor (GtkWidget *widget, const char *action, GVariant *unused)
 static guint32
 find_child (EmbFlameGraph *self, guint32 parent)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
-
-  for (guint32 child = parent + 1; child < nodes[parent].end; child = nodes[child].end)
-    if (child <= self->zoom && self->zoom < nodes[child].end)
-      return child;
+  for (guint32 node = self->zoom, above; node > parent; node = above)
+    if ((above = emb_call_tree_measure (self->tree, node).parent) == parent)
+      return node;
   return emb_call_tree_find_heaviest_child (self->tree, parent);
 }
 
 /* The nearest node in the same row and within the zoom. @step is 1 or -1. */
 static guint32
-find_neighbour (EmbFlameGraph *self, guint32 node, int step)
+find_neighbour (EmbFlameGraph *self, const EmbCallNode *node, int step)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
+  guint32 end = emb_call_tree_measure (self->tree, self->zoom).end;
 
-  for (guint32 i = node + step; node > self->zoom && i > self->zoom && i < nodes[self->zoom].end; i += step)
-    if (nodes[i].depth == nodes[node].depth)
-      return i;
-  return node;
+  for (guint32 i = step > 0 ? node->end : node->number - 1;
+       node->number > self->zoom && i > self->zoom && i < end;)
+    {
+      EmbCallNode other = emb_call_tree_measure (self->tree, i);
+
+      if (other.depth == node->depth)
+        return i;
+      i = other.depth > node->depth ? other.parent : i + step;
+    }
+  return node->number;
 }
 
 static gboolean
@@ -353,21 +352,21 @@ key_pressed (EmbCanvas *canvas, guint keyval, GdkModifierType modifiers)
 {
   EmbFlameGraph *self = EMB_FLAME_GRAPH (canvas);
   const EmbCallTree *tree = self->tree;
-  const EmbCallNode *cursor = &tree->nodes.at[self->cursor];
+  EmbCallNode cursor = emb_call_tree_get (tree, self->cursor);
 
-  if (modifiers == GDK_CONTROL_MASK && keyval == GDK_KEY_c && cursor->label != NULL)
+  if (modifiers == GDK_CONTROL_MASK && keyval == GDK_KEY_c && cursor.label != NULL)
     {
-      gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (self)), cursor->label);
+      gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (self)), cursor.label);
       return TRUE;
     }
   if (modifiers != 0)
     return FALSE;
 
   if (keyval == GDK_KEY_Up || keyval == GDK_KEY_Down)
-    move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted ? cursor->parent
+    move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted ? cursor.parent
                                                                    : find_child (self, self->cursor));
   else if (keyval == GDK_KEY_Left || keyval == GDK_KEY_Right)
-    move_cursor (self, find_neighbour (self, self->cursor, keyval == GDK_KEY_Left ? -1 : 1));
+    move_cursor (self, find_neighbour (self, &cursor, keyval == GDK_KEY_Left ? -1 : 1));
   else if (keyval == GDK_KEY_Return || keyval == GDK_KEY_KP_Enter || keyval == GDK_KEY_space)
     zoom_to (self, self->cursor);
   else if (keyval == GDK_KEY_Escape)
@@ -390,7 +389,7 @@ gboolean
 emb_flame_graph_get_matched (EmbFlameGraph *self, EmbWeight *matched)
 {
   *matched = self->matches.total;
-  return self->matches.is_match != NULL;
+  return self->matches.functions != NULL;
 }
 
 static void
@@ -399,7 +398,7 @@ emb_flame_graph_finalize (GObject *object)
   EmbFlameGraph *self = EMB_FLAME_GRAPH (object);
 
   g_free (self->search);
-  g_free (self->matches.is_match);
+  emb_matches_clear (&self->matches);
   g_clear_pointer (&self->tree, emb_call_tree_unref);
   g_clear_pointer (&self->comparison, emb_comparison_unref);
   emb_column_clear (&self->marks);

@@ -88,8 +88,8 @@ toggle_at (gpointer owner, guint32 position)
   for (guint i = 0; row != EMB_NO_ROW && emb_sheet_has_children (sheet, row) && i < MAX_OPENED_AT_ONCE; i++)
     {
       set_branch (self, sheet, row, opens);
-      row = sheet->first_child.at[row];
-      if (!opens || sheet->next_sibling.at[row] != EMB_NO_ROW)
+      row = emb_sheet_get_first_child (sheet, row);
+      if (!opens || emb_sheet_get_next_sibling (sheet, row) != EMB_NO_ROW)
         break;
     }
   arrange (self);
@@ -311,8 +311,8 @@ open_all_below (EmbTableView *self, guint32 top)
   for (gsize i = 0; i < MIN (rows.len, MAX_OPENED_BELOW); i++)
     {
       set_branch (self, sheet, rows.at[i], TRUE);
-      for (guint32 row = sheet->first_child.at[rows.at[i]]; row != EMB_NO_ROW;
-           row = sheet->next_sibling.at[row])
+      for (guint32 row = emb_sheet_get_first_child (sheet, rows.at[i]); row != EMB_NO_ROW;
+           row = emb_sheet_get_next_sibling (sheet, row))
         if (emb_sheet_has_children (sheet, row))
           emb_column_append (&rows, row);
     }

@@ -43,8 +43,8 @@ print_functions (const EmbCallTree *tree, const EmbEventType *type, gsize n_rows
       const char *path = model->binaries.at[function->binary].path;
 
       emb_table_take_text (table, emb_describe_period (type, costs.at[i].self.period));
-      emb_table_take_text (table, emb_text_percent ((double) costs.at[i].self.period,
-                                                    (double) tree->nodes.at[0].total.period));
+      emb_table_take_text (table,
+                           emb_text_percent ((double) costs.at[i].self.period, (double) tree->total.period));
       emb_table_take_text (table, emb_text_exact (costs.at[i].self.n_samples));
       emb_table_add_text (table, path != NULL ? emb_path_get_name (path) : NULL);
       emb_table_add_text (table, function->short_label);
@@ -66,7 +66,7 @@ print_samples (EmbModel *model, guint64 start_ns, const char *stretch, gsize n_r
   type = &model->types.at[selection.type];
   tally = emb_tally (model, &selection, EMB_GROUP_BY_NOTHING, TRUE, NULL);
   tree = emb_call_tree_new (model, &tally, FALSE, NULL);
-  n_samples = emb_describe_rows (type, tree->nodes.at[0].total.n_samples);
+  n_samples = emb_describe_rows (type, tree->total.n_samples);
   name = emb_text_printable (type->name);
   printf ("%s: %s, %s\n\n", stretch, name, n_samples);
   print_functions (tree, type, n_rows);

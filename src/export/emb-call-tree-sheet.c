@@ -14,30 +14,33 @@ enum
   TREE_DEPTH,
 };
 
+/* A row is its node's number less one, which makes the root no row. */
+G_STATIC_ASSERT (EMB_NO_ROW == (guint32) -1);
+
 static void
 get_tree_cell (gpointer data, guint32 row, guint column, EmbCell *cell)
 {
   const EmbCallTree *tree = data;
   const EmbModel *model = tree->model;
-  const EmbCallNode *node = &tree->nodes.at[row + 1];
-  guint64 period = column >= TREE_SELF ? node->self.period : node->total.period;
+  EmbCallNode node = emb_call_tree_get (tree, row + 1);
+  guint64 period = column >= TREE_SELF ? node.self.period : node.total.period;
 
-  if (column == TREE_NAME && node->function != 0)
-    emb_cell_set_function (cell, model, node->function);
+  if (column == TREE_NAME && node.function != 0)
+    emb_cell_set_function (cell, model, node.function);
   else if (column == TREE_NAME)
-    emb_cell_set_text (cell, node->label);
+    emb_cell_set_text (cell, node.label);
   else if (column == TREE_TOTAL || column == TREE_SELF)
     emb_cell_set_cost (cell, period);
   else if (column == TREE_TOTAL_SHARE)
-    emb_cell_set_cost_share (cell, period, tree->nodes.at[0].total.period);
+    emb_cell_set_cost_share (cell, period, tree->total.period);
   else if (column == TREE_SAMPLES)
-    emb_cell_set_cost (cell, node->total.n_samples);
+    emb_cell_set_cost (cell, node.total.n_samples);
   else if (column == TREE_DEPTH)
-    emb_cell_set_uint (cell, node->depth - 1);
+    emb_cell_set_uint (cell, node.depth - 1);
   else
     {
-      emb_cell_set_path (cell, model->binaries.at[model->names.functions.at[node->function].binary].path);
-      if (node->function == 0 && cell->wants_label)
+      emb_cell_set_path (cell, model->binaries.at[model->names.functions.at[node.function].binary].path);
+      if (node.function == 0 && cell->wants_label)
         cell->label = g_strdup (_ ("Thread name"));
     }
 }
@@ -46,25 +49,51 @@ static guint64
 get_tree_id (gpointer data, guint32 row)
 {
   const EmbCallTree *tree = data;
-  const EmbCallNode *node = &tree->nodes.at[row + 1];
+  EmbCallNode node = emb_call_tree_get (tree, row + 1);
 
-  return emb_pair (tree->is_inverted + 2 * (node->function == 0),
-                   node->function != 0 ? node->function : g_str_hash (node->label));
+  return emb_pair (tree->is_inverted + 2 * (node.function == 0),
+                   node.function != 0 ? node.function : g_str_hash (node.label));
 }
 
 static guint32
 get_tree_parent (gpointer data, guint32 row)
 {
-  guint32 parent = ((const EmbCallTree *) data)->nodes.at[row + 1].parent;
+  return emb_call_tree_measure (data, row + 1).parent - 1;
+}
 
-  return parent != 0 ? parent - 1 : EMB_NO_ROW;
+static guint32
+get_tree_end (gpointer data, guint32 row)
+{
+  return emb_call_tree_measure (data, row + 1).end - 1;
+}
+
+typedef struct
+{
+  EmbRowVisitor visitor;
+  gpointer data;
+} Walk;
+
+static void
+visit_node (const EmbCallNode *node, gpointer data)
+{
+  const Walk *walk = data;
+
+  if (node->number > 0)
+    walk->visitor (node->number - 1, node->parent - 1, node->function, walk->data);
+}
+
+static void
+walk_tree (gpointer data, EmbRowVisitor visitor, gpointer visitor_data, GCancellable *cancellable)
+{
+  emb_call_tree_walk (data, visit_node, &(Walk){ visitor, visitor_data }, cancellable);
 }
 
 EmbSheet *
 emb_call_tree_sheet_new (EmbCallTree *tree, const EmbEventType *type)
 {
-  static const EmbSheetFuncs funcs = { get_tree_cell, (GDestroyNotify) emb_call_tree_unref, get_tree_id,
-                                       get_tree_parent };
+  static const EmbSheetFuncs funcs = { get_tree_cell, (GDestroyNotify) emb_call_tree_unref,
+                                       get_tree_id,   get_tree_parent,
+                                       get_tree_end,  walk_tree };
   EmbSheetUnit unit = emb_sheet_unit_for_type (type);
   gboolean is_inverted = tree->is_inverted;
   const EmbSheetColumn columns[] = {
@@ -81,5 +110,5 @@ emb_call_tree_sheet_new (EmbCallTree *tree, const EmbEventType *type)
     { 0 },
   };
 
-  return emb_sheet_new (columns, tree->nodes.len - 1, &funcs, emb_call_tree_ref (tree));
+  return emb_sheet_new (columns, tree->n_nodes - 1, &funcs, emb_call_tree_ref (tree));
 }

@@ -114,7 +114,7 @@ get_color (const EmbFlameSvg *self, guint32 node)
 {
   const EmbModel *model = self->tree->model;
   const EmbBinary *binary =
-      &model->binaries.at[model->names.functions.at[self->tree->nodes.at[node].function].binary];
+      &model->binaries.at[model->names.functions.at[emb_call_tree_get (self->tree, node).function].binary];
 
   if (self->get_color != NULL)
     return self->get_color (node, self->data);
@@ -128,14 +128,14 @@ get_color (const EmbFlameSvg *self, guint32 node)
 static char *
 describe (const EmbFlameSvg *self, guint32 index)
 {
-  const EmbCallNode *node = &self->tree->nodes.at[index];
+  EmbWeight total = emb_call_tree_measure (self->tree, index).total;
   g_autofree char *share = NULL;
   g_autofree char *samples = NULL;
 
   if (self->describe != NULL)
     return self->describe (index, self->data);
-  share = emb_describe_share (self->type, node->total.period, self->tree->nodes.at[0].total.period);
-  samples = emb_describe_rows (self->type, node->total.n_samples);
+  share = emb_describe_share (self->type, total.period, self->tree->total.period);
+  samples = emb_describe_rows (self->type, total.n_samples);
   return g_strdup_printf ("%s · %s", share, samples);
 }
 
@@ -143,16 +143,16 @@ static void
 write_frame (const EmbFlameSvg *self, guint32 index, guint32 max_depth, FILE *out)
 {
   const EmbCallTree *tree = self->tree;
-  const EmbCallNode *node = &tree->nodes.at[index], *zoom = &tree->nodes.at[self->zoom];
-  const char *name = index > 0 ? node->label : _ ("All samples");
-  double whole = (double) MAX (zoom->total.period, 1);
-  double start = index > self->zoom ? (double) (node->offset - zoom->offset) / whole : 0;
-  double size = index > self->zoom ? (double) node->total.period / whole : 1;
+  EmbCallNode node = emb_call_tree_get (tree, index), zoom = emb_call_tree_measure (tree, self->zoom);
+  const char *name = index > 0 ? node.label : _ ("All samples");
+  double whole = (double) MAX (zoom.total.period, 1);
+  double start = index > self->zoom ? (double) (node.offset - zoom.offset) / whole : 0;
+  double size = index > self->zoom ? (double) node.total.period / whole : 1;
   g_autofree char *details = describe (self, index);
 
   fprintf (out, "<svg y=\"%u\" height=\"%d\" data-depth=\"%u\"%s",
-           TOP + ROW_HEIGHT * (tree->is_inverted ? node->depth : max_depth - node->depth), ROW_HEIGHT,
-           node->depth,
+           TOP + ROW_HEIGHT * (tree->is_inverted ? node.depth : max_depth - node.depth), ROW_HEIGHT,
+           node.depth,
            size < MIN_DRAWN_SHARE      ? " class=\"narrow hidden\""
            : size < MIN_LABELLED_SHARE ? " class=\"narrow\""
                                        : "");
@@ -164,7 +164,7 @@ write_frame (const EmbFlameSvg *self, guint32 index, guint32 max_depth, FILE *ou
   put_text (out, "", details, "</title>");
   fprintf (out, "<rect width=\"100%%\" height=\"100%%\" rx=\"2\" fill=\"#%06x\"/>", get_color (self, index));
   put_text (out, "<text x=\"4\" y=\"13\">",
-            node->function != 0 ? tree->model->names.functions.at[node->function].short_label : name,
+            node.function != 0 ? tree->model->names.functions.at[node.function].short_label : name,
             "</text></svg>\n");
 }
 
@@ -172,19 +172,22 @@ write_frame (const EmbFlameSvg *self, guint32 index, guint32 max_depth, FILE *ou
 static guint32
 choose_frames (const EmbFlameSvg *self, guint64 least, EmbColumn32 *frames)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
-  guint32 max_depth = 0;
+  guint32 max_depth = 0, end = emb_call_tree_measure (self->tree, self->zoom).end;
 
   frames->len = 0;
-  for (guint32 i = 0; i < nodes[self->zoom].end;)
-    if (nodes[i].end <= self->zoom || (i > self->zoom && nodes[i].total.period < least))
-      i = nodes[i].end;
-    else
-      {
-        max_depth = MAX (max_depth, nodes[i].depth);
-        emb_column_append (frames, i);
-        i++;
-      }
+  for (guint32 i = 0; i < end;)
+    {
+      EmbCallNode node = emb_call_tree_measure (self->tree, i);
+
+      if (node.end <= self->zoom || (i > self->zoom && node.total.period < least))
+        i = node.end;
+      else
+        {
+          max_depth = MAX (max_depth, node.depth);
+          emb_column_append (frames, i);
+          i++;
+        }
+    }
   return max_depth;
 }
 
@@ -209,14 +212,13 @@ write_controls (const EmbFlameSvg *self, guint height, const char *paper, FILE *
 void
 emb_flame_svg_write (const EmbFlameSvg *self, FILE *out)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
+  guint64 zoomed = emb_call_tree_measure (self->tree, self->zoom).total.period;
   const char *paper = self->is_dark ? "#1e1e1e" : "#ffffff";
   EmbColumn32 frames = { 0 };
   guint32 max_depth = choose_frames (self, 1, &frames);
   guint height;
 
-  for (guint64 least = nodes[self->zoom].total.period / 1000000 + 2; frames.len > MAX_FRAMES && least > 1;
-       least *= 2)
+  for (guint64 least = zoomed / 1000000 + 2; frames.len > MAX_FRAMES && least > 1; least *= 2)
     max_depth = choose_frames (self, least, &frames);
   height = TOP + ROW_HEIGHT * (max_depth + 1) + BOTTOM;
 
@@ -231,7 +233,7 @@ emb_flame_svg_write (const EmbFlameSvg *self, FILE *out)
            paper, style, paper);
 
   put_number (out, "<g id=\"frames\" data-share=\"", "%.15g",
-              (double) nodes[self->zoom].total.period / (double) MAX (nodes[0].total.period, 1), "\">\n");
+              (double) zoomed / (double) MAX (self->tree->total.period, 1), "\">\n");
   for (gsize i = 0; i < frames.len; i++)
     write_frame (self, frames.at[i], max_depth, out);
   fputs ("</g>\n", out);

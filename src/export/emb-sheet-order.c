@@ -141,29 +141,53 @@ enum
   HAS_MATCH_ABOVE = 4,
 };
 
+typedef struct
+{
+  const EmbSheet *sheet;
+  const GRegex *regex;
+  guint8 *found;
+  EMB_COLUMN (gint8) verdicts; /* by kind: 1 or -1 once it has been tried */
+} Search;
+
+static void
+search_row (guint32 row, guint32 above, guint32 kind, gpointer data)
+{
+  Search *self = data;
+  guint8 *found = self->found;
+
+  if (above != EMB_NO_ROW && (found[above] & (IS_MATCH | HAS_MATCH_ABOVE)) != 0)
+    {
+      found[row] = HAS_MATCH_ABOVE;
+      return;
+    }
+  if (kind >= self->verdicts.len)
+    emb_column_pad (&self->verdicts, kind + 1);
+  if (kind == 0 || self->verdicts.at[kind] == 0)
+    self->verdicts.at[kind] = matches (self->sheet, row, self->regex) ? 1 : -1;
+  if (self->verdicts.at[kind] > 0)
+    for (found[row] = IS_MATCH; above != EMB_NO_ROW && found[above] == 0;
+         above = emb_sheet_get_parent (self->sheet, above))
+      found[above] = HAS_MATCH_BELOW;
+}
+
 /* Returns those flags for each row, or NULL if nothing is searched for. */
 static guint8 *
 search (const EmbSheet *sheet, const char *text, GCancellable *cancellable)
 {
   g_autofree char *pattern = text != NULL && text[0] != '\0' ? g_regex_escape_string (text, -1) : NULL;
   g_autoptr (GRegex) regex = pattern != NULL ? g_regex_new (pattern, G_REGEX_CASELESS, 0, NULL) : NULL;
-  guint8 *found;
+  Search self = { sheet, regex };
 
   if (regex == NULL)
     return NULL;
-  found = g_malloc0 (sheet->n_rows + 1);
-  for (guint32 row = 0; row < sheet->n_rows && !g_cancellable_is_cancelled (cancellable); row++)
-    {
-      guint32 above = emb_sheet_get_parent (sheet, row);
-
-      if (above != EMB_NO_ROW && (found[above] & (IS_MATCH | HAS_MATCH_ABOVE)) != 0)
-        found[row] = HAS_MATCH_ABOVE;
-      else if (matches (sheet, row, regex))
-        for (found[row] = IS_MATCH; above != EMB_NO_ROW && found[above] == 0;
-             above = emb_sheet_get_parent (sheet, above))
-          found[above] = HAS_MATCH_BELOW;
-    }
-  return found;
+  self.found = g_malloc0 (sheet->n_rows + 1);
+  if (sheet->funcs->walk != NULL)
+    sheet->funcs->walk (sheet->data, search_row, &self, cancellable);
+  else
+    for (guint32 row = 0; row < sheet->n_rows && !g_cancellable_is_cancelled (cancellable); row++)
+      search_row (row, emb_sheet_get_parent (sheet, row), 0, &self);
+  emb_column_clear (&self.verdicts);
+  return self.found;
 }
 
 static gboolean
@@ -192,7 +216,8 @@ arrange_tree (const EmbSheet *sheet, const EmbArrangement *arrangement, const gu
         emb_column_append (rows, row);
       if (row < sheet->n_rows && !is_open (sheet, arrangement, row, found))
         continue;
-      for (guint32 at = sheet->first_child.at[row]; at != EMB_NO_ROW; at = sheet->next_sibling.at[at])
+      for (guint32 at = emb_sheet_get_first_child (sheet, row); at != EMB_NO_ROW;
+           at = emb_sheet_get_next_sibling (sheet, at))
         if (found == NULL || found[at] != 0)
           emb_column_append (&children, at);
       sort_rows (sheet, arrangement, &children);

@@ -94,7 +94,7 @@ emb_sheet_new (const EmbSheetColumn *columns, guint32 n_rows, const EmbSheetFunc
       self->columns[i].title = g_intern_string (columns[i].title);
       self->columns[i].tip = g_intern_string (columns[i].tip);
     }
-  if (funcs->get_parent != NULL)
+  if (funcs->get_parent != NULL && funcs->get_end == NULL)
     link_children (self);
   return self;
 }
@@ -198,7 +198,32 @@ emb_sheet_get_depth (const EmbSheet *self, guint32 row)
 gboolean
 emb_sheet_has_children (const EmbSheet *self, guint32 row)
 {
-  return self->first_child.len > 0 && self->first_child.at[row] != EMB_NO_ROW;
+  return self->funcs->get_parent != NULL && emb_sheet_get_first_child (self, row) != EMB_NO_ROW;
+}
+
+static guint32
+get_end (const EmbSheet *self, guint32 row)
+{
+  return row < self->n_rows ? self->funcs->get_end (self->data, row) : self->n_rows;
+}
+
+guint32
+emb_sheet_get_first_child (const EmbSheet *self, guint32 row)
+{
+  guint32 next = row < self->n_rows ? row + 1 : 0;
+
+  if (self->funcs->get_end == NULL)
+    return self->first_child.at[row];
+  return next < get_end (self, row) ? next : EMB_NO_ROW;
+}
+
+guint32
+emb_sheet_get_next_sibling (const EmbSheet *self, guint32 row)
+{
+  if (self->funcs->get_end == NULL)
+    return self->next_sibling.at[row];
+  return get_end (self, row) < get_end (self, emb_sheet_get_parent (self, row)) ? get_end (self, row)
+                                                                                : EMB_NO_ROW;
 }
 
 guint

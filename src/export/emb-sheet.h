@@ -84,6 +84,9 @@ void emb_cell_clear (EmbCell *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbCell, emb_cell_clear)
 
+/* Rows of the same @kind, unless that is 0, have the same texts. Kinds are small numbers. */
+typedef void (*EmbRowVisitor) (guint32 row, guint32 parent, guint32 kind, gpointer data);
+
 typedef struct
 {
   /* Fills an empty cell. Several threads may call it at once. */
@@ -96,6 +99,10 @@ typedef struct
 
   /* Makes the sheet a tree. Gives an earlier row, or EMB_NO_ROW for a row at the top. */
   guint32 (*get_parent) (gpointer data, guint32 row);
+  /* These two spare a tree of millions of rows, which come depth first, from being asked about each. The
+   * first gives the row that follows a row's descendants; the second goes through all rows in order. */
+  guint32 (*get_end) (gpointer data, guint32 row);
+  void (*walk) (gpointer data, EmbRowVisitor visitor, gpointer visitor_data, GCancellable *cancellable);
 } EmbSheetFuncs;
 
 typedef struct
@@ -105,7 +112,7 @@ typedef struct
   guint32 n_rows;
   const EmbSheetFuncs *funcs;
   gpointer data;
-  EmbColumn32 first_child, next_sibling; /* by row, for a tree; the top's first child follows the last row */
+  EmbColumn32 first_child, next_sibling; /* by row, for a tree without `get_end` */
 } EmbSheet;
 
 /* Copies @columns, which end with a zeroed one, and takes @data. @funcs must outlive the sheet. */
@@ -126,6 +133,10 @@ guint64 emb_sheet_get_id (const EmbSheet *self, guint32 row);
 guint32 emb_sheet_get_parent (const EmbSheet *self, guint32 row);
 guint emb_sheet_get_depth (const EmbSheet *self, guint32 row);
 gboolean emb_sheet_has_children (const EmbSheet *self, guint32 row);
+
+/* Of a tree. These give EMB_NO_ROW if there is none. `n_rows` stands for the parent of the top rows. */
+guint32 emb_sheet_get_first_child (const EmbSheet *self, guint32 row);
+guint32 emb_sheet_get_next_sibling (const EmbSheet *self, guint32 row);
 
 /* The column that is indented, or G_MAXUINT if the sheet is no tree. */
 guint emb_sheet_get_tree_column (const EmbSheet *self);

@@ -11,10 +11,25 @@
 #define LABEL_PADDING 4
 #define RADIUS 2.5
 
-static double
-get_scale (const EmbFlames *self)
+/* What every box depends on. */
+typedef struct
 {
-  return MAX (self->width - 2 * MARGIN, 1) / (double) MAX (self->tree->nodes.at[self->zoom].total.period, 1);
+  EmbCallNode node;
+  double scale;
+} Zoom;
+
+static Zoom
+get_zoom (const EmbFlames *self)
+{
+  EmbCallNode node = emb_call_tree_measure (self->tree, self->zoom);
+
+  return (Zoom){ node, MAX (self->width - 2 * MARGIN, 1) / (double) MAX (node.total.period, 1) };
+}
+
+static gboolean
+is_too_narrow (const Zoom *zoom, const EmbCallNode *node)
+{
+  return (double) node->total.period * zoom->scale < MIN_WIDTH;
 }
 
 static double
@@ -25,21 +40,29 @@ get_row_top (const EmbFlames *self, guint32 depth)
   return round (self->tree->is_inverted ? distance : self->height - distance - self->row_height);
 }
 
+static cairo_rectangle_t
+get_box (const EmbFlames *self, const Zoom *zoom, const EmbCallNode *node)
+{
+  double left = MARGIN, right = self->width - MARGIN;
+
+  if (node->number > self->zoom)
+    {
+      left = round (MARGIN + (double) (node->offset - zoom->node.offset) * zoom->scale);
+      right = round (MARGIN + (double) (node->offset - zoom->node.offset + node->total.period) * zoom->scale);
+    }
+  return (cairo_rectangle_t){ left, get_row_top (self, node->depth),
+                              MAX (right - left - (right - left > 2), 1), self->row_height - 1 };
+}
+
 gboolean
 emb_flames_get_box (const EmbFlames *self, guint32 index, cairo_rectangle_t *box)
 {
-  const EmbCallNode *node = &self->tree->nodes.at[index], *zoom = &self->tree->nodes.at[self->zoom];
-  double left = MARGIN, right = self->width - MARGIN;
+  EmbCallNode node = emb_call_tree_measure (self->tree, index);
+  Zoom zoom = get_zoom (self);
 
-  if (index < self->zoom ? node->end <= self->zoom : index >= zoom->end)
+  if (index < self->zoom ? node.end <= self->zoom : index >= zoom.node.end)
     return FALSE;
-  if (index > self->zoom)
-    {
-      left = round (MARGIN + (double) (node->offset - zoom->offset) * get_scale (self));
-      right = round (MARGIN + (double) (node->offset - zoom->offset + node->total.period) * get_scale (self));
-    }
-  *box = (cairo_rectangle_t){ left, get_row_top (self, node->depth),
-                              MAX (right - left - (right - left > 2), 1), self->row_height - 1 };
+  *box = get_box (self, &zoom, &node);
   return TRUE;
 }
 
@@ -76,94 +99,134 @@ fill_box (const EmbRaster *raster, EmbColor color, const cairo_rectangle_t *box)
   cairo_fill (pen->cr);
 }
 
-EmbColor
-emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 node)
+static EmbColor
+get_color (const EmbFlames *self, EmbTheme theme, const EmbCallNode *node)
 {
-  return self->verdicts != NULL
-             ? emb_theme_get_color (theme, EMB_INK_BETTER + self->verdicts[node])
-             : emb_theme_get_function_color (theme, self->tree->model, self->tree->nodes.at[node].function);
+  return self->verdicts != NULL ? emb_theme_get_color (theme, EMB_INK_BETTER + self->verdicts[node->number])
+                                : emb_theme_get_function_color (theme, self->tree->model, node->function);
 }
 
+EmbColor
+emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 index)
+{
+  EmbCallNode node = emb_call_tree_get (self->tree, index);
+
+  return get_color (self, theme, &node);
+}
+
+static gboolean
+is_match (const EmbFlames *self, guint32 node)
+{
+  return self->matches != NULL && emb_matches_have (self->matches, self->tree, node);
+}
+
+/* @colors has those of the functions so far: a shade comes from all of a name, which can be very long. */
 static void
-paint_node (const EmbFlames *self, const EmbRaster *raster, guint32 index, const cairo_rectangle_t *box,
-            gboolean is_sliver)
+paint_node (const EmbFlames *self, const EmbRaster *raster, EmbColor *colors, guint32 index,
+            const cairo_rectangle_t *box, gboolean is_sliver)
 {
   const EmbPen *pen = raster->pen;
-  const EmbCallNode *node = &self->tree->nodes.at[index];
-  gboolean is_match = self->is_match != NULL && self->is_match[index];
-  gboolean is_faded = !is_match && (self->is_match != NULL || index < self->zoom || is_sliver);
-  EmbColor color =
-      is_match ? emb_pen_get (pen, EMB_INK_MATCH) : emb_flames_get_color (self, pen->theme, index);
+  gboolean is_found, is_faded;
+  EmbCallNode node;
+  EmbColor color;
 
   if (box->y > self->height || box->y + box->height < 0)
     return;
+  node = emb_call_tree_get (self->tree, index);
+  is_found = is_match (self, index);
+  is_faded = !is_found && (self->matches != NULL || index < self->zoom || is_sliver);
+  if (colors[node.function].alpha == 0 || self->verdicts != NULL)
+    colors[node.function] = get_color (self, pen->theme, &node);
+  color = is_found ? emb_pen_get (pen, EMB_INK_MATCH) : colors[node.function];
   fill_box (raster, is_faded ? emb_color_mix (color, emb_pen_get (pen, EMB_INK_BACKGROUND), 0.55F) : color,
             box);
   if (box->width >= MIN_LABEL_WIDTH)
     emb_pen_write (pen, emb_pen_get (pen, is_faded ? EMB_INK_DIM_TEXT : EMB_INK_TEXT),
-                   node->function != 0 ? self->tree->model->names.functions.at[node->function].short_label
-                   : index > 0         ? node->label
-                                       : _ ("All samples"),
+                   node.function != 0 ? self->tree->model->names.functions.at[node.function].short_label
+                   : index > 0        ? node.label
+                                      : _ ("All samples"),
                    box->x + LABEL_PADDING, box->y + box->height / 2, box->width - 2 * LABEL_PADDING);
 }
 
 void
 emb_flames_paint (const EmbFlames *self, const EmbPen *pen)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
-  double scale = get_scale (self), last_depth = (self->scroll + self->height) / self->row_height;
+  Zoom zoom = get_zoom (self);
+  double last_depth = (self->scroll + self->height) / self->row_height;
   g_auto (EmbRaster) raster = emb_raster_new (pen);
+  g_autofree EmbColor *colors = g_new0 (EmbColor, self->tree->model->names.functions.len);
   cairo_rectangle_t box, last_sliver = { -1, -1, 0, 0 };
 
-  for (guint32 i = self->zoom; i > 0;)
+  for (EmbCallNode node = zoom.node; node.number > 0;)
     {
-      i = nodes[i].parent;
-      if (emb_flames_get_box (self, i, &box))
-        paint_node (self, &raster, i, &box, FALSE);
+      node = emb_call_tree_measure (self->tree, node.parent);
+      box = get_box (self, &zoom, &node);
+      paint_node (self, &raster, colors, node.number, &box, FALSE);
     }
-  for (guint32 i = self->zoom; i < nodes[self->zoom].end && emb_flames_get_box (self, i, &box);)
+  for (guint32 i = self->zoom; i < zoom.node.end;)
     {
-      gboolean is_sliver = i > self->zoom && (double) nodes[i].total.period * scale < MIN_WIDTH;
+      EmbCallNode node = emb_call_tree_measure (self->tree, i);
+      gboolean is_sliver = i > self->zoom && is_too_narrow (&zoom, &node);
 
-      if (!is_sliver || box.x != last_sliver.x || box.y != last_sliver.y
-          || (self->is_match != NULL && self->is_match[i]))
-        paint_node (self, &raster, i, &box, is_sliver);
+      box = get_box (self, &zoom, &node);
+      if (!is_sliver || box.x != last_sliver.x || box.y != last_sliver.y || is_match (self, i))
+        paint_node (self, &raster, colors, i, &box, is_sliver);
       if (is_sliver)
         last_sliver = box;
-      i = is_sliver || nodes[i].depth > last_depth ? nodes[i].end : i + 1;
+      i = is_sliver || node.depth > last_depth ? node.end : i + 1;
     }
 }
 
 double
 emb_flames_get_content_height (const EmbFlames *self)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
-  double scale = get_scale (self);
+  Zoom zoom = get_zoom (self);
   guint32 depth = 0;
 
-  for (guint32 i = self->zoom; i < nodes[self->zoom].end;
-       i = (double) nodes[i].total.period * scale < MIN_WIDTH ? nodes[i].end : i + 1)
-    depth = MAX (depth, nodes[i].depth);
+  for (guint32 i = self->zoom; i < zoom.node.end;)
+    {
+      EmbCallNode node = emb_call_tree_measure (self->tree, i);
+
+      depth = MAX (depth, node.depth);
+      i = is_too_narrow (&zoom, &node) ? node.end : i + 1;
+    }
   return (depth + 1) * self->row_height + 2 * MARGIN;
+}
+
+EmbColumn32
+emb_flames_list_wider (const EmbFlames *self, double width)
+{
+  Zoom zoom = get_zoom (self);
+  EmbColumn32 wide = { 0 };
+
+  for (guint32 i = self->zoom; i < zoom.node.end;)
+    {
+      EmbCallNode node = emb_call_tree_measure (self->tree, i);
+
+      if (get_box (self, &zoom, &node).width > width)
+        emb_column_append (&wide, i++);
+      else
+        i = node.end;
+    }
+  return wide;
 }
 
 guint32
 emb_flames_pick (const EmbFlames *self, double x, double y)
 {
-  const EmbCallNode *nodes = self->tree->nodes.at;
+  Zoom zoom = get_zoom (self);
   double row =
       floor (((self->tree->is_inverted ? y : self->height - y) + self->scroll - MARGIN) / self->row_height);
-  guint32 node = self->zoom;
+  EmbCallNode node = zoom.node, parent;
 
   if (x < MARGIN || x >= self->width - MARGIN || row < 0 || row > self->tree->max_depth)
     return EMB_NO_NODE;
-  while (nodes[node].depth > row)
-    node = nodes[node].parent;
-  node = emb_call_tree_descend (self->tree, node, (guint32) row,
-                                nodes[self->zoom].offset + (guint64) ((x - MARGIN) / get_scale (self)));
-  if (nodes[node].depth != row
-      || (node > self->zoom
-          && (double) nodes[nodes[node].parent].total.period * get_scale (self) < MIN_WIDTH))
-    return EMB_NO_NODE;
-  return node;
+  while (node.depth > row)
+    node = emb_call_tree_measure (self->tree, node.parent);
+  node = emb_call_tree_measure (
+      self->tree, emb_call_tree_descend (self->tree, node.number, (guint32) row,
+                                         zoom.node.offset + (guint64) ((x - MARGIN) / zoom.scale)));
+  parent = emb_call_tree_measure (self->tree, node.parent);
+  return node.depth != row || (node.number > self->zoom && is_too_narrow (&zoom, &parent)) ? EMB_NO_NODE
+                                                                                           : node.number;
 }

@@ -9,8 +9,8 @@
 typedef struct
 {
   const EmbCallTree *tree;
-  guint32 zoom;           /* the node that takes the whole width */
-  const guint8 *is_match; /* for each node; NULL unless something is sought */
+  guint32 zoom;              /* the node that takes the whole width */
+  const EmbMatches *matches; /* NULL unless something is sought */
   double width, height;
   double row_height;
   double scroll;          /* how far the root has moved out of sight */
@@ -27,5 +27,8 @@ double emb_flames_get_content_height (const EmbFlames *self);
 
 /* Returns FALSE for a node beside the zoom. */
 gboolean emb_flames_get_box (const EmbFlames *self, guint32 node, cairo_rectangle_t *box);
+
+/* The zoom and its descendants, as far as their boxes are wider than @width. */
+EmbColumn32 emb_flames_list_wider (const EmbFlames *self, double width);
 
 guint32 emb_flames_pick (const EmbFlames *self, double x, double y);
