@@ -47,8 +47,8 @@ add_field (GtkBox *panel, const EmbModel *model, EmbFieldId id, EmbCursor payloa
   GtkWidget *row, *button;
 
   emb_field_print (field, payload, value);
-  emb_panel_add_fact (panel, field->name, g_strdup (value->str));
-  row = gtk_widget_get_last_child (GTK_WIDGET (panel));
+  row = emb_fact_new (field->name, value->str);
+  gtk_box_append (panel, row);
   g_object_set (gtk_widget_get_first_child (row), "ellipsize", PANGO_ELLIPSIZE_END, "width-chars",
                 (int) MIN (strlen (field->name), 12), NULL);
 

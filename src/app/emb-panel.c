@@ -5,6 +5,54 @@
 #include "base/emb-text.h"
 
 #define FOCUS_KEY "emb-focused-line" /* from 1 */
+#define KIND_KEY "emb-kind"          /* of a line that can be used again */
+#define SPARE_KEY "emb-is-spare"     /* it is left from the last filling */
+#define HEADING "heading"
+
+/* Brings what has been appended in front of the spare lines, and returns the first of those. */
+static GtkWidget *
+find_spare (GtkBox *panel)
+{
+  GtkWidget *spare = NULL;
+
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (panel)), *next; child != NULL; child = next)
+    {
+      gboolean is_spare = g_object_get_data (G_OBJECT (child), SPARE_KEY) != NULL;
+
+      next = gtk_widget_get_next_sibling (child);
+      if (is_spare && spare == NULL)
+        spare = child;
+      else if (!is_spare && spare != NULL)
+        gtk_box_reorder_child_after (panel, child, gtk_widget_get_prev_sibling (spare));
+    }
+  return spare;
+}
+
+/* Making, styling and measuring a panel's widgets anew would take longer than a frame. Returns the next spare
+ * line if it is of that @kind. A heading first takes away what is left of the last section. */
+static GtkWidget *
+reuse_line (GtkBox *panel, const char *kind)
+{
+  for (GtkWidget *spare; (spare = find_spare (panel)) != NULL; gtk_box_remove (panel, spare))
+    {
+      if (g_str_equal (g_object_get_data (G_OBJECT (spare), KIND_KEY), kind))
+        {
+          g_object_set_data (G_OBJECT (spare), SPARE_KEY, NULL);
+          return spare;
+        }
+      if (!g_str_equal (kind, HEADING))
+        break;
+    }
+  return NULL;
+}
+
+static GtkWidget *
+add_line (GtkBox *panel, const char *kind, GtkWidget *line)
+{
+  g_object_set_data (G_OBJECT (line), KIND_KEY, (gpointer) g_intern_string (kind));
+  gtk_box_append (panel, line);
+  return line;
+}
 
 gboolean
 emb_panel_begin (GtkBox *panel, gboolean is_refresh)
@@ -19,7 +67,14 @@ emb_panel_begin (GtkBox *panel, gboolean is_refresh)
   for (; focus != NULL; focus = is_refresh ? gtk_widget_get_prev_sibling (focus) : NULL)
     line++;
   g_object_set_data (G_OBJECT (panel), FOCUS_KEY, GUINT_TO_POINTER (line));
-  emb_box_clear (panel);
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (panel)), *next; child != NULL; child = next)
+    {
+      next = gtk_widget_get_next_sibling (child);
+      if (g_object_get_data (G_OBJECT (child), KIND_KEY) != NULL)
+        g_object_set_data (G_OBJECT (child), SPARE_KEY, child);
+      else
+        gtk_box_remove (panel, child);
+    }
   return TRUE;
 }
 
@@ -28,36 +83,52 @@ emb_panel_end (GtkBox *panel)
 {
   guint line = GPOINTER_TO_UINT (g_object_get_data (G_OBJECT (panel), FOCUS_KEY));
 
+  for (GtkWidget *spare; (spare = find_spare (panel)) != NULL;)
+    gtk_box_remove (panel, spare);
   for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (panel)); line > 0 && child != NULL;
        child = gtk_widget_get_next_sibling (child))
     if (line > 1)
       line--;
-    else if (gtk_widget_child_focus (child, GTK_DIR_TAB_FORWARD))
+    else if (child == gtk_widget_get_focus_child (GTK_WIDGET (panel))
+             || gtk_widget_child_focus (child, GTK_DIR_TAB_FORWARD))
       return;
 }
 
 void
 emb_panel_add_heading (GtkBox *panel, const char *text)
 {
-  gtk_box_append (panel, emb_label_new (text, "heading"));
+  GtkWidget *label = reuse_line (panel, HEADING);
+
+  emb_label_set_text (label != NULL ? label : add_line (panel, HEADING, emb_label_new ("", "heading")), text);
 }
 
-void
-emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
+GtkWidget *
+emb_fact_new (const char *name, const char *value)
 {
-  GtkWidget *row, *key, *text;
+  GtkWidget *row =
+      g_object_new (GTK_TYPE_BOX, "spacing", 12, "css-classes", (const char *[]){ "fact", NULL }, NULL);
+  GtkWidget *key = emb_label_new (name, "dim-label"), *text = emb_paragraph_new (value, "numeric");
 
-  if (value == NULL)
-    return;
-  row = g_object_new (GTK_TYPE_BOX, "spacing", 12, "css-classes", (const char *[]){ "fact", NULL }, NULL);
-  key = emb_label_new (name, "dim-label");
-  text = emb_paragraph_new (value, "numeric");
   g_object_set (key, "valign", GTK_ALIGN_START, "ellipsize", PANGO_ELLIPSIZE_NONE, NULL);
   g_object_set (text, "hexpand", TRUE, "xalign", 1.0F, "justify", GTK_JUSTIFY_RIGHT, "selectable", TRUE,
                 "can-focus", FALSE, NULL);
   gtk_box_append (GTK_BOX (row), key);
   gtk_box_append (GTK_BOX (row), text);
-  gtk_box_append (panel, row);
+  return row;
+}
+
+void
+emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
+{
+  GtkWidget *row;
+
+  if (value == NULL)
+    return;
+  row = reuse_line (panel, "fact");
+  if (row == NULL)
+    row = add_line (panel, "fact", emb_fact_new ("", ""));
+  emb_label_set_text (gtk_widget_get_first_child (row), name);
+  emb_label_set_text (gtk_widget_get_last_child (row), value);
   g_free (value);
 }
 
@@ -69,17 +140,14 @@ show_whole_name (GtkWidget *row, int x, int y, gboolean is_keyboard, GtkTooltip 
   return pango_layout_is_ellipsized (gtk_label_get_layout (label));
 }
 
-void
-emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *amount, const char *action,
-                      guint32 target)
+static GtkWidget *
+ranked_new (const char *action)
 {
-  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8), *label = emb_label_new (name, NULL),
-            *number = gtk_label_new (amount);
+  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8), *label = emb_label_new ("", NULL),
+            *number = gtk_label_new (NULL);
 
   gtk_widget_set_hexpand (label, TRUE);
   gtk_widget_set_css_classes (number, (const char *[]){ "numeric", "dim-label", NULL });
-  if (swatch != NULL)
-    gtk_box_append (GTK_BOX (row), swatch);
   gtk_box_append (GTK_BOX (row), label);
   gtk_box_append (GTK_BOX (row), number);
 
@@ -88,14 +156,35 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
   else
     {
       row = g_object_new (GTK_TYPE_BUTTON, "child", row, "has-frame", FALSE, NULL);
-      gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);
+      gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", 0);
       gtk_actionable_set_action_name (GTK_ACTIONABLE (row), action);
     }
-  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  gtk_label_get_text (GTK_LABEL (label)), -1);
   gtk_widget_set_has_tooltip (row, TRUE);
   g_signal_connect (row, "query-tooltip", G_CALLBACK (show_whole_name), label);
-  gtk_box_append (panel, row);
+  return row;
+}
+
+void
+emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *amount, const char *action,
+                      guint32 target)
+{
+  const char *kind = action != NULL ? action : "ranked";
+  GtkWidget *row = reuse_line (panel, kind), *box, *label;
+
+  if (row == NULL)
+    row = add_line (panel, kind, ranked_new (action));
+  box = action != NULL ? gtk_button_get_child (GTK_BUTTON (row)) : row;
+  label = gtk_widget_get_prev_sibling (gtk_widget_get_last_child (box));
+  if (gtk_widget_get_first_child (box) != label)
+    gtk_box_remove (GTK_BOX (box), gtk_widget_get_first_child (box));
+  if (swatch != NULL)
+    gtk_box_prepend (GTK_BOX (box), swatch);
+  emb_label_set_text (label, name);
+  emb_label_set_text (gtk_widget_get_last_child (box), amount != NULL ? amount : "");
+  if (action != NULL)
+    gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  gtk_label_get_text (GTK_LABEL (label)), -1);
   g_free (amount);
 }
 

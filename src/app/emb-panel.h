@@ -4,7 +4,8 @@
 
 #include "app/emb-widgets.h"
 
-/* Empties the panel, to be filled before emb_panel_end(), which puts the keyboard's focus back where it was.
+/* The lines that are added until emb_panel_end() replace those in the panel, whose widgets they take over
+ * where they can. The keyboard's focus stays where it was.
  *
  * A stream refreshes a panel several times a second, which would swallow clicks. So while a button in it is
  * held down, a mere refresh is refused. */
@@ -15,6 +16,9 @@ void emb_panel_end (GtkBox *panel);
 void emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle);
 
 void emb_panel_add_heading (GtkBox *panel, const char *text);
+
+/* A fact's line for the caller to alter and append: a box of two labels. */
+GtkWidget *emb_fact_new (const char *name, const char *value);
 
 /* Takes @value, which may be NULL for a fact that is not known. */
 void emb_panel_add_fact (GtkBox *panel, const char *name, char *value);

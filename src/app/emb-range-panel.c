@@ -51,7 +51,7 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
   GtkBox *panel = widget;
   gboolean has_heading = FALSE;
 
-  emb_box_clear (panel);
+  emb_panel_begin (panel, FALSE);
   emb_panel_add_heading (panel, _ ("Selected Range"));
   emb_panel_add_fact (panel, _ ("Duration"),
                       emb_text_duration ((double) (totals->end_ns - totals->start_ns)));
@@ -74,6 +74,7 @@ show (gpointer widget, EmbAnswer *answer, gpointer result)
                             emb_text_duration ((double) totals->states.ns[state]), NULL, 0);
     }
   add_slices (panel, totals);
+  emb_panel_end (panel);
 }
 
 static void

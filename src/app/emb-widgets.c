@@ -8,13 +8,20 @@
 #define SWATCH_SIZE 10
 #define MAX_TEXT_LENGTH 1000
 
+void
+emb_label_set_text (GtkWidget *label, const char *text)
+{
+  g_autofree char *shown = emb_text_excerpt (text, MAX_TEXT_LENGTH);
+
+  gtk_label_set_label (GTK_LABEL (label), shown);
+}
+
 GtkWidget *
 emb_label_new (const char *text, const char *css_class)
 {
-  g_autofree char *shown = emb_text_excerpt (text, MAX_TEXT_LENGTH);
-  GtkWidget *label =
-      g_object_new (GTK_TYPE_LABEL, "label", shown, "xalign", 0.0F, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0F, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
 
+  emb_label_set_text (label, text);
   if (css_class != NULL)
     gtk_widget_add_css_class (label, css_class);
   return label;
