@@ -36,6 +36,7 @@ core_dependencies = [
 core_library = static_library(
   'emberline-core',
   files(
+    'base/emb-background.c',
     'base/emb-codec.c',
     'base/emb-column.c',
     'base/emb-draft.c',
@@ -271,7 +272,6 @@ render_sources = files(
 )
 app_sources = files(
   'app/emb-application.c',
-  'app/emb-background.c',
   'app/emb-call-tree-view.c',
   'app/emb-canvas.c',
   'app/emb-chips.c',

@@ -195,12 +195,41 @@ test_recursion_counts_once (void)
   g_autoptr (EmbModel) model = load_text (stacks);
   g_autoptr (EmbAnswer) answer = ask (model, FALSE);
   guint32 parse = emb_call_tree_get (answer->tree, 5).function;
-  g_auto (EmbCosts) callers = emb_costs_of_callers (answer->tree, parse);
-  g_auto (EmbCosts) callees = emb_costs_of_callees (answer->tree, parse);
+  g_auto (EmbCosts) callers = { 0 }, callees = { 0 };
 
+  emb_costs_around (answer->tree, parse, &callers, &callees);
   assert_costs (model, &answer->functions, "lex=75/75 idle=15/15 parse=10/60 main=0/85 emit=0/25");
   assert_costs (model, &callers, "main=10/60 parse=0/20");
   assert_costs (model, &callees, "lex=50/50 parse=0/20");
+}
+
+/* The tree is large enough to be shared among the cores, and `main` and `parse` recur on both sides of any
+ * cut. */
+static void
+test_recursion_counts_once_in_a_large_tree (void)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (EmbModel) model = NULL;
+  g_autoptr (EmbAnswer) answer = NULL;
+  g_auto (EmbCosts) callers = { 0 }, callees = { 0 };
+
+  for (guint i = 0; i < 1100; i++)
+    {
+      g_string_append_printf (text, "main;parse;f%u", i);
+      for (guint depth = 0; depth < 50; depth++)
+        g_string_append (text, ";main;parse");
+      g_string_append (text, " 2\n");
+    }
+  model = load_text (text->str);
+  answer = ask (model, FALSE);
+  g_assert_cmpuint (answer->tree->n_nodes, >, 110000);
+  g_assert_cmpuint (answer->functions.len, ==, 1102);
+  g_assert_cmpuint (answer->functions.at[0].total.period, ==, 2200);
+  g_assert_cmpuint (answer->functions.at[1].total.period, ==, 2200);
+  emb_costs_around (answer->tree, answer->functions.at[0].id, &callers, &callees);
+  assert_costs (model, &callers, "main=2200/2200");
+  g_assert_cmpuint (callees.len, ==, 1101);
+  g_assert_cmpuint (callees.at[0].total.period, ==, 2200);
 }
 
 static void
@@ -328,6 +357,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tree/indexed/samples", "fp.data", test_indexed_answers);
   g_test_add_data_func ("/tree/indexed/two-events", "two-events.data", test_indexed_answers);
   g_test_add_data_func ("/tree/indexed/tracepoints", "lock.data", test_indexed_answers);
+  g_test_add_func ("/costs/recursion-in-a-large-tree", test_recursion_counts_once_in_a_large_tree);
   g_test_add_func ("/tree/search", test_search);
   g_test_add_func ("/tree/cancel", test_cancel);
   g_test_add_func ("/slices/from-switches", test_slices);

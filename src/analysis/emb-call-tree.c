@@ -222,16 +222,15 @@ emb_call_tree_measure (const EmbCallTree *self, guint32 node)
   return get_node (self, node, FALSE);
 }
 
-void
-emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+/* @nodes is by depth, and has the nodes that the branch @first shares with the one before. */
+static void
+walk_branches (const EmbCallTree *self, guint32 first, guint32 n, EmbCallNode *nodes, EmbCallVisitor visitor,
+               gpointer data, GCancellable *cancellable)
 {
-  g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1); /* by depth */
   const Branch *branches = self->branches.at;
-  guint32 n = self->branches.len - 1, number = 1;
+  guint32 number = self->first_nodes.at[first];
 
-  nodes[0] = emb_call_tree_get (self, 0);
-  visitor (&nodes[0], data);
-  for (guint32 i = 0; i < n && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); i++)
+  for (guint32 i = first; i < n && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); i++)
     {
       guint32 top = branches[i].n_shared + 1, bottom = get_depth (self, i), end = i + 1;
       guint32 path = self->is_inverted ? find_path (self, (Spot){ i, top }) : branches[i].leaf.path;
@@ -250,6 +249,32 @@ emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer da
           visitor (&nodes[depth], data);
         }
     }
+}
+
+void
+emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+{
+  g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1);
+
+  nodes[0] = emb_call_tree_get (self, 0);
+  visitor (&nodes[0], data);
+  walk_branches (self, 0, self->branches.len - 1, nodes, visitor, data, cancellable);
+}
+
+void
+emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts, EmbCallVisitor ancestor_visitor,
+                         EmbCallVisitor visitor, gpointer data)
+{
+  g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1);
+  gsize n = self->branches.len - 1;
+  guint32 first = n * part / n_parts;
+
+  for (guint32 depth = 0; depth <= self->branches.at[first].n_shared; depth++)
+    {
+      nodes[depth] = emb_call_tree_get (self, get_number (self, (Spot){ first, depth }));
+      (part == 0 ? visitor : ancestor_visitor) (&nodes[depth], data);
+    }
+  walk_branches (self, first, n * (part + 1) / n_parts, nodes, visitor, data, NULL);
 }
 
 guint32

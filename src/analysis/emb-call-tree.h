@@ -66,6 +66,11 @@ typedef void (*EmbCallVisitor) (const EmbCallNode *node, gpointer data);
 void emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer data,
                          GCancellable *cancellable);
 
+/* The same for one of @n_parts stretches of the nodes, which any core can take. Its first node's ancestors
+ * lie in earlier parts; they go to @ancestor_visitor beforehand, from the root down. */
+void emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts,
+                              EmbCallVisitor ancestor_visitor, EmbCallVisitor visitor, gpointer data);
+
 /* The node at @depth that covers @offset, among the descendants of @node; failing that, the deepest above it.
  */
 guint32 emb_call_tree_descend (const EmbCallTree *self, guint32 node, guint32 depth, guint64 offset);

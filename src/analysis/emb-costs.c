@@ -1,37 +1,113 @@
 #include "analysis/emb-costs.h"
 
-#define NO_KEY G_MAXUINT32
+#include "base/emb-parallel.h"
+#include "base/emb-workers.h"
 
-typedef enum
-{
-  BY_FUNCTION,
-  OF_CALLERS,
-  OF_CALLEES
-} Question;
+#define MIN_NODES_PER_CORE 50000
 
+/* Sums by function. */
 typedef struct
 {
-  Question question;
-  guint32 function;
-  guint32 *numbers;       /* of each key's cost, from 1 */
-  guint32 *counted_until; /* the end of each key's last outermost node */
+  guint32 *numbers;       /* of each function's cost, from 1 */
+  guint32 *counted_until; /* the end of each function's last outermost node */
   EmbCosts costs;
-} Counting;
+} Ledger;
 
-static guint32
-get_key (const EmbCallNode *node, Question question, guint32 function)
+enum
 {
-  guint32 caller;
+  LEDGER_FUNCTIONS,
+  LEDGER_CALLERS = 0,
+  LEDGER_CALLEES,
+  N_LEDGERS
+};
 
+typedef struct __attribute__ ((aligned (EMB_CACHE_LINE)))
+{
+  const EmbCallTree *tree;
+  guint n_parts;
+  guint32 function; /* whose callers and callees are wanted; 0 for the costs of all */
+  Ledger ledgers[N_LEDGERS];
+} Part;
+
+static inline EmbCost *
+get_cost (Ledger *self, guint32 function)
+{
+  if (self->numbers[function] == 0)
+    {
+      emb_column_append (&self->costs, (EmbCost){ .id = function });
+      self->numbers[function] = self->costs.len;
+    }
+  return &self->costs.at[self->numbers[function] - 1];
+}
+
+/* A node of another part only hides the recursive calls below it. */
+static inline void
+enter (Ledger *self, guint32 function, const EmbCallNode *node, gboolean is_own)
+{
+  gboolean is_outermost = node->number >= self->counted_until[function];
+
+  if (is_outermost)
+    self->counted_until[function] = node->end;
+  if (is_own)
+    {
+      EmbCost *cost = get_cost (self, function);
+
+      emb_weight_add (&cost->self, node->self);
+      if (is_outermost)
+        emb_weight_add (&cost->total, node->total);
+    }
+}
+
+static inline void
+count (Part *self, const EmbCallNode *node, gboolean is_own)
+{
   if (node->function == 0)
-    return NO_KEY;
-  if (question == BY_FUNCTION)
-    return node->function;
+    return;
+  if (self->function == 0)
+    {
+      enter (&self->ledgers[LEDGER_FUNCTIONS], node->function, node, is_own);
+      return;
+    }
+  if (node->function == self->function && node[-1].function != 0)
+    enter (&self->ledgers[LEDGER_CALLERS], node[-1].function, node, is_own);
+  if (node[-1].function == self->function)
+    enter (&self->ledgers[LEDGER_CALLEES], node->function, node, is_own);
+}
 
-  caller = node[-1].function;
-  if (question == OF_CALLERS)
-    return node->function == function && caller != 0 ? caller : NO_KEY;
-  return caller == function ? node->function : NO_KEY;
+static void
+count_own (const EmbCallNode *node, gpointer part)
+{
+  count (part, node, TRUE);
+}
+
+static void
+count_ancestor (const EmbCallNode *node, gpointer part)
+{
+  count (part, node, FALSE);
+}
+
+static void
+count_part (guint index, guint worker, gpointer parts)
+{
+  Part *self = (Part *) parts + index;
+  gsize n_functions = self->tree->model->names.functions.len;
+
+  for (guint i = 0; i < N_LEDGERS; i++)
+    self->ledgers[i] = (Ledger){ g_new0 (guint32, n_functions), g_new0 (guint32, n_functions) };
+  emb_call_tree_walk_part (self->tree, index, self->n_parts, count_ancestor, count_own, self);
+}
+
+static void
+absorb (Ledger *self, Ledger *other)
+{
+  for (gsize i = 0; i < other->costs.len; i++)
+    {
+      EmbCost *cost = get_cost (self, other->costs.at[i].id);
+
+      emb_weight_add (&cost->self, other->costs.at[i].self);
+      emb_weight_add (&cost->total, other->costs.at[i].total);
+    }
+  emb_costs_clear (&other->costs);
 }
 
 static gint
@@ -45,56 +121,46 @@ compare_costs (gconstpointer a, gconstpointer b, gpointer by_self)
 }
 
 static void
-count_node (const EmbCallNode *node, gpointer data)
+answer (const EmbCallTree *tree, guint32 function, EmbCosts results[N_LEDGERS])
 {
-  Counting *self = data;
-  guint32 key = get_key (node, self->question, self->function);
-  EmbCost *cost;
-
-  if (key == NO_KEY)
-    return;
-  if (self->numbers[key] == 0)
-    {
-      emb_column_append (&self->costs, (EmbCost){ .id = key });
-      self->numbers[key] = self->costs.len;
-    }
-  cost = &self->costs.at[self->numbers[key] - 1];
-  emb_weight_add (&cost->self, node->self);
-  if (node->number >= self->counted_until[key])
-    {
-      emb_weight_add (&cost->total, node->total);
-      self->counted_until[key] = node->end;
-    }
-}
-
-static EmbCosts
-answer (const EmbCallTree *tree, Question question, guint32 function)
-{
-  gsize n_keys = tree->model->names.functions.len;
-  g_autofree guint32 *numbers = g_new0 (guint32, n_keys);
-  g_autofree guint32 *counted_until = g_new0 (guint32, n_keys);
-  Counting counting = { question, function, numbers, counted_until };
+  guint n_parts = CLAMP (tree->n_nodes / MIN_NODES_PER_CORE, 1, emb_get_n_workers ());
+  Part *parts = g_aligned_alloc (n_parts, sizeof (Part), EMB_CACHE_LINE);
 
   g_assert (!tree->is_inverted);
-  emb_call_tree_walk (tree, count_node, &counting, NULL);
-  emb_column_sort (&counting.costs, compare_costs, question == BY_FUNCTION ? &counting : NULL);
-  return counting.costs;
+  for (guint i = 0; i < n_parts; i++)
+    parts[i] = (Part){ tree, n_parts, function };
+  emb_parallel_for (n_parts, count_part, parts);
+
+  for (guint ledger = 0; ledger < N_LEDGERS; ledger++)
+    {
+      for (guint i = 1; i < n_parts; i++)
+        absorb (&parts[0].ledgers[ledger], &parts[i].ledgers[ledger]);
+      for (guint i = 0; i < n_parts; i++)
+        {
+          g_free (parts[i].ledgers[ledger].numbers);
+          g_free (parts[i].ledgers[ledger].counted_until);
+        }
+      results[ledger] = parts[0].ledgers[ledger].costs;
+      emb_column_sort (&results[ledger], compare_costs, function == 0 ? parts : NULL);
+    }
+  g_aligned_free (parts);
 }
 
 EmbCosts
 emb_costs_by_function (const EmbCallTree *tree)
 {
-  return answer (tree, BY_FUNCTION, 0);
+  EmbCosts results[N_LEDGERS];
+
+  answer (tree, 0, results);
+  return results[LEDGER_FUNCTIONS];
 }
 
-EmbCosts
-emb_costs_of_callers (const EmbCallTree *tree, guint32 function)
+void
+emb_costs_around (const EmbCallTree *tree, guint32 function, EmbCosts *callers, EmbCosts *callees)
 {
-  return answer (tree, OF_CALLERS, function);
-}
+  EmbCosts results[N_LEDGERS];
 
-EmbCosts
-emb_costs_of_callees (const EmbCallTree *tree, guint32 function)
-{
-  return answer (tree, OF_CALLEES, function);
+  answer (tree, function, results);
+  *callers = results[LEDGER_CALLERS];
+  *callees = results[LEDGER_CALLEES];
 }

@@ -17,8 +17,7 @@ typedef EMB_COLUMN (EmbCost) EmbCosts;
 EmbCosts emb_costs_by_function (const EmbCallTree *tree);
 
 /* and these by the total of the calls. */
-EmbCosts emb_costs_of_callers (const EmbCallTree *tree, guint32 function);
-EmbCosts emb_costs_of_callees (const EmbCallTree *tree, guint32 function);
+void emb_costs_around (const EmbCallTree *tree, guint32 function, EmbCosts *callers, EmbCosts *callees);
 
 static inline void
 emb_costs_clear (EmbCosts *self)

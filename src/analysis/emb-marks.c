@@ -2,14 +2,17 @@
 
 #define CANCEL_STEP 65536
 
-/* For each path, whether the function is on it. */
+/* For each stack, whether the function is on it. */
 static guint8 *
-dup_path_mask (const EmbNames *names, guint32 function)
+dup_stack_mask (const EmbNames *names, guint32 function)
 {
-  guint8 *mask = g_malloc0 (names->paths.len);
+  g_autofree guint8 *by_path = g_malloc0 (names->paths.len);
+  guint8 *mask = g_malloc (names->path_of_stack.len);
 
   for (gsize i = 1; i < names->paths.len; i++)
-    mask[i] = names->paths.at[i].function == function || mask[names->paths.at[i].parent];
+    by_path[i] = (names->paths.at[i].function == function) | by_path[names->paths.at[i].parent];
+  for (gsize i = 0; i < names->path_of_stack.len; i++)
+    mask[i] = by_path[names->path_of_stack.at[i]];
   return mask;
 }
 
@@ -57,40 +60,49 @@ mark_row (EmbMarks *self, const Route *route, guint32 row)
     emb_column_append (&self->marks.at[route->marks[i]].rows, row);
 }
 
+/* @tasks and @cpus have the route of each. */
+static inline void
+mark_hit (EmbMarks *self, Route *tasks, Route *cpus, guint32 row)
+{
+  const EmbModel *model = self->tracks->model;
+  guint64 time_ns = emb_rows_get_time (&model->rows, row);
+  guint32 task = emb_rows_get_task (&model->rows, row);
+  guint16 cpu = emb_rows_get_cpu (&model->rows, row);
+
+  if (self->type != EMB_ANY_TYPE && emb_rows_get_type (&model->rows, row) != self->type)
+    return;
+  if (self->marks.len == 0)
+    ensure (self, self->tracks->root);
+  emb_column_append (&self->marks.at[0].rows, row);
+  if (time_ns >= tasks[task].until_ns)
+    tasks[task] = find_route (self, emb_tracks_find_thread (self->tracks, task, time_ns));
+  mark_row (self, &tasks[task], row);
+  if (cpu < model->cpus.len && cpus[cpu].until_ns == 0)
+    cpus[cpu] = find_route (self, emb_tracks_find_cpu (self->tracks, cpu));
+  if (cpu < model->cpus.len)
+    mark_row (self, &cpus[cpu], row);
+}
+
 static void
 mark_rows (EmbMarks *self, GCancellable *cancellable)
 {
   const EmbModel *model = self->tracks->model;
   const EmbRows *rows = &model->rows;
-  g_autofree guint8 *mask = dup_path_mask (&model->names, self->function);
+  g_autofree guint8 *mask = dup_stack_mask (&model->names, self->function);
   g_autofree Route *tasks = g_new0 (Route, model->tasks.len);
   g_autofree Route *cpus = g_new0 (Route, model->cpus.len);
   gsize end = MIN (emb_packed_lower_bound (&rows->time, EMB_NO_TIME), rows->stack.len);
 
-  for (guint32 row = 0; row < end && (row % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       row++)
+  for (gsize base = 0; base < end && (base % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
+       base += EMB_PACKED_BLOCK_LEN)
     {
-      guint64 time_ns;
-      guint32 task;
-      guint16 cpu;
+      guint64 stacks[EMB_PACKED_BLOCK_LEN], hits = 0;
 
-      if ((self->type != EMB_ANY_TYPE && emb_rows_get_type (rows, row) != self->type)
-          || !mask[model->names.path_of_stack.at[emb_rows_get_stack (rows, row)]])
-        continue;
-      time_ns = emb_rows_get_time (rows, row);
-      task = emb_rows_get_task (rows, row);
-      cpu = emb_rows_get_cpu (rows, row);
-
-      if (self->marks.len == 0)
-        ensure (self, self->tracks->root);
-      emb_column_append (&self->marks.at[0].rows, row);
-      if (time_ns >= tasks[task].until_ns)
-        tasks[task] = find_route (self, emb_tracks_find_thread (self->tracks, task, time_ns));
-      mark_row (self, &tasks[task], row);
-      if (cpu < model->cpus.len && cpus[cpu].until_ns == 0)
-        cpus[cpu] = find_route (self, emb_tracks_find_cpu (self->tracks, cpu));
-      if (cpu < model->cpus.len)
-        mark_row (self, &cpus[cpu], row);
+      emb_packed_unpack (&rows->stack, base, stacks);
+      for (gsize i = 0; i < MIN (end - base, EMB_PACKED_BLOCK_LEN); i++)
+        hits |= (guint64) mask[stacks[i]] << i;
+      for (; hits != 0; hits &= hits - 1)
+        mark_hit (self, tasks, cpus, base + __builtin_ctzll (hits));
     }
 }
 

@@ -1,7 +1,7 @@
 #include "app/emb-document.h"
 
 #include "analysis/emb-measure.h"
-#include "app/emb-background.h"
+#include "base/emb-background.h"
 
 struct _EmbDocument
 {

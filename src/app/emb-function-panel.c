@@ -57,8 +57,7 @@ run (EmbAnswer *answer, gconstpointer function, GCancellable *cancellable)
   for (gsize i = 0; i < answer->functions.len; i++)
     if (answer->functions.at[i].id == id)
       result->cost = answer->functions.at[i];
-  result->callers = emb_costs_of_callers (answer->tree, id);
-  result->callees = emb_costs_of_callees (answer->tree, id);
+  emb_costs_around (answer->tree, id, &result->callers, &result->callees);
   if (result->cost.self.period > 0
       && model->binaries.at[model->names.functions.at[id].binary].symbols == EMB_SYMBOLS_WITH_LINES)
     result->lines = emb_tally (model, &answer->question.selection, EMB_GROUP_BY_LINE, FALSE, cancellable);

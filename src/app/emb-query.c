@@ -1,6 +1,6 @@
 #include "app/emb-query.h"
 
-#include "app/emb-background.h"
+#include "base/emb-background.h"
 
 struct _EmbQuery
 {

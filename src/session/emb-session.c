@@ -1,10 +1,9 @@
 #include "session/emb-session.h"
 
 #include <glib/gi18n.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/emb-background.h"
 #include "base/emb-text.h"
 #include "session/emb-sources.h"
 #include "symbols/emb-symbolizer.h"
@@ -12,8 +11,6 @@
 #define FRAME_MS 16
 /* Each report has the window draw a frame, on a core that the reading could use. */
 #define PROGRESS_STEP_US (100 * G_TIME_SPAN_MILLISECOND)
-
-#define FOLLOWER_NICENESS 10
 
 /* A file that, after this long, looks like taking over a second gets an excerpt. */
 #define EXCERPT_AFTER_US (200 * G_TIME_SPAN_MILLISECOND)
@@ -376,18 +373,6 @@ load_in_thread (GTask *task, gpointer source, gpointer unused, GCancellable *can
     g_task_return_error (task, error);
 }
 
-/* It yields to the recorder and to what is recorded. No thread can take that back, so this one is not the
- * pool's. */
-static gpointer
-follow_in_thread (gpointer data)
-{
-  g_autoptr (GTask) task = data;
-
-  setpriority (PRIO_PROCESS, gettid (), FOLLOWER_NICENESS);
-  load_in_thread (task, g_task_get_source_object (task), NULL, g_task_get_cancellable (task));
-  return NULL;
-}
-
 void
 emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReadyCallback callback,
                         gpointer data)
@@ -396,10 +381,8 @@ emb_session_load_async (EmbSession *self, GCancellable *cancellable, GAsyncReady
 
   if (self->context == NULL)
     self->context = g_main_context_ref_thread_default ();
-  if (self->tail != NULL)
-    g_thread_unref (g_thread_new ("emb-follower", follow_in_thread, g_object_ref (task)));
-  else
-    g_task_run_in_thread (task, load_in_thread);
+  /* A follower yields to the recorder and to what is recorded. */
+  (self->tail != NULL ? emb_task_run_when_idle : emb_task_run_in_background) (task, load_in_thread);
 }
 
 void
