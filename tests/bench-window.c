@@ -6,6 +6,7 @@
  *            percentile, less that of a window that repaints its whole area and has nothing in it
  *   shown    from a request until the frame that shows its result
  *   stall    the longest that the main loop went without polling
+ *   peak     the most memory that was resident, less what is now mapped from files
  *
  * With --cpu-time, for a busy machine, these are the main thread's CPU time and, for "shown", the process's.
  */
@@ -105,6 +106,16 @@ begin (void)
   frame_ms = stall_ms = 0;
   busy_since_ms = now_ms (main_clock);
   return now_ms (process_clock);
+}
+
+/* In KiB. */
+static double
+read_status (const char *key)
+{
+  g_autofree char *text = NULL;
+
+  g_assert_true (g_file_get_contents ("/proc/self/status", &text, NULL, NULL));
+  return g_ascii_strtod (strstr (text, key) + strlen (key), NULL);
 }
 
 static void
@@ -224,6 +235,8 @@ measure_opening (const char *path)
   stall_ms = 0;
   run_until (shows_it_all);
   report_shown ("picture after loading", since_ms);
+  g_print ("%-32s %-6s %6.1f MiB\n", "memory so far", "peak",
+           (read_status ("VmHWM:") - read_status ("RssFile:") - read_status ("RssShmem:")) / 1024);
 }
 
 static void
