@@ -134,14 +134,26 @@ test_memory_and_locks (void)
   driver_close (window);
 }
 
+static void
+test_table_is_left_backwards (void)
+{
+  EmbWindow *window = driver_open (data_path (EXAMPLE), NULL);
+
+  click_label (window, window, "Waits");
+  xdotool ("key shift+Tab");
+  driver_settle (window);
+  g_assert_nonnull (find_label (gtk_window_get_focus (GTK_WINDOW (window)), "As Flame Graph"));
+  driver_close (window);
+}
+
 int
 main (int argc, char **argv)
 {
-
   g_test_init (&argc, &argv, NULL);
   driver_start ();
   g_test_add_func ("/waits/from-mutex-to-waker", test_from_mutex_to_waker);
   g_test_add_func ("/waits/longest-latency", test_longest_latency);
   g_test_add_func ("/waits/memory-and-locks", test_memory_and_locks);
+  g_test_add_func ("/waits/table-is-left-backwards", test_table_is_left_backwards);
   return g_test_run ();
 }

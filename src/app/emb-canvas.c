@@ -1,5 +1,7 @@
 #include "app/emb-canvas.h"
 
+#include "base/emb-text.h"
+
 #define MAX_TOOLTIP_LINE 400
 
 typedef struct
@@ -99,7 +101,7 @@ emb_canvas_query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboard,
 
   if (lines == NULL || lines[0] == NULL)
     return FALSE;
-  title = g_utf8_substring (lines[0], 0, MIN (g_utf8_strlen (lines[0], -1), MAX_TOOLTIP_LINE));
+  title = emb_text_excerpt (lines[0], MAX_TOOLTIP_LINE);
   markup = g_markup_printf_escaped ("<b>%s</b>\n%s", title, lines[1] != NULL ? lines[1] : "");
   gtk_tooltip_set_markup (tooltip, markup);
   gtk_tooltip_set_tip_area (tooltip, &(GdkRectangle){ x - 8, y - 8, 16, 16 });

@@ -1,6 +1,7 @@
 #include "app/emb-table-cell.h"
 
 #include "app/emb-canvas.h"
+#include "base/emb-text.h"
 
 #define INDENT 14
 #define MAX_INDENT_SHARE 0.6
@@ -150,8 +151,7 @@ emb_table_cell_new (EmbSheetUnit unit)
 void
 emb_table_cell_show (EmbTableCell *self, const EmbCell *cell)
 {
-  g_autofree char *label =
-      g_utf8_substring (cell->label, 0, MIN (g_utf8_strlen (cell->label, -1), MAX_LABEL_LENGTH));
+  g_autofree char *label = emb_text_excerpt (cell->label, MAX_LABEL_LENGTH);
 
   if (!g_str_equal (label, emb_table_cell_get_text (self)))
     {

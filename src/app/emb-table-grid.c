@@ -142,6 +142,8 @@ add_rows (gpointer data)
       for (guint i = 0; i < self->columns.len; i++)
         if (self->columns.at[i].title != NULL)
           gtk_box_append (GTK_BOX (row), emb_table_cell_new (self->columns.at[i].unit));
+      gtk_accessible_update_relation (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_RELATION_LABELLED_BY,
+                                      gtk_widget_get_first_child (row), NULL, -1);
       gtk_widget_insert_before (row, data, GTK_WIDGET (self->header));
       emb_column_append (&self->rows, (Row){ row });
     }

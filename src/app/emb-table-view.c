@@ -356,6 +356,15 @@ grab_focus (GtkWidget *widget)
   return gtk_widget_grab_focus (GTK_WIDGET (EMB_TABLE_VIEW (widget)->grid));
 }
 
+/* GTK's own would answer Shift+Tab by grabbing the focus again. */
+static gboolean
+focus (GtkWidget *widget, GtkDirectionType direction)
+{
+  GtkWidget *child = gtk_widget_get_focus_child (widget);
+
+  return gtk_widget_child_focus (child != NULL ? child : gtk_widget_get_first_child (widget), direction);
+}
+
 static void
 emb_table_view_dispose (GObject *object)
 {
@@ -387,6 +396,7 @@ emb_table_view_class_init (EmbTableViewClass *class)
   G_OBJECT_CLASS (class)->dispose = emb_table_view_dispose;
   G_OBJECT_CLASS (class)->finalize = emb_table_view_finalize;
   widget_class->grab_focus = grab_focus;
+  widget_class->focus = focus;
   gtk_widget_class_set_css_name (widget_class, "tableview");
   gtk_widget_class_set_layout_manager_type (widget_class, GTK_TYPE_BIN_LAYOUT);
   gtk_widget_class_install_action (widget_class, "table.copy-row", NULL, copy_row);
