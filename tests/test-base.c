@@ -210,6 +210,9 @@ test_text (void)
   assert_text (emb_text_shorten_name (
                    "(anonymous namespace)::Parser::operator()(char const*, unsigned long, bool) const"),
                "(anonymous namespace)::Parser::operator()(…) const");
+  assert_text (emb_text_shell_word ("--call-graph=dwarf,8192"), "--call-graph=dwarf,8192");
+  assert_text (emb_text_shell_word ("db < load.sql"), "'db < load.sql'");
+  assert_text (emb_text_shell_word (""), "''");
   assert_text (emb_text_printable ("a\033[1m\n\xff\xc2\x9b"), "a\\x1b[1m\\x0a�\\x9b");
 }
 

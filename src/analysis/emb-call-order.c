@@ -30,6 +30,7 @@ typedef struct
   guint32 n_ranks;                            /* also the rank of a stack's end */
   Runner *runners, *spare;
   Parties parties;
+  guint32 *places; /* for a top-down order */
 } Sorting;
 
 EmbCallPaths
@@ -196,6 +197,17 @@ dup_places (const Sorting *self)
 }
 
 static void
+survey_paths (guint step, guint worker, gpointer data)
+{
+  Sorting *self = data;
+
+  if (step == 0)
+    add_rungs (&self->order->paths);
+  else
+    self->places = dup_places (self);
+}
+
+static void
 compare_neighbours (guint part, guint worker, gpointer data)
 {
   const Sorting *self = data;
@@ -222,7 +234,7 @@ static void
 sort_top_down (Sorting *self)
 {
   const EmbCallPaths *paths = &self->order->paths;
-  g_autofree guint32 *places = dup_places (self);
+  const guint32 *places = self->places;
   gsize n = self->order->items.len;
 
   for (Runner *runner = self->runners; runner < self->runners + n; runner++)
@@ -314,7 +326,7 @@ emb_call_order_new (const EmbModel *model, const EmbCallLeaf *leaves, gsize n_le
   };
 
   emb_column_share (&self.paths.filtered, &filtered.paths);
-  add_rungs (&self.paths);
+  emb_parallel_for (self.paths.is_inverted ? 1 : 2, survey_paths, &sorting);
   for (guint32 i = 0; i < n_leaves; i++)
     {
       runners[n] = (Runner){ 0, i, filter_leaf (leaves[i], &filtered, flags) };
@@ -323,6 +335,7 @@ emb_call_order_new (const EmbModel *model, const EmbCallLeaf *leaves, gsize n_le
   emb_column_pad (&self.items, n);
   if (n > 0)
     (self.paths.is_inverted ? sort_inverted : sort_top_down) (&sorting);
+  g_free (sorting.places);
 
   for (gsize i = 0; i < n; i++)
     {

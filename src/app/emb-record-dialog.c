@@ -15,8 +15,6 @@
 #include "record/emb-outputs.h"
 #include "record/emb-processes.h"
 
-#define SHELL_SYNTAX "|&;<>()$`*?~"
-
 /* As in the template's list, after "Automatic". */
 static const guint buffer_kib[] = { 0, 256, 1024, 4096, 16384, 65536 };
 
@@ -92,7 +90,7 @@ read_command (EmbRecordDialog *self, EmbSetup *setup, GError **error)
                        _ ("The environment takes words like NAME=value, not “%s”."), *pair);
 
   setup->name = g_path_get_basename (setup->command[0]);
-  if (strpbrk (command, SHELL_SYNTAX) != NULL || strchr (setup->command[0], '=') != NULL)
+  if (strpbrk (command, EMB_SHELL_SYNTAX) != NULL || strchr (setup->command[0], '=') != NULL)
     {
       g_strfreev (setup->command);
       setup->command = g_strdupv ((char *[]){ "/bin/sh", "-c", command, NULL });
@@ -300,16 +298,13 @@ on_chosen (gpointer owner, const char *path)
 {
   EmbRecordDialog *self = owner;
   g_autofree char *origin = emb_sandbox_dup_origin (path);
-  g_autofree char *quoted = g_shell_quote (origin);
+  g_autofree char *quoted = emb_text_shell_word (origin);
 
   if (self->choosing_for == GTK_WIDGET (self->output_row))
     set_output_folder (self, g_strdup (path));
   else if (g_utf8_validate (origin, -1, NULL))
     gtk_editable_set_text (GTK_EDITABLE (self->choosing_for),
-                           self->choosing_for == GTK_WIDGET (self->command)
-                                   && strpbrk (origin, " '\"\\#" SHELL_SYNTAX) != NULL
-                               ? quoted
-                               : origin);
+                           self->choosing_for == GTK_WIDGET (self->command) ? quoted : origin);
 }
 
 static void

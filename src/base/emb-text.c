@@ -166,3 +166,10 @@ emb_path_get_name (const char *path)
 
   return slash != NULL && path[0] != '[' ? slash + 1 : path;
 }
+
+char *
+emb_text_shell_word (const char *word)
+{
+  return word[0] == '\0' || strpbrk (word, " \t\n'\"\\#[{" EMB_SHELL_SYNTAX) != NULL ? g_shell_quote (word)
+                                                                                     : g_strdup (word);
+}

@@ -32,3 +32,9 @@ char *emb_text_hex (const guint8 *bytes, gsize size);
 
 /* The last part of @path, borrowed. Names in brackets, such as "[anon:a/b]", stay whole. */
 const char *emb_path_get_name (const char *path);
+
+/* The characters for which a command line needs a shell, beyond its quoting. */
+#define EMB_SHELL_SYNTAX "|&;<>()$`*?~"
+
+/* @word as it is typed in a command line: in quotes only if it needs them. */
+char *emb_text_shell_word (const char *word);

@@ -1,5 +1,7 @@
 #include "perf/emb-perf.h"
 
+#include "base/emb-text.h"
+
 #include "base/emb-limits.h"
 
 static const char *
@@ -39,8 +41,9 @@ read_command (EmbPerf *self, EmbCursor words)
   for (guint32 n = emb_cursor_u32 (&words); n > 0 && !words.failed; n--)
     {
       g_autofree char *word = emb_cursor_dup_text (emb_cursor_blob (&words, 4));
+      g_autofree char *quoted = emb_text_shell_word (word);
 
-      g_string_append_printf (command, "%s%s", command->len > 0 ? " " : "", word);
+      g_string_append_printf (command, "%s%s", command->len > 0 ? " " : "", quoted);
     }
   if (command->len > 0 && !words.failed)
     self->builder->model->info.command = emb_pool_intern (self->builder->model->pool, command->str);

@@ -374,7 +374,7 @@ emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, E
   /* Unmapped addresses are mostly debris from a walk through code without frame pointers. One frame serves
    * all. */
   if (mapping == NULL)
-    return emb_builder_intern_frame (self->builder, 0, 0);
+    return self->unmapped_frame = emb_builder_intern_frame (self->builder, 0, 0);
   return emb_builder_intern_frame (self->builder, get_own_binary (self, process, mapping->binary),
                                    address - mapping->start + mapping->offset);
 }

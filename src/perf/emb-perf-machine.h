@@ -35,6 +35,7 @@ typedef struct
 {
   EmbBuilder *builder;
   EmbImages *images;
+  guint32 unmapped_frame; /* stands for all addresses that no mapping covers; 0 until there is one */
 
   /*< private >*/
   guint32 kernel_version; /* changes with the kernel's mappings */

@@ -1,12 +1,14 @@
 #include "perf/emb-perf-queue.h"
 
 #include "base/emb-heap.h"
-#include "base/emb-workers.h"
 
 #define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
 
 /* A longer one is continued in the next, so that the queue can shrink while the model grows. */
 #define MAX_RUN_WORDS 500000
+
+/* So many entries are merged ahead by another core. */
+#define LOT_SIZE (16 * EMB_PERF_HANDFUL)
 
 /* A run while it is being merged. */
 typedef struct
@@ -100,64 +102,95 @@ emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNot
   emb_column_append (&self->notices, *notice);
 }
 
-static Run *
-start_runs (const EmbPerfQueue *self, EmbHeap *heap)
+typedef struct
 {
-  Run *runs = g_new0 (Run, self->runs.len);
+  EmbJob job;
+  EmbPerfQueue *queue;
+  guint64 limit_ns;
+  Run *runs;
+  EmbHeap heap;      /* the next entry of each run */
+  EmbPerfQueue kept; /* the entries beyond the limit */
+  gsize n_merged;
+  EmbPerfEntry *lot;
+  gsize n_in_lot; /* 0 at the end */
+} Merger;
 
-  for (gsize i = 0; i < self->runs.len; i++)
+static void
+start_runs (Merger *self)
+{
+  const EmbPerfQueue *queue = self->queue;
+
+  self->runs = g_new0 (Run, queue->runs.len);
+  for (gsize i = 0; i < queue->runs.len; i++)
     {
-      runs[i].at = self->runs.at[i].at;
-      runs[i].end = runs[i].at + self->runs.at[i].len;
-      advance (&runs[i]);
-      emb_heap_push (heap, (EmbHeapItem){ runs[i].entry.time_ns, i });
+      self->runs[i].at = queue->runs.at[i].at;
+      self->runs[i].end = self->runs[i].at + queue->runs.at[i].len;
+      advance (&self->runs[i]);
+      emb_heap_push (&self->heap, (EmbHeapItem){ self->runs[i].entry.time_ns, i });
     }
-  return runs;
 }
 
-gboolean
-emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc func, gpointer data,
-                        GError **error)
+static void
+merge_lot (EmbJob *job)
 {
-  EmbHeap heap = { 0 }; /* the next entry of each run */
-  g_autofree Run *runs = start_runs (self, &heap);
-  g_autofree EmbPerfEntry *handful = g_new (EmbPerfEntry, EMB_PERF_HANDFUL);
-  EmbPerfQueue kept = { 0 };
-  gboolean ok = TRUE;
+  Merger *self = (Merger *) job;
+  EmbHeap *heap = &self->heap;
 
-  for (gsize n_done = 1, n = 0; ok && heap.len > 0; n_done++)
+  for (self->n_in_lot = 0; self->n_in_lot < LOT_SIZE && heap->len > 0; self->n_merged++)
     {
-      Run *run = &runs[heap.at[0].run];
+      Run *run = &self->runs[heap->at[0].run];
 
-      if (heap.at[0].time <= limit_ns)
-        handful[n++] = run->entry;
+      emb_prefetch_to_write (&self->lot[self->n_in_lot]);
+      if (heap->at[0].time <= self->limit_ns)
+        self->lot[self->n_in_lot++] = run->entry;
       else if (run->entry.slot == 0)
-        emb_perf_queue_add_notice (&kept, run->entry.time_ns, &self->notices.at[run->entry.chain]);
+        emb_perf_queue_add_notice (&self->kept, run->entry.time_ns,
+                                   &self->queue->notices.at[run->entry.chain]);
       else
-        emb_perf_queue_add (&kept, &run->entry);
+        emb_perf_queue_add (&self->kept, &run->entry);
 
       if (run->at < run->end)
         {
           advance (run);
-          emb_heap_replace_top (&heap, (EmbHeapItem){ run->entry.time_ns, heap.at[0].run });
+          emb_heap_replace_top (heap, (EmbHeapItem){ run->entry.time_ns, heap->at[0].run });
         }
       else
         {
-          emb_column_clear (&self->runs.at[heap.at[0].run]);
-          emb_heap_pop (&heap);
-        }
-
-      if (n == EMB_PERF_HANDFUL || (n > 0 && heap.len == 0))
-        {
-          ok = func (handful, n, (double) n_done / (double) self->n_entries, data, error);
-          n = 0;
+          emb_column_clear (&self->queue->runs.at[heap->at[0].run]);
+          emb_heap_pop (heap);
         }
     }
+}
 
-  ok = ok && func (handful, 0, 1, data, error);
+gboolean
+emb_perf_queue_release (EmbPerfQueue *self, EmbWorkers *workers, guint64 limit_ns, EmbPerfQueueFunc func,
+                        gpointer data, GError **error)
+{
+  g_autofree EmbPerfEntry *lots = g_new (EmbPerfEntry, (gsize) 2 * LOT_SIZE);
+  Merger merger = { { merge_lot }, self, limit_ns, .lot = lots };
+  gboolean ok = TRUE;
 
-  emb_column_clear (&heap);
+  start_runs (&merger);
+  for (merge_lot (&merger.job); ok && merger.n_in_lot > 0; emb_workers_finish (workers, &merger.job))
+    {
+      const EmbPerfEntry *lot = merger.lot;
+      double fraction = (double) merger.n_merged / (double) self->n_entries;
+      gsize n = merger.n_in_lot;
+
+      merger.lot = lot == lots ? lots + LOT_SIZE : lots;
+      emb_workers_start (workers, &merger.job);
+      for (gsize i = 0; ok && i < n; i += EMB_PERF_HANDFUL)
+        {
+          for (gsize next = i + EMB_PERF_HANDFUL; next < MIN (n, i + 2 * EMB_PERF_HANDFUL); next++)
+            __builtin_prefetch (&lot[next]);
+          ok = func (lot + i, MIN (n - i, EMB_PERF_HANDFUL), fraction, data, error);
+        }
+    }
+  ok = ok && func (lots, 0, 1, data, error);
+
+  g_free (merger.runs);
+  emb_column_clear (&merger.heap);
   emb_perf_queue_clear (self);
-  *self = kept;
+  *self = merger.kept;
   return ok;
 }

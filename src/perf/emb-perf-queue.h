@@ -79,5 +79,5 @@ void emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerf
 void emb_perf_queue_continue (EmbPerfQueue *self, const EmbPerfStreak *streak, const EmbColumn32 *words);
 
 /* Hands over the entries up to @limit_ns by time, and those of one time in the order they were added. */
-gboolean emb_perf_queue_release (EmbPerfQueue *self, guint64 limit_ns, EmbPerfQueueFunc func, gpointer data,
-                                 GError **error);
+gboolean emb_perf_queue_release (EmbPerfQueue *self, EmbWorkers *workers, guint64 limit_ns,
+                                 EmbPerfQueueFunc func, gpointer data, GError **error);

@@ -200,5 +200,5 @@ gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
   self->builder->n_pending = 0;
-  return emb_perf_queue_release (&self->queue, limit_ns, replay_entries, self, error);
+  return emb_perf_queue_release (&self->queue, self->builder->workers, limit_ns, replay_entries, self, error);
 }

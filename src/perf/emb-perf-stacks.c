@@ -20,7 +20,7 @@ add_frame (EmbPerfStacks *self, const EmbPerfProcess *process, const EmbPerfStep
       emb_perf_machine_resolve (self->machine, process, step->kind & EMB_PERF_MISC_MODE, step->address);
   if (step->kind < EMB_STEP_LEAF)
     {
-      gboolean is_unmapped = builder->model->frames.at[frame].binary == 0;
+      gboolean is_unmapped = frame == self->machine->unmapped_frame;
 
       if (!is_unmapped && callers == 0
           && emb_perf_chains_get (self->chains, step->callers)->step.kind == EMB_STEP_CUT_BY_KERNEL)

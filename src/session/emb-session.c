@@ -14,7 +14,7 @@
 
 /* A file that, after this long, looks like taking over a second gets an excerpt. */
 #define EXCERPT_AFTER_US (200 * G_TIME_SPAN_MILLISECOND)
-#define EXCERPT_SIZE ((guint64) 16 * 1024 * 1024)
+#define EXCERPT_SIZE ((guint64) 8 * 1024 * 1024)
 
 /* The end of the progress bar is for finding names. */
 #define READING_SHARE 0.95
