@@ -245,7 +245,9 @@ static char *export(EmbWindow *window, const char *item, const char *name)
 
   g_mkdir_with_parents (g_get_user_cache_dir (), 0700);
   driver_settle (window);
-  xdotool ("windowfocus --sync %lu key ctrl+e", driver_get_id (window));
+  /* Without a window manager, a menu may fail to open right after a change of focus. */
+  wait_until ((xdotool ("windowfocus --sync %lu sleep 0.1 key ctrl+e sleep 0.3", driver_get_id (window)),
+               find_label (window, item) != NULL));
   driver_click_label (window, item);
   driver_choose_file (path);
   wait_until (g_file_test (path, G_FILE_TEST_EXISTS) && find_widget (window, GTK_TYPE_SPINNER) == NULL);

@@ -20,7 +20,7 @@ emb_binary_uses (const EmbModel *model)
       has_profile |= type->is_sampled && type->n_rows > 0;
       has_log |= !type->is_sampled && type->n_rows > 0;
     }
-  for (gsize row = 0; row < model->rows.stack.len; row++)
+  for (gsize row = 0; row < model->rows.time.len && model->rows.stack.len > 0; row++)
     if (!has_profile || !has_log || model->types.at[emb_rows_get_type (&model->rows, row)].is_sampled)
       {
         by_stack[emb_rows_get_stack (&model->rows, row)]++;
@@ -99,6 +99,7 @@ emb_binary_get_remedy (const EmbBinary *self)
   if (self->symbols == EMB_SYMBOLS_AMBIGUOUS)
     return _ ("Have the runtime write a jitdump (node --perf-prof), and record with “perf record -k mono”.");
   if (self->symbols == EMB_SYMBOLS_STRIPPED)
+    /* Translators: keep the form " (--option)"; the window leaves it out. */
     return _ ("Install or locate its debug file, or download it (--debuginfod).");
   if (self->symbols == EMB_SYMBOLS_FOUND && self->kind <= EMB_BINARY_LIBRARY)
     return _ ("For lines and inlined functions, build with -g or install all its debug files.");
@@ -110,8 +111,10 @@ emb_binary_get_remedy (const EmbBinary *self)
     return _ (
         "Have the runtime name its code (node --perf-basic-prof), and keep that file beside the recording.");
   if (emb_binary_is_kernel (self))
+    /* Translators: keep the form " (--option)"; the window leaves it out. */
     return _ (
         "Locate a copy of the recorded machine’s /proc/kallsyms, read as root (--kallsyms), or its vmlinux (--symbols).");
+  /* Translators: keep the form " (--option)"; the window leaves it out. */
   return _ (
       "Locate the file that ran (--symbols), or a folder with the recorded machine’s files (--sysroot).");
 }

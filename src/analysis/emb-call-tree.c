@@ -34,12 +34,13 @@ emb_call_tree_new_for_order (EmbModel *model, const EmbCallOrder *order, const E
   guint32 n_shared = 0, last_depth = 0;
 
   emb_column_untyped_grow (&self.branches.untyped, order->items.len + 1, sizeof (Branch));
-  for (const EmbCallItem *item = order->items.at; item < order->items.at + order->items.len; item++)
+  for (gsize i = 0; i < order->items.len; i++)
     {
+      const EmbCallItem *item = &order->items.at[i];
       EmbWeight weight = weights[item->index];
       guint32 depth = self.n_nodes < MAX_NODES ? item->depth : 0;
 
-      if (item + LOOKAHEAD < order->items.at + order->items.len)
+      if (i + LOOKAHEAD < order->items.len)
         __builtin_prefetch (&weights[item[LOOKAHEAD].index]);
       n_shared = MIN (n_shared, MIN (item->n_shared, depth));
       if ((weight.n_samples | weight.period) == 0)

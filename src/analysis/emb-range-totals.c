@@ -99,8 +99,9 @@ add_flat_level (Adder *adder, EmbTrack *track, guint level, const EmbSelection *
       first = end_stretch * STRETCH_LEN;
     }
   sum_slices (adder, track, level, first, end, &within, &sums);
-  for (const EmbSliceSum *sum = sums.at; sum < sums.at + sums.len; sum++)
+  for (gsize k = 0; k < sums.len; k++)
     {
+      const EmbSliceSum *sum = &sums.at[k];
       guint32 i = find_total (adder, track->set->kind, track->model->slices.names.at[sum->what]);
 
       self->slices.at[i].count += sum->count;

@@ -9,6 +9,7 @@ typedef struct
   EmbDocument *document;
   EmbAnswer *answer;
   cairo_surface_t *surface;
+  int surface_scale;
   GskRenderNode *picture; /* made from that */
   int stale_width;        /* so much of them, from the left, is out of date */
   double scroll;
@@ -218,12 +219,13 @@ emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (priv->answer == NULL || width == 0 || height == 0)
     return;
-  if (priv->surface == NULL || cairo_image_surface_get_width (priv->surface) != width * scale
+  if (priv->surface == NULL || priv->surface_scale != scale || cairo_image_surface_get_width (priv->surface) != width * scale
       || cairo_image_surface_get_height (priv->surface) != height * scale)
     {
       g_clear_pointer (&priv->surface, cairo_surface_destroy);
       priv->surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width * scale, height * scale);
       cairo_surface_set_device_scale (priv->surface, scale, scale);
+      priv->surface_scale = scale;
       priv->stale_width = width;
     }
   if (priv->stale_width > 0)

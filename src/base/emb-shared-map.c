@@ -119,13 +119,18 @@ grow (EmbSharedMap *self)
 }
 
 void
+emb_shared_map_count (EmbSharedMap *self, guint *n_uncounted)
+{
+  __atomic_add_fetch (&self->n_counted, *n_uncounted, __ATOMIC_RELAXED);
+  *n_uncounted = 0;
+}
+
+void
 emb_shared_map_put (EmbSharedMap *self, guint64 key, guint32 id, guint *n_uncounted)
 {
   insert (self, key, id);
-  if (++*n_uncounted < COUNT_STEP)
-    return;
-  *n_uncounted = 0;
-  __atomic_add_fetch (&self->n_counted, COUNT_STEP, __ATOMIC_RELAXED);
+  if (++*n_uncounted == COUNT_STEP)
+    emb_shared_map_count (self, n_uncounted);
   if (is_crowded (self))
     grow (self);
 }

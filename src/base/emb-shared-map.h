@@ -41,6 +41,9 @@ void emb_shared_map_leave (EmbSharedMap *self);
 /* @n_uncounted belongs to the calling thread, and begins as 0. */
 void emb_shared_map_put (EmbSharedMap *self, guint64 key, guint32 id, guint *n_uncounted);
 
+/* For a thread that puts no more. It need not have entered. */
+void emb_shared_map_count (EmbSharedMap *self, guint *n_uncounted);
+
 static inline gsize
 emb_shared_map_get_home (const EmbSharedMap *self, guint64 key)
 {

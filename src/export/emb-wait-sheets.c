@@ -353,6 +353,7 @@ set_group_waker (Waits *self, guint32 row, EmbCell *cell)
     /* Translators: %s ended these waits; who ended the others is not known. */
     emb_cell_take_text (cell, g_strdup_printf (_ ("mostly %s"), waker));
   else
+    /* Translators: %s ended some of these waits; who ended the others is not known. */
     emb_cell_take_text (cell, g_strdup_printf (_ ("partly %s"), waker));
 }
 

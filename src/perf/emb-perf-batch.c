@@ -189,6 +189,13 @@ emb_perf_batches_drop (EmbPerfBatches *self)
 }
 
 void
+emb_perf_batches_forget_rules (EmbPerfBatches *self)
+{
+  for (guint i = 0; self->desks != NULL && i < emb_get_n_workers (); i++)
+    emb_unwinder_clear (&self->desks[i].unwinder);
+}
+
+void
 emb_perf_batches_clear (EmbPerfBatches *self)
 {
   if (self->ring == NULL)

@@ -43,4 +43,7 @@ const EmbPerfHelds *emb_perf_batches_wait (EmbPerfBatches *self);
 /* Lets go of that batch. */
 void emb_perf_batches_drop (EmbPerfBatches *self);
 
+/* For when an image has changed. Nothing may be held. */
+void emb_perf_batches_forget_rules (EmbPerfBatches *self);
+
 void emb_perf_batches_clear (EmbPerfBatches *self);

@@ -54,6 +54,7 @@ emb_perf_chains_count (const EmbPerfChains *self)
 void
 emb_perf_chainer_clear (EmbPerfChainer *self)
 {
+  emb_shared_map_count (&self->chains->ids, &self->n_uncounted);
   emb_column_clear (&self->scratch);
   emb_column_clear (&self->hashes);
 }

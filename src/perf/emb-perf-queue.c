@@ -8,7 +8,7 @@
 #define MAX_RUN_WORDS 500000
 
 /* So many entries are merged ahead by another core. */
-#define LOT_SIZE (16 * EMB_PERF_HANDFUL)
+#define LOT_SIZE ((gsize) 16 * EMB_PERF_HANDFUL)
 
 /* A run while it is being merged. */
 typedef struct
@@ -166,7 +166,7 @@ gboolean
 emb_perf_queue_release (EmbPerfQueue *self, EmbWorkers *workers, guint64 limit_ns, EmbPerfQueueFunc func,
                         gpointer data, GError **error)
 {
-  g_autofree EmbPerfEntry *lots = g_new (EmbPerfEntry, (gsize) 2 * LOT_SIZE);
+  g_autofree EmbPerfEntry *lots = g_new (EmbPerfEntry, 2 * LOT_SIZE);
   Merger merger = { { merge_lot }, self, limit_ns, .lot = lots };
   gboolean ok = TRUE;
 
@@ -181,7 +181,7 @@ emb_perf_queue_release (EmbPerfQueue *self, EmbWorkers *workers, guint64 limit_n
       emb_workers_start (workers, &merger.job);
       for (gsize i = 0; ok && i < n; i += EMB_PERF_HANDFUL)
         {
-          for (gsize next = i + EMB_PERF_HANDFUL; next < MIN (n, i + 2 * EMB_PERF_HANDFUL); next++)
+          for (gsize next = i + EMB_PERF_HANDFUL; next < MIN (n, i + (gsize) 2 * EMB_PERF_HANDFUL); next++)
             __builtin_prefetch (&lot[next]);
           ok = func (lot + i, MIN (n - i, EMB_PERF_HANDFUL), fraction, data, error);
         }

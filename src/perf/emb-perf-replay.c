@@ -95,6 +95,9 @@ deliver_all_held (EmbPerf *self)
 static void
 hold (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
 {
+  /* Other files are opened at the first yield. That changes the model's info, which the workers read. */
+  if (self->batches.n_held == 0)
+    emb_builder_await (self->builder, MAX (entry->time_ns, 1));
   if (!emb_perf_batches_hold (&self->batches, entry, process))
     deliver_batch (self);
 }
@@ -107,7 +110,8 @@ replay_mapping (EmbPerf *self, const EmbPerfNotice *notice)
   if (lowered != 0)
     {
       deliver_all_held (self);
-      emb_images_reconsider (self->machine.images, lowered);
+      if (emb_images_reconsider (self->machine.images, lowered))
+        emb_perf_batches_forget_rules (&self->batches);
     }
 }
 

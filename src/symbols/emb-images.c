@@ -29,14 +29,18 @@ emb_images_update (EmbImages *self)
     }
 }
 
-void
+gboolean
 emb_images_reconsider (EmbImages *self, guint32 binary)
 {
-  if (binary < self->slots.len)
-    {
-      self->slots.at[binary]->code_offset = self->model->binaries.at[binary].code_offset;
-      self->slots.at[binary]->is_claimed = FALSE;
-    }
+  Slot *slot;
+
+  if (binary >= self->slots.len)
+    return FALSE;
+  slot = self->slots.at[binary];
+  slot->code_offset = self->model->binaries.at[binary].code_offset;
+  if (slot->is_claimed)
+    emb_image_reconsider (slot->image, slot->code_offset);
+  return slot->is_claimed != 0;
 }
 
 static void
