@@ -219,7 +219,8 @@ emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (priv->answer == NULL || width == 0 || height == 0)
     return;
-  if (priv->surface == NULL || priv->surface_scale != scale || cairo_image_surface_get_width (priv->surface) != width * scale
+  if (priv->surface == NULL || priv->surface_scale != scale
+      || cairo_image_surface_get_width (priv->surface) != width * scale
       || cairo_image_surface_get_height (priv->surface) != height * scale)
     {
       g_clear_pointer (&priv->surface, cairo_surface_destroy);

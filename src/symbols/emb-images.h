@@ -27,7 +27,8 @@ void emb_images_update (EmbImages *self);
  * information of those that are asked for. */
 void emb_images_prefetch (EmbImages *self);
 
-/* The `code_offset` of the binary has changed. No other thread may be using its image. Returns whether that had been handed out. */
+/* The `code_offset` of the binary has changed. No other thread may be using its image. Returns whether that
+ * had been handed out. */
 gboolean emb_images_reconsider (EmbImages *self, guint32 binary);
 
 /* This alone is safe on any thread, while the model changes too. */
