@@ -23,35 +23,43 @@ emb_packed_share (EmbPacked *copy, const EmbPacked *source)
   copy->tail.capacity = copy->tail.len;
 }
 
-static inline void
-find_range (const guint64 *items, guint64 *least, guint64 *most)
+static inline guint64
+find_least (const guint64 *items)
 {
-  /* Two of each, so that neither waits for the other. */
-  guint64 lows[2] = { items[0], items[1] }, highs[2] = { items[0], items[1] };
+  /* Two, so that neither waits for the other. */
+  guint64 even = items[0], odd = items[1];
 
+#pragma GCC unroll 32
   for (guint i = 2; i < BLOCK_LEN; i += 2)
     {
-      lows[0] = MIN (lows[0], items[i]);
-      lows[1] = MIN (lows[1], items[i + 1]);
-      highs[0] = MAX (highs[0], items[i]);
-      highs[1] = MAX (highs[1], items[i + 1]);
+      even = MIN (even, items[i]);
+      odd = MIN (odd, items[i + 1]);
     }
-  *least = MIN (lows[0], lows[1]);
-  *most = MAX (highs[0], highs[1]);
+  return MIN (even, odd);
+}
+
+/* Returns the bits that are set in any of the differences. */
+static inline guint64
+subtract (const guint64 *restrict items, guint64 base, guint64 *restrict differences)
+{
+  guint64 bits = 0;
+
+#pragma GCC unroll 8
+  for (guint i = 0; i < BLOCK_LEN; i++)
+    bits |= differences[i] = items[i] - base;
+  return bits;
 }
 
 /* Spoils the items. */
 static void
-write_bits (guint64 *items, guint64 least, guint n_bits, guint64 *out)
+write_bits (guint64 *items, guint n_bits, guint64 *out)
 {
   guint n = BLOCK_LEN, n_filled = 0;
   guint64 word = 0;
 
-  for (guint i = 0; i < BLOCK_LEN; i++)
-    items[i] -= least;
-
   /* Joining neighbours is far cheaper than the loop below. */
   for (; n_bits <= 32; n_bits *= 2, n /= 2)
+#pragma GCC unroll 4
     for (gsize i = 0; i < n / 2; i++)
       items[i] = items[2 * i] | items[2 * i + 1] << n_bits;
 
@@ -69,16 +77,20 @@ write_bits (guint64 *items, guint64 least, guint n_bits, guint64 *out)
 static void
 pack_tail (EmbPacked *self)
 {
-  guint64 least, most, *out;
+  const guint64 *items = self->tail.at;
+  guint64 differences[BLOCK_LEN], least = items[0], bits = 0, *out;
   guint n_bits;
 
-  find_range (self->tail.at, &least, &most);
-  n_bits = 64 - __builtin_clzll ((most - least) | 1);
+  /* In most columns the first is the least. A difference below zero shows that it is not. */
+  if (items[1] < least || items[BLOCK_LEN - 1] < least
+      || (gint64) (bits = subtract (items, least, differences)) < 0)
+    bits = subtract (items, least = find_least (items), differences);
+  n_bits = 64 - __builtin_clzll (bits | 1);
   emb_column_append (&self->blocks, (EmbPackedBlock){ least, n_bits, self->words.len });
   out = emb_column_add (&self->words, n_bits);
   *out = 0;
-  if (most > least)
-    write_bits (self->tail.at, least, n_bits, out);
+  if (bits != 0)
+    write_bits (differences, n_bits, out);
   self->tail.len = 0;
 }
 

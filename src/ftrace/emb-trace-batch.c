@@ -22,24 +22,33 @@ add_damage (EmbTraceBatch *self, guint64 size)
   get_gap (self)->is_damage = TRUE;
 }
 
-static inline void
-add_note (EmbTraceBatch *self, EmbTraceRecord *record, EmbCursor payload)
+/* Returns the record's `note`. */
+static inline guint16
+take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
 {
   const EmbTraceRoutine *routine = __atomic_load_n (&self->routines[record->id], __ATOMIC_ACQUIRE);
+  EmbTraceNote *note;
+  guint64 number = 0;
 
-  record->note = EMB_NO_NOTE;
   if (G_UNLIKELY (routine == NULL || payload.left < EMB_TRACE_HEAD_SIZE || record->time_ns == EMB_NO_TIME
-                  || self->notes.len == EMB_NO_NOTE))
-    emb_column_append (&self->surprises, record - self->records.at);
-  else if (routine->sched.role != EMB_SCHED_OTHER || routine->names.tids[0] != NULL)
-    {
-      EmbTraceNote *note = emb_column_add (&self->notes, 1);
+                  || self->notes.len == EMB_NOTE_NONE))
+    return EMB_NOTE_SURPRISE;
+  if (!routine->is_brief)
+    return EMB_NOTE_UNREAD;
+  if (routine->is_system_call)
+    return (routine->slices.blank.action == EMB_CUE_END
+            || emb_field_get_number (routine->slices.fields[0], payload, &number))
+                   && number < EMB_NOTE_NONE
+               ? number
+               : EMB_NOTE_UNREAD;
+  if (routine->sched.role == EMB_SCHED_OTHER && routine->names.tids[0] == NULL)
+    return EMB_NOTE_NONE;
 
-      emb_prefetch_to_write (note);
-      record->note = note - self->notes.at;
-      emb_sched_fields_hash (&routine->names, &payload, note->name_hashes);
-      emb_sched_cue_read (&note->cue, &routine->sched, &payload);
-    }
+  note = emb_column_add (&self->notes, 1);
+  emb_prefetch_to_write (note);
+  emb_sched_fields_hash (&routine->names, &payload, note->name_hashes);
+  emb_sched_cue_read (&note->cue, &routine->sched, &payload);
+  return note - self->notes.at;
 }
 
 static void
@@ -49,25 +58,36 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
   gboolean big_endian = self->container->meta->big_endian;
   gboolean converts = !emb_trace_clock_is_identity (clock);
   unsigned long long stamp = 0;
+  struct kbuffer *kbuffer = self->kbuffer;
+  guint64 latest_ns = self->latest_ns;
 
-  kbuffer_load_subbuffer (self->kbuffer, page);
-  for (const guint8 *data = kbuffer_read_event (self->kbuffer, &stamp); data != NULL;
-       data = kbuffer_next_event (self->kbuffer, &stamp))
+  kbuffer_load_subbuffer (kbuffer, page);
+  for (const guint8 *data = kbuffer_read_event (kbuffer, &stamp); data != NULL;
+       data = kbuffer_next_event (kbuffer, &stamp))
     {
-      guint32 size = kbuffer_event_size (self->kbuffer);
+      guint32 size = kbuffer_event_size (kbuffer);
+      EmbTraceRecord record = { stamp | high_stamp, data - self->bytes, size };
 
-      EmbTraceRecord *record = emb_column_add (&self->records, 1);
-
-      record->time_ns = converts ? emb_trace_clock_convert (clock, self->buffer->cpu, stamp | high_stamp)
-                                 : stamp | high_stamp;
-      emb_prefetch_to_write (record);
-      record->offset = data - self->bytes;
-      record->size = size;
-      record->tid =
-          size >= EMB_TRACE_HEAD_SIZE ? (gint32) emb_load (data + EMB_TRACE_TID_OFFSET, 4, big_endian) : 0;
-      record->id = size >= 2 ? emb_load (data, 2, big_endian) : 0;
-      add_note (self, record, emb_cursor (data, size, big_endian));
+      if (converts)
+        record.time_ns = emb_trace_clock_convert (clock, self->buffer->cpu, record.time_ns);
+      if (G_LIKELY (size >= EMB_TRACE_HEAD_SIZE))
+        {
+          record.id = emb_load (data, 2, big_endian);
+          record.tid = (gint32) emb_load (data + EMB_TRACE_TID_OFFSET, 4, big_endian);
+        }
+      else if (size >= 2)
+        record.id = emb_load (data, 2, big_endian);
+      record.note = take_note (self, &record, emb_cursor (data, size, big_endian));
+      if (G_UNLIKELY (record.note == EMB_NOTE_SURPRISE) && self->records.len > 0)
+        emb_column_last (&self->records).note = EMB_NOTE_SURPRISE;
+      emb_column_append (&self->records, record);
+      emb_prefetch_to_write (&emb_column_last (&self->records));
+      if (G_LIKELY (record.time_ns >= latest_ns))
+        latest_ns = record.time_ns;
+      else
+        self->is_sorted = FALSE;
     }
+  self->latest_ns = latest_ns;
 }
 
 static void
@@ -112,6 +132,17 @@ read_piece (EmbTraceBatch *self, const EmbTracePiece *piece, guint8 *bytes)
 }
 
 static void
+mark_edges (EmbTraceBatch *self)
+{
+  if (self->records.len == 0)
+    return;
+  self->records.at[0].note = emb_column_last (&self->records).note = EMB_NOTE_SURPRISE;
+  for (const EmbTraceGap *gap = self->gaps.at; gap < self->gaps.at + self->gaps.len; gap++)
+    if (gap->record < self->records.len)
+      self->records.at[gap->record].note = EMB_NOTE_SURPRISE;
+}
+
+static void
 run (EmbJob *job)
 {
   EmbTraceBatch *self = (EmbTraceBatch *) job;
@@ -125,8 +156,9 @@ run (EmbJob *job)
     }
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
-  self->records.len = self->notes.len = self->surprises.len = self->gaps.len = 0;
-  self->damaged_size = self->missing_size = 0;
+  self->records.len = self->notes.len = self->gaps.len = 0;
+  self->latest_ns = self->damaged_size = self->missing_size = 0;
+  self->is_sorted = TRUE;
 
   for (gsize i = 0; i < self->pieces.len; start += self->pieces.at[i++].size)
     {
@@ -137,13 +169,14 @@ run (EmbJob *job)
         add_page (self, self->bytes + start + at, MIN (page_size, size - at));
     }
   kbuffer_free (self->kbuffer);
+  mark_edges (self);
 }
 
 void
 emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
                       const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer, EmbFile *file)
 {
-  *self = (EmbTraceBatch){ { run }, container, routines, buffer, file };
+  *self = (EmbTraceBatch){ { run }, buffer, .container = container, .routines = routines, .file = file };
 }
 
 void
@@ -152,7 +185,21 @@ emb_trace_batch_clear (EmbTraceBatch *self)
   emb_column_clear (&self->pieces);
   emb_column_clear (&self->records);
   emb_column_clear (&self->notes);
-  emb_column_clear (&self->surprises);
   emb_column_clear (&self->gaps);
   g_free (self->bytes);
+}
+
+EmbTraceGap
+emb_trace_batch_get_gap (const EmbTraceBatch *self, gsize record)
+{
+  gsize i = emb_column_lower_bound (&self->gaps, record);
+  EmbTraceGap gap = record == 0 ? self->gap : (EmbTraceGap){ 0 };
+
+  if (i < self->gaps.len && self->gaps.at[i].record == record)
+    {
+      gap.is_loss |= self->gaps.at[i].is_loss;
+      gap.is_damage |= self->gaps.at[i].is_damage;
+      gap.n_lost += self->gaps.at[i].n_lost;
+    }
+  return gap;
 }

@@ -4,7 +4,6 @@
 #include "base/emb-workers.h"
 #include "ftrace/emb-trace-container.h"
 #include "ftrace/emb-trace-sched.h"
-#include "model/emb-sched-cue.h"
 
 #define EMB_TRACE_CHUNK_HEADER_SIZE 8
 
@@ -25,6 +24,9 @@ typedef struct
 {
   EmbSchedFields names;
   EmbSchedReader sched;
+  EmbCueReader slices;
+  gboolean is_brief;       /* the builder takes them as briefs */
+  gboolean is_system_call; /* then a record's `note` is what a brief has for that */
 } EmbTraceRoutine;
 
 /* What that yields. */
@@ -34,7 +36,14 @@ typedef struct
   EmbSchedCue cue;
 } EmbTraceNote;
 
-#define EMB_NO_NOTE G_MAXUINT16
+/* What a record has in place of a note. */
+enum
+{
+  EMB_NOTE_NONE = G_MAXUINT16 - 3, /* a brief needs none */
+  EMB_NOTE_UNREAD,                 /* it is routine, but cannot be a brief */
+  EMB_NOTE_SURPRISE,               /* it is not routine, or may have a gap before it or a stack behind it */
+  EMB_NOTE_TAKEN,                  /* as the stack of an earlier record */
+};
 
 typedef struct
 {
@@ -46,39 +55,45 @@ typedef struct
   gint32 tid;
   guint16 id;
 
-  guint16 note; /* of one that is routine: an index, or EMB_NO_NOTE */
+  guint16 note; /* an index, or one of the above */
 } EmbTraceRecord;
 
 /* What is missing before a record. */
 typedef struct
 {
-  gsize record;
+  guint64 record;
   gboolean is_loss; /* the kernel dropped events */
   gboolean is_damage;
   guint64 n_lost; /* 0 if unknown */
 } EmbTraceGap;
 
-typedef struct
+typedef struct EmbTraceBatch
 {
   EmbJob job;
-  const EmbTraceContainer *container;
-  const EmbTraceRoutine *const *routines; /* by event id */
   const EmbTraceBuffer *buffer;
-  EmbFile *file;
-  EMB_COLUMN (EmbTracePiece) pieces;
-  gsize size;      /* of all pieces */
-  guint64 address; /* of the first, in the store */
+  guint64 address; /* of the first piece, in the store */
 
   /* The job's result */
   guint8 *bytes;
-  EMB_COLUMN (EmbTraceRecord) records;
   EMB_COLUMN (EmbTraceNote) notes;
-  EmbColumn64 surprises;         /* the records that are not routine */
+  EMB_COLUMN (EmbTraceRecord) records;
   EMB_COLUMN (EmbTraceGap) gaps; /* at most one for a record; the last may follow all */
+  guint64 latest_ns;
+  gboolean is_sorted;
   guint64 damaged_size;
   guint64 missing_size; /* the file has shrunk */
 
+  /* Its stream's */
+  struct EmbTraceStream *stream;
+  EMB_COLUMN (EmbTracePiece) pieces;
+  gsize size;                 /* of all pieces */
+  EmbTraceGap gap;            /* that earlier batches ended with */
+  struct EmbTraceBatch *next; /* once that has been asked for */
+
   /*< private >*/
+  const EmbTraceContainer *container;
+  const EmbTraceRoutine *const *routines; /* by event id */
+  EmbFile *file;
   gsize capacity;
   struct kbuffer *kbuffer; /* while the job runs */
 } EmbTraceBatch;
@@ -87,3 +102,6 @@ void emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *contain
                            const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer,
                            EmbFile *file);
 void emb_trace_batch_clear (EmbTraceBatch *self);
+
+/* What is missing before the record with this index, which may be the number of records. */
+EmbTraceGap emb_trace_batch_get_gap (const EmbTraceBatch *self, gsize record);

@@ -4,6 +4,7 @@
 #include "model/emb-sched-decoder.h"
 
 #define KNOWN_NAME_BITS 15
+#define HANDFUL 128
 #define NO_TYPE G_MAXUINT16
 
 typedef enum
@@ -33,7 +34,6 @@ struct EmbTraceCourier
   const EmbTraceRoutine **routines;
   GError **error;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
-  EMB_COLUMN (guint8) payload;     /* of the event in hand, if its batch may go before it is delivered */
   EmbEvent event;
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
@@ -58,7 +58,7 @@ decoder_new (const EmbFormat *format)
                         format != NULL && is_usual_tid (&format->pid),
                         NO_TYPE,
                         G_MAXUINT,
-                        { emb_sched_fields_find (format) },
+                        { emb_sched_fields_find (format), .slices = emb_cue_reader (format) },
                         .stack_kind = STACK_NONE };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
@@ -89,9 +89,9 @@ find_format (EmbTraceCourier *self, guint16 id)
 }
 
 static inline EmbCursor
-get_payload (const EmbTraceCourier *self, const EmbTraceStream *source)
+get_payload (const EmbTraceCourier *self, EmbTracePick pick)
 {
-  return emb_cursor (source->bytes + source->record->offset, source->record->size,
+  return emb_cursor (pick.batch->bytes + pick.record->offset, pick.record->size,
                      self->container->meta->big_endian);
 }
 
@@ -103,9 +103,8 @@ add_decoder (EmbTraceCourier *self, guint16 id)
 }
 
 static inline Decoder *
-get_decoder (EmbTraceCourier *self, const EmbTraceStream *source)
+get_decoder (EmbTraceCourier *self, guint16 id)
 {
-  guint16 id = source->record->id;
 
   if (G_UNLIKELY (id >= self->decoders.len || self->decoders.at[id] == NULL))
     add_decoder (self, id);
@@ -114,16 +113,16 @@ get_decoder (EmbTraceCourier *self, const EmbTraceStream *source)
 
 /* Returns FALSE for a record that cannot be understood. */
 static inline G_ALWAYS_INLINE gboolean
-read_tid (const EmbTraceCourier *self, const Decoder *decoder, const EmbTraceStream *source, gint32 *tid)
+read_tid (const EmbTraceCourier *self, const Decoder *decoder, EmbTracePick pick, gint32 *tid)
 {
   guint64 pid;
 
-  *tid = source->record->tid;
-  if (G_LIKELY (decoder->has_usual_tid && source->record->size >= EMB_TRACE_HEAD_SIZE))
+  *tid = pick.record->tid;
+  if (G_LIKELY (decoder->has_usual_tid && pick.record->size >= EMB_TRACE_HEAD_SIZE))
     return TRUE;
 
   if (decoder->format == NULL
-      || !emb_field_get_number (&decoder->format->pid, get_payload (self, source), &pid))
+      || !emb_field_get_number (&decoder->format->pid, get_payload (self, pick), &pid))
     return FALSE;
   *tid = (gint32) pid;
   return TRUE;
@@ -163,36 +162,47 @@ read_frames (EmbTraceCourier *self, const Decoder *decoder, EmbCursor payload)
     }
 }
 
-static void
-copy_payload (EmbTraceCourier *self)
+static EmbTraceGap
+get_gap (EmbTracePick pick)
 {
-  EmbCursor *payload = &self->event.row.payload;
+  return emb_trace_batch_get_gap (pick.batch, pick.record - pick.batch->records.at);
+}
 
-  if (payload->at == self->payload.at)
-    return;
-  self->payload.len = 0;
-  emb_column_extend (&self->payload, payload->at, payload->left);
-  payload->at = self->payload.at;
+static gboolean
+follows_gap (EmbTracePick pick)
+{
+  EmbTraceGap gap = get_gap (pick);
+
+  return gap.is_loss || gap.is_damage;
+}
+
+/* Moves on to the next record of the stream, if it has one. */
+static gboolean
+step (EmbTraceCourier *self, EmbTracePick *pick)
+{
+  if (++pick->record < pick->batch->records.at + pick->batch->records.len)
+    return TRUE;
+  pick->batch = emb_trace_stream_get_next (pick->batch->stream, pick->batch, self->error);
+  pick->record = pick->batch != NULL ? pick->batch->records.at : NULL;
+  return pick->batch != NULL;
 }
 
 /* The kernel writes an event's stacks as events of their own, right behind it. */
-static G_NO_INLINE guint32
-take_stacks (EmbTraceCourier *self, EmbTraceStream *source, gint32 owner)
+static guint32
+take_stacks (EmbTraceCourier *self, EmbTracePick pick, gint32 owner)
 {
   guint32 stack = 0;
 
-  while (source->record != NULL && !source->gap.is_loss && !source->gap.is_damage)
+  while (step (self, &pick))
     {
-      const Decoder *decoder = get_decoder (self, source);
+      const Decoder *decoder = get_decoder (self, pick.record->id);
       gint32 tid;
 
-      if (decoder->stack_kind == STACK_NONE || !read_tid (self, decoder, source, &tid) || tid != owner
-          || self->frames[decoder->stack_kind].len > 0)
+      if (decoder->stack_kind == STACK_NONE || follows_gap (pick) || !read_tid (self, decoder, pick, &tid)
+          || tid != owner || self->frames[decoder->stack_kind].len > 0)
         break;
-      read_frames (self, decoder, get_payload (self, source));
-      if (!emb_trace_stream_keeps_bytes (source))
-        copy_payload (self);
-      emb_trace_stream_advance (source, self->error);
+      read_frames (self, decoder, get_payload (self, pick));
+      pick.record->note = EMB_NOTE_TAKEN;
     }
 
   for (int kind = STACK_USER; kind >= STACK_KERNEL; kind--)
@@ -209,125 +219,175 @@ resolve_in_kernel (gpointer reader, guint64 address)
   return emb_builder_intern_frame (self->builder, self->kernel, address);
 }
 
-static G_NO_INLINE void
-deliver_gap (EmbTraceCourier *self, EmbTraceStream *source)
+static void
+deliver_gap (EmbTraceCourier *self, EmbTracePick pick)
 {
+  EmbTraceGap gap = get_gap (pick);
   EmbEvent event = { EMB_EVENT_LOST,
-                     .time_ns = source->record->time_ns,
-                     .cpu = source->buffer->cpu,
+                     .time_ns = pick.record->time_ns,
+                     .cpu = pick.batch->buffer->cpu,
                      .pid = EMB_NO_ID,
                      .tid = EMB_NO_ID,
-                     .lost = { .count = source->gap.n_lost, .is_overwritten = self->container->overwrites } };
+                     .lost = { .count = gap.n_lost, .is_overwritten = self->container->overwrites } };
 
-  if (source->gap.is_loss)
+  if (gap.is_loss)
     emb_builder_deliver (self->builder, &event);
   else if (event.time_ns != EMB_NO_TIME)
     emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
-  source->gap = (EmbTraceGap){ 0 };
 }
 
-static inline void
-describe (EmbTraceCourier *self, const Decoder *decoder, const EmbTraceStream *source,
-          const EmbTraceRecord *record)
+static inline EmbSpan
+get_span (EmbTracePick pick)
 {
-  EmbEvent *event = &self->event;
-
-  event->time_ns = record->time_ns;
-  event->cpu = source->buffer->cpu;
-  event->row.type = decoder->type;
-  event->row.stack = 0;
-  event->row.is_repeat = decoder->instance != source->buffer->instance;
-  event->row.span = emb_span (source->address + record->offset, record->size);
-  event->row.payload.at = source->bytes + record->offset;
-  event->row.payload.left = record->size;
-  event->row.sched_cue = NULL;
+  return emb_span (pick.batch->address + pick.record->offset, pick.record->size);
 }
 
-void
-emb_trace_courier_deliver_next (EmbTraceCourier *self, EmbTraceStream *source)
+/* From now on the workers read ahead in such records. A brief must name the tasks that its cue speaks of, or
+ * it would add them out of turn. */
+static void
+publish_routine (EmbTraceCourier *self, Decoder *decoder, guint16 id)
 {
-  const EmbTraceRecord *record = source->record;
+  EmbTraceRoutine *routine = &decoder->routine;
+
+  routine->is_brief = emb_builder_takes_briefs (self->builder, decoder->type)
+                      && (routine->sched.role == EMB_SCHED_OTHER || routine->names.tids[0] != NULL);
+  routine->is_system_call = emb_cue_reader_has_call_numbers (&routine->slices);
+  __atomic_store_n (&self->routines[id], routine, __ATOMIC_RELEASE);
+}
+
+/* Takes any record, and those of its stacks. */
+static void
+deliver_record (EmbTraceCourier *self, EmbTracePick pick)
+{
+  gboolean is_surprise = pick.record->note == EMB_NOTE_SURPRISE, is_first;
   EmbEvent *event = &self->event;
   Decoder *decoder;
 
-  emb_builder_await (self->builder, record->time_ns);
-  if (G_UNLIKELY (source->gap.is_loss || source->gap.is_damage))
-    deliver_gap (self, source);
+  emb_builder_await (self->builder, pick.record->time_ns);
+  if (is_surprise && follows_gap (pick))
+    deliver_gap (self, pick);
 
-  decoder = get_decoder (self, source);
-  if (!read_tid (self, decoder, source, &event->tid) || record->time_ns == EMB_NO_TIME
+  decoder = get_decoder (self, pick.record->id);
+  if (!read_tid (self, decoder, pick, &event->tid) || pick.record->time_ns == EMB_NO_TIME
       || (decoder->type == NO_TYPE && !add_type (self, decoder)))
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
-      if (*self->error == NULL)
-        emb_trace_stream_advance (source, self->error);
       return;
     }
-  if (G_UNLIKELY (decoder->instance == G_MAXUINT))
-    {
-      decoder->instance = source->buffer->instance;
-      if (decoder->has_usual_tid && decoder->stack_kind == STACK_NONE)
-        __atomic_store_n (&self->routines[record->id], &decoder->routine, __ATOMIC_RELEASE);
-    }
+  is_first = decoder->instance == G_MAXUINT;
+  if (is_first)
+    decoder->instance = pick.batch->buffer->instance;
 
-  describe (self, decoder, source, record);
-  if (G_UNLIKELY (!emb_trace_stream_keeps_bytes (source)))
-    copy_payload (self);
-  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
-  if (G_UNLIKELY (decoder->stack_kind != STACK_NONE))
+  event->time_ns = pick.record->time_ns;
+  event->cpu = pick.batch->buffer->cpu;
+  event->row.type = decoder->type;
+  event->row.is_repeat = decoder->instance != pick.batch->buffer->instance;
+  event->row.span = get_span (pick);
+  event->row.payload = get_payload (self, pick);
+  if (decoder->routine.names.tids[0] != NULL)
+    emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
+  if (decoder->stack_kind != STACK_NONE)
     read_frames (self, decoder, event->row.payload);
-  emb_trace_stream_advance (source, self->error);
-
   event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
-  if (G_UNLIKELY (decoder->stack_kind != STACK_NONE
-                  || (source->record != NULL && get_decoder (self, source)->stack_kind != STACK_NONE)))
-    event->row.stack = take_stacks (self, source, event->tid);
+  event->row.stack = is_surprise ? take_stacks (self, pick, event->tid) : 0;
   emb_builder_deliver_row (self->builder, event);
+
+  if (is_first && decoder->has_usual_tid && decoder->stack_kind == STACK_NONE)
+    publish_routine (self, decoder, pick.record->id);
+}
+
+static inline guint64 *
+get_known_name (EmbTraceCourier *self, guint64 hash)
+{
+  return &self->known_names[hash >> (64 - KNOWN_NAME_BITS)];
 }
 
 static inline gboolean
-is_name_known (const EmbTraceCourier *self, guint64 hash)
+is_name_known (EmbTraceCourier *self, guint64 hash)
 {
-  return hash == 0 || self->known_names[hash >> (64 - KNOWN_NAME_BITS)] == hash + self->builder->last_serial;
+  return hash == 0 || *get_known_name (self, hash) == hash + self->builder->last_serial;
 }
 
-static G_NO_INLINE void
-learn_names (EmbTraceCourier *self, const Decoder *decoder, const guint64 hashes[2])
+/* Returns FALSE if the record cannot be a brief after all, such as one that may name a task anew. */
+static inline gboolean
+make_brief (EmbTraceCourier *self, EmbTracePick pick, EmbBrief *brief)
 {
+  const EmbTraceRecord *record = pick.record;
+  const Decoder *decoder;
+
+  if (record->note > EMB_NOTE_NONE || record->time_ns < self->builder->model->start_ns
+      || record->time_ns > self->builder->turn_ends_ns)
+    return FALSE;
+  decoder = self->decoders.at[record->id];
+  *brief = (EmbBrief){
+    record->time_ns, get_span (pick),    NULL,          emb_builder_find_task (self->builder, record->tid),
+    record->tid,     EMB_NO_SYSTEM_CALL, decoder->type, pick.batch->buffer->cpu
+  };
+  if (decoder->routine.is_system_call)
+    brief->system_call = record->note;
+  else if (record->note != EMB_NOTE_NONE)
+    {
+      const EmbTraceNote *note = &pick.batch->notes.at[record->note];
+
+      __builtin_prefetch (note + 16);
+      if (!is_name_known (self, note->name_hashes[0]) || !is_name_known (self, note->name_hashes[1]))
+        return FALSE;
+      if (decoder->routine.sched.role != EMB_SCHED_OTHER)
+        brief->cue = &note->cue;
+    }
+  return brief->task != 0 && decoder->instance == pick.batch->buffer->instance;
+}
+
+/* Returns the first that is no brief. */
+static const EmbTracePick *
+deliver_briefs (EmbTraceCourier *self, const EmbTracePick *pick, const EmbTracePick *end)
+{
+  EmbBrief briefs[HANDFUL], *brief = briefs;
+
+  for (; pick < end && make_brief (self, *pick, brief); pick++, brief++)
+    {
+      /* Other cores wrote them. */
+      __builtin_prefetch (pick + 64);
+      __builtin_prefetch (pick->record + 32);
+    }
+  emb_builder_deliver_briefs (self->builder, briefs, brief - briefs);
+  return pick;
+}
+
+static void
+deliver_alone (EmbTraceCourier *self, EmbTracePick pick)
+{
+  guint16 note = pick.record->note;
   guint64 serial = self->builder->last_serial;
 
-  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &self->event.row.payload, TRUE);
-  for (guint i = 0; i < 2; i++)
-    self->known_names[hashes[i] >> (64 - KNOWN_NAME_BITS)] = hashes[i] + serial;
-}
+  if (note == EMB_NOTE_TAKEN)
+    return;
+  __builtin_prefetch (pick.record + 32);
+  __builtin_prefetch (pick.batch->bytes + pick.record->offset + 512);
+  deliver_record (self, pick);
+  if (note < EMB_NOTE_NONE && !self->decoders.at[pick.record->id]->routine.is_system_call)
+    for (guint i = 0; i < 2; i++)
+      {
+        guint64 hash = pick.batch->notes.at[note].name_hashes[i];
 
-static inline void
-deliver_routine (EmbTraceCourier *self, EmbTracePick pick)
-{
-  const Decoder *decoder = self->decoders.at[pick.record->id];
-  EmbEvent *event = &self->event;
-
-  emb_builder_await (self->builder, pick.record->time_ns);
-  describe (self, decoder, pick.source, pick.record);
-  if (pick.record->note != EMB_NO_NOTE)
-    {
-      const EmbTraceNote *note = &pick.source->notes[pick.record->note];
-
-      if (!is_name_known (self, note->name_hashes[0]) || !is_name_known (self, note->name_hashes[1]))
-        learn_names (self, decoder, note->name_hashes);
-      event->row.sched_cue = &note->cue;
-      __builtin_prefetch (note + 16);
-    }
-  event->tid = pick.record->tid;
-  event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
-  emb_builder_deliver_row (self->builder, event);
+        *get_known_name (self, hash) = hash + serial;
+      }
 }
 
 void
-emb_trace_courier_deliver_routine (EmbTraceCourier *self, const EmbTracePick *picks, guint n_picks)
+emb_trace_courier_deliver (EmbTraceCourier *self, const EmbTracePicks *picks)
 {
-  for (guint i = 0; i < n_picks; i++)
-    deliver_routine (self, picks[i]);
+  const EmbTracePick *pick = picks->at, *end = pick + picks->len;
+
+  while (pick < end && *self->error == NULL)
+    {
+      const EmbTracePick *stop = pick + MIN (end - pick, HANDFUL);
+
+      if (pick->record->note <= EMB_NOTE_NONE)
+        pick = deliver_briefs (self, pick, stop);
+      if (pick < stop)
+        deliver_alone (self, *pick++);
+    }
 }
 
 EmbTraceCourier *
@@ -356,7 +416,6 @@ emb_trace_courier_free (EmbTraceCourier *self)
   for (gsize i = 0; i < self->decoders.len; i++)
     g_free (self->decoders.at[i]);
   emb_column_clear (&self->decoders);
-  emb_column_clear (&self->payload);
   emb_column_clear (&self->frames[STACK_KERNEL]);
   emb_column_clear (&self->frames[STACK_USER]);
   g_free (self);

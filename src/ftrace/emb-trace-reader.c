@@ -1,10 +1,7 @@
 #include "ftrace/emb-trace-reader.h"
 
-#include "base/emb-heap.h"
 #include "ftrace/emb-trace-courier.h"
 
-#define PROGRESS_STEP 8192
-#define HANDFUL 64
 #define TYPICAL_EVENT_SIZE 48
 
 typedef struct
@@ -14,6 +11,7 @@ typedef struct
   EmbTraceStreams streams;
   guint64 size; /* of all files; 0 while they grow */
   EMB_COLUMN (EmbTraceStream *) sources;
+  EmbTraceMerger *merger;
   EmbTraceCourier *courier;
   GError *error;
 } Reader;
@@ -21,6 +19,7 @@ typedef struct
 static void
 reader_clear (Reader *self)
 {
+  g_clear_pointer (&self->merger, emb_trace_merger_free);
   for (gsize i = 0; i < self->sources.len; i++)
     emb_trace_stream_free (self->sources.at[i]);
   emb_column_clear (&self->sources);
@@ -30,36 +29,6 @@ reader_clear (Reader *self)
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
-
-/* Delivers the next few records, as long as they are routine and have no stack, gap or end of a batch beside
- * them. Ordering them first keeps its unpredictable branches out of the rest. Returns how many there were. */
-static guint
-deliver_handful (Reader *self, EmbHeap *heap, guint64 limit_ns)
-{
-  EmbTracePick picks[HANDFUL];
-  gboolean needs_payloads = !self->builder->listener.wants_only_threads;
-  EmbHeapItem top = heap->at[0];
-  guint n = 0;
-
-  while (n < HANDFUL && top.time <= limit_ns)
-    {
-      EmbTraceStream *source = self->sources.at[top.run];
-      const EmbTraceRecord *record = source->record;
-
-      if (record >= source->routine_end && !emb_trace_stream_find_routine (source))
-        break;
-      picks[n++] = (EmbTracePick){ source, source->record++ };
-      top = emb_heap_trade (heap, (EmbHeapItem){ record[1].time_ns, top.run });
-
-      /* Another core wrote them. */
-      __builtin_prefetch (record + 32);
-      if (needs_payloads)
-        __builtin_prefetch (source->bytes + record->offset + EMB_TRACE_HEAD_SIZE);
-    }
-  heap->at[0] = top;
-  emb_trace_courier_deliver_routine (self->courier, picks, n);
-  return n;
-}
 
 /* The saved names are those from the end of the recording. Scheduler events correct them as they come. */
 static void
@@ -101,39 +70,12 @@ report_progress (Reader *self, guint64 n_events)
 static void
 merge (Reader *self, guint64 limit_ns)
 {
-  EmbHeap heap = { 0 };
+  const EmbTracePicks *picks;
 
-  for (gsize i = 0; i < self->sources.len && self->error == NULL; i++)
-    {
-      if (self->sources.at[i]->record == NULL)
-        emb_trace_stream_advance (self->sources.at[i], &self->error);
-      if (self->sources.at[i]->record != NULL)
-        emb_heap_push (&heap, (EmbHeapItem){ self->sources.at[i]->record->time_ns, i });
-    }
-
-  for (guint64 n = 0, next_report = 0; heap.len > 0 && heap.at[0].time <= limit_ns && self->error == NULL;)
-    {
-      EmbTraceStream *source = self->sources.at[heap.at[0].run];
-      guint n_routine;
-
-      if (n >= next_report)
-        {
-          if (!report_progress (self, n))
-            break;
-          next_report = n + PROGRESS_STEP;
-        }
-      n_routine = deliver_handful (self, &heap, limit_ns);
-      n += MAX (n_routine, 1);
-      if (n_routine > 0)
-        continue;
-
-      emb_trace_courier_deliver_next (self->courier, source);
-      if (source->record != NULL)
-        emb_heap_replace_top (&heap, (EmbHeapItem){ source->record->time_ns, heap.at[0].run });
-      else
-        emb_heap_pop (&heap);
-    }
-  emb_column_clear (&heap);
+  for (guint64 n = 0; (picks = emb_trace_merger_take (self->merger, limit_ns, &self->error)) != NULL
+                      && report_progress (self, n);
+       n += picks->len)
+    emb_trace_courier_deliver (self->courier, picks);
 }
 
 static void
@@ -186,6 +128,7 @@ read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *f
   for (gsize i = 0; i < self.container.buffers.len; i++)
     emb_column_append (&self.sources, emb_trace_stream_new (&self.streams, &self.container.buffers.at[i]));
   emb_column_sort (&self.sources, compare_sources, NULL);
+  self.merger = emb_trace_merger_new (builder->workers, self.sources.at, self.sources.len);
   if (follower != NULL)
     follow (&self, follower);
   else

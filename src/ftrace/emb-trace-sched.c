@@ -1,5 +1,7 @@
 #include "ftrace/emb-trace-sched.h"
 
+#define COMM_SIZE 16
+
 EmbSchedFields
 emb_sched_fields_find (const EmbFormat *format)
 {
@@ -40,20 +42,20 @@ is_same_name (const char *name, EmbCursor text)
 }
 
 /* Returns 0 if the event names no task. */
-static inline guint64
+static inline G_ALWAYS_INLINE guint64
 hash_name (const EmbField *tid_field, const EmbField *comm_field, EmbCursor payload)
 {
   EmbCursor name;
   guint64 hash;
-  gsize i = 0;
 
   if (!emb_field_get_number (tid_field, payload, &hash))
     return 0;
   name = emb_field_get_bytes (comm_field, payload);
-  for (; i + 8 <= name.left; i += 8)
-    hash = emb_fold (hash, 1) ^ emb_load (name.at + i, 8, FALSE);
-  for (; i < name.left; i++)
-    hash = emb_fold (hash, 1) ^ name.at[i];
+  if (G_LIKELY (name.left == COMM_SIZE))
+    hash = emb_fold (emb_fold (hash, 1) ^ emb_load (name.at, 8, FALSE), 1) ^ emb_load (name.at + 8, 8, FALSE);
+  else
+    for (gsize i = 0; i < name.left; i++)
+      hash = emb_fold (hash, 1) ^ name.at[i];
   return emb_fold (hash, 2) | 1;
 }
 

@@ -63,9 +63,11 @@ emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer)
 }
 
 static void
-free_batch (EmbTraceStream *self, EmbTraceBatch *batch)
+free_batch (gpointer data)
 {
-  emb_workers_withdraw (get_builder (self)->workers, &batch->job);
+  EmbTraceBatch *batch = data;
+
+  emb_workers_withdraw (get_builder (batch->stream)->workers, &batch->job);
   emb_trace_batch_clear (batch);
   g_aligned_free (batch);
 }
@@ -73,8 +75,9 @@ free_batch (EmbTraceStream *self, EmbTraceBatch *batch)
 void
 emb_trace_stream_free (EmbTraceStream *self)
 {
-  while (self->batches.length > 0)
-    free_batch (self, g_queue_pop_head (&self->batches));
+  g_queue_clear_full (&self->ahead, free_batch);
+  g_queue_clear_full (&self->out, free_batch);
+  g_slist_free_full (self->spare, free_batch);
   g_free (self);
 }
 
@@ -102,7 +105,7 @@ add_piece (EmbTraceStream *self, EmbTraceBatch *batch, EmbTracePiece piece, guin
   self->has_skipped = FALSE;
   emb_column_append (&batch->pieces, piece);
   batch->size += piece.size;
-  self->n_held_bytes += piece.size;
+  self->n_bytes_ahead += piece.size;
   self->streams->n_held_bytes += piece.size;
   self->streams->n_inflated_bytes += piece.size;
   advance (self, piece.offset + piece.stored_size - self->position);
@@ -202,111 +205,102 @@ add_chunk (EmbTraceStream *self, EmbTraceBatch *batch, GError **error)
   return TRUE;
 }
 
-/* Gives the workers the next batches. The first reuses @spare, which is taken and may be NULL. */
+static EmbTraceBatch *
+get_empty_batch (EmbTraceStream *self)
+{
+  EmbTraceBatch *batch;
+
+  if (self->spare != NULL)
+    {
+      batch = self->spare->data;
+      self->spare = g_slist_delete_link (self->spare, self->spare);
+    }
+  else
+    emb_trace_batch_init (batch = g_aligned_alloc (1, sizeof *batch, EMB_CACHE_LINE),
+                          self->streams->container, self->streams->routines, self->buffer, self->file);
+  batch->stream = self;
+  batch->next = NULL;
+  batch->pieces.len = batch->size = 0;
+  return batch;
+}
+
+/* Gives the workers the next batches. */
 static void
-look_ahead (EmbTraceStream *self, EmbTraceBatch *spare, GError **error)
+look_ahead (EmbTraceStream *self, GError **error)
 {
   while (self->position < self->end && *error == NULL
-         && self->n_held_bytes <= MAX (get_lookahead (self), 2 * MIN_BATCH_SIZE))
+         && self->n_bytes_ahead < MAX (get_lookahead (self), MIN_BATCH_SIZE))
     {
-      EmbTraceBatch *batch = g_steal_pointer (&spare);
+      EmbTraceBatch *batch = get_empty_batch (self);
 
-      if (batch == NULL)
-        emb_trace_batch_init (batch = g_aligned_alloc (1, sizeof *batch, EMB_CACHE_LINE),
-                              self->streams->container, self->streams->routines, self->buffer, self->file);
-      batch->pieces.len = batch->size = 0;
       if (self->buffer->codec == EMB_CODEC_NONE)
         add_pages (self, batch);
       else
         while (self->position < self->end && batch->size < self->batch_size && add_chunk (self, batch, error))
           continue;
-      g_queue_push_tail (&self->batches, batch);
+      g_queue_push_tail (&self->ahead, batch);
       emb_workers_start (get_builder (self)->workers, &batch->job);
     }
-  if (spare != NULL)
-    free_batch (self, spare);
 }
 
-/* Takes in any gap before the record in hand, which may be the batch's end. */
 static void
-note_gap (EmbTraceStream *self, const EmbTraceBatch *batch, gsize record)
+put_aside (EmbTraceStream *self, EmbTraceBatch *batch)
 {
-  const EmbTraceGap *gaps = batch->gaps.at;
-
-  if (self->next_gap < batch->gaps.len && gaps[self->next_gap].record == record)
-    {
-      self->gap.is_loss |= gaps[self->next_gap].is_loss;
-      self->gap.is_damage |= gaps[self->next_gap].is_damage;
-      self->gap.n_lost += gaps[self->next_gap++].n_lost;
-    }
-  if (record < batch->records.len)
-    self->stop = batch->records.at
-                 + (self->next_gap < batch->gaps.len ? gaps[self->next_gap].record : batch->records.len);
+  self->streams->n_held_bytes -= batch->size;
+  if (self->position < self->end && batch->size <= 2 * self->batch_size)
+    self->spare = g_slist_prepend (self->spare, batch);
+  else
+    free_batch (batch);
 }
 
 static EmbTraceBatch *
-take_batch (EmbTraceStream *self)
+take_batch (EmbTraceStream *self, GError **error)
 {
-  EmbTraceBatch *batch = g_queue_peek_head (&self->batches);
+  EmbTraceBatch *batch;
 
-  if (batch == NULL)
+  look_ahead (self, error);
+  if (*error != NULL || (batch = g_queue_pop_head (&self->ahead)) == NULL)
     return NULL;
+  self->n_bytes_ahead -= batch->size;
+  if (batch->size <= 2 * self->batch_size)
+    look_ahead (self, error);
   emb_workers_finish (get_builder (self)->workers, &batch->job);
   emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, batch->damaged_size);
   emb_builder_count_flaw (get_builder (self), EMB_FLAW_CUT_SHORT, batch->missing_size);
   if (batch->missing_size > 0)
     stop_early (self);
-  self->bytes = batch->bytes;
-  self->address = batch->address;
-  self->notes = batch->notes.at;
-  self->next_gap = 0;
+  batch->gap = self->gap;
+  self->gap = emb_trace_batch_get_gap (batch, batch->records.len);
   return batch;
 }
 
-gboolean
-emb_trace_stream_find_routine (EmbTraceStream *self)
+EmbTraceBatch *
+emb_trace_stream_get_next (EmbTraceStream *self, EmbTraceBatch *batch, GError **error)
 {
-  const EmbTraceBatch *batch = g_queue_peek_head (&self->batches);
-  const EmbTraceRecord *end = self->stop;
-  gsize next = emb_column_lower_bound (&batch->surprises, (gsize) (self->record - batch->records.at));
+  EmbTraceBatch *next;
 
-  if (self->gap.is_loss || self->gap.is_damage)
-    return FALSE;
-  if (next < batch->surprises.len)
-    end = MIN (end, batch->records.at + batch->surprises.at[next]);
-  self->routine_end = MAX (end, self->record + 1) - 1;
-  return self->routine_end > self->record;
-}
-
-void
-emb_trace_stream_cross (EmbTraceStream *self, GError **error)
-{
-  EmbTraceBatch *batch = self->record != NULL ? g_queue_peek_head (&self->batches) : NULL;
-  gsize record = batch != NULL ? self->record - batch->records.at : 0;
-
-  self->record = self->routine_end = NULL;
-  do
+  if (batch != NULL && batch->next != NULL)
+    return batch->next;
+  while ((next = take_batch (self, error)) != NULL && next->records.len == 0)
+    put_aside (self, next);
+  if (next != NULL)
     {
       if (batch != NULL)
-        {
-          note_gap (self, batch, record);
-          if (record < batch->records.len)
-            {
-              self->record = &batch->records.at[record];
-              return;
-            }
-          self->n_held_bytes -= batch->size;
-          self->streams->n_held_bytes -= batch->size;
-          g_queue_pop_head (&self->batches);
-        }
-      look_ahead (self, batch, error);
-      record = 0;
+        batch->next = next;
+      g_queue_push_tail (&self->out, next);
+      return next;
     }
-  while (*error == NULL && (batch = take_batch (self)) != NULL);
 
   /* No record follows to tell of this loss. */
   emb_builder_count_flaw (get_builder (self),
                           self->gap.n_lost > 0 ? EMB_FLAW_LOST_EVENTS : EMB_FLAW_LOST_UNCOUNTED,
                           MAX (self->gap.n_lost, (guint64) self->gap.is_loss));
   self->gap = (EmbTraceGap){ .is_damage = self->gap.is_loss || self->gap.is_damage };
+  return NULL;
+}
+
+void
+emb_trace_stream_release (EmbTraceStream *self)
+{
+  put_aside (self, g_queue_pop_head (&self->out));
 }

@@ -28,8 +28,8 @@ emb_builder_new (const EmbListener *listener)
   self->listener = *listener;
   self->workers = emb_workers_new ();
   emb_row_writer_init (&self->rows, &self->model->rows, self->workers);
-  self->tracker = (EmbCpuTracker){ self->model, .keeps_only_losses = listener->wants_only_threads };
-  self->threads = emb_thread_tracker_new (&self->tracker, listener->wants_only_threads);
+  emb_cpu_tracker_init (&self->tracker, self->model, self->workers, listener->wants_only_threads);
+  self->threads = emb_thread_tracker_new (&self->tracker, self->workers, listener->wants_only_threads);
   self->sched = emb_sched_decoder_new (self);
   self->resources = emb_resource_tracker_new (self);
   self->turn_ends_ns = EMB_NO_TIME;
@@ -42,7 +42,6 @@ void
 emb_builder_free (EmbBuilder *self)
 {
   emb_row_writer_clear (&self->rows);
-  emb_workers_free (self->workers);
   emb_column_clear (&self->audiences);
   for (gsize i = 0; i < self->frame_ids.len; i++)
     emb_map_clear (&self->frame_ids.at[i]);
@@ -56,6 +55,7 @@ emb_builder_free (EmbBuilder *self)
   emb_resource_tracker_free (self->resources);
   g_clear_pointer (&self->payloads, emb_payloads_free);
   emb_cpu_tracker_clear (&self->tracker);
+  emb_workers_free (self->workers);
   emb_model_unref (self->model);
   g_free (self);
 }
@@ -182,10 +182,19 @@ find_audience (EmbBuilder *self, guint16 type)
   return self->audiences.at[type] = audience;
 }
 
+/* Waits for the cores that write into the model. */
+static void
+flush (EmbBuilder *self)
+{
+  emb_row_writer_flush (&self->rows);
+  emb_cpu_tracker_flush (&self->tracker);
+  emb_slicer_flush (self->slicer);
+}
+
 static G_NO_INLINE void
 tell_listener (EmbBuilder *self, EmbEvent *event)
 {
-  emb_row_writer_flush (&self->rows);
+  flush (self);
   event->model = self->model;
   self->listener.event (event, self->listener.data);
 }
@@ -205,7 +214,9 @@ emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
   if (event->kind == EMB_EVENT_SAMPLE)
     model->n_samples += model->info.is_aggregated ? event->row.period : 1;
   if (!self->listener.wants_only_threads)
-    emb_row_writer_add (&self->rows, event);
+    emb_row_writer_add (&self->rows,
+                        (EmbLooseRow){ event->time_ns, event->row.period - 1, event->row.span,
+                                       event->row.stack, event->row.task, event->row.type, event->cpu });
 
   if (event->time_ns != EMB_NO_TIME)
     {
@@ -223,6 +234,40 @@ emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
     emb_slicer_take_row (self->slicer, event);
   if (emb_builder_is_heard (self, event->kind))
     tell_listener (self, event);
+}
+
+gboolean
+emb_builder_takes_briefs (const EmbBuilder *self, guint16 type)
+{
+  EmbSchedRole role = emb_sched_reader (&self->model->types.at[type]).role;
+  EmbCueReader slices = emb_cue_reader (self->model->types.at[type].format);
+  guint audience = self->audiences.at[type];
+
+  return !emb_builder_is_heard (self, EMB_EVENT_TRACE) && !(audience & AUDIENCE_RESOURCES)
+         && (!(audience & AUDIENCE_SLICER) || emb_cue_reader_has_call_numbers (&slices))
+         && (role == EMB_SCHED_OTHER || role == EMB_SCHED_SWITCH || role == EMB_SCHED_WAKE
+             || role == EMB_SCHED_RUNTIME);
+}
+
+void
+emb_builder_deliver_briefs (EmbBuilder *self, const EmbBrief *briefs, gsize n_briefs)
+{
+  EmbEventType *types = self->model->types.at;
+  guint64 end_ns = self->model->end_ns;
+  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
+    {
+      types[brief->type].n_rows++;
+      end_ns = MAX (end_ns, brief->time_ns);
+    }
+  self->n_rows += n_briefs;
+  self->model->end_ns = end_ns;
+  emb_sched_decoder_take_briefs (self->sched, briefs, n_briefs);
+  if (self->listener.wants_only_threads)
+    return;
+  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
+    emb_row_writer_add (&self->rows, (EmbLooseRow){ brief->time_ns, 0, brief->span, 0, brief->task,
+                                                    brief->type, brief->cpu });
+  emb_slicer_take_briefs (self->slicer, briefs, n_briefs);
 }
 
 void
@@ -280,9 +325,9 @@ emb_builder_progress (EmbBuilder *self, double fraction, GError **error)
 void
 emb_builder_finish (EmbBuilder *self)
 {
-  emb_row_writer_flush (&self->rows);
   emb_cpu_tracker_finish (&self->tracker);
   emb_slicer_finish (self->slicer);
+  flush (self);
   emb_map_clear (&self->stack_ids);
 }
 
@@ -291,6 +336,7 @@ emb_builder_snapshot (EmbBuilder *self)
 {
   EmbModel *snapshot;
 
+  flush (self);
   emb_row_writer_settle (&self->rows);
   snapshot = emb_model_snapshot (self->model);
   emb_sched_decoder_publish (self->sched, &snapshot->threads);

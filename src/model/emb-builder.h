@@ -2,7 +2,9 @@
  * stores them and passes them on to whoever listens. It belongs to the loading thread. */
 #pragma once
 
+#include "model/emb-brief.h"
 #include "model/emb-cpu-tracker.h"
+#include "model/emb-event.h"
 #include "model/emb-row-writer.h"
 #include "model/emb-tid-map.h"
 
@@ -72,11 +74,18 @@ guint32 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 fram
  * known of it. */
 guint32 emb_builder_name_task (EmbBuilder *self, gint32 pid, gint32 tid, const char *comm);
 
-/* The same under its present name. */
+/* The thread under its present name; 0 if it is new. */
+static inline guint32
+emb_builder_find_task (EmbBuilder *self, gint32 tid)
+{
+  return emb_tid_map_get (&self->current_tasks, tid);
+}
+
+/* The same, but adds a new one. */
 static inline guint32
 emb_builder_get_task (EmbBuilder *self, gint32 pid, gint32 tid)
 {
-  guint32 id = emb_tid_map_get (&self->current_tasks, tid);
+  guint32 id = emb_builder_find_task (self, tid);
 
   if (G_LIKELY (id != 0 && (pid == EMB_NO_ID || self->model->tasks.at[id].pid == pid)))
     return id;
@@ -92,7 +101,14 @@ guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const 
 /* Stores a sample or a trace event, and tells the listener. */
 void emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event);
 
-/* The same for an event of any kind. */
+/* Whether events of this type, of which one has been delivered, may come as briefs. */
+gboolean emb_builder_takes_briefs (const EmbBuilder *self, guint16 type);
+
+/* Does what delivering each as a row would. None may lie before the recording's start so far, or beyond the
+ * reader's turn. */
+void emb_builder_deliver_briefs (EmbBuilder *self, const EmbBrief *briefs, gsize n_briefs);
+
+/* The same as for a row, with an event of any kind. */
 void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);
 
 /* Sets the payload of a row from its span. The bytes last until the next call. */

@@ -1,14 +1,51 @@
 #include "model/emb-cpu-tracker.h"
 
+typedef struct
+{
+  guint64 start_ns, end_ns;
+  guint32 task; /* 0 if the CPU was idle */
+  guint32 cpu;
+} Run;
+
+static void
+write_runs (gconstpointer items, gsize n_items, gpointer model)
+{
+  EmbCpu *cpus = ((EmbModel *) model)->cpus.at;
+
+  for (const Run *run = items; run < (const Run *) items + n_items; run++)
+    {
+      EmbCpu *cpu = &cpus[run->cpu];
+
+      emb_periods_join (&cpu->observed, run->start_ns, run->end_ns);
+      if (run->task != 0 && emb_periods_add (&cpu->busy, run->start_ns, run->end_ns))
+        emb_packed_append (&cpu->task, run->task);
+    }
+}
+
+void
+emb_cpu_tracker_init (EmbCpuTracker *self, EmbModel *model, EmbWorkers *workers, gboolean keeps_only_losses)
+{
+  *self = (EmbCpuTracker){ model, .keeps_only_losses = keeps_only_losses,
+                           .runs = emb_conveyor_new (workers, sizeof (Run), TRUE, write_runs, model) };
+}
+
 void
 emb_cpu_tracker_clear (EmbCpuTracker *self)
 {
+  emb_conveyor_clear (&self->runs);
   emb_column_clear (&self->cpus);
+}
+
+void
+emb_cpu_tracker_flush (EmbCpuTracker *self)
+{
+  emb_conveyor_drain (&self->runs);
 }
 
 EmbCpu *
 emb_cpu_tracker_ensure (EmbCpuTracker *self, guint cpu)
 {
+  emb_cpu_tracker_flush (self);
   while (self->model->cpus.len <= cpu)
     {
       emb_column_append (&self->model->cpus, (EmbCpu){ .socket = -1, .die = -1, .core = -1 });
@@ -32,16 +69,11 @@ is_same_thread (EmbCpuTracker *self, guint32 a, guint32 b)
 }
 
 static void
-close_run (EmbCpuTracker *self, guint index, guint32 task, guint64 end_ns)
+close_run (EmbCpuTracker *self, guint cpu, guint32 task, guint64 end_ns)
 {
-  EmbCpu *cpu = &self->model->cpus.at[index];
-  guint64 start_ns = self->cpus.at[index].since_ns;
-
-  if (self->keeps_only_losses)
-    return;
-  emb_periods_join (&cpu->observed, start_ns, end_ns);
-  if (self->model->tasks.at[task].tid != 0 && emb_periods_add (&cpu->busy, start_ns, end_ns))
-    emb_packed_append (&cpu->task, task);
+  if (!self->keeps_only_losses)
+    *emb_conveyor_add (&self->runs, cpu, Run) =
+        (Run){ self->cpus.at[cpu].since_ns, end_ns, self->model->tasks.at[task].tid != 0 ? task : 0, cpu };
 }
 
 void
@@ -99,7 +131,19 @@ emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns)
   close_open_run (self, cpu);
   emb_periods_add (&self->model->cpus.at[cpu].lost,
                    state->last_event_ns > 0 ? state->last_event_ns : self->model->start_ns, time_ns);
+  self->last_loss_ns = MAX (self->last_loss_ns, time_ns);
   *state = (EmbCpuState){ .last_event_ns = time_ns, .uses_switches = state->uses_switches };
+}
+
+guint64
+emb_cpu_tracker_find_loss (const EmbCpuTracker *self, guint16 cpu, guint64 after_ns)
+{
+  const EmbPeriods *lost =
+      cpu < self->cpus.len && after_ns < self->last_loss_ns ? &self->model->cpus.at[cpu].lost : NULL;
+
+  if (lost == NULL || lost->end_ns <= after_ns)
+    return EMB_NO_TIME;
+  return emb_periods_get_start (lost, emb_periods_find (lost, after_ns));
 }
 
 void

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/emb-conveyor.h"
 #include "model/emb-model.h"
 
 typedef struct
@@ -22,9 +23,16 @@ typedef struct
   EmbModel *model;
   EMB_COLUMN (EmbCpuState) cpus;
   gboolean keeps_only_losses;
+  guint64 last_loss_ns; /* no CPU's gap ends later */
+  EmbConveyor runs;
 } EmbCpuTracker;
 
+void emb_cpu_tracker_init (EmbCpuTracker *self, EmbModel *model, EmbWorkers *workers,
+                           gboolean keeps_only_losses);
 void emb_cpu_tracker_clear (EmbCpuTracker *self);
+
+/* Other cores write the busy and observed periods. They may be read between this and the next switch. */
+void emb_cpu_tracker_flush (EmbCpuTracker *self);
 
 /* Returns the CPU's entry in the model, adding entries as needed. @cpu is below EMB_MAX_CPUS. */
 EmbCpu *emb_cpu_tracker_ensure (EmbCpuTracker *self, guint cpu);
@@ -49,6 +57,9 @@ void emb_cpu_tracker_switch_in (EmbCpuTracker *self, guint cpu, guint64 time_ns,
 
 /* Events are missing between the CPU's last one and @time_ns. */
 void emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns);
+
+/* The start of the CPU's first gap that ends after @after_ns, or EMB_NO_TIME. */
+guint64 emb_cpu_tracker_find_loss (const EmbCpuTracker *self, guint16 cpu, guint64 after_ns);
 
 /* Closes the periods that are open at the end of the recording. */
 void emb_cpu_tracker_finish (EmbCpuTracker *self);

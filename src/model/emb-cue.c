@@ -289,3 +289,9 @@ emb_cue_reader (const EmbFormat *format)
       }
   return (EmbCueReader){ 0 };
 }
+
+gboolean
+emb_cue_reader_has_call_numbers (const EmbCueReader *self)
+{
+  return self->blank.kind == EMB_SLICE_SYSTEM_CALL && self->read != read_named_system_call;
+}

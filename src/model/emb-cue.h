@@ -46,6 +46,10 @@ struct EmbCueReader
 /* @format may be NULL. */
 EmbCueReader emb_cue_reader (const EmbFormat *format);
 
+/* Whether all that its events tell is that a system call ends, or that the one with the number in the first
+ * field begins. */
+gboolean emb_cue_reader_has_call_numbers (const EmbCueReader *self);
+
 /* The cue borrows from @payload. */
 static inline void
 emb_cue_read (const EmbCueReader *self, const EmbCursor *payload, EmbCue *cue)

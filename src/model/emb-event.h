@@ -37,10 +37,9 @@ typedef struct
       guint32 stack;
       guint64 period;
       EmbSpan span;
-      EmbCursor payload;                   /* the bytes of the span */
-      EmbWakerKind context;                /* whether it happened in an interrupt, if a text says so */
-      gboolean is_repeat;                  /* another instance of the trace records this kind of event too */
-      const struct EmbSchedCue *sched_cue; /* NULL unless it has been read from the payload already */
+      EmbCursor payload;    /* the bytes of the span */
+      EmbWakerKind context; /* whether it happened in an interrupt, if a text says so */
+      gboolean is_repeat;   /* another instance of the trace records this kind of event too */
       /* Interns the frame of a kernel address in the payload. NULL for a text. */
       guint32 (*resolve) (gpointer reader, guint64 address);
       gpointer reader;

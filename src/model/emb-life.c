@@ -1,9 +1,5 @@
 #include "model/emb-life.h"
 
-#include "base/emb-map.h"
-
-G_STATIC_ASSERT (sizeof (EmbStoredWait) == 11 + sizeof (EmbWakeUp));
-
 void
 emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state)
 {
@@ -12,18 +8,13 @@ emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state)
   end_ns = MAX (end_ns, thread->end_ns);
   if (end_ns > thread->end_ns || life->open.flags != 0 || life->has_wait)
     {
-      if (life->is_draft)
-        {
-          thread->last_ends[thread->n_periods - thread->ends.len] = end_ns;
-          thread->last_periods[thread->n_periods - thread->ends.len] = life->open;
-        }
+      if (G_LIKELY (life->chronicler != NULL))
+        *emb_conveyor_add (&life->chronicler->periods, life->number, EmbPeriodEntry) =
+            (EmbPeriodEntry){ life->chronicle, end_ns, life->open };
       else
         {
-          emb_packed_append (&thread->ends, end_ns);
-          emb_column_append (&thread->periods, life->open);
-          life->sums.ns[life->open.state] += end_ns - thread->end_ns;
-          if (thread->ends.len % EMB_PERIODS_PER_SUM == 0)
-            emb_column_append (&thread->sums, life->sums);
+          thread->last_ends[thread->n_periods - thread->past.ends.len] = end_ns;
+          thread->last_periods[thread->n_periods - thread->past.ends.len] = life->open;
         }
       thread->n_periods++;
       life->wait.n_periods += life->has_wait;
@@ -40,37 +31,18 @@ emb_life_open_wait (EmbLife *life, guint16 waker_cpu)
   life->has_wait = TRUE;
 }
 
-static guint32
-get_kind (EmbLife *life)
-{
-  const EmbStoredWait *wait = &life->wait;
-  EmbThread *thread = &life->thread;
-  guint64 hash = emb_mix (
-      emb_pair (wait->stack + wait->letter, wait->waker.stack + wait->waker.task * 64 + wait->waker.cpu));
-  guint32 *kind = &life->recent_kinds[hash % G_N_ELEMENTS (life->recent_kinds)];
-
-  if (*kind >= thread->kinds.len || memcmp (&thread->kinds.at[*kind], wait, sizeof *wait) != 0)
-    {
-      *kind = thread->kinds.len;
-      emb_column_append (&thread->kinds, *wait);
-    }
-  return *kind;
-}
-
 void
 emb_life_close_wait (EmbLife *life)
 {
   if (life->has_wait && life->wait.n_periods > 0 && !life->skips_waits)
     {
-      if (life->is_draft)
+      if (G_LIKELY (life->chronicler != NULL))
+        *emb_conveyor_add (&life->chronicler->waits, life->number, EmbWaitEntry) =
+            (EmbWaitEntry){ life->chronicle, life->wait_period, life->wait };
+      else
         {
           life->thread.last_wait = life->wait;
           life->thread.last_wait_period = life->wait_period;
-        }
-      else
-        {
-          emb_packed_append (&life->thread.wait_periods, life->wait_period);
-          emb_packed_append (&life->thread.wait_kinds, get_kind (life));
         }
       life->thread.n_waits++;
     }

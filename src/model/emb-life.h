@@ -1,14 +1,14 @@
 /* One thread while it is being read: its closed periods and waits, and those that are still open. */
 #pragma once
 
-#include "model/emb-model.h"
+#include "model/emb-chronicle.h"
+#include "model/emb-cpu-tracker.h"
 
 typedef struct
 {
-  EmbThread thread;   /* its `end_ns` is where the open period begins */
-  EmbStateTimes sums; /* of the closed periods */
-  gboolean is_draft;  /* a copy for a snapshot, whose columns are not to grow */
-
+  EmbChronicler *chronicler; /* NULL in a draft: a copy for a snapshot, whose thread has its past */
+  EmbChronicle *chronicle;
+  guint number; /* its key on the chronicler's conveyors */
   gboolean skips_waits;
 
   EmbStoredPeriod open;
@@ -16,8 +16,7 @@ typedef struct
   EmbStoredWait wait;
   gsize wait_period;
   gboolean has_wait;
-  guint32 recent_kinds[32]; /* of waits, by a hash */
-  guint16 woken_on;         /* the CPU that its last wake-up named */
+  guint16 woken_on; /* the CPU that its last wake-up named */
 
   /* Of its last switch off a CPU, until it runs again. */
   guint64 left_ns;
@@ -34,6 +33,8 @@ typedef struct
   gboolean has_records; /* of its own, which tell of every switch in */
   gboolean is_newborn;
   gboolean is_exiting;
+
+  EmbThread thread; /* its `end_ns` is where the open period begins */
 } EmbLife;
 
 static inline gboolean
@@ -64,26 +65,18 @@ void emb_life_end (EmbLife *life);
 /* The open period holds until @time_ns, and nothing is known beyond. */
 void emb_life_cut_wait (EmbLife *life, guint64 time_ns);
 
-/* The start of the CPU's first gap that ends after @after_ns, or EMB_NO_TIME. */
-static inline guint64
-emb_model_find_loss (const EmbModel *model, guint16 cpu, guint64 after_ns)
-{
-  const EmbPeriods *lost = cpu < model->cpus.len ? &model->cpus.at[cpu].lost : NULL;
-
-  if (G_LIKELY (lost == NULL || lost->end_ns <= after_ns))
-    return EMB_NO_TIME;
-  return emb_periods_get_start (lost, emb_periods_find (lost, after_ns));
-}
-
 /* A thread may have run unseen where events were lost: on the CPU that it left, or the one it turns up on. */
 static inline void
-emb_life_cut_at_loss (const EmbModel *model, EmbLife *life, guint16 cpu)
+emb_life_cut_at_loss (EmbLife *life, const EmbCpuTracker *cpus, guint16 cpu)
 {
-  guint64 left_ns = emb_model_find_loss (model, life->open.cpu, life->thread.end_ns);
-  guint64 found_ns = emb_model_find_loss (model, cpu, life->thread.end_ns);
+  guint64 loss_ns;
 
-  if (G_UNLIKELY (MIN (left_ns, found_ns) != EMB_NO_TIME) && emb_life_is_off_cpu (life))
-    emb_life_cut_wait (life, MIN (left_ns, found_ns));
+  if (G_LIKELY (cpus->last_loss_ns <= life->thread.end_ns) || !emb_life_is_off_cpu (life))
+    return;
+  loss_ns = MIN (emb_cpu_tracker_find_loss (cpus, life->open.cpu, life->thread.end_ns),
+                 emb_cpu_tracker_find_loss (cpus, cpu, life->thread.end_ns));
+  if (loss_ns != EMB_NO_TIME)
+    emb_life_cut_wait (life, loss_ns);
 }
 
 void emb_life_wake (EmbLife *life, guint64 time_ns, const EmbWakeUp *waker);

@@ -2,14 +2,6 @@
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 
-typedef struct EmbRowPacker
-{
-  EmbJob job;
-  EmbRows *rows;
-  EMB_COLUMN (EmbLooseRow) lot;
-  gboolean is_out_of_order;
-} Packer;
-
 /* For a column that ends with the last row that needs it. */
 static void
 extend_optional (EmbPacked *column, gsize first_row, const guint64 *items, gsize n)
@@ -22,19 +14,19 @@ extend_optional (EmbPacked *column, gsize first_row, const guint64 *items, gsize
   emb_packed_extend (column, items, n);
 }
 
-static void
-pack_block (Packer *self, const EmbLooseRow *loose, gsize n)
+/* Returns whether they follow in order of time. */
+static gboolean
+pack_block (EmbRows *rows, const EmbLooseRow *loose, gsize n)
 {
   guint64 times[BLOCK_LEN], types[BLOCK_LEN], cpus[BLOCK_LEN], tasks[BLOCK_LEN], periods[BLOCK_LEN],
       stacks[BLOCK_LEN], spans[BLOCK_LEN];
-  EmbRows *rows = self->rows;
+  gboolean is_in_order = TRUE;
   gsize first_row = rows->time.len;
   guint64 last_ns = first_row > 0 ? emb_packed_last (&rows->time) : 0;
 
   for (gsize i = 0; i < n; i++)
     {
-      if (G_UNLIKELY (loose[i].time_ns < last_ns))
-        self->is_out_of_order = TRUE;
+      is_in_order &= loose[i].time_ns >= last_ns;
       times[i] = last_ns = loose[i].time_ns;
       types[i] = loose[i].type;
       cpus[i] = loose[i].cpu;
@@ -50,57 +42,36 @@ pack_block (Packer *self, const EmbLooseRow *loose, gsize n)
   extend_optional (&rows->extra_period, first_row, periods, n);
   extend_optional (&rows->stack, first_row, stacks, n);
   extend_optional (&rows->payload, first_row, spans, n);
+  return is_in_order;
 }
 
 static void
-pack (EmbJob *job)
+pack (gconstpointer items, gsize n_items, gpointer data)
 {
-  Packer *self = (Packer *) job;
+  EmbRowWriter *self = data;
+  EmbRows *rows = self->rows;
 
-  for (gsize i = 0; i < self->lot.len; i += BLOCK_LEN)
-    pack_block (self, &self->lot.at[i], MIN (self->lot.len - i, BLOCK_LEN));
-  self->lot.len = 0;
+  for (gsize i = 0; i < n_items; i += BLOCK_LEN)
+    if (!pack_block (rows, (const EmbLooseRow *) items + i, MIN (n_items - i, BLOCK_LEN)))
+      self->is_out_of_order = TRUE;
 }
 
 void
 emb_row_writer_init (EmbRowWriter *self, EmbRows *rows, EmbWorkers *workers)
 {
-  *self =
-      (EmbRowWriter){ .workers = workers, .packer = g_aligned_alloc (1, sizeof (Packer), EMB_CACHE_LINE) };
-  *self->packer = (Packer){ { pack }, rows };
+  *self = (EmbRowWriter){ emb_conveyor_new (workers, sizeof (EmbLooseRow), FALSE, pack, self), rows };
 }
 
 void
 emb_row_writer_clear (EmbRowWriter *self)
 {
-  emb_workers_withdraw (self->workers, &self->packer->job);
-  emb_column_clear (&self->packer->lot);
-  emb_column_clear (&self->lot);
-  g_aligned_free (self->packer);
-}
-
-static void
-swap_lots (EmbRowWriter *self)
-{
-  EmbColumn full = self->lot.untyped;
-
-  emb_workers_finish (self->workers, &self->packer->job);
-  self->lot.untyped = self->packer->lot.untyped;
-  self->packer->lot.untyped = full;
-}
-
-void
-emb_row_writer_hand_over (EmbRowWriter *self)
-{
-  swap_lots (self);
-  emb_workers_start (self->workers, &self->packer->job);
+  emb_conveyor_clear (&self->conveyor);
 }
 
 void
 emb_row_writer_flush (EmbRowWriter *self)
 {
-  swap_lots (self);
-  pack (&self->packer->job);
+  emb_conveyor_drain (&self->conveyor);
 }
 
 void
@@ -109,7 +80,7 @@ emb_row_writer_settle (EmbRowWriter *self)
   emb_row_writer_flush (self);
 
   /* A stream cannot wait for ever for a late record, and a clock may step back. */
-  if (self->packer->is_out_of_order)
-    emb_rows_sort (self->packer->rows);
-  self->packer->is_out_of_order = FALSE;
+  if (self->is_out_of_order)
+    emb_rows_sort (self->rows);
+  self->is_out_of_order = FALSE;
 }

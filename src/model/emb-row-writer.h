@@ -1,10 +1,8 @@
-/* Appends rows to a model. It collects them, and has another core pack each lot into the columns. */
+/* Appends rows to a model, and has another core pack them into the columns. */
 #pragma once
 
-#include "base/emb-workers.h"
-#include "model/emb-event.h"
-
-#define EMB_ROWS_PER_LOT 4096
+#include "base/emb-conveyor.h"
+#include "model/emb-model.h"
 
 typedef struct
 {
@@ -17,28 +15,20 @@ typedef struct
 
 typedef struct
 {
-  EMB_COLUMN (EmbLooseRow) lot;
-
   /*< private >*/
-  EmbWorkers *workers;
-  struct EmbRowPacker *packer;
+  EmbConveyor conveyor;
+  EmbRows *rows;
+  gboolean is_out_of_order;
 } EmbRowWriter;
 
 /* Nothing else may touch @rows, except between a flush and the next row. */
 void emb_row_writer_init (EmbRowWriter *self, EmbRows *rows, EmbWorkers *workers);
 void emb_row_writer_clear (EmbRowWriter *self);
 
-void emb_row_writer_hand_over (EmbRowWriter *self);
-
 static inline void
-emb_row_writer_add (EmbRowWriter *self, const EmbEvent *event)
+emb_row_writer_add (EmbRowWriter *self, EmbLooseRow row)
 {
-  emb_column_append (&self->lot,
-                     (EmbLooseRow){ event->time_ns, event->row.period - 1, event->row.span, event->row.stack,
-                                    event->row.task, event->row.type, event->cpu });
-  emb_prefetch_to_write (&emb_column_last (&self->lot));
-  if (G_UNLIKELY (self->lot.len == EMB_ROWS_PER_LOT))
-    emb_row_writer_hand_over (self);
+  *emb_conveyor_add (&self->conveyor, 0, EmbLooseRow) = row;
 }
 
 void emb_row_writer_flush (EmbRowWriter *self);

@@ -46,6 +46,40 @@ is_named (const char *full_name, const char *name)
   return g_str_has_prefix (full_name, name) && strchr (":/", full_name[strlen (name)]) != NULL;
 }
 
+/* @letters are those of a state, as the kernel would print them. */
+static EmbParting
+parse_parting (const EmbFormat *format, const char *letters)
+{
+  EmbParting self = { EMB_STATE_SLEEPING };
+
+  if (!g_ascii_isalpha (letters[0]))
+    return self;
+
+  /* Old kernels write an idle kernel thread as D|N. trace-cmd's own wording has W for I, and x for P. */
+  self.letter = letters[0];
+  if (strpbrk (letters, "R+") != NULL)
+    self.letter = 'R';
+  else if (strchr (letters, 'N') != NULL || g_str_equal (letters, "W"))
+    self.letter = 'I';
+  self.is_exit = strchr (format->is_text ? "XZ" : "XZx", self.letter) != NULL;
+  if (self.letter == 'R')
+    self.state = EMB_STATE_RUNNABLE;
+  else if (self.letter == 'D')
+    self.state = EMB_STATE_BLOCKED;
+  return self;
+}
+
+static EmbParting
+decode_parting (const EmbFormat *format, guint bits)
+{
+  char letters[EMB_N_STATE_BITS + 1] = "R";
+
+  for (guint bit = 0, n = 0; bit < EMB_N_STATE_BITS; bit++)
+    if ((bits >> bit & 1) != 0)
+      letters[n++] = format->state_letters[bit];
+  return parse_parting (format, letters);
+}
+
 EmbSchedReader
 emb_sched_reader (const EmbEventType *type)
 {
@@ -62,6 +96,8 @@ emb_sched_reader (const EmbEventType *type)
         for (guint j = 0; j < G_N_ELEMENTS (self.fields) && roles[i].fields[j] != NULL; j++)
           self.fields[j] = emb_format_find_field (self.format, roles[i].fields[j]);
       }
+  for (guint i = 0; self.role == EMB_SCHED_SWITCH && i < G_N_ELEMENTS (self.partings); i++)
+    self.partings[i] = decode_parting (self.format, 1U << i >> 1);
   return self;
 }
 
@@ -102,6 +138,28 @@ is_new_thread (const EmbField *field, EmbCursor payload)
   return (flags & FLAG_CLONE_THREAD) != 0;
 }
 
+static G_NO_INLINE EmbParting
+read_worded_parting (const EmbSchedReader *reader, const EmbCursor *payload)
+{
+  g_autofree char *letters = emb_cursor_dup_text (emb_field_get_bytes (reader->fields[2], *payload));
+
+  return parse_parting (reader->format, letters);
+}
+
+static inline EmbParting
+read_parting (const EmbSchedReader *reader, const EmbCursor *payload)
+{
+  guint64 bits;
+
+  if (reader->format->is_text)
+    return read_worded_parting (reader, payload);
+  if (!emb_field_get_number (reader->fields[2], *payload, &bits))
+    return (EmbParting){ EMB_STATE_SLEEPING };
+  bits %= 1U << EMB_N_STATE_BITS;
+  return (bits & (bits - 1)) == 0 ? reader->partings[__builtin_ffs ((int) bits)]
+                                  : decode_parting (reader->format, bits);
+}
+
 void
 emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCursor *payload)
 {
@@ -113,8 +171,7 @@ emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCu
   if (reader->role == EMB_SCHED_SWITCH)
     {
       self->next_tid = (gint32) read_number (fields[1], payload, (guint32) EMB_NO_ID);
-      self->state_bits =
-          reader->format->is_text ? EMB_NO_NUMBER : read_number (fields[2], payload, EMB_NO_NUMBER);
+      self->parting = read_parting (reader, payload);
     }
   else if (reader->role == EMB_SCHED_WAKE)
     {
@@ -128,55 +185,6 @@ emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCu
     self->runtime_ns = read_number (fields[1], payload, EMB_NO_NUMBER);
   else if (reader->role == EMB_SCHED_FORK)
     self->is_new_thread = fields[1] != NULL && is_new_thread (fields[1], *payload);
-}
-
-/* The letters of a state, as the kernel would print them. Returns FALSE if it has no state. */
-static gboolean
-read_letters (const EmbSchedReader *reader, EmbCursor payload, char letters[EMB_N_STATE_BITS + 1])
-{
-  guint64 bits;
-  guint n = 0;
-
-  if (reader->format->is_text)
-    {
-      EmbCursor text = emb_field_get_bytes (reader->fields[2], payload);
-
-      for (; n < MIN (text.left, EMB_N_STATE_BITS); n++)
-        letters[n] = (char) text.at[n];
-    }
-  else if (emb_field_get_number (reader->fields[2], payload, &bits))
-    {
-      for (guint bit = 0; bit < EMB_N_STATE_BITS && bits >> bit != 0; bit++)
-        if ((bits >> bit & 1) != 0)
-          letters[n++] = reader->format->state_letters[bit];
-      if (n == 0)
-        letters[n++] = 'R';
-    }
-  letters[n] = '\0';
-  return n > 0;
-}
-
-EmbParting
-emb_sched_read_parting (const EmbSchedReader *reader, EmbCursor payload)
-{
-  char letters[EMB_N_STATE_BITS + 1];
-  EmbParting self = { EMB_STATE_SLEEPING };
-
-  if (!read_letters (reader, payload, letters) || !g_ascii_isalpha (letters[0]))
-    return self;
-
-  /* Old kernels write an idle kernel thread as D|N. trace-cmd's own wording has W for I, and x for P. */
-  self.letter = letters[0];
-  if (strpbrk (letters, "R+") != NULL)
-    self.letter = 'R';
-  else if (strchr (letters, 'N') != NULL || g_str_equal (letters, "W"))
-    self.letter = 'I';
-  self.is_exit = strchr (reader->format->is_text ? "XZ" : "XZx", self.letter) != NULL;
-  if (self.letter == 'R')
-    self.state = EMB_STATE_RUNNABLE;
-  else if (self.letter == 'D')
-    self.state = EMB_STATE_BLOCKED;
-  return self;
 }
 
 EmbCursor

@@ -33,25 +33,34 @@ typedef enum
   EMB_N_NESTINGS
 } EmbNestingLevel;
 
+/* The state in which a task leaves its CPU. */
+typedef struct
+{
+  guint8 state; /* an EmbThreadState */
+  char letter;
+  guint8 is_exit;
+} EmbParting;
+
 typedef struct
 {
   EmbSchedRole role;
   guint detail; /* an EmbWakePhase or an EmbNestingLevel */
   const EmbFormat *format;
   const EmbField *fields[3];
+  EmbParting partings[EMB_N_STATE_BITS + 1]; /* of a switch: for no bit of state, and for each one alone */
 } EmbSchedReader;
 
 #define EMB_NO_NUMBER G_MAXUINT64
 
 /* The numbers in the payload. A tid that is not there is EMB_NO_ID. */
-typedef struct EmbSchedCue
+typedef struct
 {
   gint32 tid; /* that leaves, or is woken, charged or made */
   gint32 next_tid;
   union
   {
-    guint64 state_bits; /* may be EMB_NO_NUMBER, as in a text */
-    guint64 runtime_ns; /* likewise */
+    EmbParting parting;
+    guint64 runtime_ns; /* may be EMB_NO_NUMBER */
     struct
     {
       guint16 target_cpu;
@@ -62,20 +71,9 @@ typedef struct EmbSchedCue
   };
 } EmbSchedCue;
 
-/* The state in which a task leaves its CPU. */
-typedef struct
-{
-  EmbThreadState state;
-  char letter;
-  gboolean is_exit;
-} EmbParting;
-
 EmbSchedReader emb_sched_reader (const EmbEventType *type);
 
 void emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCursor *payload);
-
-/* Of a switch. Those with equal `state_bits` agree. */
-EmbParting emb_sched_read_parting (const EmbSchedReader *reader, EmbCursor payload);
 
 /* Of an interrupt that is entered. The text borrows from @payload, and is empty if there is no name. */
 EmbCursor emb_sched_read_interrupt (const EmbSchedReader *reader, EmbCursor payload);

@@ -2,17 +2,10 @@
 
 #include "model/emb-thread-tracker.h"
 
-#define N_RECENT_STATES 5
-
 typedef struct
 {
   EmbSchedReader reader;
   guint32 source; /* of a switch */
-  struct
-  {
-    guint64 state_bits;
-    EmbParting parting;
-  } recent[N_RECENT_STATES];
 } Type;
 
 /* The interrupts that a CPU is in. */
@@ -21,6 +14,14 @@ typedef struct
   gboolean is_in[EMB_N_NESTINGS];
   guint16 names[EMB_N_NESTINGS];
 } Nesting;
+
+/* What a row may have that a brief has not. */
+typedef struct
+{
+  guint32 stack;
+  EmbWakerKind context;
+  gboolean is_sample;
+} Details;
 
 struct EmbSchedDecoder
 {
@@ -64,8 +65,6 @@ emb_sched_decoder_add_type (EmbSchedDecoder *self, guint16 index)
 
   if (type.reader.role == EMB_SCHED_SWITCH)
     type.source = EMB_SOURCE_RECORDS << (1 + self->n_switch_types++ % 31);
-  for (guint i = 0; i < N_RECENT_STATES; i++)
-    type.recent[i].state_bits = EMB_NO_NUMBER;
   emb_column_pad (&self->types, (gsize) index + 1);
   self->types.at[index] = type;
   return type.reader.role != EMB_SCHED_OTHER;
@@ -87,32 +86,18 @@ get_nesting (EmbSchedDecoder *self, guint16 cpu)
   return &self->cpus.at[i];
 }
 
-static const EmbParting *
-get_parting (Type *type, const EmbEvent *event, guint64 state_bits)
+static inline void
+take_switch (EmbSchedDecoder *self, const EmbBrief *row, Details details)
 {
-  guint i = state_bits % N_RECENT_STATES;
-
-  if (G_UNLIKELY (state_bits == EMB_NO_NUMBER || type->recent[i].state_bits != state_bits))
-    {
-      type->recent[i].state_bits = state_bits;
-      type->recent[i].parting = emb_sched_read_parting (&type->reader, event->row.payload);
-    }
-  return &type->recent[i].parting;
-}
-
-static void
-take_switch (EmbSchedDecoder *self, Type *type, const EmbEvent *event, const EmbSchedCue *cue)
-{
-  guint32 previous = get_task (self, cue->tid), next = get_task (self, cue->next_tid);
+  guint32 previous = get_task (self, row->cue->tid), next = get_task (self, row->cue->next_tid);
 
   if (previous == 0 || next == 0)
     return;
-  *get_nesting (self, event->cpu) = (Nesting){ 0 };
+  *get_nesting (self, row->cpu) = (Nesting){ 0 };
   self->has_switches = TRUE;
-  emb_thread_tracker_switch (self->tracker,
-                             &(EmbSwitch){ event->time_ns, event->cpu, previous, next, event->row.stack,
-                                           type->source, *get_parting (type, event, cue->state_bits),
-                                           event->kind == EMB_EVENT_SAMPLE });
+  emb_thread_tracker_switch (self->tracker, &(EmbSwitch){ row->time_ns, row->cpu, previous, next,
+                                                          details.stack, self->types.at[row->type].source,
+                                                          row->cue->parting, details.is_sample });
 }
 
 static guint16
@@ -130,21 +115,22 @@ intern_interrupt (EmbSchedDecoder *self, EmbCursor text)
   return id;
 }
 
-static void
-take_wake (EmbSchedDecoder *self, EmbWakePhase phase, const EmbEvent *event, const EmbSchedCue *cue)
+static inline void
+take_wake (EmbSchedDecoder *self, EmbWakePhase phase, const EmbBrief *row, Details details)
 {
-  const Nesting *nesting = get_nesting (self, event->cpu);
-  EmbWakeUp waker = { event->row.task, event->row.stack, event->cpu,
-                      .kind = cue->context != EMB_WAKER_UNKNOWN ? cue->context : event->row.context };
+  const Nesting *nesting = get_nesting (self, row->cpu);
+  const EmbSchedCue *cue = row->cue;
+  EmbWakeUp waker = { row->task, details.stack, row->cpu,
+                      .kind = cue->context != EMB_WAKER_UNKNOWN ? cue->context : details.context };
 
   /* Some texts leave out the flags, and some tools do not fill them in. */
-  if (waker.kind == EMB_WAKER_UNKNOWN || (waker.kind == EMB_WAKER_TASK && event->tid == 0))
+  if (waker.kind == EMB_WAKER_UNKNOWN || (waker.kind == EMB_WAKER_TASK && row->tid == 0))
     {
       if (nesting->is_in[EMB_NESTING_SOFT] && !nesting->is_in[EMB_NESTING_HARD]
           && !nesting->is_in[EMB_NESTING_TIMER])
         waker.kind = EMB_WAKER_SOFT_INTERRUPT;
       else
-        waker.kind = nesting->is_in[EMB_NESTING_HARD] || nesting->is_in[EMB_NESTING_TIMER] || event->tid == 0
+        waker.kind = nesting->is_in[EMB_NESTING_HARD] || nesting->is_in[EMB_NESTING_TIMER] || row->tid == 0
                          ? EMB_WAKER_HARD_INTERRUPT
                          : EMB_WAKER_TASK;
     }
@@ -153,7 +139,7 @@ take_wake (EmbSchedDecoder *self, EmbWakePhase phase, const EmbEvent *event, con
   else if (waker.kind == EMB_WAKER_HARD_INTERRUPT)
     waker.interrupt =
         nesting->names[nesting->is_in[EMB_NESTING_TIMER] ? EMB_NESTING_TIMER : EMB_NESTING_HARD];
-  emb_thread_tracker_wake (self->tracker, event->time_ns, get_task (self, cue->tid), cue->target_cpu, phase,
+  emb_thread_tracker_wake (self->tracker, row->time_ns, get_task (self, cue->tid), cue->target_cpu, phase,
                            &waker);
 }
 
@@ -185,46 +171,65 @@ take_fork (EmbSchedDecoder *self, const EmbSchedReader *reader, const EmbEvent *
   emb_thread_tracker_fork (self->tracker, event->time_ns, child);
 }
 
+/* All that the row's cue tells. */
+static inline G_ALWAYS_INLINE void
+take_cue (EmbSchedDecoder *self, const EmbBrief *row, Details details)
+{
+  const EmbSchedReader *reader = &self->types.at[row->type].reader;
+  EmbSchedRole role = reader->role;
+
+  if (role == EMB_SCHED_SWITCH)
+    take_switch (self, row, details);
+  else if (role == EMB_SCHED_RUNTIME && get_task (self, row->cue->tid) == row->task
+           && row->cue->runtime_ns != EMB_NO_NUMBER)
+    emb_thread_tracker_charge (self->tracker, row->cpu, row->time_ns, row->task, row->cue->runtime_ns);
+  else
+    {
+      /* perf also records these two in other tasks, if they are about one that it follows. */
+      emb_thread_tracker_observe (self->tracker, row->cpu, row->time_ns, row->task,
+                                  role != EMB_SCHED_WAKE && role != EMB_SCHED_RUNTIME);
+      if (role == EMB_SCHED_WAKE && row->cue->has_succeeded)
+        take_wake (self, reader->detail, row, details);
+    }
+}
+
 void
 emb_sched_decoder_take_row (EmbSchedDecoder *self, const EmbEvent *event)
 {
-  Type *type = &self->types.at[event->row.type];
-  EmbSchedRole role = type->reader.role;
-  const EmbSchedCue *cue = event->row.sched_cue;
-  EmbSchedCue own = { 0 };
+  const EmbSchedReader *reader = &self->types.at[event->row.type].reader;
+  EmbSchedRole role = reader->role;
+  EmbSchedCue cue = { 0 };
 
-  if (cue == NULL)
-    {
-      emb_sched_cue_read (&own, &type->reader, &event->row.payload);
-      cue = &own;
-    }
-  if (role == EMB_SCHED_SWITCH)
-    {
-      take_switch (self, type, event, cue);
-      return;
-    }
-  if (role == EMB_SCHED_RUNTIME && get_task (self, cue->tid) == event->row.task
-      && cue->runtime_ns != EMB_NO_NUMBER)
-    {
-      emb_thread_tracker_charge (self->tracker, event->cpu, event->time_ns, event->row.task, cue->runtime_ns);
-      return;
-    }
-
-  /* perf also records these two in other tasks, if they are about one that it follows. */
-  emb_thread_tracker_observe (self->tracker, event->cpu, event->time_ns, event->row.task,
-                              role != EMB_SCHED_WAKE && role != EMB_SCHED_RUNTIME);
-  if (role == EMB_SCHED_WAKE && cue->has_succeeded)
-    take_wake (self, type->reader.detail, event, cue);
-  else if (role == EMB_SCHED_SWITCH_SAMPLE)
+  emb_sched_cue_read (&cue, reader, &event->row.payload);
+  take_cue (self,
+            &(EmbBrief){ event->time_ns, .cue = &cue, event->row.task, event->tid, .type = event->row.type,
+                         event->cpu },
+            (Details){ event->row.stack, event->row.context, event->kind == EMB_EVENT_SAMPLE });
+  if (role == EMB_SCHED_SWITCH_SAMPLE)
     emb_thread_tracker_give_stack (self->tracker, event->time_ns, event->row.task, event->row.stack);
   else if (role == EMB_SCHED_FORK)
-    take_fork (self, &type->reader, event, cue);
+    take_fork (self, reader, event, &cue);
   else if (role == EMB_SCHED_EXEC)
     emb_map_set (&self->leaders, (guint32) event->tid, TRUE);
   else if (role == EMB_SCHED_EXIT)
     emb_thread_tracker_exit (self->tracker, event->row.task);
   else if (role == EMB_SCHED_ENTER || role == EMB_SCHED_LEAVE)
-    take_interrupt (self, &type->reader, event);
+    take_interrupt (self, reader, event);
+}
+
+void
+emb_sched_decoder_take_briefs (EmbSchedDecoder *self, const EmbBrief *briefs, gsize n_briefs)
+{
+  EmbCpuTracker *cpus = &self->builder->tracker;
+
+  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
+    {
+      emb_cpu_tracker_observe (cpus, brief->cpu, brief->time_ns, brief->task);
+      if (brief->cue != NULL)
+        take_cue (self, brief, (Details){ 0 });
+      else
+        emb_thread_tracker_observe (self->tracker, brief->cpu, brief->time_ns, brief->task, TRUE);
+    }
 }
 
 static void

@@ -35,7 +35,8 @@ typedef struct
 {
   EMB_COLUMN (Opening) levels; /* the last is open */
   guint64 last_ns;
-  guint16 cpu; /* whose lost events would affect it; EMB_NO_CPU for any */
+  guint32 task; /* of its set */
+  guint16 cpu;  /* whose lost events would affect it; EMB_NO_CPU for any */
   guint64 n_losses;
   guint n_too_deep; /* of those that are open */
 
@@ -45,10 +46,20 @@ typedef struct
   gboolean has_offset;
 } State;
 
+/* A slice on its way into the model. */
+typedef struct
+{
+  guint64 start_ns, end_ns;
+  guint32 set;
+  guint16 level;
+  EmbSlice slice;
+} Closed;
+
 struct EmbSlicer
 {
   EmbBuilder *builder;
   EmbSlices *slices;
+  EmbConveyor closed;
   EMB_COLUMN (EmbCueReader) readers; /* by type */
   EMB_COLUMN (State) states;         /* by set */
   EmbMap set_numbers[EMB_N_SLICE_KINDS];
@@ -65,6 +76,27 @@ struct EmbSlicer
   guint32 kernels[2]; /* the binary of addresses, and that of names */
 };
 
+/* An instant lasts a nanosecond. */
+static void
+write_slices (gconstpointer items, gsize n_items, gpointer slices)
+{
+  EmbSliceSet *sets = ((EmbSlices *) slices)->sets.at;
+
+  for (const Closed *closed = items; closed < (const Closed *) items + n_items; closed++)
+    {
+      EmbSliceSet *set = &sets[closed->set];
+      EmbSliceLevel *level;
+      guint64 start_ns;
+
+      if (G_UNLIKELY (closed->level >= set->levels.len))
+        emb_column_pad (&set->levels, (gsize) closed->level + 1);
+      level = &set->levels.at[closed->level];
+      start_ns = MAX (closed->start_ns, level->periods.end_ns);
+      if (emb_periods_add (&level->periods, start_ns, MAX (closed->end_ns, start_ns + 1)))
+        emb_column_append (&level->slices, closed->slice);
+    }
+}
+
 EmbSlicer *
 emb_slicer_new (EmbBuilder *builder)
 {
@@ -72,12 +104,20 @@ emb_slicer_new (EmbBuilder *builder)
 
   self->builder = builder;
   self->slices = &builder->model->slices;
+  self->closed = emb_conveyor_new (builder->workers, sizeof (Closed), TRUE, write_slices, self->slices);
   return self;
+}
+
+void
+emb_slicer_flush (EmbSlicer *self)
+{
+  emb_conveyor_drain (&self->closed);
 }
 
 void
 emb_slicer_free (EmbSlicer *self)
 {
+  emb_conveyor_clear (&self->closed);
   for (gsize i = 0; i < self->states.len; i++)
     emb_column_clear (&self->states.at[i].levels);
   for (EmbSliceKind kind = 0; kind < EMB_N_SLICE_KINDS; kind++)
@@ -217,48 +257,34 @@ get_stack (EmbSlicer *self, const State *state, guint level, const EmbCue *cue)
   return emb_builder_intern_stack (builder, n_outer > 0 ? state->levels.at[n_outer - 1].what : 0, frame);
 }
 
-/* An instant lasts a nanosecond. */
-static void
-add_slice (EmbSlicer *self, gsize index, guint depth, EmbSlice slice, guint64 start_ns, guint64 end_ns)
-{
-  EmbSliceSet *set = &self->slices->sets.at[index];
-  EmbSliceLevel *level;
-
-  if (G_UNLIKELY (depth >= set->levels.len))
-    emb_column_pad (&set->levels, (gsize) depth + 1);
-  level = &set->levels.at[depth];
-  start_ns = MAX (start_ns, level->periods.end_ns);
-  if (emb_periods_add (&level->periods, start_ns, MAX (end_ns, start_ns + 1)))
-    emb_column_append (&level->slices, slice);
-}
-
 static gboolean
 is_open (const State *state, guint level)
 {
   return level < state->levels.len && state->levels.at[level].is_open;
 }
 
-/* Opens a slice that begins with @event. */
+/* Opens a slice that begins with @row. */
 static inline Opening *
-open_level (State *state, guint level, const EmbEvent *event, guint32 what, guint64 cookie)
+open_level (State *state, guint level, const EmbBrief *row, guint32 what, guint64 cookie)
 {
   if (G_UNLIKELY (level > state->levels.len))
     emb_column_pad (&state->levels, level);
   if (level == state->levels.len)
     emb_column_add (&state->levels, 1);
-  state->levels.at[level] = (Opening){ event->time_ns, cookie, what, event->cpu, .is_open = TRUE };
+  state->levels.at[level] = (Opening){ row->time_ns, cookie, what, row->cpu, .is_open = TRUE };
   return &state->levels.at[level];
 }
 
-static void
+static inline void
 close_level (EmbSlicer *self, gsize index, guint level, guint64 end_ns, gboolean is_cut)
 {
   State *state = &self->states.at[index];
   Opening *opening = &state->levels.at[level];
 
   opening->is_open = FALSE;
-  add_slice (self, index, level, (EmbSlice){ opening->what, opening->is_cut | is_cut, opening->cpu },
-             opening->start_ns, end_ns);
+  *emb_conveyor_add (&self->closed, index, Closed) = (Closed){
+    opening->start_ns, end_ns, index, level, { opening->what, opening->is_cut | is_cut, opening->cpu }
+  };
   while (state->levels.len > 0 && !emb_column_last (&state->levels).is_open)
     state->levels.len--;
 }
@@ -290,9 +316,9 @@ cut_if_lost (EmbSlicer *self, gsize index)
 }
 
 static guint64
-get_thread_key (const EmbEvent *event)
+get_thread_key (const EmbBrief *row)
 {
-  return emb_pair (event->tid == 0 || event->tid == EMB_NO_ID ? event->cpu + 1 : 0, event->tid);
+  return emb_pair (row->tid == 0 || row->tid == EMB_NO_ID ? row->cpu + 1 : 0, row->tid);
 }
 
 static const char *
@@ -306,11 +332,11 @@ intern_device (EmbPool *pool, guint64 device)
 
 /* Returns the set's index plus one, or 0 if the cue belongs to no CPU that there can be. */
 static G_NO_INLINE guint32
-find_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+find_set (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
 {
   EmbPool *pool = self->builder->model->pool;
   EmbSliceSet set = { cue->kind, -1, .pid = EMB_NO_ID };
-  guint64 key = cue->kind == EMB_SLICE_INTERRUPT ? event->cpu : cue->owner;
+  guint64 key = cue->kind == EMB_SLICE_INTERRUPT ? row->cpu : cue->owner;
   guint32 number;
 
   if (cue->kind <= EMB_SLICE_IDLE_STATE)
@@ -321,9 +347,9 @@ find_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
     }
   else if (cue->kind <= EMB_SLICE_CALL)
     {
-      key = get_thread_key (event);
-      set.task = event->row.task;
-      set.cpu = key >> 32 != 0 && event->cpu != EMB_NO_CPU ? event->cpu : -1;
+      key = get_thread_key (row);
+      set.task = row->task;
+      set.cpu = key >> 32 != 0 && row->cpu != EMB_NO_CPU ? row->cpu : -1;
     }
   else if (cue->kind == EMB_SLICE_ASYNC)
     {
@@ -337,33 +363,36 @@ find_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
     {
       if (cue->kind == EMB_SLICE_REQUEST)
         set.name = intern_device (pool, cue->owner);
+      /* The column is about to move. */
+      if (self->slices->sets.len == self->slices->sets.capacity)
+        emb_slicer_flush (self);
       emb_column_append (&self->slices->sets, set);
       emb_column_append (&self->states, (State){ 0 });
       number = self->states.len;
       emb_map_set (&self->set_numbers[cue->kind], key, number);
     }
-  self->slices->sets.at[number - 1].task = set.task;
+  self->slices->sets.at[number - 1].task = self->states.at[number - 1].task = set.task;
   return number;
 }
 
 static inline guint32
-get_set (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+get_set (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
 {
-  guint32 task = event->row.task, number;
+  guint32 task = row->task, number;
 
-  if (cue->kind != EMB_SLICE_SYSTEM_CALL || event->tid <= 0)
-    return find_set (self, event, cue);
+  if (cue->kind != EMB_SLICE_SYSTEM_CALL || row->tid <= 0)
+    return find_set (self, row, cue);
   if (G_UNLIKELY (task >= self->call_sets.len))
     emb_column_pad (&self->call_sets, (gsize) task + 1);
   number = self->call_sets.at[task];
-  if (G_UNLIKELY (number == 0 || self->slices->sets.at[number - 1].task != task))
-    number = self->call_sets.at[task] = find_set (self, event, cue);
+  if (G_UNLIKELY (number == 0 || self->states.at[number - 1].task != task))
+    number = self->call_sets.at[task] = find_set (self, row, cue);
   return number;
 }
 
 /* Interrupts, idle states and system calls: one at a time on its level. */
 static void
-take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
+take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
 {
   State *state = &self->states.at[index];
   guint64 way = cue->name.failed ? SEEN_BY_NUMBER : SEEN_BY_NAME;
@@ -372,13 +401,13 @@ take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *ev
   if (cue->action == EMB_CUE_END)
     {
       if (is_open (state, cue->level))
-        close_level (self, index, cue->level, event->time_ns, FALSE);
+        close_level (self, index, cue->level, row->time_ns, FALSE);
       return;
     }
 
   name = get_name (self, cue);
   if (cue->kind == EMB_SLICE_IDLE_STATE && is_open (state, 0))
-    close_level (self, index, 0, event->time_ns, FALSE);
+    close_level (self, index, 0, row->time_ns, FALSE);
 
   if (cue->kind == EMB_SLICE_SYSTEM_CALL && is_open (state, 0) && (state->levels.at[0].cookie & way) == 0)
     {
@@ -387,11 +416,11 @@ take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *ev
         state->levels.at[0].what = name;
     }
   else
-    open_level (state, cue->level, event, name, way);
+    open_level (state, cue->level, row, name, way);
 }
 
 static G_NO_INLINE void
-take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
+take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
 {
   State *state = &self->states.at[index];
 
@@ -405,14 +434,14 @@ take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *ev
   else
     {
       if (cue->action != EMB_CUE_END)
-        open_level (state, state->levels.len, event, get_name (self, cue), cue->cookie);
+        open_level (state, state->levels.len, row, get_name (self, cue), cue->cookie);
       if (cue->action != EMB_CUE_BEGIN && state->levels.len > 0)
-        close_level (self, index, state->levels.len - 1, event->time_ns, FALSE);
+        close_level (self, index, state->levels.len - 1, row->time_ns, FALSE);
     }
 }
 
 static G_NO_INLINE void
-take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
+take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
 {
   State *state = &self->states.at[index];
   guint level = 0, oldest = NO_LEVEL;
@@ -422,7 +451,7 @@ take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEven
       while (is_open (state, level))
         level++;
       if (level < EMB_MAX_SLICE_LEVELS)
-        open_level (state, level, event, get_name (self, cue), cue->cookie);
+        open_level (state, level, row, get_name (self, cue), cue->cookie);
       else
         self->slices->sets.at[index].n_too_deep++;
       return;
@@ -433,7 +462,7 @@ take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEven
         && (oldest == NO_LEVEL || state->levels.at[level].start_ns < state->levels.at[oldest].start_ns))
       oldest = level;
   if (oldest != NO_LEVEL)
-    close_level (self, index, oldest, event->time_ns, FALSE);
+    close_level (self, index, oldest, row->time_ns, FALSE);
 }
 
 static gboolean
@@ -469,11 +498,11 @@ place_call (State *state, Opening *opening, const EmbCue *cue, guint64 time_ns)
 /* A call lasts as long as the kernel says. Returns how far the thread has
  * got, which is what places the calls of a text without times. */
 static G_NO_INLINE guint64
-take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *event)
+take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
 {
   const EmbModel *model = self->builder->model;
   State *state = &self->states.at[index];
-  guint64 time_ns = event->time_ns;
+  guint64 time_ns = row->time_ns;
   gboolean is_timed = time_ns != EMB_NO_TIME;
   guint64 now_ns = is_timed ? MAX (time_ns, state->last_ns) : state->last_ns;
   guint64 duration_ns = model->info.clock_is_ticks ? EMB_NO_TIME : cue->duration_ns, end_ns;
@@ -489,7 +518,7 @@ take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *even
   /* An exit alone makes a call, as at the start of a trace or with tracing_thresh. */
   if (!is_open (state, level))
     {
-      Opening *opening = open_level (state, level, event, get_stack (self, state, level, cue), cue->cookie);
+      Opening *opening = open_level (state, level, row, get_stack (self, state, level, cue), cue->cookie);
 
       opening->start_ns = now_ns;
       if (cue->action == EMB_CUE_END)
@@ -509,11 +538,11 @@ take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *even
   return end_ns;
 }
 
-static void
-take_slice (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+static G_NO_INLINE void
+take_slice (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
 {
-  guint32 number = get_set (self, event, cue);
-  guint64 last_ns = event->time_ns;
+  guint32 number = get_set (self, row, cue);
+  guint64 last_ns = row->time_ns;
   State *state;
 
   if (number == 0)
@@ -521,22 +550,47 @@ take_slice (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
   cut_if_lost (self, number - 1);
   self->has_ends[cue->kind] |= cue->action == EMB_CUE_END;
   if (cue->kind == EMB_SLICE_CALL)
-    last_ns = take_call (self, number - 1, cue, event);
+    last_ns = take_call (self, number - 1, cue, row);
   else if (cue->kind == EMB_SLICE_MARKER)
-    take_marker (self, number - 1, cue, event);
+    take_marker (self, number - 1, cue, row);
   else if (cue->kind >= EMB_SLICE_ASYNC)
-    take_overlapping (self, number - 1, cue, event);
+    take_overlapping (self, number - 1, cue, row);
   else
-    take_single (self, number - 1, cue, event);
+    take_single (self, number - 1, cue, row);
 
   state = &self->states.at[number - 1];
   state->last_ns = last_ns;
-  state->cpu = cue->kind >= EMB_SLICE_ASYNC ? EMB_NO_CPU : event->cpu;
+  state->cpu = cue->kind >= EMB_SLICE_ASYNC ? EMB_NO_CPU : row->cpu;
   state->n_losses = count_losses (self, state->cpu);
 }
 
+/* Does what take_slice() would, with less ado: these are the commonest by far. */
+static inline void
+take_system_call (EmbSlicer *self, const EmbBrief *row)
+{
+  EmbCueAction action = self->readers.at[row->type].blank.action;
+  guint32 number = row->task < self->call_sets.len ? self->call_sets.at[row->task] : 0;
+  guint32 name = row->system_call < N_COMMON_CALLS ? self->call_names[row->system_call] : 0;
+  State *state = number != 0 ? &self->states.at[number - 1] : NULL;
+  gboolean is_usual = state != NULL && state->task == row->task && state->cpu == row->cpu
+                      && state->n_losses == count_losses (self, row->cpu);
+
+  if (is_usual && action == EMB_CUE_END && state->levels.len == 1)
+    close_level (self, number - 1, 0, row->time_ns, FALSE);
+  else if (is_usual && action == EMB_CUE_BEGIN && state->levels.len == 0 && name != 0)
+    open_level (state, 0, row, name - 1, SEEN_BY_NUMBER);
+  else
+    {
+      take_slice (
+          self, row,
+          &(EmbCue){ action, EMB_SLICE_SYSTEM_CALL, .name.failed = TRUE, .number = row->system_call });
+      return;
+    }
+  state->last_ns = row->time_ns;
+}
+
 static G_NO_INLINE void
-take_value (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
+take_value (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
 {
   EmbSeries series = { EMB_SERIES_FREQUENCY, (gint32) cue->owner };
   guint64 key = emb_pair (0, series.id);
@@ -555,24 +609,31 @@ take_value (EmbSlicer *self, const EmbEvent *event, const EmbCue *cue)
       emb_column_append (&self->slices->series, series);
       emb_map_set (&self->series_numbers, key, self->slices->series.len);
     }
-  emb_series_append (&self->slices->series.at[emb_map_get (&self->series_numbers, key) - 1], event->time_ns,
+  emb_series_append (&self->slices->series.at[emb_map_get (&self->series_numbers, key) - 1], row->time_ns,
                      cue->value);
 }
 
 /* Traced calls go on for a while after a thread's exit is announced. */
 static void
-end_thread (EmbSlicer *self, const EmbEvent *event)
+end_thread (EmbSlicer *self, const EmbBrief *row)
 {
   for (EmbSliceKind kind = EMB_SLICE_MARKER; kind < EMB_SLICE_CALL; kind++)
     {
-      guint32 number = emb_map_get (&self->set_numbers[kind], get_thread_key (event));
+      guint32 number = emb_map_get (&self->set_numbers[kind], get_thread_key (row));
 
       if (number != 0 && self->has_ends[kind])
         {
           cut_if_lost (self, number - 1);
-          cut_from (self, number - 1, 0, event->time_ns);
+          cut_from (self, number - 1, 0, row->time_ns);
         }
     }
+}
+
+static EmbBrief
+get_brief (const EmbEvent *event)
+{
+  return (EmbBrief){ event->time_ns, .task = event->row.task, event->tid, .type = event->row.type,
+                     event->cpu };
 }
 
 void
@@ -586,7 +647,7 @@ emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event)
       self->n_all_losses++;
     }
   else if (event->kind == EMB_EVENT_EXIT && event->time_ns != EMB_NO_TIME)
-    end_thread (self, event);
+    end_thread (self, &(EmbBrief){ event->time_ns, .tid = event->tid, .cpu = event->cpu });
 }
 
 gboolean
@@ -600,17 +661,26 @@ emb_slicer_add_type (EmbSlicer *self, guint16 type)
 void
 emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event)
 {
+  EmbBrief row = get_brief (event);
   EmbCue cue;
 
-  emb_cue_read (&self->readers.at[event->row.type], &event->row.payload, &cue);
-  if (cue.action == EMB_CUE_NONE || (event->time_ns == EMB_NO_TIME && cue.kind != EMB_SLICE_CALL))
+  emb_cue_read (&self->readers.at[row.type], &event->row.payload, &cue);
+  if (cue.action == EMB_CUE_NONE || (row.time_ns == EMB_NO_TIME && cue.kind != EMB_SLICE_CALL))
     return;
   if (cue.action == EMB_CUE_THREAD_EXIT)
-    end_thread (self, event);
+    end_thread (self, &row);
   else if (cue.action >= EMB_CUE_FREQUENCY)
-    take_value (self, event, &cue);
+    take_value (self, &row, &cue);
   else
-    take_slice (self, event, &cue);
+    take_slice (self, &row, &cue);
+}
+
+void
+emb_slicer_take_briefs (EmbSlicer *self, const EmbBrief *briefs, gsize n_briefs)
+{
+  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
+    if (brief->system_call != EMB_NO_SYSTEM_CALL)
+      take_system_call (self, brief);
 }
 
 static gboolean

@@ -17,7 +17,12 @@ gboolean emb_slicer_add_type (EmbSlicer *self, guint16 type);
 /* The row must come with its payload. */
 void emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event);
 
+void emb_slicer_take_briefs (EmbSlicer *self, const EmbBrief *briefs, gsize n_briefs);
+
 /* Takes an event of any other kind. */
 void emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event);
+
+/* Other cores write the slices. They may be read between this and the next event. */
+void emb_slicer_flush (EmbSlicer *self);
 
 void emb_slicer_finish (EmbSlicer *self);

@@ -33,6 +33,7 @@ struct EmbThreadTracker
   EmbModel *model;
   EmbCpuTracker *cpu_tracker;
   gboolean skips_waits;
+  EmbChronicler chronicler;
   EMB_COLUMN (EmbLife *) lives;
   EmbTidMap life_numbers;            /* from 1 */
   EMB_COLUMN (EmbLife *) last_lives; /* by task: what it was last found to be */
@@ -47,22 +48,24 @@ struct EmbThreadTracker
 };
 
 EmbThreadTracker *
-emb_thread_tracker_new (EmbCpuTracker *cpus, gboolean skips_waits)
+emb_thread_tracker_new (EmbCpuTracker *cpus, EmbWorkers *workers, gboolean skips_waits)
 {
   EmbThreadTracker *self = g_new0 (EmbThreadTracker, 1);
 
   self->model = cpus->model;
   self->cpu_tracker = cpus;
   self->skips_waits = skips_waits;
+  self->chronicler = emb_chronicler_new (workers);
   return self;
 }
 
 void
 emb_thread_tracker_free (EmbThreadTracker *self)
 {
+  emb_chronicler_clear (&self->chronicler);
   for (gsize i = 0; i < self->lives.len; i++)
     {
-      emb_thread_clear (&self->lives.at[i]->thread);
+      emb_chronicle_free (self->lives.at[i]->chronicle);
       g_free (self->lives.at[i]);
     }
   emb_column_clear (&self->lives);
@@ -101,15 +104,19 @@ find_life (EmbThreadTracker *self, guint32 task)
 static G_NO_INLINE EmbLife *
 add_life (EmbThreadTracker *self, guint32 task, guint64 start_ns)
 {
-  EmbLife *life = g_new0 (EmbLife, 1), *before = find_life (self, task);
+  EmbLife *life = g_new (EmbLife, 1), *before = find_life (self, task);
 
   if (before != NULL && !before->thread.has_exited)
     emb_life_end (before);
   if (before != NULL)
     start_ns = MAX (start_ns, before->thread.end_ns);
-  life->thread = (EmbThread){ task, get_tid (self, task), start_ns, start_ns };
-  life->skips_waits = self->skips_waits;
-  life->open.cpu = life->woken_on = EMB_NO_CPU;
+  *life = (EmbLife){ &self->chronicler,
+                     emb_chronicle_new (start_ns),
+                     self->lives.len,
+                     self->skips_waits,
+                     .open.cpu = EMB_NO_CPU,
+                     .woken_on = EMB_NO_CPU,
+                     .thread = { task, get_tid (self, task), start_ns, start_ns } };
   emb_column_append (&self->lives, life);
   emb_tid_map_set (&self->life_numbers, life->thread.tid, self->lives.len);
   return life;
@@ -213,7 +220,7 @@ start_running (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_
 static G_NO_INLINE void
 miss_switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
 {
-  emb_life_cut_at_loss (self->model, life, cpu);
+  emb_life_cut_at_loss (life, self->cpu_tracker, cpu);
   life->n_missed_switches += life->open.state != EMB_STATE_UNKNOWN || is_taken (get_cpu (self, cpu));
   self->n_breaks += cpu == EMB_NO_CPU && life->open.state != EMB_STATE_UNKNOWN;
   vacate (self, cpu);
@@ -254,7 +261,7 @@ switch_in (EmbThreadTracker *self, EmbLife *life, guint16 cpu, guint64 time_ns)
       life->n_missed_switches++;
       emb_life_lose_track (life);
     }
-  emb_life_cut_at_loss (self->model, life, cpu);
+  emb_life_cut_at_loss (life, self->cpu_tracker, cpu);
   if (was_woken_early (life, time_ns))
     emb_life_wake (life, life->left_ns, &life->early_waker);
   life->n_missed_wake_ups += emb_life_is_asleep (life) && self->has_wake_ups;
@@ -311,7 +318,7 @@ emb_thread_tracker_observe (EmbThreadTracker *self, guint16 cpu, guint64 time_ns
       life->is_followed |= is_followed;
       life->confirmed_ns = MAX (life->confirmed_ns, time_ns);
     }
-  else if (self->n_switches > 0 || get_cpu (self, cpu)->first_task != task)
+  else
     observe_newcomer (self, cpu, time_ns, task, is_followed);
 }
 
@@ -325,7 +332,7 @@ emb_thread_tracker_charge (EmbThreadTracker *self, guint16 cpu, guint64 time_ns,
   if (life != NULL && (life->thread.has_exited || life->has_records))
     life = NULL;
   if (life != NULL && self->n_switches > 0 && emb_life_is_off_cpu (life)
-      && emb_model_find_loss (self->model, cpu, start_ns) == EMB_NO_TIME)
+      && emb_cpu_tracker_find_loss (self->cpu_tracker, cpu, start_ns) == EMB_NO_TIME)
     switch_in (self, life, cpu, start_ns);
   emb_thread_tracker_observe (self, cpu, time_ns, task, FALSE);
 }
@@ -503,7 +510,7 @@ emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, 
     return;
 
   life->woken_on = target_cpu;
-  emb_life_cut_at_loss (self->model, life, target_cpu);
+  emb_life_cut_at_loss (life, self->cpu_tracker, target_cpu);
   if (life->open.state == EMB_STATE_RUNNING)
     {
       /* A wake-up that also ends while the thread runs has kept it from sleeping. */
@@ -600,7 +607,8 @@ count_stranded (const EmbThreadTracker *self)
 
       n += life->n_switches == 0 && life->open.state == EMB_STATE_RUNNABLE
            && life->thread.end_ns + STRANDED_NS < self->model->end_ns
-           && emb_model_find_loss (self->model, life->woken_on, life->thread.end_ns) == EMB_NO_TIME;
+           && emb_cpu_tracker_find_loss (self->cpu_tracker, life->woken_on, life->thread.end_ns)
+                  == EMB_NO_TIME;
     }
   return n;
 }
@@ -613,7 +621,7 @@ close_draft (const EmbThreadTracker *self, EmbLife *life, gboolean sees_switch_i
       emb_life_end (life);
       return;
     }
-  emb_life_cut_at_loss (self->model, life,
+  emb_life_cut_at_loss (life, self->cpu_tracker,
                         life->open.state == EMB_STATE_RUNNABLE ? life->woken_on : EMB_NO_CPU);
   if (emb_life_is_off_cpu (life) && sees_switch_ins)
     emb_life_cut_wait (life, self->model->end_ns);
@@ -628,7 +636,7 @@ compare_threads (gconstpointer a, gconstpointer b, gpointer unused)
 }
 
 void
-emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads)
+emb_thread_tracker_publish (EmbThreadTracker *self, EmbThreads *threads)
 {
   guint64 n_breaks = self->n_breaks + (self->has_ftrace_switches ? count_stranded (self) : 0);
   gboolean is_partial = self->n_breaks * SWITCHES_PER_BREAK > self->n_switches
@@ -642,19 +650,20 @@ emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads)
   threads->has_wake_ups = self->has_wake_ups;
   threads->has_wakings = self->has_wakings;
   threads->lacks_switch_ins = is_partial && !sees_both_ways (self) && !self->has_task_records;
+  emb_chronicler_flush (&self->chronicler);
   emb_column_pad (&threads->all, self->lives.len);
   for (gsize i = 0; i < self->lives.len; i++)
     {
       EmbLife draft = *self->lives.at[i];
       const EmbThread *thread = &self->lives.at[i]->thread;
 
-      draft.is_draft = TRUE;
+      draft.chronicler = NULL;
+      draft.thread.past = emb_chronicle_get_past (draft.chronicle);
       if (is_partial && is_bystander (self, &draft, n_breaks, needs_own_events))
         {
-          draft = (EmbLife){ { thread->task, thread->tid, thread->start_ns, thread->start_ns,
-                               thread->has_exited, .is_bystander = TRUE },
-                             .is_draft = TRUE,
-                             .open.cpu = EMB_NO_CPU };
+          draft = (EmbLife){ .open.cpu = EMB_NO_CPU,
+                             .thread = { thread->task, thread->tid, thread->start_ns, thread->start_ns,
+                                         thread->has_exited, .is_bystander = TRUE } };
           emb_life_close_period (&draft, thread->has_exited ? thread->end_ns : self->model->end_ns,
                                  EMB_STATE_UNKNOWN);
         }

@@ -23,7 +23,7 @@ typedef struct
   gboolean is_sample; /* from perf, which may be following some tasks only */
 } EmbSwitch;
 
-EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus, gboolean skips_waits);
+EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus, EmbWorkers *workers, gboolean skips_waits);
 void emb_thread_tracker_free (EmbThreadTracker *self);
 
 /* In all of these, a CPU may be EMB_NO_CPU. */
@@ -55,4 +55,4 @@ void emb_thread_tracker_exit (EmbThreadTracker *self, guint32 task);
 void emb_thread_tracker_lose (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task);
 
 /* Fills in the threads of a snapshot. */
-void emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads);
+void emb_thread_tracker_publish (EmbThreadTracker *self, EmbThreads *threads);

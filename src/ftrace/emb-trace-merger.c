@@ -1,0 +1,222 @@
+#include "ftrace/emb-trace-merger.h"
+
+#include "base/emb-heap.h"
+#include "base/emb-parallel.h"
+
+/* A stretch uses up batches of at least this many bytes, and so many more for each stream. */
+#define STRETCH_SIZE ((gsize) 192 * 1024)
+#define STRETCH_SIZE_PER_STREAM 2048
+
+/* Consecutive records of one stream. They may go on in the batches that follow. */
+typedef struct
+{
+  EmbTracePick first;
+  gsize n_records;
+} Run;
+
+typedef struct
+{
+  EmbJob job;
+  EMB_COLUMN (Run) runs;
+  gsize n_records;
+  EMB_COLUMN (EmbTraceStream *) finished; /* once for each batch that it uses up */
+  gsize size;                             /* of those */
+  EmbHeap heap;
+  EmbTracePicks picks;
+} Stretch;
+
+struct EmbTraceMerger
+{
+  EmbWorkers *workers;
+  EmbTraceStream **streams;
+  gsize n_streams;
+  gsize stretch_size;
+  EmbTracePick *cursors; /* for each stream, the first record that is in no stretch; zeroed at its end */
+  EmbHeap ends;          /* the latest time in each cursor's batch */
+  Stretch *ring;
+  guint ring_len, oldest, n_started;
+  gsize started_size;
+  gboolean is_lent; /* the oldest */
+};
+
+static inline EmbTraceRecord *
+get_end (const EmbTraceBatch *batch)
+{
+  return batch->records.at + batch->records.len;
+}
+
+static void
+merge (EmbJob *job)
+{
+  Stretch *self = (Stretch *) job;
+  EmbHeap *heap = &self->heap;
+  EmbTracePick *out;
+  EmbHeapItem top;
+
+  for (gsize i = 0; i < self->runs.len; i++)
+    if (self->runs.at[i].n_records > 0)
+      emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first.record->time_ns, i });
+  self->picks.len = 0;
+  out = emb_column_add (&self->picks, self->n_records);
+
+  for (top = heap->at[0]; heap->len > 0;)
+    {
+      Run *run = &self->runs.at[top.run];
+      EmbTracePick pick = { run->first.batch, run->first.record++ };
+
+      emb_prefetch_to_write (out);
+      *out++ = pick;
+      __builtin_prefetch (pick.record + 16);
+      if (G_UNLIKELY (--run->n_records == 0))
+        {
+          emb_heap_pop (heap);
+          top = heap->at[0];
+          continue;
+        }
+      if (G_UNLIKELY (run->first.record == get_end (pick.batch)))
+        run->first = (EmbTracePick){ pick.batch->next, pick.batch->next->records.at };
+      top = emb_heap_trade (heap, (EmbHeapItem){ run->first.record->time_ns, top.run });
+    }
+}
+
+EmbTraceMerger *
+emb_trace_merger_new (EmbWorkers *workers, EmbTraceStream **streams, gsize n_streams)
+{
+  EmbTraceMerger *self = g_new (EmbTraceMerger, 1);
+
+  *self = (EmbTraceMerger){ workers,
+                            streams,
+                            n_streams,
+                            STRETCH_SIZE + STRETCH_SIZE_PER_STREAM * n_streams,
+                            g_new0 (EmbTracePick, n_streams),
+                            .ring_len = emb_get_n_workers () };
+  self->ring = g_aligned_alloc (self->ring_len, sizeof (Stretch), EMB_CACHE_LINE);
+  for (guint i = 0; i < self->ring_len; i++)
+    self->ring[i] = (Stretch){ { merge } };
+  return self;
+}
+
+void
+emb_trace_merger_free (EmbTraceMerger *self)
+{
+  for (Stretch *stretch = self->ring; stretch < self->ring + self->ring_len; stretch++)
+    {
+      emb_workers_withdraw (self->workers, &stretch->job);
+      emb_column_clear (&stretch->runs);
+      emb_column_clear (&stretch->finished);
+      emb_column_clear (&stretch->heap);
+      emb_column_clear (&stretch->picks);
+    }
+  emb_column_clear (&self->ends);
+  g_aligned_free (self->ring);
+  g_free (self->cursors);
+  g_free (self);
+}
+
+static void
+move_to_next_batch (EmbTraceMerger *self, gsize stream, GError **error)
+{
+  EmbTraceBatch *batch =
+      emb_trace_stream_get_next (self->streams[stream], self->cursors[stream].batch, error);
+
+  self->cursors[stream] = (EmbTracePick){ batch, batch != NULL ? batch->records.at : NULL };
+  if (batch != NULL)
+    emb_heap_push (&self->ends, (EmbHeapItem){ batch->latest_ns, stream });
+}
+
+/* The first record from the cursor on that would be merged after @horizon. There is one. */
+static EmbTraceRecord *
+find_cut (EmbTracePick cursor, gsize stream, EmbHeapItem horizon)
+{
+  EmbTraceRecord *cut = cursor.record;
+
+  if (cursor.batch->is_sorted && horizon.time > 0)
+    cut += emb_upper_bound (cut, get_end (cursor.batch) - cut, sizeof *cut, horizon.time - 1);
+  while (!emb_heap_item_precedes (horizon, (EmbHeapItem){ cut->time_ns, stream }))
+    cut++;
+  return cut;
+}
+
+static void
+extend_run (Stretch *stretch, gsize stream, EmbTracePick *cursor, EmbTraceRecord *end)
+{
+  stretch->runs.at[stream].n_records += end - cursor->record;
+  stretch->n_records += end - cursor->record;
+  cursor->record = end;
+}
+
+/* Takes whole batches in the order of their ends, and then what the other streams have up to there. */
+static void
+plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
+{
+  EmbHeapItem horizon = { 0 };
+
+  stretch->runs.len = stretch->finished.len = stretch->n_records = stretch->size = 0;
+  for (gsize i = 0; i < self->n_streams; i++)
+    emb_column_append (&stretch->runs, (Run){ self->cursors[i] });
+
+  while (self->ends.len > 0 && stretch->size < self->stretch_size && *error == NULL)
+    {
+      EmbHeapItem end = self->ends.at[0];
+      EmbTracePick *cursor = &self->cursors[end.run];
+
+      if (end.time > limit_ns)
+        {
+          horizon = (EmbHeapItem){ limit_ns, G_MAXSIZE };
+          break;
+        }
+      if (emb_heap_item_precedes (horizon, end))
+        horizon = end;
+      extend_run (stretch, end.run, cursor, get_end (cursor->batch));
+      emb_column_append (&stretch->finished, self->streams[end.run]);
+      stretch->size += cursor->batch->size;
+      emb_heap_pop (&self->ends);
+      move_to_next_batch (self, end.run, error);
+    }
+
+  for (gsize i = 0; i < self->n_streams; i++)
+    if (self->cursors[i].batch != NULL
+        && emb_heap_item_precedes (horizon, (EmbHeapItem){ self->cursors[i].batch->latest_ns, i }))
+      extend_run (stretch, i, &self->cursors[i], find_cut (self->cursors[i], i, horizon));
+}
+
+static void
+release_oldest (EmbTraceMerger *self)
+{
+  const Stretch *stretch = &self->ring[self->oldest];
+
+  for (gsize i = 0; i < stretch->finished.len; i++)
+    emb_trace_stream_release (stretch->finished.at[i]);
+  self->started_size -= stretch->size;
+  self->oldest = (self->oldest + 1) % self->ring_len;
+  self->n_started--;
+}
+
+const EmbTracePicks *
+emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
+{
+  if (self->is_lent)
+    release_oldest (self);
+  else
+    for (gsize i = 0; i < self->n_streams; i++)
+      if (self->cursors[i].batch == NULL)
+        move_to_next_batch (self, i, error);
+
+  while (self->n_started < self->ring_len && self->started_size < 2 * self->ring_len * self->stretch_size)
+    {
+      Stretch *stretch = &self->ring[(self->oldest + self->n_started) % self->ring_len];
+
+      plan (self, stretch, limit_ns, error);
+      if (stretch->n_records == 0)
+        break;
+      emb_workers_start (self->workers, &stretch->job);
+      self->started_size += stretch->size;
+      self->n_started++;
+    }
+
+  self->is_lent = self->n_started > 0 && *error == NULL;
+  if (!self->is_lent)
+    return NULL;
+  emb_workers_finish (self->workers, &self->ring[self->oldest].job);
+  return &self->ring[self->oldest].picks;
+}
