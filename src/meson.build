@@ -54,6 +54,7 @@ core_library = static_library(
     'base/emb-store.c',
     'base/emb-tail.c',
     'base/emb-text.c',
+    'base/emb-trie.c',
     'base/emb-workers.c',
     'model/emb-builder.c',
     'model/emb-chronicle.c',

@@ -58,6 +58,7 @@ on_painted (void)
 
   emb_column_append (&frames_us, (guint64) ((frame_ms + busy_ms) * 1000));
   frame_ms = -busy_ms;
+  stall_ms = MAX (stall_ms, busy_ms);
   painted_ms = now_ms (process_clock);
 }
 
@@ -141,7 +142,7 @@ get_percentile_ms (gsize percent)
 {
   gsize rank = frames_us.len * percent / 100;
 
-  emb_column_sort (&frames_us, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&frames_us);
   return frames_us.len > 0 ? (double) frames_us.at[rank] / 1000 : NAN;
 }
 
@@ -217,7 +218,7 @@ shows_it_all (void)
 {
   g_autoptr (EmbModel) model = emb_session_dup_model (session);
 
-  return is_answered ()
+  return is_answered () && find_widget (window, EMB_TYPE_TIMELINE_VIEW) != NULL
          && emb_document_get_answer (emb_window_get_document (window))->question.model == model;
 }
 

@@ -1,11 +1,13 @@
 #include <unistd.h>
 
+#include "base/emb-conveyor.h"
 #include "base/emb-heap.h"
 #include "base/emb-map.h"
 #include "base/emb-packed.h"
 #include "base/emb-parallel.h"
 #include "base/emb-shared-map.h"
 #include "base/emb-text.h"
+#include "base/emb-trie.h"
 #include "support.h"
 #include "symbols/emb-space.h"
 
@@ -57,7 +59,15 @@ test_packed_against_column (void)
       for (gsize i = 0; i < plain.len; i++)
         g_assert_cmpuint (emb_packed_get (i < 100 + n_bits ? &early : &packed, i), ==, plain.at[i]);
 
-      emb_column_sort (&plain, emb_compare_keys, NULL);
+      for (gsize base = 0; base + EMB_PACKED_BLOCK_LEN <= plain.len; base += EMB_PACKED_BLOCK_LEN)
+        {
+          guint64 items[EMB_PACKED_BLOCK_LEN];
+
+          emb_packed_unpack (&packed, base, items);
+          g_assert_cmpmem (items, sizeof items, plain.at + base, sizeof items);
+        }
+
+      emb_column_sort_by_key (&plain);
       for (gsize i = 0; i < plain.len; i++)
         emb_packed_append (&sorted, plain.at[i]);
       for (gsize i = 0; i < plain.len; i++)
@@ -72,6 +82,59 @@ test_packed_against_column (void)
       emb_packed_clear (&sorted);
       emb_column_clear (&plain);
     }
+}
+
+static void
+test_trie_against_map (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_auto (EmbMap) expected = { 0 };
+  EMB_COLUMN (EmbStack) nodes = { 0 };
+  EmbTrie trie = { 0 };
+
+  emb_column_pad (&nodes, 1);
+  for (guint i = 0; i < 20000; i++)
+    for (guint32 node = 0, depth = g_rand_int_range (random, 0, 12); depth > 0; depth--)
+      {
+        guint32 key = g_rand_int_range (random, 1, 5);
+        guint32 id = emb_map_intern (&expected, emb_pair (node, key), nodes.len);
+
+        node = emb_trie_intern (&trie, &nodes, node, key);
+        g_assert_cmpuint (node, ==, id);
+      }
+  g_assert_cmpuint (nodes.len, ==, expected.n_used + 1);
+  emb_trie_clear (&trie);
+  emb_column_clear (&nodes);
+}
+
+#define N_KEYS 7
+
+static void
+take_in_order (gconstpointer items, gsize n_items, gpointer counts)
+{
+  for (const guint32 *item = items; item < (const guint32 *) items + n_items; item++)
+    g_assert_cmpuint (*item / N_KEYS, ==, ((guint32 *) counts)[*item % N_KEYS]++);
+}
+
+static void
+test_conveyor_keeps_order (void)
+{
+  EmbWorkers *workers = emb_workers_new ();
+  guint32 counts[N_KEYS] = { 0 };
+  EmbConveyor conveyor = emb_conveyor_new (workers, sizeof (guint32), TRUE, take_in_order, counts);
+
+  for (guint32 round = 0; round < 50000; round++)
+    {
+      for (guint key = 0; key < N_KEYS; key++)
+        *emb_conveyor_add (&conveyor, key, guint32) = round * N_KEYS + key;
+      if (round % 12000 > 1)
+        continue;
+      emb_conveyor_drain (&conveyor);
+      for (guint key = 0; key < N_KEYS; key++)
+        g_assert_cmpuint (counts[key], ==, round + 1);
+    }
+  emb_conveyor_clear (&conveyor);
+  emb_workers_free (workers);
 }
 
 static void
@@ -255,6 +318,8 @@ main (int argc, char **argv)
   g_test_add_func ("/column/packed", test_packed_against_column);
   g_test_add_func ("/map/many-keys", test_map);
   g_test_add_func ("/map/shared-while-it-grows", test_shared_map);
+  g_test_add_func ("/trie/against-map", test_trie_against_map);
+  g_test_add_func ("/conveyor/keeps-order", test_conveyor_keeps_order);
   g_test_add_func ("/heap/stable", test_heap_is_stable);
   g_test_add_func ("/cursor/fails-for-good", test_cursor_fails_for_good);
   g_test_add_func ("/store/outlives-its-file", test_store_outlives_its_file);

@@ -1,5 +1,6 @@
 """Files that are large enough to be read ahead on all cores."""
 import collections
+import heapq
 import random
 
 from cli import *
@@ -7,6 +8,9 @@ from perf_writer import *
 from trace_writer import Trace, KERNEL_STACK, TICK
 
 N_SAMPLES = 12000
+SCHEDULER = [("sched_switch", 10, [("char prev_comm[16]", 8, 16), ("int prev_pid", 24, 4), ("long prev_state", 32, 8),
+                                   ("char next_comm[16]", 40, 16), ("int next_pid", 56, 4)], '""'),
+             ("sched_waking", 11, [("char comm[16]", 8, 16), ("int pid", 24, 4), ("int target_cpu", 28, 4)], '""')]
 
 
 def busy_recording(order="<", is_plain=True):
@@ -85,9 +89,7 @@ def test_event_outlasts_any_number_of_empty_stacks():
 def busy_scheduler(order):
     """Returns the file, each event's time and thread name, and each thread's running and runnable time and switches."""
     t, chance = Trace(order), random.Random(2)
-    t.formats = [("sched_switch", 10, [("char prev_comm[16]", 8, 16), ("int prev_pid", 24, 4), ("long prev_state", 32, 8),
-                                       ("char next_comm[16]", 40, 16), ("int next_pid", 56, 4)], '""'),
-                 ("sched_waking", 11, [("char comm[16]", 8, 16), ("int pid", 24, 4), ("int target_cpu", 28, 4)], '""')]
+    t.formats = SCHEDULER
     names = {tid: "even" for tid in range(10, 16)}
     running, began = [10, 11, 12], {}
     pages, events, totals = [[], [], []], [], {tid: [0, 0, 0] for tid in names}
@@ -125,9 +127,55 @@ def test_scheduler_events_that_are_read_ahead():
         equal({row["tid"]: [row["running_ns"], row["runnable_ns"], row["switches"]] for row in rows("sched", path)}, totals)
 
 
+def unruly_machine(has_stacks):
+    """Twelve CPUs with a coarse clock, which now and then steps back, and with losses and missed switches. An event that a
+    stack follows is never delivered in bulk, though the stack be empty. Returns the file, and each CPU's times."""
+    t, chance = Trace(), random.Random(3)
+    t.formats = SCHEDULER + [("sys_enter", 12, [("long id", 8, 8)], '""'), ("sys_exit", 13, [("long id", 8, 8)], '""')]
+    buffers, times = [], []
+
+    def name(tid):
+        return b"%d%s" % (tid, b"'" * (chance.random() < 0.001))
+
+    for cpu in range(12):
+        pages, time, tid = [], 100_000, 0
+        times.append([])
+        for _ in range(60):
+            time -= 3000 * (cpu < 2 and chance.random() < 0.1)
+            entries, stamp = [], time
+            for _ in range(25):
+                delta, other = chance.choice([0, 0, 100, 200]), chance.choice([0, *range(10 + 4 * cpu, 15 + 4 * cpu)])
+                id, body = chance.choice([
+                    (10, t.pack("16siiq16si", name(tid), tid, 0, chance.choice([0, 1, 2, 0x402]), name(other), other)),
+                    (11, t.pack("16sii", name(other), other, cpu)),
+                    *[(id, t.pack("q", chance.choice([0, 1, 600, -1]))) for id in (12, 13, 12, 13)]])
+                entries += [t.event(delta, id, body, tid), *[t.event(0, KERNEL_STACK, bytes(8), tid)] * has_stacks]
+                time += delta
+                times[cpu].append(time)
+                tid = other if id == 10 or chance.random() < 0.005 else tid
+            pages.append(t.page(stamp, *entries, lost=5 if chance.random() < 0.02 else None))
+        buffers.append(b"".join(pages))
+    return save(t.v6(*buffers), f"stacks-{has_stacks}"), times
+
+
+def test_bulk_delivery_gives_the_same():
+    (path, times), slow = unruly_machine(False), unruly_machine(True)[0]
+    merged = heapq.merge(*([(time, cpu) for time in own] for cpu, own in enumerate(times)))
+    equal(pick(rows("events", path), "time_ns", "cpu"), list(merged))
+    for command in (["sched", "--format=csv"], ["waits", "--format=csv"], ["export", "--to=trace-json", "-o", "/dev/stdout"]):
+        expected = run(*command, slow).stdout
+        assert len(expected) > 2000, expected
+        equal(run(*command, path).stdout, expected)
+    equal(run(*command, path, preexec_fn=use_one_core).stdout, expected)
+
+
+def use_one_core():
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+
 def test_one_core_gives_the_same():
     path = busy_recording()[0].save()
-    equal(folded(path, preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])), folded(path))
+    equal(folded(path, preexec_fn=use_one_core), folded(path))
 
 
 def test_trace_that_shrinks_ahead_of_the_reading():

@@ -87,7 +87,7 @@ list_members (const EmbModel *model, EmbGroupBy group_by)
                            (Member){ (guint32) (group_by == EMB_GROUP_BY_THREAD ? task->tid : task->pid),
                                      emb_task_get_label (task) });
     }
-  emb_column_sort (&members, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&members);
   return members;
 }
 

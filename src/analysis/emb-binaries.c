@@ -20,12 +20,19 @@ emb_binary_uses (const EmbModel *model)
       has_profile |= type->is_sampled && type->n_rows > 0;
       has_log |= !type->is_sampled && type->n_rows > 0;
     }
-  for (gsize row = 0; row < model->rows.time.len && model->rows.stack.len > 0; row++)
-    if (!has_profile || !has_log || model->types.at[emb_rows_get_type (&model->rows, row)].is_sampled)
-      {
-        by_stack[emb_rows_get_stack (&model->rows, row)]++;
-        n_counted++;
-      }
+  for (gsize base = 0; base < model->rows.time.len && model->rows.stack.len > 0; base += EMB_PACKED_BLOCK_LEN)
+    {
+      guint64 stacks[EMB_PACKED_BLOCK_LEN];
+
+      emb_packed_unpack (&model->rows.stack, base, stacks);
+      for (gsize i = 0; i < MIN (model->rows.time.len - base, EMB_PACKED_BLOCK_LEN); i++)
+        if (!has_profile || !has_log
+            || model->types.at[emb_rows_get_type (&model->rows, base + i)].is_sampled)
+          {
+            by_stack[stacks[i]]++;
+            n_counted++;
+          }
+    }
   for (gsize stack = 0; stack < model->stacks.len; stack++)
     by_frame[model->stacks.at[stack].frame] += by_stack[stack];
 
@@ -36,7 +43,6 @@ emb_binary_uses (const EmbModel *model)
       EmbBinaryUse *use = &uses.at[model->frames.at[frame].binary];
 
       use->n_samples += by_frame[frame];
-      use->share = (double) use->n_samples / (double) MAX (n_counted, 1);
       if (model->names.functions.at[line->function].name == NULL)
         use->unnamed_share += by_frame[frame] / (double) MAX (n_counted, 1);
     }
@@ -44,6 +50,7 @@ emb_binary_uses (const EmbModel *model)
     if (model->binaries.at[id].symbols > EMB_SYMBOLS_RECORDED)
       {
         uses.at[n_kept] = uses.at[id];
+        uses.at[n_kept].share = (double) uses.at[id].n_samples / (double) MAX (n_counted, 1);
         uses.at[n_kept++].binary = id;
       }
   uses.len = n_kept;

@@ -1,94 +1,79 @@
 #include "analysis/emb-call-index.h"
 
-#include "base/emb-parallel.h"
+#include "base/emb-map.h"
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
-#define PART_SIZE 65536
 
 struct EmbCallIndex
 {
   EmbModel *model;
   gint type;
   EMB_COLUMN (EmbCallLeaf) leaves;
-  EmbColumn32 leaf_of_row; /* the rows of other events have one beyond the last */
+  EmbPacked leaf_of_row; /* for the rows of other events, 0; else by number from 1 */
 
   EmbStackFilters filters;
   gboolean merges_threads;
   EmbCallOrder *orders[2]; /* top-down and inverted, each from when it is first needed */
 };
 
-static void
-look_paths_up (guint part, guint worker, gpointer data)
+/* Leaves by number from 1. Most paths are in threads of one name. */
+typedef struct
 {
-  EmbCallIndex *self = data;
-  const EmbModel *model = self->model;
-  gsize end = MIN ((part + 1UL) * PART_SIZE, self->leaf_of_row.len);
+  struct
+  {
+    guint32 group, number;
+  } * first_by_path;
+  EmbMap others;
+} Numbers;
 
-  for (gsize base = (gsize) part * PART_SIZE; base < end; base += BLOCK_LEN)
+static inline guint32
+number_leaf (EmbCallIndex *self, Numbers *numbers, EmbCallLeaf leaf)
+{
+  guint32 number = numbers->first_by_path[leaf.path].number;
+
+  if (number == 0)
     {
-      guint64 stacks[BLOCK_LEN];
-
-      emb_packed_unpack (&model->rows.stack, base, stacks);
-      for (gsize i = 0; i < MIN (end - base, BLOCK_LEN); i++)
-        self->leaf_of_row.at[base + i] = model->names.path_of_stack.at[stacks[i]];
+      numbers->first_by_path[leaf.path].group = leaf.group;
+      numbers->first_by_path[leaf.path].number = number = self->leaves.len + 1;
     }
+  else if (numbers->first_by_path[leaf.path].group != leaf.group)
+    number = emb_map_intern (&numbers->others, emb_pair (leaf.group, leaf.path), self->leaves.len + 1);
+  if (number > self->leaves.len)
+    emb_column_append (&self->leaves, leaf);
+  return number;
 }
 
-/* Puts each row at its group's place in @sorted, unless that is NULL, and moves the place on. The rows of
- * other events are the last group. */
-static void
-deal_rows (const EmbCallIndex *self, const guint32 *groups, guint32 *places, guint32 *sorted)
-{
-  const EmbRows *rows = &self->model->rows;
-
-  for (gsize base = 0; base < rows->time.len; base += BLOCK_LEN)
-    {
-      guint64 types[BLOCK_LEN], tasks[BLOCK_LEN];
-
-      emb_packed_unpack (&rows->type, base, types);
-      emb_packed_unpack (&rows->task, base, tasks);
-      for (gsize i = 0; i < MIN (rows->time.len - base, BLOCK_LEN); i++)
-        {
-          guint32 place = places[(gint) types[i] == self->type ? groups[tasks[i]] : self->model->tasks.len]++;
-
-          if (sorted != NULL)
-            sorted[place] = base + i;
-        }
-    }
-}
-
-/* With the rows of each group together, a table by path tells which leaves are new. */
 static void
 number_leaves (EmbCallIndex *self)
 {
   const EmbModel *model = self->model;
-  gsize n_rows = model->rows.time.len, n_groups = model->tasks.len, i = 0;
+  const EmbRows *rows = &model->rows;
   g_autofree guint32 *groups = emb_dup_task_groups (model, EMB_GROUP_BY_COMM);
-  g_autofree guint32 *ends = g_new0 (guint32, n_groups + 2);
-  g_autofree guint32 *numbers = g_new0 (guint32, model->names.paths.len); /* from 1 */
-  g_autofree guint32 *rows = g_new0 (guint32, n_rows + 1);
-  guint32 *of_row = emb_column_add (&self->leaf_of_row, n_rows);
+  Numbers numbers = { g_malloc0_n (model->names.paths.len, sizeof *numbers.first_by_path) };
 
-  emb_parallel_for ((n_rows + PART_SIZE - 1) / PART_SIZE, look_paths_up, self);
-  deal_rows (self, groups, ends + 1, NULL);
-  for (gsize group = 0; group < n_groups; group++)
-    ends[group + 1] += ends[group];
-  deal_rows (self, groups, ends, rows);
+  for (gsize base = 0; base < rows->time.len; base += BLOCK_LEN)
+    {
+      guint64 types[BLOCK_LEN], tasks[BLOCK_LEN], items[BLOCK_LEN];
+      gsize n = MIN (rows->time.len - base, BLOCK_LEN);
 
-  for (guint32 group = 0; group < n_groups; group++)
-    for (gsize n_earlier = self->leaves.len; i < ends[group]; i++)
-      {
-        guint32 path = of_row[rows[i]];
-
-        if (numbers[path] <= n_earlier)
-          {
-            emb_column_append (&self->leaves, (EmbCallLeaf){ group, path });
-            numbers[path] = self->leaves.len;
-          }
-        of_row[rows[i]] = numbers[path] - 1;
-      }
-  for (; i < n_rows; i++)
-    of_row[rows[i]] = self->leaves.len;
+      emb_packed_unpack (&rows->stack, base, items);
+      for (gsize i = 0; i < n; i++)
+        items[i] = model->names.path_of_stack.at[items[i]];
+      emb_packed_unpack (&rows->type, base, types);
+      emb_packed_unpack (&rows->task, base, tasks);
+      for (gsize i = 0; i < n; i++)
+        {
+          __builtin_prefetch (&numbers.first_by_path[items[i]]);
+          emb_map_prefetch (&numbers.others, emb_pair (groups[tasks[i]], items[i]));
+        }
+      for (gsize i = 0; i < n; i++)
+        items[i] = (gint) types[i] == self->type
+                       ? number_leaf (self, &numbers, (EmbCallLeaf){ groups[tasks[i]], items[i] })
+                       : 0;
+      emb_packed_extend (&self->leaf_of_row, items, n);
+    }
+  g_free (numbers.first_by_path);
+  emb_map_clear (&numbers.others);
 }
 
 EmbCallIndex *
@@ -108,7 +93,7 @@ emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean mer
   if (has_same_rows)
     {
       emb_column_share (&self->leaves, &previous->leaves);
-      emb_column_share (&self->leaf_of_row, &previous->leaf_of_row);
+      emb_packed_share (&self->leaf_of_row, &previous->leaf_of_row);
     }
   else
     number_leaves (self);
@@ -127,7 +112,7 @@ clear (gpointer data)
       g_free (self->orders[i]);
     }
   emb_column_clear (&self->leaves);
-  emb_column_clear (&self->leaf_of_row);
+  emb_packed_clear (&self->leaf_of_row);
   emb_column_clear (&self->filters);
   emb_model_unref (self->model);
 }
@@ -138,6 +123,7 @@ emb_call_index_unref (EmbCallIndex *self)
   g_atomic_rc_box_release_full (self, clear);
 }
 
+/* By their numbers. */
 static EmbWeight *
 weigh_leaves (const EmbCallIndex *self, const EmbSelection *selection)
 {
@@ -152,7 +138,9 @@ weigh_leaves (const EmbCallIndex *self, const EmbSelection *selection)
   emb_selection_get_rows (selection, model, &first, &end);
   for (gsize base = first - first % BLOCK_LEN; base < end; base += BLOCK_LEN)
     {
-      guint64 extra_periods[BLOCK_LEN];
+      guint64 extra_periods[BLOCK_LEN], numbers[BLOCK_LEN];
+
+      emb_packed_unpack (&self->leaf_of_row, base, numbers);
 
       emb_packed_unpack (&rows->extra_period, base, extra_periods);
       for (gsize row = MAX (first, base); row < MIN (end, base + BLOCK_LEN); row++)
@@ -162,8 +150,7 @@ weigh_leaves (const EmbCallIndex *self, const EmbSelection *selection)
           {
             guint64 period = extra_periods[row - base] + 1;
 
-            emb_weight_add (&weights[self->leaf_of_row.at[row]],
-                            (EmbWeight){ period, is_aggregated ? period : 1 });
+            emb_weight_add (&weights[numbers[row - base]], (EmbWeight){ period, is_aggregated ? period : 1 });
           }
     }
   return weights;
@@ -195,5 +182,5 @@ emb_call_index_dup_tree (EmbCallIndex *self, const EmbSelection *selection, gboo
   if (g_cancellable_is_cancelled (cancellable))
     return NULL;
   weights = weigh_leaves (self, selection);
-  return emb_call_tree_new_for_order (self->model, order, weights);
+  return emb_call_tree_new_for_order (self->model, order, weights + 1);
 }

@@ -255,16 +255,12 @@ walk_branches (const EmbCallTree *self, guint32 first, guint32 n, EmbCallNode *n
 void
 emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
 {
-  g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1);
-
-  nodes[0] = emb_call_tree_get (self, 0);
-  visitor (&nodes[0], data);
-  walk_branches (self, 0, self->branches.len - 1, nodes, visitor, data, cancellable);
+  emb_call_tree_walk_part (self, 0, 1, NULL, visitor, data, cancellable);
 }
 
 void
 emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts, EmbCallVisitor ancestor_visitor,
-                         EmbCallVisitor visitor, gpointer data)
+                         EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
 {
   g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1);
   gsize n = self->branches.len - 1;
@@ -275,7 +271,7 @@ emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts, Emb
       nodes[depth] = emb_call_tree_get (self, get_number (self, (Spot){ first, depth }));
       (part == 0 ? visitor : ancestor_visitor) (&nodes[depth], data);
     }
-  walk_branches (self, first, n * (part + 1) / n_parts, nodes, visitor, data, NULL);
+  walk_branches (self, first, n * (part + 1) / n_parts, nodes, visitor, data, cancellable);
 }
 
 guint32

@@ -69,7 +69,8 @@ void emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpoint
 /* The same for one of @n_parts stretches of the nodes, which any core can take. Its first node's ancestors
  * lie in earlier parts; they go to @ancestor_visitor beforehand, from the root down. */
 void emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts,
-                              EmbCallVisitor ancestor_visitor, EmbCallVisitor visitor, gpointer data);
+                              EmbCallVisitor ancestor_visitor, EmbCallVisitor visitor, gpointer data,
+                              GCancellable *cancellable);
 
 /* The node at @depth that covers @offset, among the descendants of @node; failing that, the deepest above it.
  */

@@ -94,7 +94,7 @@ count_part (guint index, guint worker, gpointer parts)
 
   for (guint i = 0; i < N_LEDGERS; i++)
     self->ledgers[i] = (Ledger){ g_new0 (guint32, n_functions), g_new0 (guint32, n_functions) };
-  emb_call_tree_walk_part (self->tree, index, self->n_parts, count_ancestor, count_own, self);
+  emb_call_tree_walk_part (self->tree, index, self->n_parts, count_ancestor, count_own, self, NULL);
 }
 
 static void

@@ -1,7 +1,6 @@
 #include "analysis/emb-event-list.h"
 
 #include "analysis/emb-matcher.h"
-#include "analysis/emb-track.h"
 #include "base/emb-map.h"
 #include "base/emb-parallel.h"
 #include "model/emb-payloads.h"
@@ -31,7 +30,7 @@ typedef struct
   gsize n_wanted_types;
   const EmbFilteredPaths *paths;
   gsize first, end, part_size;
-  EmbColumn32 *parts;
+  EmbColumn64 *parts;
   Memo *memos; /* by part */
 } Scan;
 
@@ -96,7 +95,7 @@ scan_part (guint index, guint worker, gpointer data)
   g_autoptr (EmbPayloads) payloads = emb_payloads_new (model);
   gsize first = scan->first + index * scan->part_size;
   Memo memo = scan->memos[index];
-  EmbColumn32 found = { 0 };
+  EmbColumn64 found = { 0 };
 
   for (gsize row = first; row < MIN (first + scan->part_size, scan->end); row++)
     {
@@ -127,7 +126,7 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
 {
   gsize n_parts = emb_get_n_workers ();
   g_autofree guint8 *task_mask = emb_selection_dup_task_mask (selection, self->model);
-  g_autofree EmbColumn32 *parts = g_new0 (EmbColumn32, n_parts);
+  g_autofree EmbColumn64 *parts = g_new0 (EmbColumn64, n_parts);
   g_autofree Memo *memos = g_new0 (Memo, n_parts);
   g_auto (EmbFilteredPaths) paths = emb_filter_paths (self->model, &selection->filters);
   Scan scan = { self->model,
@@ -149,7 +148,7 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
       emb_parallel_for (n_parts, scan_part, &scan);
       for (gsize i = 0; i < n_parts; i++)
         {
-          emb_column_extend (&self->rows, parts[i].at, parts[i].len);
+          emb_packed_extend (&self->rows, parts[i].at, parts[i].len);
           emb_column_clear (&parts[i]);
         }
       self->n_scanned = MIN (self->n_scanned + n_parts * scan.part_size, self->n_in_range);
@@ -174,7 +173,7 @@ emb_event_list_scan (EmbModel *model, const EmbSelection *selection, const EmbEv
   if (begun != NULL)
     {
       self->n_scanned = begun->n_scanned;
-      emb_column_extend (&self->rows, begun->rows.at, begun->rows.len);
+      emb_packed_share (&self->rows, &begun->rows);
     }
   if (criteria->filter != NULL || criteria->text != NULL || criteria->wanted_types != NULL
       || selection->comm != NULL
@@ -196,7 +195,7 @@ clear (gpointer data)
 {
   EmbEventList *self = data;
 
-  emb_column_clear (&self->rows);
+  emb_packed_clear (&self->rows);
   emb_model_unref (self->model);
 }
 
@@ -209,6 +208,6 @@ emb_event_list_unref (EmbEventList *self)
 gsize
 emb_event_list_find (const EmbEventList *self, gsize row)
 {
-  return self->rows.len > 0 ? emb_row_list_find (&self->rows, row)
+  return self->rows.len > 0 ? emb_packed_lower_bound (&self->rows, row)
                             : MIN (MAX (row, self->first) - self->first, self->n_events);
 }

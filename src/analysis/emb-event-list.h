@@ -20,7 +20,7 @@ typedef struct
 
   /*< private >*/
   gsize first;
-  EmbColumn32 rows; /* empty if the events are all the rows from `first` on */
+  EmbPacked rows; /* empty if the events are all the rows from `first` on */
 } EmbEventList;
 
 EmbEventCriteria emb_event_criteria_copy (const EmbEventCriteria *self);
@@ -40,7 +40,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbEventList, emb_event_list_unref)
 static inline gsize
 emb_event_list_get_row (const EmbEventList *self, gsize position)
 {
-  return self->rows.len > 0 ? self->rows.at[position] : self->first + position;
+  return self->rows.len > 0 ? emb_packed_get (&self->rows, position) : self->first + position;
 }
 
 /* The position of the first event that is not before the model's @row; `n_events` if there is none. */

@@ -57,7 +57,7 @@ static inline void
 mark_row (EmbMarks *self, const Route *route, guint32 row)
 {
   for (guint i = 0; i < route->n_marks; i++)
-    emb_column_append (&self->marks.at[route->marks[i]].rows, row);
+    emb_packed_append (&self->marks.at[route->marks[i]].rows, row);
 }
 
 /* @tasks and @cpus have the route of each. */
@@ -73,7 +73,7 @@ mark_hit (EmbMarks *self, Route *tasks, Route *cpus, guint32 row)
     return;
   if (self->marks.len == 0)
     ensure (self, self->tracks->root);
-  emb_column_append (&self->marks.at[0].rows, row);
+  emb_packed_append (&self->marks.at[0].rows, row);
   if (time_ns >= tasks[task].until_ns)
     tasks[task] = find_route (self, emb_tracks_find_thread (self->tracks, task, time_ns));
   mark_row (self, &tasks[task], row);
@@ -130,7 +130,7 @@ mark_calls (EmbMarks *self)
             emb_column_append (&calls, (Call){ item.start_ns, item.end_ns, track });
     }
 
-  emb_column_sort (&calls, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&calls);
   for (gsize i = 0; i < calls.len; i++)
     for (const EmbTrack *track = calls.at[i].track->parent; track != NULL; track = track->parent)
       emb_periods_add (&ensure (self, track)->calls, calls.at[i].start_ns, calls.at[i].end_ns);
@@ -163,7 +163,7 @@ clear (gpointer data)
 
   for (gsize i = 0; i < self->marks.len; i++)
     {
-      emb_column_clear (&self->marks.at[i].rows);
+      emb_packed_clear (&self->marks.at[i].rows);
       emb_periods_clear (&self->marks.at[i].calls);
     }
   emb_column_clear (&self->marks);

@@ -7,7 +7,7 @@
 
 typedef struct
 {
-  EmbColumn32 rows;
+  EmbPacked rows;
   EmbPeriods calls;
 } EmbTrackMarks;
 

@@ -230,7 +230,7 @@ pair_by_functions (Matcher *self)
           }
         ballots.at[emb_map_get (&numbers, emb_pair (earlier, later)) - 1].n_votes++;
       }
-  emb_column_sort (&ballots, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&ballots);
   for (gsize i = ballots.len; i-- > 0;)
     pair (self, ballots.at[i].earlier, ballots.at[i].later);
   emb_column_clear (&ballots);

@@ -72,14 +72,14 @@ typedef struct
   EmbFilterKind kind;
   guint8 *is_target; /* for each function */
   EmbFilteredPaths result;
-  EmbMap children;
+  EmbTrie children;
   EmbColumn32 outermost; /* for each new path, where on it the target is first called, or 0 */
 } Pass;
 
 static guint32
 extend (Pass *self, guint32 parent, guint32 function)
 {
-  guint32 path = emb_trie_intern (&self->result.paths, &self->children, parent, function);
+  guint32 path = emb_trie_intern (&self->children, &self->result.paths, parent, function);
   guint32 outermost = self->outermost.at[parent];
 
   if (path == self->outermost.len)
@@ -102,12 +102,35 @@ add_call (Pass *self, guint32 parent, guint32 function)
       return parent;
     case EMB_FILTER_COLLAPSE_RECURSION:
       return self->outermost.at[parent] != 0 ? self->outermost.at[parent] : extend (self, parent, function);
-    case EMB_FILTER_COLLAPSE_BINARY:
+    default:
       return self->is_target[self->result.paths.at[parent].function] ? parent
                                                                      : extend (self, parent, function);
-    default:
-      return EMB_DROPPED_PATH;
     }
+}
+
+static void
+reshape (Pass *self, const EmbFilteredPaths *before, guint32 *becomes)
+{
+  emb_column_pad (&self->result.paths, 1);
+  emb_column_pad (&self->outermost, 1);
+  becomes[0] = self->kind == EMB_FILTER_FOCUS ? EMB_DROPPED_PATH : 0;
+  for (gsize i = 1; i < before->paths.len; i++)
+    becomes[i] = add_call (self, becomes[before->paths.at[i].parent], before->paths.at[i].function);
+  emb_trie_clear (&self->children);
+  emb_column_clear (&self->outermost);
+}
+
+/* The paths stay as they are, though nothing leads to some. */
+static void
+drop (Pass *self, const EmbFilteredPaths *before, guint32 *becomes)
+{
+  const EmbPath *paths = before->paths.at;
+
+  emb_column_share (&self->result.paths, &before->paths);
+  for (guint32 i = 1; i < before->paths.len; i++)
+    becomes[i] = self->is_target[paths[i].function] || becomes[paths[i].parent] == EMB_DROPPED_PATH
+                     ? EMB_DROPPED_PATH
+                     : i;
 }
 
 static EmbFilteredPaths
@@ -119,12 +142,7 @@ apply (const EmbModel *model, const EmbFilteredPaths *before, const EmbStackFilt
 
   for (guint32 id = 1; id < model->names.functions.len; id++)
     is_target[id] = is_aimed_at (filter, model, id);
-  emb_column_pad (&pass.result.paths, 1);
-  emb_column_pad (&pass.outermost, 1);
-
-  becomes[0] = filter->kind == EMB_FILTER_FOCUS ? EMB_DROPPED_PATH : 0;
-  for (gsize i = 1; i < before->paths.len; i++)
-    becomes[i] = add_call (&pass, becomes[before->paths.at[i].parent], before->paths.at[i].function);
+  (filter->kind == EMB_FILTER_DROP ? drop : reshape) (&pass, before, becomes);
 
   pass.result.new_path = g_new (guint32, model->names.paths.len);
   for (guint32 i = 0; i < model->names.paths.len; i++)
@@ -133,8 +151,6 @@ apply (const EmbModel *model, const EmbFilteredPaths *before, const EmbStackFilt
 
       pass.result.new_path[i] = path != EMB_DROPPED_PATH ? becomes[path] : path;
     }
-  emb_map_clear (&pass.children);
-  emb_column_clear (&pass.outermost);
   return pass.result;
 }
 

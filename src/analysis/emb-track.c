@@ -35,7 +35,7 @@ emb_track_free (EmbTrack *self)
   for (gsize i = 0; i < self->children.len; i++)
     emb_track_free (self->children.at[i]);
   for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
-    emb_column_clear (&self->rows[layer]);
+    emb_packed_clear (&self->rows[layer]);
   emb_column_clear (&self->children);
   emb_column_clear (&self->sums);
   g_clear_pointer (&self->curve, emb_curve_free);
@@ -116,27 +116,25 @@ emb_track_get_item (const EmbTrack *self, guint level, gsize index, EmbItem *ite
   return TRUE;
 }
 
-gsize
-emb_row_list_find (const EmbColumn32 *rows, gsize row)
+void
+emb_bins_add_rows (const EmbBins *self, const EmbPacked *rows, double *counts)
 {
-  gsize low = 0, high = rows->len;
+  gsize first = emb_packed_lower_bound (rows, self->edges[0]),
+        end = emb_packed_lower_bound (rows, self->edges[self->n_bins]);
 
-  while (low < high)
-    {
-      gsize middle = low + (high - low) / 2;
-
-      if (rows->at[middle] < row)
-        low = middle + 1;
-      else
-        high = middle;
-    }
-  return low;
-}
-
-gsize
-emb_rows_count_between (const EmbColumn32 *rows, gsize first, gsize end)
-{
-  return first < end ? emb_row_list_find (rows, end) - emb_row_list_find (rows, first) : 0;
+  if (end - first > self->n_bins)
+    for (gsize i = 0; i < self->n_bins; i++, first = end)
+      {
+        end = emb_packed_lower_bound (rows, self->edges[i + 1]);
+        counts[i] += (double) (end - first);
+      }
+  else
+    for (gsize i = first, bin = 0; i < end; i++)
+      {
+        for (guint64 row = emb_packed_get (rows, i); self->edges[bin + 1] <= row;)
+          bin++;
+        counts[bin]++;
+      }
 }
 
 gsize
@@ -144,8 +142,9 @@ emb_track_count_rows (const EmbTrack *self, gsize first, gsize end)
 {
   gsize n = 0;
 
-  for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
-    n += emb_rows_count_between (&self->rows[layer], first, end);
+  for (EmbLayer layer = 0; layer < EMB_N_LAYERS && first < end; layer++)
+    n +=
+        emb_packed_lower_bound (&self->rows[layer], end) - emb_packed_lower_bound (&self->rows[layer], first);
   return n;
 }
 
@@ -214,20 +213,6 @@ add_running (const EmbThread *thread, const EmbBins *bins, double *loads)
       }
 }
 
-static void
-add_rows (const EmbModel *model, const EmbColumn32 *rows, const EmbBins *bins, double *loads)
-{
-  gsize first = emb_row_list_find (rows, bins->edges[0]),
-        end = emb_row_list_find (rows, bins->edges[bins->n_bins]);
-
-  if (end - first > bins->n_bins)
-    for (gsize i = 0; i < bins->n_bins; i++)
-      loads[i] += (double) emb_rows_count_between (rows, bins->edges[i], bins->edges[i + 1]);
-  else
-    for (gsize i = first; i < end; i++)
-      loads[(emb_rows_get_time (&model->rows, rows->at[i]) - bins->start_ns) / bins->bin_ns]++;
-}
-
 /* Curves have units of their own, so each counts by its share of its peak. */
 static void
 add_curve (const EmbCurve *curve, const EmbBins *bins, double *loads)
@@ -271,8 +256,8 @@ emb_track_add_loads (const EmbTrack *self, const EmbBins *bins, double *loads)
       add_running (self->thread, bins, loads);
       break;
     case EMB_TRACK_DENSITY:
-      add_rows (self->model, &self->rows[EMB_LAYER_USER], bins, loads);
-      add_rows (self->model, &self->rows[EMB_LAYER_KERNEL], bins, loads);
+      emb_bins_add_rows (bins, &self->rows[EMB_LAYER_USER], loads);
+      emb_bins_add_rows (bins, &self->rows[EMB_LAYER_KERNEL], loads);
       break;
     case EMB_TRACK_CURVE:
       add_curve (self->curve, bins, loads);

@@ -64,7 +64,7 @@ struct EmbTrack
   const EmbThread *thread;
   const EmbSliceSet *set;
   EmbCurve *curve;
-  EmbColumn32 rows[EMB_N_LAYERS]; /* of a density track; of a thread's, its samples */
+  EmbPacked rows[EMB_N_LAYERS]; /* of a density track; of a thread's, its samples */
 
   /*< private >*/
   float *loads;      /* of a large group, over the whole recording */
@@ -112,11 +112,8 @@ gsize emb_track_find_item (const EmbTrack *self, guint level, guint64 time_ns);
 /* Returns FALSE if there is no such item. */
 gboolean emb_track_get_item (const EmbTrack *self, guint level, gsize index, EmbItem *item);
 
-/* The place in the ascending @rows of the first that is not before the model's @row. */
-gsize emb_row_list_find (const EmbColumn32 *rows, gsize row);
-
-/* How many of @rows lie from the model's row @first up to @end. */
-gsize emb_rows_count_between (const EmbColumn32 *rows, gsize first, gsize end);
+/* Adds to each of @counts how many of the model's ascending @rows are in that bin. */
+void emb_bins_add_rows (const EmbBins *self, const EmbPacked *rows, double *counts);
 
 /* The same for all the layers of a track. */
 gsize emb_track_count_rows (const EmbTrack *self, gsize first, gsize end);

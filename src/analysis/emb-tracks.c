@@ -266,14 +266,14 @@ index_rows (Indexer *indexer, gboolean has_runs)
           layer = is_kernel[stacks[i]] || (stacks[i] == 0 && !model->types.at[type].is_sampled)
                       ? EMB_LAYER_KERNEL
                       : EMB_LAYER_USER;
-          emb_column_append (&track->rows[layer], row);
+          emb_packed_append (&track->rows[layer], row);
           track->activity++;
         }
       if (has_runs || cpu >= model->cpus.len)
         continue;
       if (cpus[cpu] == NULL)
         cpus[cpu] = add_cpu (self, EMB_TRACK_DENSITY, cpu);
-      emb_column_append (&cpus[cpu]->rows[layer], row);
+      emb_packed_append (&cpus[cpu]->rows[layer], row);
     }
 }
 

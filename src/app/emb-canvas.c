@@ -209,16 +209,17 @@ make_texture_picture (cairo_surface_t *surface, const graphene_rect_t *bounds)
   return gsk_texture_node_new (texture, bounds);
 }
 
-static void
-emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
+/* Returns whether there is one. */
+static gboolean
+update_picture (EmbCanvas *self)
 {
-  EmbCanvas *self = EMB_CANVAS (widget);
+  GtkWidget *widget = GTK_WIDGET (self);
   EmbCanvasPrivate *priv = PRIVATE (self);
   int width = gtk_widget_get_width (widget), height = gtk_widget_get_height (widget),
       scale = gtk_widget_get_scale_factor (widget);
 
   if (priv->answer == NULL || width == 0 || height == 0)
-    return;
+    return FALSE;
   if (priv->surface == NULL || priv->surface_scale != scale
       || cairo_image_surface_get_width (priv->surface) != width * scale
       || cairo_image_surface_get_height (priv->surface) != height * scale)
@@ -240,7 +241,27 @@ emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
                           ? make_lent_picture (priv->surface, &bounds, scale)
                           : make_texture_picture (priv->surface, &bounds);
     }
-  gtk_snapshot_append_node (snapshot, priv->picture);
+  return TRUE;
+}
+
+void
+emb_canvases_prepare (GtkWidget *widget)
+{
+  if (EMB_IS_CANVAS (widget))
+    update_picture (EMB_CANVAS (widget));
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    emb_canvases_prepare (child);
+}
+
+static void
+emb_canvas_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
+{
+  EmbCanvas *self = EMB_CANVAS (widget);
+
+  if (!update_picture (self))
+    return;
+  gtk_snapshot_append_node (snapshot, PRIVATE (self)->picture);
   EMB_CANVAS_GET_CLASS (self)->overlay (self, snapshot);
 }
 

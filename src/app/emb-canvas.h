@@ -34,6 +34,9 @@ void emb_canvas_set_document (EmbCanvas *self, EmbDocument *document);
 EmbDocument *emb_canvas_get_document (EmbCanvas *self);
 const EmbAnswer *emb_canvas_get_answer (EmbCanvas *self);
 
+/* Paints each canvas at or below @widget that has been given a size, so that the next frame need not. */
+void emb_canvases_prepare (GtkWidget *widget);
+
 /* The picture, or the height of its content, is out of date. */
 void emb_canvas_invalidate (EmbCanvas *self);
 

@@ -28,8 +28,8 @@ struct _EmbRecordingPage
   GtkLabel *hint;
   GtkLabel *totals;
   GtkWidget *live;
+  GtkWidget *spinner;
   GtkLabel *activity;
-  int height;          /* until there is a real one */
   int timeline_height; /* the most that it has needed */
   int fitted_position;
   gboolean is_divider_moved;
@@ -108,8 +108,8 @@ fit_timeline (EmbRecordingPage *self)
   if (self->is_divider_moved)
     return;
   self->timeline_height = MAX (self->timeline_height, emb_timeline_pane_get_natural_height (self->timeline));
-  self->fitted_position = (int) MIN (self->timeline_height, (height > 0 ? height : self->height)
-                                                                * (is_trace ? TRACE_SHARE : PROFILE_SHARE));
+  self->fitted_position =
+      (int) MIN (self->timeline_height, height * (is_trace ? TRACE_SHARE : PROFILE_SHARE));
   if (self->fitted_position != gtk_paned_get_position (self->paned))
     gtk_paned_set_position (self->paned, self->fitted_position);
 }
@@ -221,6 +221,7 @@ emb_recording_page_class_init (EmbRecordingPageClass *class)
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, hint);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, totals);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, live);
+  gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, spinner);
   gtk_widget_class_bind_template_child (widget_class, EmbRecordingPage, activity);
   gtk_widget_class_install_action (widget_class, "page.back", NULL, go);
   gtk_widget_class_install_action (widget_class, "page.forward", NULL, go);
@@ -233,10 +234,9 @@ emb_recording_page_init (EmbRecordingPage *self)
 }
 
 EmbRecordingPage *
-emb_recording_page_new (EmbDocument *document, int height)
+emb_recording_page_new (EmbDocument *document)
 {
   EmbRecordingPage *self = g_object_new (EMB_TYPE_RECORDING_PAGE, NULL);
-  self->height = height;
   self->document = g_object_ref (document);
   emb_function_actions_install (GTK_WIDGET (self), document);
   self->chips = g_object_ref_sink (emb_chips_new (document));
@@ -271,8 +271,10 @@ emb_recording_page_get_inspector (EmbRecordingPage *self)
 }
 
 void
-emb_recording_page_set_activity (EmbRecordingPage *self, const char *activity)
+emb_recording_page_set_activity (EmbRecordingPage *self, const char *activity, gboolean tells_progress)
 {
+  /* A spinner has the window draw 60 frames a second, on a core that the work could use. */
+  gtk_widget_set_visible (self->spinner, !tells_progress);
   gtk_label_set_text (self->activity, activity != NULL ? activity : "");
   gtk_widget_set_visible (self->live, activity != NULL);
 }

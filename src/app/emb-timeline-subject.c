@@ -113,12 +113,12 @@ find_row (const EmbModel *model, const EmbTrack *track, gsize row, int direction
     return NO_ROW;
   if (track != NULL && emb_track_has_rows (track))
     {
-      for (const EmbColumn32 *own = track->rows; own < track->rows + EMB_N_LAYERS; own++)
+      for (const EmbPacked *own = track->rows; own < track->rows + EMB_N_LAYERS; own++)
         {
-          gsize i = direction > 0 ? emb_row_list_find (own, row) : emb_row_list_find (own, row + 1) - 1;
+          gsize i = direction > 0 ? emb_packed_lower_bound (own, row) : emb_packed_upper_bound (own, row) - 1;
 
-          if (i < own->len && (found == NO_ROW || (own->at[i] < found) == (direction > 0)))
-            found = own->at[i];
+          if (i < own->len && (found == NO_ROW || (emb_packed_get (own, i) < found) == (direction > 0)))
+            found = emb_packed_get (own, i);
         }
       return found;
     }

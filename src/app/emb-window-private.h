@@ -34,6 +34,8 @@ struct _EmbWindow
   EmbOpened shown;
   EmbOpened coming;
   EmbSymbolActions *symbol_actions; /* for what is shown, once it has loaded */
+  guint reveal_source;              /* while the page of what is shown is being made ready */
+  guint n_reveal_steps;
   gboolean shows_inspector;
   GtkFileChooserNative *chooser;
 

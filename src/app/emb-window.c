@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/emb-canvas.h"
 #include "app/emb-dialogs.h"
 #include "app/emb-examples.h"
 #include "app/emb-header-tools.h"
@@ -13,8 +14,6 @@
 #include "record/emb-outputs.h"
 
 extern const EmbViewKind emb_view_waits;
-
-#define HEADER_HEIGHT 76 /* with the status bar */
 
 G_DEFINE_FINAL_TYPE (EmbWindow, emb_window, ADW_TYPE_APPLICATION_WINDOW)
 
@@ -76,6 +75,7 @@ show_page (EmbWindow *self, const char *name, const EmbOpened *recording)
 {
   gboolean is_recording = g_str_equal (name, "recording");
 
+  g_clear_handle_id (&self->reveal_source, g_source_remove);
   gtk_stack_set_visible_child_name (self->pages, name);
   gtk_widget_set_visible (GTK_WIDGET (self->tools), is_recording);
   set_title (self, recording);
@@ -111,6 +111,7 @@ show_error (EmbWindow *self, const char *name, const char *cause)
 static void
 close_shown (EmbWindow *self)
 {
+  g_clear_handle_id (&self->reveal_source, g_source_remove);
   emb_window_compare_cancel (self);
   if (self->symbol_actions != NULL)
     {
@@ -147,6 +148,7 @@ static void
 update_activity (EmbWindow *self)
 {
   g_autofree char *activity = NULL;
+  gboolean tells_progress = FALSE;
 
   if (!self->shown.is_loading && self->symbol_actions == NULL)
     {
@@ -159,10 +161,14 @@ update_activity (EmbWindow *self)
   else if (self->shown.is_loading && self->shown.origin == EMB_ORIGIN_RECORDED)
     activity = emb_record_bar_is_busy (self->record_bar) ? NULL : g_strdup (_ ("Catching up…"));
   else if (self->shown.is_loading)
-    activity = describe_loading (self->shown.session);
+    {
+      activity = describe_loading (self->shown.session);
+      tells_progress = emb_session_get_progress (self->shown.session) >= 0;
+    }
   else if (emb_symbol_actions_is_busy (self->symbol_actions))
     activity = describe_search (self->shown.session);
-  emb_recording_page_set_activity (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), activity);
+  emb_recording_page_set_activity (EMB_RECORDING_PAGE (adw_bin_get_child (self->recording)), activity,
+                                   tells_progress);
 }
 
 void
@@ -197,10 +203,41 @@ emb_window_update (EmbWindow *self)
     }
 }
 
+/* The stack does this only for the page that it shows. */
+static void
+lay_out_page (EmbWindow *self)
+{
+  GtkWidget *page = GTK_WIDGET (self->recording), *stack = GTK_WIDGET (self->pages);
+  int width, height;
+
+  gtk_widget_measure (page, GTK_ORIENTATION_HORIZONTAL, -1, &width, NULL, NULL, NULL);
+  width = MAX (width, gtk_widget_get_width (stack));
+  gtk_widget_measure (page, GTK_ORIENTATION_VERTICAL, width, &height, NULL, NULL, NULL);
+  gtk_widget_allocate (page, width, MAX (height, gtk_widget_get_height (stack)), -1, NULL);
+}
+
+/* Building a page, laying it out, painting it and showing it each take a frame's time or two. Input is read
+ * between them, and the page adapts to its size after the first layout. */
+static gboolean
+reveal_page (gpointer data)
+{
+  EmbWindow *self = data;
+
+  if (self->n_reveal_steps++ == 2)
+    {
+      self->reveal_source = 0;
+      show_page (self, "recording", &self->shown);
+      return G_SOURCE_REMOVE;
+    }
+  lay_out_page (self);
+  if (self->n_reveal_steps == 2)
+    emb_canvases_prepare (GTK_WIDGET (self->recording));
+  return G_SOURCE_CONTINUE;
+}
+
 static void
 on_first_answer (EmbWindow *self, EmbDocument *document)
 {
-  int width, height;
   EmbRecordingPage *page;
   GtkWidget *tools;
 
@@ -209,9 +246,7 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
   self->shown = self->coming;
   self->coming = (EmbOpened){ 0 };
 
-  gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
-  height = MAX (height, gtk_widget_get_height (GTK_WIDGET (self)));
-  page = emb_recording_page_new (document, height - HEADER_HEIGHT);
+  page = emb_recording_page_new (document);
   tools = emb_header_tools_new (document);
   emb_recording_page_connect_search (page, emb_header_tools_get_search (EMB_HEADER_TOOLS (tools)));
 
@@ -223,7 +258,9 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
   g_signal_connect_swapped (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
   if (self->shown.origin != EMB_ORIGIN_RECORDED)
     emb_record_bar_dismiss (self->record_bar);
-  show_page (self, "recording", &self->shown);
+  emb_window_update (self);
+  self->n_reveal_steps = 0;
+  self->reveal_source = g_idle_add_full (G_PRIORITY_LOW, reveal_page, self, NULL);
 }
 
 static EmbOpened *

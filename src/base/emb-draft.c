@@ -25,9 +25,9 @@ emb_draft_new (const char *path, int mode, GError **error)
 }
 
 gboolean
-emb_draft_commit (EmbDraft *self, GError **error)
+emb_draft_commit (EmbDraft *self, gboolean is_durable, GError **error)
 {
-  if (rename (self->name, self->path) != 0)
+  if ((is_durable && fsync (self->fd) != 0) || rename (self->name, self->path) != 0)
     return emb_fail_with_errno (error);
   g_clear_pointer (&self->name, g_free);
   return TRUE;

@@ -13,7 +13,8 @@ typedef struct
 } EmbDraft;
 
 EmbDraft *emb_draft_new (const char *path, int mode, GError **error);
-gboolean emb_draft_commit (EmbDraft *self, GError **error);
+/* With @is_durable, the bytes are on the disk before the name is. */
+gboolean emb_draft_commit (EmbDraft *self, gboolean is_durable, GError **error);
 
 /* Discards what was not committed. */
 void emb_draft_free (EmbDraft *self);

@@ -89,12 +89,21 @@ emb_file_unref (EmbFile *self)
   g_atomic_rc_box_release_full (self, clear);
 }
 
+/* Another thread may be appending to a spool. */
+static guint64
+clip (EmbFile *self, guint64 offset, guint64 size)
+{
+  guint64 file_size = __atomic_load_n (&self->size, __ATOMIC_ACQUIRE);
+
+  return offset < file_size ? MIN (size, file_size - offset) : 0;
+}
+
 gsize
 emb_file_read (EmbFile *self, guint64 offset, gpointer buffer, gsize size)
 {
   gsize done = 0;
 
-  size = offset < self->size ? MIN (size, self->size - offset) : 0;
+  size = clip (self, offset, size);
   while (done < size)
     {
       gssize n = pread (self->fd, (char *) buffer + done, size - done, (off_t) (offset + done));
@@ -112,8 +121,7 @@ emb_file_dup_range (EmbFile *self, guint64 offset, guint64 size)
 {
   gpointer buffer;
 
-  size = offset < self->size ? MIN (size, self->size - offset) : 0;
-  size = MIN (size, EMB_MAX_SECTION_SIZE);
+  size = clip (self, offset, MIN (size, EMB_MAX_SECTION_SIZE));
   buffer = g_malloc (size);
   return g_bytes_new_take (buffer, emb_file_read (self, offset, buffer, size));
 }
@@ -173,6 +181,6 @@ emb_file_append (EmbFile *self, gconstpointer data, gsize size, GError **error)
       g_prefix_error (error, _ ("Could not write a temporary file in %s: "), g_get_tmp_dir ());
       return FALSE;
     }
-  self->size += size;
+  __atomic_add_fetch (&self->size, size, __ATOMIC_RELEASE);
   return TRUE;
 }

@@ -106,13 +106,31 @@ emb_packed_make_room (EmbPacked *self)
     }
 }
 
+static inline void
+unpack_bits (const guint64 *words, guint n_bits, guint64 least, guint64 *items)
+{
+  guint64 mask = G_MAXUINT64 >> (64 - n_bits), word;
+  guint i = 0, bit = 0;
+
+  /* One load at any byte will do, short of the block's last word. */
+  if (G_BYTE_ORDER == G_LITTLE_ENDIAN && n_bits <= 56)
+#pragma GCC unroll 4
+    for (guint n = BLOCK_LEN - (63 + n_bits) / n_bits; i < n; i++, bit += n_bits)
+      {
+        memcpy (&word, (const char *) words + bit / 8, sizeof word);
+        items[i] = least + (word >> bit % 8 & mask);
+      }
+  for (; i < BLOCK_LEN; i++, bit += n_bits)
+    items[i] = least + (emb_packed_load_bits (words, bit, n_bits) & mask);
+}
+
 void
 emb_packed_unpack (const EmbPacked *self, gsize first, guint64 items[BLOCK_LEN])
 {
   const EmbPackedBlock *block =
       first / BLOCK_LEN < self->blocks.len ? &self->blocks.at[first / BLOCK_LEN] : NULL;
   const guint64 *words;
-  guint64 least, mask;
+  guint64 least;
   guint n_bits;
 
   if (block == NULL)
@@ -124,13 +142,11 @@ emb_packed_unpack (const EmbPacked *self, gsize first, guint64 items[BLOCK_LEN])
   words = self->words.at + block->first_word;
   least = block->least;
   n_bits = block->n_bits;
-  mask = G_MAXUINT64 >> (64 - n_bits);
   if (n_bits == 1 && words[0] == 0)
     for (guint i = 0; i < BLOCK_LEN; i++)
       items[i] = least;
   else
-    for (guint i = 0, bit = 0; i < BLOCK_LEN; i++, bit += n_bits)
-      items[i] = least + (emb_packed_load_bits (words, bit, n_bits) & mask);
+    unpack_bits (words, n_bits, least, items);
 }
 
 void

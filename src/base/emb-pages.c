@@ -47,3 +47,18 @@ emb_alloc_table0 (gsize size)
   tune_malloc ();
   return advise (g_malloc0 (size), size);
 }
+
+void
+emb_release_free_pages (void)
+{
+  malloc_trim (0);
+}
+
+void
+emb_release_pages (gconstpointer start, gsize size)
+{
+  gsize page_size = getpagesize (), lead = -(guintptr) start % page_size;
+
+  if (size >= lead + page_size)
+    madvise ((char *) start + lead, (size - lead) / page_size * page_size, MADV_DONTNEED);
+}

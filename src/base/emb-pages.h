@@ -8,3 +8,9 @@ gpointer emb_realloc_table (gpointer block, gsize size);
 
 /* The same for a new block of zeros. */
 gpointer emb_alloc_table0 (gsize size);
+
+/* Gives the system back what many small blocks have left behind. Large ones could not reuse it. */
+void emb_release_free_pages (void);
+
+/* Gives back the memory of a part of a block, which is never to be read again. */
+void emb_release_pages (gconstpointer start, gsize size);

@@ -7,7 +7,7 @@
 #define FIRST_BITS 12
 
 /* Up to this size it grows fourfold, because all threads wait meanwhile. */
-#define LEAPING_BITS 20
+#define LEAPING_BITS 18
 
 /* A thread reports its keys so many at a time. */
 #define COUNT_STEP 64
@@ -88,9 +88,15 @@ move_share (guint index, guint worker, gpointer data)
 {
   const Move *move = data;
 
-  for (gsize i = index * SHARE_SIZE; i < MIN ((index + 1) * SHARE_SIZE, move->n_slots); i++)
-    if (move->slots[i].id != 0)
-      insert (move->map, move->slots[i].key, move->slots[i].id);
+  const EmbSharedSlot *slots = move->slots + index * SHARE_SIZE;
+  gsize n = MIN (SHARE_SIZE, move->n_slots - index * SHARE_SIZE);
+
+  for (gsize i = 0; i < n; i++)
+    if (slots[i].id != 0)
+      insert (move->map, slots[i].key, slots[i].id);
+
+  /* Keys keep their order, so the new table fills as the old one goes. */
+  emb_release_pages (slots, n * sizeof *slots);
 }
 
 static gboolean
@@ -129,8 +135,9 @@ void
 emb_shared_map_put (EmbSharedMap *self, guint64 key, guint32 id, guint *n_uncounted)
 {
   insert (self, key, id);
-  if (++*n_uncounted == COUNT_STEP)
-    emb_shared_map_count (self, n_uncounted);
+  if (++*n_uncounted < COUNT_STEP)
+    return;
+  emb_shared_map_count (self, n_uncounted);
   if (is_crowded (self))
     grow (self);
 }

@@ -1,27 +1,38 @@
-/* Interns the nodes of a tree in a column of (parent, key) pairs.
- *
- * Most nodes are only children, made right after their parents. They are found there, and take no room in the
- * map. */
+/* Interns the nodes of a tree in a column of (parent, key) pairs. Node 0 is the root. */
 #pragma once
-
-#include <string.h>
 
 #include "base/emb-column.h"
 #include "base/emb-map.h"
 
-#define emb_trie_intern(nodes, others, parent, key)                                                          \
-  emb_trie_intern_untyped (&(nodes)->untyped, others, parent, key)
-
-static inline guint32
-emb_trie_intern_untyped (EmbColumn *nodes, EmbMap *others, guint32 parent, guint32 key)
+/* Finds the nodes of one column. A zeroed one is empty.
+ *
+ * Many nodes are only children, made right after their parents. They are found there, and take no room here.
+ */
+typedef struct
 {
-  const guint32 node[2] = { parent, key };
-  guint32 id = parent + 1;
+  guint32 *slots; /* each a node's index within `mask`, and above that some bits of its hash */
+  guint32 mask;
+  guint32 n_used;
+  guint64 seed; /* random, so that a file cannot choose nodes that collide */
+} EmbTrie;
 
-  if (id < nodes->len && memcmp ((char *) nodes->at + id * sizeof node, node, sizeof node) == 0)
-    return id;
-  if (id < nodes->len && (id = emb_map_intern (others, emb_pair (parent, key), nodes->len)) < nodes->len)
-    return id;
-  memcpy (emb_column_untyped_add (nodes, 1, sizeof node), node, sizeof node);
-  return id;
+void emb_trie_clear (EmbTrie *self);
+
+guint32 emb_trie_intern_untyped (EmbTrie *self, EmbColumn *nodes, guint32 parent, guint32 key);
+
+#define emb_trie_intern(self, nodes, parent, key)                                                            \
+  emb_trie_intern_untyped (self, &(nodes)->untyped, parent, key)
+
+static inline guint64
+emb_trie_hash (const EmbTrie *self, guint32 parent, guint32 key)
+{
+  return emb_fold (emb_pair (parent, key) ^ self->seed, 0);
+}
+
+/* For a node that is soon to be asked for. */
+static inline G_ALWAYS_INLINE void
+emb_trie_prefetch (const EmbTrie *self, guint32 parent, guint32 key)
+{
+  if (self->slots != NULL)
+    __builtin_prefetch (&self->slots[emb_trie_hash (self, parent, key) & self->mask]);
 }

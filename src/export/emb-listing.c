@@ -190,7 +190,7 @@ assign_lanes (EmbListing *self)
   for (guint32 i = 0; i < self->rows.len; i++)
     if (self->rows.at[i].jump != EMB_NO_ROW)
       emb_column_append (&jumps, (Jump){ ABS ((gint64) self->rows.at[i].jump - i), i });
-  emb_column_sort (&jumps, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&jumps);
   for (gsize i = 0; i < jumps.len; i++)
     {
       EmbListingRow *row = &self->rows.at[jumps.at[i].row];

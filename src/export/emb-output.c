@@ -76,10 +76,9 @@ emb_output_commit (EmbOutput *self, GCancellable *cancellable, GError **error)
 {
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return FALSE;
-  if (fflush (self->stream) != 0 || ferror (self->stream)
-      || (self->draft != NULL && fsync (self->draft->fd) != 0))
+  if (fflush (self->stream) != 0 || ferror (self->stream))
     return emb_fail_with_errno (error);
-  return self->draft == NULL || emb_draft_commit (self->draft, error);
+  return self->draft == NULL || emb_draft_commit (self->draft, TRUE, error);
 }
 
 void

@@ -51,7 +51,7 @@ list_samples (const EmbJsonTrace *trace, guint16 type, const EmbFilteredPaths *f
         emb_column_append (&samples,
                            (Sample){ emb_pair (tid, tid <= 0 ? emb_rows_get_cpu (rows, row) : 0), row });
       }
-  emb_column_sort (&samples, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&samples);
   return samples;
 }
 
@@ -66,7 +66,7 @@ measure_step (const EmbRows *rows, const Samples *samples)
     if (samples->at[i].key == samples->at[i - 1].key)
       emb_column_append (&gaps, emb_rows_get_time (rows, samples->at[i].row)
                                     - emb_rows_get_time (rows, samples->at[i - 1].row));
-  emb_column_sort (&gaps, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&gaps);
   step_ns = gaps.len > 0 ? gaps.at[gaps.len / 2] : DEFAULT_STEP_NS;
   emb_column_clear (&gaps);
   return MAX (step_ns, 1);

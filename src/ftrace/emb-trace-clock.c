@@ -41,7 +41,7 @@ emb_trace_clock_read_shift (EmbTraceClock *self, EmbCursor *option)
 
       for (gsize i = 0; i < corrections->len && option->left > 0; i++)
         corrections->at[i].fraction = emb_cursor_u64 (option) & 63;
-      emb_column_sort (corrections, emb_compare_keys, NULL);
+      emb_column_sort_by_key (corrections);
     }
 }
 

@@ -34,7 +34,7 @@ check_buffers (EmbTraceContainer *self)
   guint64 end = 0;
   gsize n_kept = 0;
 
-  emb_column_sort (&self->buffers, emb_compare_keys, NULL);
+  emb_column_sort_by_key (&self->buffers);
   for (gsize i = 0; i < self->buffers.len; i++)
     {
       EmbTraceBuffer buffer = self->buffers.at[i];

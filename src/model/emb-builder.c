@@ -4,7 +4,6 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
-#include "base/emb-trie.h"
 #include "model/emb-payloads.h"
 #include "model/emb-resource-tracker.h"
 #include "model/emb-sched-decoder.h"
@@ -48,7 +47,7 @@ emb_builder_free (EmbBuilder *self)
   emb_column_clear (&self->frame_ids);
   emb_map_clear (&self->task_ids);
   emb_tid_map_clear (&self->current_tasks);
-  emb_map_clear (&self->stack_ids);
+  emb_trie_clear (&self->stack_ids);
   emb_slicer_free (self->slicer);
   emb_sched_decoder_free (self->sched);
   emb_thread_tracker_free (self->threads);
@@ -149,7 +148,7 @@ emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *na
 guint32
 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame)
 {
-  return emb_trie_intern (&self->model->stacks, &self->stack_ids, parent, frame);
+  return emb_trie_intern (&self->stack_ids, &self->model->stacks, parent, frame);
 }
 
 guint32
@@ -328,7 +327,7 @@ emb_builder_finish (EmbBuilder *self)
   emb_cpu_tracker_finish (&self->tracker);
   emb_slicer_finish (self->slicer);
   flush (self);
-  emb_map_clear (&self->stack_ids);
+  emb_trie_clear (&self->stack_ids);
 }
 
 EmbModel *

@@ -2,6 +2,7 @@
  * stores them and passes them on to whoever listens. It belongs to the loading thread. */
 #pragma once
 
+#include "base/emb-trie.h"
 #include "model/emb-brief.h"
 #include "model/emb-cpu-tracker.h"
 #include "model/emb-event.h"
@@ -45,7 +46,7 @@ typedef struct
   guint64 last_serial; /* changes whenever a thread becomes another task */
 
   /* Readers may prefetch from these. */
-  EmbMap stack_ids;
+  EmbTrie stack_ids;
   EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
 
   /*< private >*/

@@ -42,7 +42,7 @@ typedef struct __attribute__ ((packed))
   EmbPerfStep step;
 } EmbPerfLink;
 
-#define EMB_CHAIN_PAGE_BITS 18
+#define EMB_CHAIN_PAGE_BITS 20
 
 typedef struct
 {

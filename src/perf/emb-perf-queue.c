@@ -1,14 +1,28 @@
 #include "perf/emb-perf-queue.h"
 
 #include "base/emb-heap.h"
+#include "base/emb-pages.h"
 
 #define ENTRY_WORDS (sizeof (EmbPerfEntry) / 4)
+
+#define HAS_MASK (1U << 31)
+
+#define NOTICES_PER_PAGE 256
+
+/* Free memory is given back whenever runs of this many words have ended. */
+#define RELEASE_WORDS 750000
 
 /* A longer one is continued in the next, so that the queue can shrink while the model grows. */
 #define MAX_RUN_WORDS 500000
 
 /* So many entries are merged ahead by another core. */
 #define LOT_SIZE ((gsize) 16 * EMB_PERF_HANDFUL)
+
+typedef struct EmbPerfNoticePage
+{
+  EmbPerfNotice notices[NOTICES_PER_PAGE];
+  guint n_dropped;
+} NoticePage;
 
 /* A run while it is being merged. */
 typedef struct
@@ -23,28 +37,48 @@ emb_perf_queue_clear (EmbPerfQueue *self)
   for (gsize i = 0; i < self->runs.len; i++)
     emb_column_clear (&self->runs.at[i]);
   emb_column_clear (&self->runs);
-  emb_column_clear (&self->notices);
+  for (gsize i = 0; i < self->notice_pages.len; i++)
+    g_free (self->notice_pages.at[i]);
+  emb_column_clear (&self->notice_pages);
 }
 
-/* An entry is stored as a mask, and the words that the mask names. */
+static inline gboolean
+differs_only_in_time_and_chain (const EmbPerfEntry *a, const EmbPerfEntry *b)
+{
+  return a->period == b->period && a->raw == b->raw && a->user_state == b->user_state && a->pid == b->pid
+         && a->tid == b->tid && a->slot == b->slot && a->cpu == b->cpu && a->mode == b->mode
+         && a->flags == b->flags;
+}
+
+/* An entry is stored as the time since the last and its chain, or else as a mask and the words that it names.
+ */
 static void
 encode (EmbColumn32 *words, EmbPerfEntry *last, const EmbPerfEntry *entry)
 {
-  guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], mask = 0, *out = emb_column_add (words, 1 + ENTRY_WORDS);
+  guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], *out = emb_column_add (words, 1 + ENTRY_WORDS);
   gsize n = 1;
 
-  memcpy (now, entry, sizeof now);
-  memcpy (before, last, sizeof before);
-  *last = *entry;
   emb_prefetch_to_write (out);
-#pragma GCC unroll 16
-  for (guint i = 0; i < ENTRY_WORDS; i++)
-    if (now[i] != before[i])
-      {
-        out[n++] = now[i];
-        mask |= 1U << i;
-      }
-  out[0] = mask;
+  if (entry->time_ns - last->time_ns < HAS_MASK && differs_only_in_time_and_chain (entry, last))
+    {
+      out[0] = entry->time_ns - last->time_ns;
+      out[n++] = entry->chain;
+      last->time_ns = entry->time_ns;
+      last->chain = entry->chain;
+    }
+  else
+    {
+      memcpy (now, entry, sizeof now);
+      memcpy (before, last, sizeof before);
+      *last = *entry;
+      out[0] = HAS_MASK;
+      for (guint i = 0; i < ENTRY_WORDS; i++)
+        if (now[i] != before[i])
+          {
+            out[n++] = now[i];
+            out[0] |= 1U << i;
+          }
+    }
   words->len -= 1 + ENTRY_WORDS - n;
 }
 
@@ -89,17 +123,46 @@ static inline void
 advance (Run *run)
 {
   const guint32 *at = run->at;
+  guint32 first = *at++;
 
-  for (guint32 mask = *at++; mask != 0; mask &= mask - 1)
-    memcpy ((char *) &run->entry + (gsize) 4 * __builtin_ctz (mask), at++, 4);
+  if (first < HAS_MASK)
+    {
+      run->entry.time_ns += first;
+      run->entry.chain = *at++;
+    }
+  else
+    for (guint32 mask = first - HAS_MASK; mask != 0; mask &= mask - 1)
+      memcpy ((char *) &run->entry + (gsize) 4 * __builtin_ctz (mask), at++, 4);
   run->at = at;
 }
 
 void
 emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice)
 {
-  emb_perf_queue_add (self, &(EmbPerfEntry){ .time_ns = time_ns, .chain = self->notices.len });
-  emb_column_append (&self->notices, *notice);
+  EmbPerfEntry entry = { .time_ns = time_ns, .chain = self->n_notices++ };
+
+  if (entry.chain % NOTICES_PER_PAGE == 0)
+    {
+      emb_column_append (&self->notice_pages, g_new (NoticePage, 1));
+      emb_column_last (&self->notice_pages)->n_dropped = 0;
+    }
+  *emb_perf_queue_get_notice (self, &entry) = *notice;
+  emb_perf_queue_add (self, &entry);
+}
+
+EmbPerfNotice *
+emb_perf_queue_get_notice (const EmbPerfQueue *self, const EmbPerfEntry *entry)
+{
+  return &self->notice_pages.at[entry->chain / NOTICES_PER_PAGE]->notices[entry->chain % NOTICES_PER_PAGE];
+}
+
+void
+emb_perf_queue_drop_notice (EmbPerfQueue *self, const EmbPerfEntry *entry)
+{
+  NoticePage **page = &self->notice_pages.at[entry->chain / NOTICES_PER_PAGE];
+
+  if (++(*page)->n_dropped == NOTICES_PER_PAGE)
+    g_clear_pointer (page, g_free);
 }
 
 typedef struct
@@ -111,6 +174,7 @@ typedef struct
   EmbHeap heap;      /* the next entry of each run */
   EmbPerfQueue kept; /* the entries beyond the limit */
   gsize n_merged;
+  gsize n_freed_words; /* since memory was last given back */
   EmbPerfEntry *lot;
   gsize n_in_lot; /* 0 at the end */
 } Merger;
@@ -145,7 +209,7 @@ merge_lot (EmbJob *job)
         self->lot[self->n_in_lot++] = run->entry;
       else if (run->entry.slot == 0)
         emb_perf_queue_add_notice (&self->kept, run->entry.time_ns,
-                                   &self->queue->notices.at[run->entry.chain]);
+                                   emb_perf_queue_get_notice (self->queue, &run->entry));
       else
         emb_perf_queue_add (&self->kept, &run->entry);
 
@@ -156,9 +220,15 @@ merge_lot (EmbJob *job)
         }
       else
         {
+          self->n_freed_words += self->queue->runs.at[heap->at[0].run].len;
           emb_column_clear (&self->queue->runs.at[heap->at[0].run]);
           emb_heap_pop (heap);
         }
+    }
+  if (self->n_freed_words > RELEASE_WORDS)
+    {
+      emb_release_free_pages ();
+      self->n_freed_words = 0;
     }
 }
 

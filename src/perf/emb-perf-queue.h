@@ -2,7 +2,7 @@
  *
  * perf copies each CPU's buffer out in a block, so a file is a series of sorted runs, and a mapping may come
  * after the samples that need it. A whole file may wait here, so an entry keeps only the words in which it
- * differs from the one before it: about twelve bytes. */
+ * differs from the one before it: mostly eight bytes. */
 #pragma once
 
 #include "base/emb-store.h"
@@ -53,17 +53,17 @@ typedef struct
 typedef struct
 {
   gsize n_entries;
-  EMB_COLUMN (EmbPerfNotice) notices;
-
+  gsize n_notices;
   EMB_COLUMN (EmbColumn32) runs;
 
   /*< private >*/
+  EMB_COLUMN (struct EmbPerfNoticePage *) notice_pages;
   EmbPerfEntry last;
 } EmbPerfQueue;
 
 #define EMB_PERF_HANDFUL 128
 
-/* Is given up to a handful of entries at a time. Then it is given none, which ends the life of the notices.
+/* Is given up to a handful of entries at a time. Then it is given none, which ends the life of all notices.
  * @fraction is the part of the queue that has been gone through. */
 typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entries, gsize n_entries, double fraction,
                                       gpointer data, GError **error);
@@ -71,6 +71,11 @@ typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entries, gsize n_entri
 void emb_perf_queue_clear (EmbPerfQueue *self);
 void emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry);
 void emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice);
+
+EmbPerfNotice *emb_perf_queue_get_notice (const EmbPerfQueue *self, const EmbPerfEntry *entry);
+
+/* Says that the notice of an entry that was handed over is needed no more. */
+void emb_perf_queue_drop_notice (EmbPerfQueue *self, const EmbPerfEntry *entry);
 
 EmbPerfStreak emb_perf_streak_begin (const EmbColumn32 *words, const EmbPerfEntry *entry);
 void emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerfEntry *entry);

@@ -52,8 +52,9 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *
 }
 
 static void
-deliver_notice (EmbPerf *self, EmbEvent *event)
+deliver_notice (EmbPerf *self, const EmbPerfEntry *entry)
 {
+  EmbEvent *event = &emb_perf_queue_get_notice (&self->queue, entry)->event;
   emb_builder_await (self->builder, event->time_ns);
   if (event->kind == EMB_EVENT_COMM)
     emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
@@ -66,6 +67,7 @@ deliver_notice (EmbPerf *self, EmbEvent *event)
                              self->builder->model->tasks.at[parent].comm);
     }
   emb_builder_deliver (self->builder, event);
+  emb_perf_queue_drop_notice (&self->queue, entry);
 }
 
 static void
@@ -79,7 +81,7 @@ deliver_batch (EmbPerf *self)
       __builtin_prefetch (emb_perf_chains_get (self->chains, held->entry.chain), 1);
   for (const EmbPerfHeld *held = batch->at; held < batch->at + batch->len; held++)
     if (held->entry.slot == 0)
-      deliver_notice (self, &self->queue.notices.at[held->entry.chain].event);
+      deliver_notice (self, &held->entry);
     else
       deliver_sample (self, &held->entry, &held->process, held->result);
   emb_perf_batches_drop (&self->batches);
@@ -119,7 +121,7 @@ replay_mapping (EmbPerf *self, const EmbPerfNotice *notice)
 static void
 replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  EmbPerfNotice *notice = &self->queue.notices.at[entry->chain];
+  EmbPerfNotice *notice = emb_perf_queue_get_notice (&self->queue, entry);
   EmbEvent *event = &notice->event;
   EmbPerfMode mode = notice->misc & EMB_PERF_MISC_MODE;
 
@@ -130,6 +132,7 @@ replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
   if (notice->type == EMB_PERF_KSYMBOL)
     {
       emb_perf_machine_name_code (&self->machine, event->mmap.start, event->mmap.size, event->mmap.path);
+      emb_perf_queue_drop_notice (&self->queue, entry);
       return;
     }
   if (event->kind == EMB_EVENT_SWITCH)
@@ -146,7 +149,7 @@ replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
   if (self->batches.n_held > 0)
     hold (self, entry, NULL);
   else
-    deliver_notice (self, event);
+    deliver_notice (self, entry);
 }
 
 static void

@@ -3,6 +3,8 @@
 /* Marks a resolved stack. */
 #define IS_CUT_BY_KERNEL (1U << 31)
 
+#define MAX_NOVELTIES (2 * EMB_PERF_HANDFUL)
+
 void
 emb_perf_stacks_clear (EmbPerfStacks *self)
 {
@@ -73,52 +75,66 @@ take_turn (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
     emb_map_set (&self->contested, key, stack);
 }
 
-/* Most new chains differ from a known one in their leaf alone. Each pass fetches what the next one reads. */
+/* A step that is yet to be resolved. */
+typedef struct
+{
+  const EmbPerfLink *link, *callers;
+  gint32 pid;
+  guint32 binary;
+  guint64 offset;
+} Novelty;
+
+/* Each pass fetches what the next one reads. */
 void
 emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsize n_entries)
 {
   const EmbBuilder *builder = self->machine->builder;
-  struct
-  {
-    const EmbPerfEntry *entry;
-    const EmbPerfLink *callers;
-    guint32 binary;
-    guint64 offset;
-  } leaves[EMB_PERF_HANDFUL];
-  gsize n_leaves = 0;
+  Novelty novelties[MAX_NOVELTIES + 1];
+  gsize n = 0, n_chains = 0;
 
-  for (gsize i = 0; i < n_entries; i++)
-    if (entries[i].slot != 0)
-      __builtin_prefetch (emb_perf_chains_get (self->chains, entries[i].chain));
-
-  /* Which are new cannot be predicted, so this does not branch on it. */
   for (gsize i = 0; i < n_entries; i++)
     if (entries[i].slot != 0 && entries[i].chain != 0 && entries[i].user_state == 0)
       {
-        leaves[n_leaves].entry = &entries[i];
-        n_leaves += emb_perf_chains_get (self->chains, entries[i].chain)->version == 0;
+        novelties[n_chains].link = emb_perf_chains_get (self->chains, entries[i].chain);
+        novelties[n_chains].pid = entries[i].pid;
+        __builtin_prefetch (novelties[n_chains++].link);
       }
 
-  for (gsize i = 0; i < n_leaves; i++)
+  /* Which are new cannot be predicted, so neither of these branches on it. */
+  for (gsize i = 0; i < n_chains; i++)
     {
-      const EmbPerfEntry *entry = leaves[i].entry;
-      const EmbPerfStep *step = &emb_perf_chains_get (self->chains, entry->chain)->step;
-
-      leaves[i].callers = emb_perf_chains_get (self->chains, step->callers);
-      leaves[i].offset = step->address;
-      leaves[i].binary = emb_perf_machine_guess (self->machine, entry->pid, entry->mode, &leaves[i].offset);
-      __builtin_prefetch (leaves[i].callers);
-      emb_map_prefetch (&builder->frame_ids.at[leaves[i].binary], leaves[i].offset);
+      novelties[n].link = novelties[i].link;
+      novelties[n].pid = novelties[i].pid;
+      n += novelties[i].link->version == 0;
+    }
+  for (gsize first = 0, end = n; first < end; first = end, end = n)
+    {
+      for (Novelty *step = novelties + first; step < novelties + end; step++)
+        {
+          step->callers = emb_perf_chains_get (self->chains, step->link->step.callers);
+          step->offset = step->link->step.address;
+          step->binary = emb_perf_machine_guess (self->machine, step->pid,
+                                                 step->link->step.kind & EMB_PERF_MISC_MODE, &step->offset);
+          __builtin_prefetch (step->callers);
+          emb_map_prefetch (&builder->frame_ids.at[step->binary], step->offset);
+        }
+      for (const Novelty *step = novelties + first; step < novelties + end; step++)
+        {
+          novelties[n].link = step->callers;
+          novelties[n].pid = step->pid;
+          n += (step->callers->version == 0) & (step->link->step.callers != 0) & (n < MAX_NOVELTIES);
+        }
     }
 
-  for (gsize i = 0; i < n_leaves; i++)
-    {
-      guint32 callers = leaves[i].callers->stack & ~IS_CUT_BY_KERNEL;
-      guint32 frame = emb_map_get (&builder->frame_ids.at[leaves[i].binary], leaves[i].offset);
+  for (const Novelty *step = novelties; step < novelties + n; step++)
+    if (step->callers->version != 0)
+      {
+        guint32 callers = step->callers->stack & ~IS_CUT_BY_KERNEL;
+        guint32 frame = emb_map_get (&builder->frame_ids.at[step->binary], step->offset);
 
-      __builtin_prefetch (&builder->model->stacks.at[callers + 1]);
-      emb_map_prefetch (&builder->stack_ids, emb_pair (callers, frame));
-    }
+        __builtin_prefetch (&builder->model->stacks.at[callers + 1]);
+        emb_trie_prefetch (&builder->stack_ids, callers, frame);
+      }
 }
 
 guint32

@@ -50,7 +50,7 @@ write_entry (const Entry *entry, const char *path, GError **error)
          && (entry->elf != NULL
                  ? emb_file_copy_to (entry->elf->file, entry->elf->file->size, draft->fd, error)
                  : emb_write_whole (draft->fd, entry->bytes.at, entry->bytes.left, error))
-         && emb_draft_commit (draft, error);
+         && emb_draft_commit (draft, FALSE, error);
 }
 
 /* CACHE/NAME/ID/LEAF, and a link to that folder from CACHE/.build-id. */

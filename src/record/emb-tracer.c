@@ -296,8 +296,7 @@ emb_tracer_join (EmbTracer *self, GError **error)
   for (guint cpu = 0; ok && cpu < self->sizes.len; cpu++)
     ok = emb_file_copy_to (self->tail->spools->pdata[cpu], self->sizes.at[cpu], draft->fd, error);
   /* The spools are the only other copy. */
-  ok = ok && (fsync (draft->fd) == 0 || emb_fail_with_errno (error));
-  if (!ok || !emb_draft_commit (draft, error))
+  if (!ok || !emb_draft_commit (draft, TRUE, error))
     return FALSE;
   remove_spools (self);
   return TRUE;

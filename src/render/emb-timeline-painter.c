@@ -341,13 +341,15 @@ static void
 raise_peak (Painter *painter, const EmbTrack *track)
 {
   const EmbBins *bins = painter->bins;
+  g_autofree double *counts = NULL;
 
-  for (gsize i = 0; i < bins->n_bins && emb_track_has_rows (track); i++)
-    {
-      gsize n = emb_track_count_rows (track, bins->edges[i], bins->edges[i + 1]);
-
-      painter->peak = MAX (painter->peak, n);
-    }
+  if (!emb_track_has_rows (track))
+    return;
+  counts = g_new0 (double, bins->n_bins);
+  for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
+    emb_bins_add_rows (bins, &track->rows[layer], counts);
+  for (gsize i = 0; i < bins->n_bins; i++)
+    painter->peak = MAX (painter->peak, (gsize) counts[i]);
 }
 
 /* Densities share one scale with each other and with the busiest thread, so that their heights compare. */

@@ -266,22 +266,22 @@ emb_lane_paint_density (const EmbLane *self, const EmbTrack *track, gsize peak)
 {
   static const EmbInk inks[EMB_N_LAYERS] = { EMB_INK_PROGRAM, EMB_INK_KERNEL, EMB_INK_RULE };
   const EmbBins *bins = self->bins;
+  g_autofree double *counts = g_new0 (double, bins->n_bins);
+  g_autofree double *heights = g_new0 (double, bins->n_bins); /* of the layers below */
 
-  for (gsize i = 0; i < bins->n_bins; i++)
+  for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
     {
-      double below = 0;
-      gsize n = 0;
+      EmbColor color = get_ink (self, inks[layer]);
 
-      for (EmbLayer layer = 0; layer < EMB_N_LAYERS && bins->edges[i] < bins->edges[i + 1]; layer++)
+      emb_bins_add_rows (bins, &track->rows[layer], counts);
+      for (gsize i = 0; i < bins->n_bins && track->rows[layer].len > 0; i++)
         {
-          double height;
+          double height = get_bar_height (self, counts[i] / (double) MAX (peak, 1));
 
-          n += emb_rows_count_between (&track->rows[layer], bins->edges[i], bins->edges[i + 1]);
-          height = get_bar_height (self, (double) n / (double) MAX (peak, 1));
-          if (height > below)
-            fill (self, get_ink (self, inks[layer]), get_bin_column (self, i), get_bin_column (self, i + 1),
-                  below, height - below);
-          below = height;
+          if (height > heights[i])
+            fill (self, color, get_bin_column (self, i), get_bin_column (self, i + 1), heights[i],
+                  height - heights[i]);
+          heights[i] = height;
         }
     }
 }
@@ -354,11 +354,9 @@ emb_lane_paint_marks (const EmbLane *self, const EmbTrackMarks *marks, gsize pea
   EmbLane lane = *self;
   double highest = (double) peak;
 
+  emb_bins_add_rows (bins, &marks->rows, counts);
   for (gsize i = 0; i < bins->n_bins; i++)
-    {
-      counts[i] = (double) emb_rows_count_between (&marks->rows, bins->edges[i], bins->edges[i + 1]);
-      highest = MAX (highest, counts[i]);
-    }
+    highest = MAX (highest, counts[i]);
   for (gsize i = 0; i < bins->n_bins; i++)
     if (counts[i] > 0)
       counts[i] = MAX (counts[i], highest * MIN_BAR_HEIGHT / self->height);

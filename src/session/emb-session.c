@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/emb-background.h"
+#include "base/emb-pages.h"
 #include "base/emb-text.h"
 #include "session/emb-sources.h"
 #include "symbols/emb-symbolizer.h"
@@ -371,6 +372,7 @@ load_in_thread (GTask *task, gpointer source, gpointer unused, GCancellable *can
     g_task_return_boolean (task, TRUE);
   else
     g_task_return_error (task, error);
+  emb_release_free_pages ();
 }
 
 void

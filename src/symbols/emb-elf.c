@@ -177,7 +177,7 @@ emb_elf_read_function_starts (EmbElf *self, EmbColumn64 *starts)
           emb_column_append (starts, here + emb_cursor_i32 (&entry));
         }
     }
-  emb_column_sort (starts, emb_compare_keys, NULL);
+  emb_column_sort_by_key (starts);
 }
 
 void

@@ -121,6 +121,6 @@ emb_jitdump_read (EmbFile *file, EmbSymtab *symtab, EmbJitLoads *loads)
       emb_reader_skip (reader, size);
     }
   emb_map_clear (&dump.load_numbers);
-  emb_column_sort (loads, emb_compare_keys, NULL);
+  emb_column_sort_by_key (loads);
   return TRUE;
 }

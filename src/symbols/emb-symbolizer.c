@@ -25,7 +25,7 @@ struct EmbSymbolizer
   EmbKernel *kernel;
   EMB_COLUMN (Binary) binaries;
   EmbMap function_ids;
-  EmbMap path_ids;
+  EmbTrie path_ids;
   EmbMap line_ids;
   EmbMap files; /* by the pointer to a raw name, a line that has the interned one */
 
@@ -67,7 +67,7 @@ emb_symbolizer_free (EmbSymbolizer *self)
   emb_column_clear (&self->kernel_frames);
   emb_column_clear (&self->places);
   emb_map_clear (&self->function_ids);
-  emb_map_clear (&self->path_ids);
+  emb_trie_clear (&self->path_ids);
   emb_map_clear (&self->line_ids);
   emb_map_clear (&self->files);
   g_free (self);
@@ -283,8 +283,7 @@ prefetch_path (const EmbSymbolizer *self, gsize stack)
       guint32 path = model->names.path_of_stack.at[near->parent];
 
       __builtin_prefetch (&model->names.paths.at[path + 1]);
-      emb_map_prefetch (&self->path_ids,
-                        emb_pair (path, self->functions.at[self->functions_end.at[near->frame - 1]]));
+      emb_trie_prefetch (&self->path_ids, path, self->functions.at[self->functions_end.at[near->frame - 1]]);
     }
 }
 
@@ -316,7 +315,7 @@ emb_symbolizer_update (EmbSymbolizer *self)
       prefetch_path (self, path_of_stack->len);
 
       for (guint32 i = self->functions_end.at[stack.frame - 1]; i < self->functions_end.at[stack.frame]; i++)
-        path = emb_trie_intern (&model->names.paths, &self->path_ids, path, self->functions.at[i]);
+        path = emb_trie_intern (&self->path_ids, &model->names.paths, path, self->functions.at[i]);
       emb_column_append (path_of_stack, path);
     }
   return TRUE;
