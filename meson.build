@@ -33,8 +33,6 @@ add_project_arguments(
     # Lets a prefetch claim a line for writing. Any x86-64 processor since 2006 runs or ignores the instruction.
     '-mprfchw',
     '-fno-plt',
-    # It joins neighbouring stores and loads, and a wide load has to wait for narrow stores before it.
-    '-fno-tree-slp-vectorize',
     '-Wno-unused-parameter',
     '-Wno-missing-field-initializers',
     '-Wformat=2',

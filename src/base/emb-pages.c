@@ -7,6 +7,9 @@
 #define MAPPED_SIZE (1024 * 1024)
 #define LARGE_SIZE ((gsize) 4 * 1024 * 1024)
 
+/* A block that grows has used only a part of its last huge page, which should be a small part of it all. */
+#define LARGE_GROWING_SIZE (3 * LARGE_SIZE)
+
 static void
 tune_malloc (void)
 {
@@ -22,9 +25,9 @@ tune_malloc (void)
 }
 
 static gpointer
-advise (gpointer block, gsize size)
+advise (gpointer block, gboolean is_large)
 {
-  if (size >= LARGE_SIZE)
+  if (is_large)
     {
       /* Advice for less than the whole mapping would split it, and realloc() could no longer move it. */
       gsize lead = (guintptr) block % getpagesize ();
@@ -38,14 +41,14 @@ gpointer
 emb_realloc_table (gpointer block, gsize size)
 {
   tune_malloc ();
-  return advise (g_realloc (block, size), size);
+  return advise (g_realloc (block, size), size >= LARGE_GROWING_SIZE);
 }
 
 gpointer
 emb_alloc_table0 (gsize size)
 {
   tune_malloc ();
-  return advise (g_malloc0 (size), size);
+  return advise (g_malloc0 (size), size >= LARGE_SIZE);
 }
 
 void

@@ -1,5 +1,7 @@
 #include "base/emb-shared-map.h"
 
+#include <string.h>
+
 #include "base/emb-map.h"
 #include "base/emb-pages.h"
 #include "base/emb-parallel.h"
@@ -46,10 +48,11 @@ emb_shared_map_clear (EmbSharedMap *self)
 }
 
 void
-emb_shared_map_empty (EmbSharedMap *self)
+emb_shared_map_shrink (EmbSharedMap *self)
 {
   emb_shared_map_clear (self);
   emb_shared_map_init (self);
+  self->stays_small = TRUE;
 }
 
 void
@@ -111,7 +114,12 @@ grow (EmbSharedMap *self)
 {
   emb_shared_map_leave (self);
   g_rw_lock_writer_lock (&self->lock);
-  if (is_crowded (self))
+  if (is_crowded (self) && self->stays_small && 64 - self->shift >= LEAPING_BITS)
+    {
+      memset (self->slots, 0, (self->mask + 1) * sizeof *self->slots);
+      __atomic_store_n (&self->n_counted, 0, __ATOMIC_RELAXED);
+    }
+  else if (is_crowded (self))
     {
       g_autofree EmbSharedSlot *old = self->slots;
       Move move = { self, old, self->mask + 1 };

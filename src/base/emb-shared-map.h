@@ -22,6 +22,7 @@ typedef struct
   char apart[64];  /* the members above change only while it grows */
   GRWLock lock;    /* held for writing while it grows */
   gsize n_counted; /* of its keys */
+  gboolean stays_small;
 } EmbSharedMap;
 
 /* The id of a slot whose key is still being written. */
@@ -30,8 +31,8 @@ typedef struct
 void emb_shared_map_init (EmbSharedMap *self);
 void emb_shared_map_clear (EmbSharedMap *self);
 
-/* Forgets all keys. */
-void emb_shared_map_empty (EmbSharedMap *self);
+/* Forgets all keys. From now on it stays small, and does so again whenever it is full. */
+void emb_shared_map_shrink (EmbSharedMap *self);
 
 /* The functions below may be called between these two. A thread that stays for long can hold the others up.
  */

@@ -10,7 +10,7 @@
 #define NOTICES_PER_PAGE 256
 
 /* Free memory is given back whenever runs of this many words have ended. */
-#define RELEASE_WORDS 750000
+#define RELEASE_WORDS 300000
 
 /* A longer one is continued in the next, so that the queue can shrink while the model grows. */
 #define MAX_RUN_WORDS 500000

@@ -320,8 +320,8 @@ read_from (EmbBuilder *builder, EmbImages *images, EmbReader *reader, EmbFollowe
   if (!(reader == NULL ? read_growing (&self, follower, error)
                        : read_any_layout (&self, reader, builder->model->info.folder, error)))
     return FALSE;
-  /* This saves memory. The few chains that are yet to come may be kept a second time. */
-  emb_shared_map_empty (&self.chains->ids);
+  /* This saves memory. Chains that are yet to be unwound may be kept more than once. */
+  emb_shared_map_shrink (&self.chains->ids);
   if (!emb_perf_replay (&self, EMB_NO_TIME, error))
     return FALSE;
 
