@@ -57,7 +57,6 @@ core_library = static_library(
     'base/emb-trie.c',
     'base/emb-workers.c',
     'model/emb-builder.c',
-    'model/emb-chronicle.c',
     'model/emb-cpu-tracker.c',
     'model/emb-cue.c',
     'model/emb-format.c',

@@ -33,7 +33,7 @@ take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
   if (G_UNLIKELY (routine == NULL || payload.left < EMB_TRACE_HEAD_SIZE || record->time_ns == EMB_NO_TIME
                   || self->notes.len == EMB_NOTE_NONE))
     return EMB_NOTE_SURPRISE;
-  if (!routine->is_brief)
+  if (!routine->is_brief || routine->instance != self->buffer->instance)
     return EMB_NOTE_UNREAD;
   if (routine->is_system_call)
     return (routine->slices.blank.action == EMB_CUE_END
@@ -176,7 +176,7 @@ void
 emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
                       const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer, EmbFile *file)
 {
-  *self = (EmbTraceBatch){ { run }, buffer, .container = container, .routines = routines, .file = file };
+  *self = (EmbTraceBatch){ { run }, buffer, routines, .container = container, .file = file };
 }
 
 void

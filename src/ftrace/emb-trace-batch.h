@@ -22,18 +22,20 @@ typedef struct
  * knows that such records hold no surprise. */
 typedef struct
 {
+  guint16 type;
+  guint instance;          /* the first that has such events; one may be recorded in several */
+  gboolean is_brief;       /* the builder takes them as briefs */
+  gboolean is_system_call; /* then a record's `note` is what a brief has for that */
   EmbSchedFields names;
   EmbSchedReader sched;
   EmbCueReader slices;
-  gboolean is_brief;       /* the builder takes them as briefs */
-  gboolean is_system_call; /* then a record's `note` is what a brief has for that */
 } EmbTraceRoutine;
 
 /* What that yields. */
 typedef struct
 {
+  EmbSchedCue cue; /* first, so that a brief leads to its note */
   guint64 name_hashes[2];
-  EmbSchedCue cue;
 } EmbTraceNote;
 
 /* What a record has in place of a note. */
@@ -71,7 +73,8 @@ typedef struct EmbTraceBatch
 {
   EmbJob job;
   const EmbTraceBuffer *buffer;
-  guint64 address; /* of the first piece, in the store */
+  const EmbTraceRoutine *const *routines; /* by event id */
+  guint64 address;                        /* of the first piece, in the store */
 
   /* The job's result */
   guint8 *bytes;
@@ -92,7 +95,6 @@ typedef struct EmbTraceBatch
 
   /*< private >*/
   const EmbTraceContainer *container;
-  const EmbTraceRoutine *const *routines; /* by event id */
   EmbFile *file;
   gsize capacity;
   struct kbuffer *kbuffer; /* while the job runs */
@@ -105,3 +107,33 @@ void emb_trace_batch_clear (EmbTraceBatch *self);
 
 /* What is missing before the record with this index, which may be the number of records. */
 EmbTraceGap emb_trace_batch_get_gap (const EmbTraceBatch *self, gsize record);
+
+static inline EmbSpan
+emb_trace_batch_get_span (const EmbTraceBatch *self, const EmbTraceRecord *record)
+{
+  return emb_span (self->address + record->offset, record->size);
+}
+
+/* Fills in all but the task. For a record that cannot be a brief, the time is EMB_NO_TIME. */
+static inline void
+emb_trace_batch_make_brief (const EmbTraceBatch *self, const EmbTraceRecord *record, EmbBrief *brief)
+{
+  const EmbTraceRoutine *routine;
+  gboolean has_note;
+
+  if (record->note > EMB_NOTE_NONE)
+    {
+      *brief = (EmbBrief){ EMB_NO_TIME };
+      return;
+    }
+  routine = self->routines[record->id];
+  has_note = !routine->is_system_call && record->note != EMB_NOTE_NONE;
+  *brief = (EmbBrief){ record->time_ns,
+                       emb_trace_batch_get_span (self, record),
+                       has_note ? &self->notes.at[record->note].cue : NULL,
+                       0,
+                       record->tid,
+                       routine->is_system_call ? record->note : EMB_NO_SYSTEM_CALL,
+                       routine->type,
+                       self->buffer->cpu };
+}

@@ -19,8 +19,6 @@ typedef struct
 {
   const EmbFormat *format;
   gboolean has_usual_tid;
-  guint16 type;
-  guint instance; /* the first that has such events; one may be recorded in several */
   EmbTraceRoutine routine;
   StackKind stack_kind;
   const EmbField *callers;
@@ -56,9 +54,8 @@ decoder_new (const EmbFormat *format)
 
   *decoder = (Decoder){ format,
                         format != NULL && is_usual_tid (&format->pid),
-                        NO_TYPE,
-                        G_MAXUINT,
-                        { emb_sched_fields_find (format), .slices = emb_cue_reader (format) },
+                        { NO_TYPE, G_MAXUINT, .names = emb_sched_fields_find (format),
+                          .slices = emb_cue_reader (format) },
                         .stack_kind = STACK_NONE };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
@@ -136,7 +133,7 @@ add_type (EmbTraceCourier *self, Decoder *decoder)
                         .format = decoder->format };
 
   decoder->routine.sched = emb_sched_reader (&type);
-  return emb_builder_add_type (self->builder, type, &decoder->type, self->error);
+  return emb_builder_add_type (self->builder, type, &decoder->routine.type, self->error);
 }
 
 static void
@@ -236,12 +233,6 @@ deliver_gap (EmbTraceCourier *self, EmbTracePick pick)
     emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
 }
 
-static inline EmbSpan
-get_span (EmbTracePick pick)
-{
-  return emb_span (pick.batch->address + pick.record->offset, pick.record->size);
-}
-
 /* From now on the workers read ahead in such records. A brief must name the tasks that its cue speaks of, or
  * it would add them out of turn. */
 static void
@@ -249,7 +240,7 @@ publish_routine (EmbTraceCourier *self, Decoder *decoder, guint16 id)
 {
   EmbTraceRoutine *routine = &decoder->routine;
 
-  routine->is_brief = emb_builder_takes_briefs (self->builder, decoder->type)
+  routine->is_brief = emb_builder_takes_briefs (self->builder, decoder->routine.type)
                       && (routine->sched.role == EMB_SCHED_OTHER || routine->names.tids[0] != NULL);
   routine->is_system_call = emb_cue_reader_has_call_numbers (&routine->slices);
   __atomic_store_n (&self->routines[id], routine, __ATOMIC_RELEASE);
@@ -269,20 +260,20 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
 
   decoder = get_decoder (self, pick.record->id);
   if (!read_tid (self, decoder, pick, &event->tid) || pick.record->time_ns == EMB_NO_TIME
-      || (decoder->type == NO_TYPE && !add_type (self, decoder)))
+      || (decoder->routine.type == NO_TYPE && !add_type (self, decoder)))
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
       return;
     }
-  is_first = decoder->instance == G_MAXUINT;
+  is_first = decoder->routine.instance == G_MAXUINT;
   if (is_first)
-    decoder->instance = pick.batch->buffer->instance;
+    decoder->routine.instance = pick.batch->buffer->instance;
 
   event->time_ns = pick.record->time_ns;
   event->cpu = pick.batch->buffer->cpu;
-  event->row.type = decoder->type;
-  event->row.is_repeat = decoder->instance != pick.batch->buffer->instance;
-  event->row.span = get_span (pick);
+  event->row.type = decoder->routine.type;
+  event->row.is_repeat = decoder->routine.instance != pick.batch->buffer->instance;
+  event->row.span = emb_trace_batch_get_span (pick.batch, pick.record);
   event->row.payload = get_payload (self, pick);
   if (decoder->routine.names.tids[0] != NULL)
     emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
@@ -308,85 +299,65 @@ is_name_known (EmbTraceCourier *self, guint64 hash)
   return hash == 0 || *get_known_name (self, hash) == hash + self->builder->last_serial;
 }
 
-/* Returns FALSE if the record cannot be a brief after all, such as one that may name a task anew. */
-static inline gboolean
-make_brief (EmbTraceCourier *self, EmbTracePick pick, EmbBrief *brief)
+static inline const guint64 *
+get_name_hashes (const EmbBrief *brief)
 {
-  const EmbTraceRecord *record = pick.record;
-  const Decoder *decoder;
-
-  if (record->note > EMB_NOTE_NONE || record->time_ns < self->builder->model->start_ns
-      || record->time_ns > self->builder->turn_ends_ns)
-    return FALSE;
-  decoder = self->decoders.at[record->id];
-  *brief = (EmbBrief){
-    record->time_ns, get_span (pick),    NULL,          emb_builder_find_task (self->builder, record->tid),
-    record->tid,     EMB_NO_SYSTEM_CALL, decoder->type, pick.batch->buffer->cpu
-  };
-  if (decoder->routine.is_system_call)
-    brief->system_call = record->note;
-  else if (record->note != EMB_NOTE_NONE)
-    {
-      const EmbTraceNote *note = &pick.batch->notes.at[record->note];
-
-      __builtin_prefetch (note + 16);
-      if (!is_name_known (self, note->name_hashes[0]) || !is_name_known (self, note->name_hashes[1]))
-        return FALSE;
-      if (decoder->routine.sched.role != EMB_SCHED_OTHER)
-        brief->cue = &note->cue;
-    }
-  return brief->task != 0 && decoder->instance == pick.batch->buffer->instance;
+  return ((const EmbTraceNote *) brief->cue)->name_hashes;
 }
 
-/* Returns the first that is no brief. */
-static const EmbTracePick *
-deliver_briefs (EmbTraceCourier *self, const EmbTracePick *pick, const EmbTracePick *end)
+/* Gives the briefs their tasks. Returns how many there are before one that cannot be delivered in bulk, such
+ * as one that may name a task anew. */
+static gsize
+complete_briefs (EmbTraceCourier *self, EmbBrief *briefs, gsize n_briefs)
 {
-  EmbBrief briefs[HANDFUL], *brief = briefs;
+  EmbBuilder *builder = self->builder;
+  guint64 first_ns = builder->model->start_ns, last_ns = MIN (builder->turn_ends_ns, EMB_NO_TIME - 1);
+  EmbBrief *brief = briefs;
 
-  for (; pick < end && make_brief (self, *pick, brief); pick++, brief++)
+  for (; brief < briefs + n_briefs && brief->time_ns >= first_ns && brief->time_ns <= last_ns; brief++)
     {
       /* Other cores wrote them. */
-      __builtin_prefetch (pick + 64);
-      __builtin_prefetch (pick->record + 32);
+      emb_prefetch_to_write (brief);
+      if (brief->cue != NULL)
+        {
+          __builtin_prefetch ((const EmbTraceNote *) brief->cue + 16);
+          if (!is_name_known (self, get_name_hashes (brief)[0])
+              || !is_name_known (self, get_name_hashes (brief)[1]))
+            break;
+        }
+      brief->task = emb_builder_find_task (builder, brief->tid);
+      if (brief->task == 0)
+        break;
     }
-  emb_builder_deliver_briefs (self->builder, briefs, brief - briefs);
-  return pick;
+  return brief - briefs;
 }
 
 static void
-deliver_alone (EmbTraceCourier *self, EmbTracePick pick)
+deliver_alone (EmbTraceCourier *self, EmbTracePick pick, const EmbBrief *brief)
 {
-  guint16 note = pick.record->note;
   guint64 serial = self->builder->last_serial;
 
-  if (note == EMB_NOTE_TAKEN)
+  if (pick.record->note == EMB_NOTE_TAKEN)
     return;
   __builtin_prefetch (pick.record + 32);
   __builtin_prefetch (pick.batch->bytes + pick.record->offset + 512);
   deliver_record (self, pick);
-  if (note < EMB_NOTE_NONE && !self->decoders.at[pick.record->id]->routine.is_system_call)
-    for (guint i = 0; i < 2; i++)
-      {
-        guint64 hash = pick.batch->notes.at[note].name_hashes[i];
-
-        *get_known_name (self, hash) = hash + serial;
-      }
+  for (guint i = 0; i < 2 && brief->cue != NULL; i++)
+    *get_known_name (self, get_name_hashes (brief)[i]) = get_name_hashes (brief)[i] + serial;
 }
 
 void
-emb_trace_courier_deliver (EmbTraceCourier *self, const EmbTracePicks *picks)
+emb_trace_courier_deliver (EmbTraceCourier *self, EmbTraceLot *lot)
 {
-  const EmbTracePick *pick = picks->at, *end = pick + picks->len;
-
-  while (pick < end && *self->error == NULL)
+  for (gsize i = 0; i < lot->picks.len && *self->error == NULL;)
     {
-      const EmbTracePick *stop = pick + MIN (end - pick, HANDFUL);
+      gsize n = complete_briefs (self, &lot->briefs.at[i], MIN (lot->picks.len - i, HANDFUL));
 
-      if (pick->record->note <= EMB_NOTE_NONE)
-        pick = deliver_briefs (self, pick, stop);
-      if (pick < stop)
-        deliver_alone (self, *pick++);
+      if (n > 0)
+        emb_builder_deliver_briefs (self->builder, &lot->briefs.at[i], n);
+      else
+        deliver_alone (self, lot->picks.at[i], &lot->briefs.at[i]);
+      i += MAX (n, 1);
     }
 }
 

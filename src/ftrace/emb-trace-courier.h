@@ -9,4 +9,4 @@ typedef struct EmbTraceCourier EmbTraceCourier;
 EmbTraceCourier *emb_trace_courier_new (const EmbTraceStreams *streams, GError **error);
 void emb_trace_courier_free (EmbTraceCourier *self);
 
-void emb_trace_courier_deliver (EmbTraceCourier *self, const EmbTracePicks *picks);
+void emb_trace_courier_deliver (EmbTraceCourier *self, EmbTraceLot *lot);

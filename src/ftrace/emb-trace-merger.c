@@ -22,7 +22,7 @@ typedef struct
   EMB_COLUMN (EmbTraceStream *) finished; /* once for each batch that it uses up */
   gsize size;                             /* of those */
   EmbHeap heap;
-  EmbTracePicks picks;
+  EmbTraceLot lot;
 } Stretch;
 
 struct EmbTraceMerger
@@ -51,21 +51,24 @@ merge (EmbJob *job)
   Stretch *self = (Stretch *) job;
   EmbHeap *heap = &self->heap;
   EmbTracePick *out;
+  EmbBrief *brief;
   EmbHeapItem top;
 
   for (gsize i = 0; i < self->runs.len; i++)
     if (self->runs.at[i].n_records > 0)
       emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first.record->time_ns, i });
-  self->picks.len = 0;
-  out = emb_column_add (&self->picks, self->n_records);
+  self->lot.picks.len = self->lot.briefs.len = 0;
+  out = emb_column_add (&self->lot.picks, self->n_records);
+  brief = emb_column_add (&self->lot.briefs, self->n_records);
 
   for (top = heap->at[0]; heap->len > 0;)
     {
       Run *run = &self->runs.at[top.run];
       EmbTracePick pick = { run->first.batch, run->first.record++ };
 
-      emb_prefetch_to_write (out);
       *out++ = pick;
+      emb_prefetch_to_write (brief);
+      emb_trace_batch_make_brief (pick.batch, pick.record, brief++);
       __builtin_prefetch (pick.record + 16);
       if (G_UNLIKELY (--run->n_records == 0))
         {
@@ -105,7 +108,8 @@ emb_trace_merger_free (EmbTraceMerger *self)
       emb_column_clear (&stretch->runs);
       emb_column_clear (&stretch->finished);
       emb_column_clear (&stretch->heap);
-      emb_column_clear (&stretch->picks);
+      emb_column_clear (&stretch->lot.picks);
+      emb_column_clear (&stretch->lot.briefs);
     }
   emb_column_clear (&self->ends);
   g_aligned_free (self->ring);
@@ -192,7 +196,7 @@ release_oldest (EmbTraceMerger *self)
   self->n_started--;
 }
 
-const EmbTracePicks *
+EmbTraceLot *
 emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
 {
   if (self->is_lent)
@@ -218,5 +222,5 @@ emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
   if (!self->is_lent)
     return NULL;
   emb_workers_finish (self->workers, &self->ring[self->oldest].job);
-  return &self->ring[self->oldest].picks;
+  return &self->ring[self->oldest].lot;
 }

@@ -13,7 +13,11 @@ typedef struct
   EmbTraceRecord *record;
 } EmbTracePick;
 
-typedef EMB_COLUMN (EmbTracePick) EmbTracePicks;
+typedef struct
+{
+  EMB_COLUMN (EmbTracePick) picks;
+  EMB_COLUMN (EmbBrief) briefs; /* for each, as emb_trace_batch_make_brief() has it */
+} EmbTraceLot;
 
 /* The streams must outlive it. */
 EmbTraceMerger *emb_trace_merger_new (EmbWorkers *workers, EmbTraceStream **streams, gsize n_streams);
@@ -21,4 +25,4 @@ void emb_trace_merger_free (EmbTraceMerger *self);
 
 /* The next records up to @limit_ns, which last until the next call. Returns NULL once there are none, or on
  * an error. Only then may the limit change, or the streams resume. */
-const EmbTracePicks *emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error);
+EmbTraceLot *emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error);

@@ -70,12 +70,12 @@ report_progress (Reader *self, guint64 n_events)
 static void
 merge (Reader *self, guint64 limit_ns)
 {
-  const EmbTracePicks *picks;
+  EmbTraceLot *lot;
 
-  for (guint64 n = 0; (picks = emb_trace_merger_take (self->merger, limit_ns, &self->error)) != NULL
+  for (guint64 n = 0; (lot = emb_trace_merger_take (self->merger, limit_ns, &self->error)) != NULL
                       && report_progress (self, n);
-       n += picks->len)
-    emb_trace_courier_deliver (self->courier, picks);
+       n += lot->picks.len)
+    emb_trace_courier_deliver (self->courier, lot);
 }
 
 static void

@@ -11,7 +11,7 @@ typedef struct
 {
   guint64 time_ns;
   EmbSpan span;
-  const EmbSchedCue *cue; /* NULL if it tells only who is running */
+  const EmbSchedCue *cue; /* may be NULL if it tells only who is running */
   guint32 task;
   gint32 tid;
   guint32 system_call; /* the number of the one that begins, 0 if one ends, or EMB_NO_SYSTEM_CALL */

@@ -148,6 +148,8 @@ emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *na
 guint32
 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame)
 {
+  if (G_UNLIKELY (self->model->stacks.len == self->model->stacks.capacity))
+    emb_thread_tracker_flush (self->threads);
   return emb_trie_intern (&self->stack_ids, &self->model->stacks, parent, frame);
 }
 
@@ -336,6 +338,7 @@ emb_builder_snapshot (EmbBuilder *self)
   EmbModel *snapshot;
 
   flush (self);
+  emb_thread_tracker_flush (self->threads);
   emb_row_writer_settle (&self->rows);
   snapshot = emb_model_snapshot (self->model);
   emb_sched_decoder_publish (self->sched, &snapshot->threads);

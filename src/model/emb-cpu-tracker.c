@@ -123,27 +123,16 @@ emb_cpu_tracker_switch_in (EmbCpuTracker *self, guint cpu, guint64 time_ns, guin
   emb_cpu_tracker_switch (self, cpu, time_ns, 0, task);
 }
 
-void
+guint64
 emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns)
 {
   EmbCpuState *state = get_state (self, cpu);
+  guint64 start_ns = state->last_event_ns > 0 ? state->last_event_ns : self->model->start_ns;
 
   close_open_run (self, cpu);
-  emb_periods_add (&self->model->cpus.at[cpu].lost,
-                   state->last_event_ns > 0 ? state->last_event_ns : self->model->start_ns, time_ns);
-  self->last_loss_ns = MAX (self->last_loss_ns, time_ns);
+  emb_periods_add (&self->model->cpus.at[cpu].lost, start_ns, time_ns);
   *state = (EmbCpuState){ .last_event_ns = time_ns, .uses_switches = state->uses_switches };
-}
-
-guint64
-emb_cpu_tracker_find_loss (const EmbCpuTracker *self, guint16 cpu, guint64 after_ns)
-{
-  const EmbPeriods *lost =
-      cpu < self->cpus.len && after_ns < self->last_loss_ns ? &self->model->cpus.at[cpu].lost : NULL;
-
-  if (lost == NULL || lost->end_ns <= after_ns)
-    return EMB_NO_TIME;
-  return emb_periods_get_start (lost, emb_periods_find (lost, after_ns));
+  return start_ns;
 }
 
 void

@@ -23,7 +23,6 @@ typedef struct
   EmbModel *model;
   EMB_COLUMN (EmbCpuState) cpus;
   gboolean keeps_only_losses;
-  guint64 last_loss_ns; /* no CPU's gap ends later */
   EmbConveyor runs;
 } EmbCpuTracker;
 
@@ -55,11 +54,8 @@ void emb_cpu_tracker_switch (EmbCpuTracker *self, guint cpu, guint64 time_ns, gu
 /* The second half of a switch, which a recording of some tasks only may have without the first. */
 void emb_cpu_tracker_switch_in (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task);
 
-/* Events are missing between the CPU's last one and @time_ns. */
-void emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns);
-
-/* The start of the CPU's first gap that ends after @after_ns, or EMB_NO_TIME. */
-guint64 emb_cpu_tracker_find_loss (const EmbCpuTracker *self, guint16 cpu, guint64 after_ns);
+/* Events are missing between the CPU's last one and @time_ns. Returns the start of that gap. */
+guint64 emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns);
 
 /* Closes the periods that are open at the end of the recording. */
 void emb_cpu_tracker_finish (EmbCpuTracker *self);

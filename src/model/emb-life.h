@@ -1,26 +1,22 @@
-/* One thread while it is being read: its closed periods and waits, and those that are still open. */
+/* One thread while it is being read: its closed periods and waits, and those that are still open.
+ *
+ * The thread tracker tells it of its moves. No life depends on another, so any core can follow them. */
 #pragma once
 
-#include "model/emb-chronicle.h"
-#include "model/emb-cpu-tracker.h"
+#include "model/emb-model.h"
+#include "model/emb-sched-cue.h"
+
+/* A switch takes time: the task that leaves still causes events, and may be woken before it is gone. */
+#define EMB_SWITCH_GRACE_NS 2000000
 
 typedef struct
 {
-  EmbChronicler *chronicler; /* NULL in a draft: a copy for a snapshot, whose thread has its past */
-  EmbChronicle *chronicle;
-  guint number; /* its key on the chronicler's conveyors */
-  gboolean skips_waits;
-
   EmbStoredPeriod open;
-  guint64 confirmed_ns; /* when it was last seen running */
+  gboolean has_wait;
   EmbStoredWait wait;
   gsize wait_period;
-  gboolean has_wait;
   guint16 woken_on; /* the CPU that its last wake-up named */
-
-  /* Of its last switch off a CPU, until it runs again. */
-  guint64 left_ns;
-  guint32 sources;
+  guint64 left_ns;  /* its CPU, the last time */
 
   /* These came while it was running, ahead of the switch that they belong to. */
   EmbWakeUp early_waker;
@@ -28,55 +24,78 @@ typedef struct
   guint32 early_stack;
   guint64 early_stack_ns;
 
-  guint64 n_switches, n_missed_switches, n_missed_wake_ups;
-  gboolean is_followed;
-  gboolean has_records; /* of its own, which tell of every switch in */
-  gboolean is_newborn;
-  gboolean is_exiting;
+  guint64 n_missed; /* switches and wake-ups */
+  guint64 n_breaks; /* that no CPU could show */
+  gboolean has_wait_stacks;
+  gboolean skips_waits;
+  gboolean is_draft; /* a copy for a snapshot, whose columns are not to grow */
 
-  EmbThread thread; /* its `end_ns` is where the open period begins */
+  EmbStateTimes sums;       /* of the closed periods */
+  EmbThread thread;         /* its `end_ns` is where the open period begins */
+  guint32 recent_kinds[32]; /* of waits, by a hash */
 } EmbLife;
 
-static inline gboolean
-emb_life_is_asleep (const EmbLife *life)
+typedef enum
 {
-  return life->open.state >= EMB_STATE_SLEEPING;
-}
+  EMB_MOVE_BEGIN,
+  EMB_MOVE_ARRIVE,      /* by a switch; it is not running */
+  EMB_MOVE_TURN_UP,     /* on a CPU, without a switch; likewise */
+  EMB_MOVE_LEAVE,       /* it is running */
+  EMB_MOVE_LEAVE_AGAIN, /* another account of its last switch; it is still waiting */
+  EMB_MOVE_WAKE,
+  EMB_MOVE_STACK_BEFORE, /* that of a switch which is yet to come */
+  EMB_MOVE_STACK_AFTER,
 
-static inline gboolean
-emb_life_is_off_cpu (const EmbLife *life)
+  /* For these, the time is when it was last seen running. */
+  EMB_MOVE_MISS, /* its switch off the CPU */
+  EMB_MOVE_LOSE, /* track of it */
+  EMB_MOVE_END,
+} EmbMoveKind;
+
+typedef struct
 {
-  return life->open.state >= EMB_STATE_RUNNABLE;
-}
+  EmbLife *life;
+  guint64 time_ns;
+  guint32 task; /* that the thread is by now */
+  guint16 cpu;
+  guint8 kind; /* an EmbMoveKind */
+  union
+  {
+    guint8 is_newborn;      /* BEGIN */
+    guint8 expects_wake_up; /* ARRIVE: the recording has them */
+    guint8 is_cpu_taken;    /* TURN_UP */
+    guint8 phase;           /* WAKE: an EmbWakePhase */
+  };
+  union
+  {
+    const EmbLife *predecessor; /* BEGIN: the last with its tid, which has ended; or NULL */
+    EmbWakeUp waker;
+    struct
+    {
+      guint32 stack;
+      guint32 next;       /* the task that took the CPU; 0 for the idle task */
+      EmbParting parting; /* `is_exit` is final */
+    };
+  };
+} EmbMove;
 
-/* Appends the open period, unless it is empty and says nothing, and opens the next. */
-void emb_life_close_period (EmbLife *life, guint64 end_ns, EmbThreadState next_state);
-
-/* The wait takes in the periods that are closed from now on. */
-void emb_life_open_wait (EmbLife *life, guint16 waker_cpu);
-
-void emb_life_close_wait (EmbLife *life);
-
-/* Something was missed. A run held until it was last confirmed; nothing says how long any other state did. */
-void emb_life_lose_track (EmbLife *life);
-
-void emb_life_end (EmbLife *life);
-
-/* The open period holds until @time_ns, and nothing is known beyond. */
-void emb_life_cut_wait (EmbLife *life, guint64 time_ns);
-
-/* A thread may have run unseen where events were lost: on the CPU that it left, or the one it turns up on. */
-static inline void
-emb_life_cut_at_loss (EmbLife *life, const EmbCpuTracker *cpus, guint16 cpu)
+/* What lives may read beside their moves. */
+typedef struct
 {
-  guint64 loss_ns;
+  const EmbModel *model;        /* only its stacks, while they follow moves */
+  EMB_COLUMN (EmbPeriods) lost; /* by CPU */
+  guint64 last_loss_ns;         /* none of those ends later */
+} EmbSurroundings;
 
-  if (G_LIKELY (cpus->last_loss_ns <= life->thread.end_ns) || !emb_life_is_off_cpu (life))
-    return;
-  loss_ns = MIN (emb_cpu_tracker_find_loss (cpus, life->open.cpu, life->thread.end_ns),
-                 emb_cpu_tracker_find_loss (cpus, cpu, life->thread.end_ns));
-  if (loss_ns != EMB_NO_TIME)
-    emb_life_cut_wait (life, loss_ns);
-}
+/* The start of the CPU's first gap that ends after @after_ns, or EMB_NO_TIME. */
+guint64 emb_surroundings_find_loss (const EmbSurroundings *self, guint16 cpu, guint64 after_ns);
 
-void emb_life_wake (EmbLife *life, guint64 time_ns, const EmbWakeUp *waker);
+void emb_lives_follow (const EmbMove *moves, gsize n_moves, const EmbSurroundings *around);
+
+/* A copy that ends with the recording, or where it was last seen running if it @is_exiting. It borrows the
+ * columns. */
+EmbThread emb_life_get_thread (const EmbLife *self, const EmbSurroundings *around, guint64 confirmed_ns,
+                               gboolean is_exiting, gboolean sees_switch_ins);
+
+/* The same with all its time unknown. */
+EmbThread emb_life_get_bystander (const EmbLife *self, const EmbSurroundings *around);

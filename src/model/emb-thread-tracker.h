@@ -1,4 +1,5 @@
-/* Turns switches and wake-ups into each thread's periods and waits, and passes the switches on to the CPUs.
+/* Follows which thread is on which CPU. It tells each thread's life of its moves, from which other cores make
+ * periods and waits, and passes the switches on to the CPUs.
  *
  * A state is believed only between two things that were seen and agree about it. A period is appended once it
  * is over, because until then it may turn out to be unknown. */
@@ -25,6 +26,9 @@ typedef struct
 
 EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus, EmbWorkers *workers, gboolean skips_waits);
 void emb_thread_tracker_free (EmbThreadTracker *self);
+
+/* Waits for those cores. They read the model's stacks, so this must come before that column moves. */
+void emb_thread_tracker_flush (EmbThreadTracker *self);
 
 /* In all of these, a CPU may be EMB_NO_CPU. */
 
@@ -54,5 +58,5 @@ void emb_thread_tracker_exit (EmbThreadTracker *self, guint32 task);
 /* Events are missing before @time_ns: the CPU's or, without one, those of @task. */
 void emb_thread_tracker_lose (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task);
 
-/* Fills in the threads of a snapshot. */
-void emb_thread_tracker_publish (EmbThreadTracker *self, EmbThreads *threads);
+/* Fills in the threads of a snapshot, after a flush. */
+void emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads);

@@ -10,7 +10,7 @@ emb_soft_interrupt_get_name (guint64 vector)
 }
 
 void
-emb_thread_past_clear (EmbThreadPast *self)
+emb_thread_clear (EmbThread *self)
 {
   emb_packed_clear (&self->ends);
   emb_column_clear (&self->periods);
@@ -24,19 +24,19 @@ void
 emb_thread_share (EmbThread *copy, const EmbThread *source)
 {
   *copy = *source;
-  emb_packed_share (&copy->past.ends, &source->past.ends);
-  emb_column_share (&copy->past.periods, &source->past.periods);
-  emb_column_share (&copy->past.sums, &source->past.sums);
-  emb_packed_share (&copy->past.wait_periods, &source->past.wait_periods);
-  emb_packed_share (&copy->past.wait_kinds, &source->past.wait_kinds);
-  emb_column_share (&copy->past.kinds, &source->past.kinds);
+  emb_packed_share (&copy->ends, &source->ends);
+  emb_column_share (&copy->periods, &source->periods);
+  emb_column_share (&copy->sums, &source->sums);
+  emb_packed_share (&copy->wait_periods, &source->wait_periods);
+  emb_packed_share (&copy->wait_kinds, &source->wait_kinds);
+  emb_column_share (&copy->kinds, &source->kinds);
 }
 
 void
 emb_threads_clear (EmbThreads *self)
 {
   for (gsize i = 0; i < self->all.len; i++)
-    emb_thread_past_clear (&self->all.at[i].past);
+    emb_thread_clear (&self->all.at[i]);
   emb_column_clear (&self->all);
   emb_column_clear (&self->interrupts);
 }
@@ -78,15 +78,15 @@ emb_period_walk (const EmbThread *thread, gsize first)
   EmbPeriodWalk self = { thread, first,
                          first > 0 ? emb_thread_get_period_end (thread, first - 1) : thread->start_ns };
 
-  if (first < thread->past.ends.len)
-    emb_packed_unpack (&thread->past.ends, first - first % EMB_PACKED_BLOCK_LEN, self.ends);
+  if (first < thread->ends.len)
+    emb_packed_unpack (&thread->ends, first - first % EMB_PACKED_BLOCK_LEN, self.ends);
   return self;
 }
 
 gsize
 emb_thread_find_period (const EmbThread *self, guint64 time_ns)
 {
-  gsize i = emb_packed_upper_bound (&self->past.ends, time_ns);
+  gsize i = emb_packed_upper_bound (&self->ends, time_ns);
 
   while (i < self->n_periods && emb_thread_get_period_end (self, i) <= time_ns)
     i++;
@@ -97,8 +97,8 @@ static EmbStateTimes
 measure_until (const EmbThread *self, guint64 time_ns)
 {
   gsize last = emb_thread_find_period (self, time_ns);
-  gsize n_sums = MIN (last / EMB_PERIODS_PER_SUM, self->past.sums.len);
-  EmbStateTimes times = n_sums > 0 ? self->past.sums.at[n_sums - 1] : (EmbStateTimes){ 0 };
+  gsize n_sums = MIN (last / EMB_PERIODS_PER_SUM, self->sums.len);
+  EmbStateTimes times = n_sums > 0 ? self->sums.at[n_sums - 1] : (EmbStateTimes){ 0 };
 
   for (gsize i = n_sums * EMB_PERIODS_PER_SUM; i <= last && i < self->n_periods; i++)
     {
@@ -122,15 +122,13 @@ emb_thread_measure (const EmbThread *self, guint64 start_ns, guint64 end_ns)
 static const EmbStoredWait *
 get_stored_wait (const EmbThread *self, gsize i)
 {
-  return i < self->past.wait_kinds.len ? &self->past.kinds.at[emb_packed_get (&self->past.wait_kinds, i)]
-                                       : &self->last_wait;
+  return i < self->wait_kinds.len ? &self->kinds.at[emb_packed_get (&self->wait_kinds, i)] : &self->last_wait;
 }
 
 static gsize
 get_wait_period (const EmbThread *self, gsize i)
 {
-  return i < self->past.wait_periods.len ? emb_packed_get (&self->past.wait_periods, i)
-                                         : self->last_wait_period;
+  return i < self->wait_periods.len ? emb_packed_get (&self->wait_periods, i) : self->last_wait_period;
 }
 
 EmbWait

@@ -84,17 +84,6 @@ typedef struct
   guint64 ns[EMB_N_STATES];
 } EmbStateTimes;
 
-/* A thread's closed periods and waits. */
-typedef struct
-{
-  EmbPacked ends;
-  EMB_COLUMN (EmbStoredPeriod) periods;
-  EMB_COLUMN (EmbStateTimes) sums; /* of the first EMB_PERIODS_PER_SUM periods, of twice as many, and so on */
-  EmbPacked wait_periods;          /* the first of each wait */
-  EmbPacked wait_kinds;
-  EMB_COLUMN (EmbStoredWait) kinds;
-} EmbThreadPast;
-
 typedef struct
 {
   guint32 task; /* under the name that it had last */
@@ -107,7 +96,12 @@ typedef struct
   gsize n_waits;
 
   /*< private >*/
-  EmbThreadPast past;
+  EmbPacked ends;
+  EMB_COLUMN (EmbStoredPeriod) periods;
+  EMB_COLUMN (EmbStateTimes) sums; /* of the first EMB_PERIODS_PER_SUM periods, of twice as many, and so on */
+  EmbPacked wait_periods;          /* the first of each wait */
+  EmbPacked wait_kinds;
+  EMB_COLUMN (EmbStoredWait) kinds;
 
   /* What was still going on when the snapshot was taken follows the columns. */
   guint64 last_ends[2];
@@ -140,21 +134,19 @@ void emb_threads_share (EmbThreads *copy, const EmbThreads *source);
 /* The thread that had @tid at that time, or else nearest to it. NULL if there is none. */
 const EmbThread *emb_threads_find (const EmbThreads *self, gint32 tid, guint64 time_ns);
 
-void emb_thread_past_clear (EmbThreadPast *self);
+void emb_thread_clear (EmbThread *self);
 void emb_thread_share (EmbThread *copy, const EmbThread *source);
 
 static inline guint64
 emb_thread_get_period_end (const EmbThread *self, gsize i)
 {
-  return i < self->past.ends.len ? emb_packed_get (&self->past.ends, i)
-                                 : self->last_ends[i - self->past.ends.len];
+  return i < self->ends.len ? emb_packed_get (&self->ends, i) : self->last_ends[i - self->ends.len];
 }
 
 static inline G_ALWAYS_INLINE EmbThreadPeriod
 emb_thread_get_period (const EmbThread *self, gsize i)
 {
-  EmbStoredPeriod stored =
-      i < self->past.ends.len ? self->past.periods.at[i] : self->last_periods[i - self->past.ends.len];
+  EmbStoredPeriod stored = i < self->ends.len ? self->periods.at[i] : self->last_periods[i - self->ends.len];
 
   return (EmbThreadPeriod){ i > 0 ? emb_thread_get_period_end (self, i - 1) : self->start_ns,
                             emb_thread_get_period_end (self, i), stored.state, stored.flags, stored.cpu };
@@ -179,13 +171,13 @@ emb_period_walk_step (EmbPeriodWalk *self)
   gsize i = self->next++;
   guint64 start_ns = self->start_ns;
 
-  if (G_UNLIKELY (i >= thread->past.ends.len))
+  if (G_UNLIKELY (i >= thread->ends.len))
     return emb_thread_get_period (thread, i);
   if (i % EMB_PACKED_BLOCK_LEN == 0)
-    emb_packed_unpack (&thread->past.ends, i, self->ends);
+    emb_packed_unpack (&thread->ends, i, self->ends);
   self->start_ns = self->ends[i % EMB_PACKED_BLOCK_LEN];
-  return (EmbThreadPeriod){ start_ns, self->start_ns, thread->past.periods.at[i].state,
-                            thread->past.periods.at[i].flags, thread->past.periods.at[i].cpu };
+  return (EmbThreadPeriod){ start_ns, self->start_ns, thread->periods.at[i].state,
+                            thread->periods.at[i].flags, thread->periods.at[i].cpu };
 }
 
 /* The index of the first period that ends after @time_ns; `n_periods` if none does. */
