@@ -116,10 +116,10 @@ find_in_any (guint index, guint worker, gpointer data)
 {
   EmbSymbolizer *self = data;
 
-  if (index == 0)
+  if (index == 0 && self->kernel_frames.len > 0)
     find_in_kernel (self);
   else
-    find_in_image (self, self->busy_binaries.at[index - 1]);
+    find_in_image (self, self->busy_binaries.at[index - (self->kernel_frames.len > 0)]);
 }
 
 /* Fills `places` for the new frames. Binaries are read side by side. */
@@ -152,7 +152,7 @@ find_places (EmbSymbolizer *self)
         }
     }
 
-  emb_parallel_for (self->busy_binaries.len + 1, find_in_any, self);
+  emb_parallel_for (self->busy_binaries.len + (self->kernel_frames.len > 0), find_in_any, self);
   if (g_cancellable_is_cancelled (self->images->finder.cancellable))
     return FALSE;
 
