@@ -169,6 +169,24 @@ def test_bulk_delivery_gives_the_same():
     equal(run(*command, path, preexec_fn=use_one_core).stdout, expected)
 
 
+def test_huge_chunks_are_merged_in_steps():
+    t = Trace()
+    chunks = {cpu: b"".join(t.page(1000 + 600 * number + cpu, *[t.tick(3)] * 200) for number in range(60)) for cpu in range(2)}
+    equal(pick(rows("events", save(t.v7_zlib(chunks))), "time_ns", "cpu"),
+          [(1003 + 3 * number + cpu, cpu) for number in range(12000) for cpu in range(2)])
+
+
+def test_switch_on_a_clock_that_stepped_back_has_its_grace():
+    t, ms = Trace(), 10**6
+    t.formats = SCHEDULER
+
+    def switch(delta, previous, following):
+        return t.event(delta, 10, t.pack("16siiq16si", b"a", previous, 0, 1, b"a", following), previous)
+
+    pages = t.page(100 * ms, switch(0, 0, 7)) + t.page(95 * ms, switch(0, 7, 0), t.tick(6 * ms), switch(10 * ms, 0, 7), switch(ms, 7, 0))
+    equal(pick(rows("sched", save(t.v6(pages))), "running_ns", "sleeping_ns"), [(ms, 11 * ms)])
+
+
 def use_one_core():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 

@@ -115,7 +115,7 @@ gboolean emb_track_get_item (const EmbTrack *self, guint level, gsize index, Emb
 /* Adds to each of @counts how many of the model's ascending @rows are in that bin. */
 void emb_bins_add_rows (const EmbBins *self, const EmbPacked *rows, double *counts);
 
-/* The same for all the layers of a track. */
+/* How many rows of all its layers lie from the model's row @first up to @end. */
 gsize emb_track_count_rows (const EmbTrack *self, gsize first, gsize end);
 
 gboolean emb_track_has_rows (const EmbTrack *self);

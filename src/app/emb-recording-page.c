@@ -114,13 +114,14 @@ fit_timeline (EmbRecordingPage *self)
     gtk_paned_set_position (self->paned, self->fitted_position);
 }
 
-static void
+static gboolean
 refit (gpointer data)
 {
   EmbRecordingPage *self = data;
 
   self->refit_source = 0;
   fit_timeline (self);
+  return G_SOURCE_REMOVE;
 }
 
 /* This comes in the middle of the layout, which must not be changed then. */
@@ -128,7 +129,7 @@ static void
 on_resized (EmbRecordingPage *self)
 {
   if (self->refit_source == 0 && self->document != NULL)
-    self->refit_source = g_idle_add_once (refit, self);
+    self->refit_source = g_idle_add_full (G_PRIORITY_HIGH_IDLE, refit, self, NULL);
 }
 
 static void

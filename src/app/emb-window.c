@@ -15,6 +15,9 @@
 
 extern const EmbViewKind emb_view_waits;
 
+/* After the page has adapted to its size, and ahead of any animation. */
+#define REVEAL_PRIORITY (G_PRIORITY_HIGH_IDLE + 5)
+
 G_DEFINE_FINAL_TYPE (EmbWindow, emb_window, ADW_TYPE_APPLICATION_WINDOW)
 
 enum
@@ -217,7 +220,7 @@ lay_out_page (EmbWindow *self)
 }
 
 /* Building a page, laying it out, painting it and showing it each take a frame's time or two. Input is read
- * between them, and the page adapts to its size after the first layout. */
+ * between them. */
 static gboolean
 reveal_page (gpointer data)
 {
@@ -260,7 +263,7 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
     emb_record_bar_dismiss (self->record_bar);
   emb_window_update (self);
   self->n_reveal_steps = 0;
-  self->reveal_source = g_idle_add_full (G_PRIORITY_LOW, reveal_page, self, NULL);
+  self->reveal_source = g_idle_add_full (REVEAL_PRIORITY, reveal_page, self, NULL);
 }
 
 static EmbOpened *
@@ -532,6 +535,9 @@ open_example (GtkWidget *widget, const char *action, GVariant *name)
 static void
 activate_go_back (GtkWidget *widget, const char *action, GVariant *unused)
 {
+  /* To the user it is still being opened. */
+  if (EMB_WINDOW (widget)->reveal_source != 0)
+    remove_shown (EMB_WINDOW (widget));
   go_back (EMB_WINDOW (widget));
 }
 

@@ -90,7 +90,6 @@ static void
 move_share (guint index, guint worker, gpointer data)
 {
   const Move *move = data;
-
   const EmbSharedSlot *slots = move->slots + index * SHARE_SIZE;
   gsize n = MIN (SHARE_SIZE, move->n_slots - index * SHARE_SIZE);
 

@@ -59,7 +59,7 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
   gboolean converts = !emb_trace_clock_is_identity (clock);
   unsigned long long stamp = 0;
   struct kbuffer *kbuffer = self->kbuffer;
-  guint64 latest_ns = self->latest_ns;
+  guint64 last_ns = self->records.len > 0 ? emb_column_last (&self->records).time_ns : 0;
 
   kbuffer_load_subbuffer (kbuffer, page);
   for (const guint8 *data = kbuffer_read_event (kbuffer, &stamp); data != NULL;
@@ -82,12 +82,10 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
         emb_column_last (&self->records).note = EMB_NOTE_SURPRISE;
       emb_column_append (&self->records, record);
       emb_prefetch_to_write (&emb_column_last (&self->records));
-      if (G_LIKELY (record.time_ns >= latest_ns))
-        latest_ns = record.time_ns;
-      else
+      if (G_UNLIKELY (record.time_ns < last_ns))
         self->is_sorted = FALSE;
+      last_ns = record.time_ns;
     }
-  self->latest_ns = latest_ns;
 }
 
 static void
@@ -157,7 +155,7 @@ run (EmbJob *job)
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
   self->records.len = self->notes.len = self->gaps.len = 0;
-  self->latest_ns = self->damaged_size = self->missing_size = 0;
+  self->damaged_size = self->missing_size = 0;
   self->is_sorted = TRUE;
 
   for (gsize i = 0; i < self->pieces.len; start += self->pieces.at[i++].size)
@@ -172,21 +170,24 @@ run (EmbJob *job)
   mark_edges (self);
 }
 
-void
-emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
-                      const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer, EmbFile *file)
+EmbTraceBatch *
+emb_trace_batch_new (const EmbTraceContainer *container, const EmbTraceRoutine *const *routines)
 {
-  *self = (EmbTraceBatch){ { run }, buffer, routines, .container = container, .file = file };
+  EmbTraceBatch *self = g_aligned_alloc (1, sizeof *self, EMB_CACHE_LINE);
+
+  *self = (EmbTraceBatch){ { run }, .container = container, .routines = routines };
+  return self;
 }
 
 void
-emb_trace_batch_clear (EmbTraceBatch *self)
+emb_trace_batch_free (EmbTraceBatch *self)
 {
   emb_column_clear (&self->pieces);
   emb_column_clear (&self->records);
   emb_column_clear (&self->notes);
   emb_column_clear (&self->gaps);
   g_free (self->bytes);
+  g_aligned_free (self);
 }
 
 EmbTraceGap

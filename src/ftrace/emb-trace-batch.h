@@ -72,38 +72,36 @@ typedef struct
 typedef struct EmbTraceBatch
 {
   EmbJob job;
+
+  /* Its stream sets these. */
+  struct EmbTraceStream *stream;
   const EmbTraceBuffer *buffer;
-  const EmbTraceRoutine *const *routines; /* by event id */
-  guint64 address;                        /* of the first piece, in the store */
+  EmbFile *file;
+  EMB_COLUMN (EmbTracePiece) pieces;
+  gsize size;                 /* of all pieces */
+  guint64 address;            /* of the first, in the store */
+  EmbTraceGap gap;            /* that earlier batches ended with */
+  struct EmbTraceBatch *next; /* once that has been asked for */
 
   /* The job's result */
   guint8 *bytes;
   EMB_COLUMN (EmbTraceNote) notes;
   EMB_COLUMN (EmbTraceRecord) records;
   EMB_COLUMN (EmbTraceGap) gaps; /* at most one for a record; the last may follow all */
-  guint64 latest_ns;
   gboolean is_sorted;
   guint64 damaged_size;
   guint64 missing_size; /* the file has shrunk */
 
-  /* Its stream's */
-  struct EmbTraceStream *stream;
-  EMB_COLUMN (EmbTracePiece) pieces;
-  gsize size;                 /* of all pieces */
-  EmbTraceGap gap;            /* that earlier batches ended with */
-  struct EmbTraceBatch *next; /* once that has been asked for */
-
   /*< private >*/
   const EmbTraceContainer *container;
-  EmbFile *file;
+  const EmbTraceRoutine *const *routines; /* by event id */
   gsize capacity;
   struct kbuffer *kbuffer; /* while the job runs */
 } EmbTraceBatch;
 
-void emb_trace_batch_init (EmbTraceBatch *self, const EmbTraceContainer *container,
-                           const EmbTraceRoutine *const *routines, const EmbTraceBuffer *buffer,
-                           EmbFile *file);
-void emb_trace_batch_clear (EmbTraceBatch *self);
+EmbTraceBatch *emb_trace_batch_new (const EmbTraceContainer *container,
+                                    const EmbTraceRoutine *const *routines);
+void emb_trace_batch_free (EmbTraceBatch *self);
 
 /* What is missing before the record with this index, which may be the number of records. */
 EmbTraceGap emb_trace_batch_get_gap (const EmbTraceBatch *self, gsize record);
@@ -121,7 +119,8 @@ emb_trace_batch_make_brief (const EmbTraceBatch *self, const EmbTraceRecord *rec
   const EmbTraceRoutine *routine;
   gboolean has_note;
 
-  if (record->note > EMB_NOTE_NONE)
+  /* The reader may be taking it as a stack. */
+  if (__atomic_load_n (&record->note, __ATOMIC_RELAXED) > EMB_NOTE_NONE)
     {
       *brief = (EmbBrief){ EMB_NO_TIME };
       return;

@@ -102,7 +102,6 @@ add_decoder (EmbTraceCourier *self, guint16 id)
 static inline Decoder *
 get_decoder (EmbTraceCourier *self, guint16 id)
 {
-
   if (G_UNLIKELY (id >= self->decoders.len || self->decoders.at[id] == NULL))
     add_decoder (self, id);
   return self->decoders.at[id];
@@ -199,7 +198,7 @@ take_stacks (EmbTraceCourier *self, EmbTracePick pick, gint32 owner)
           || tid != owner || self->frames[decoder->stack_kind].len > 0)
         break;
       read_frames (self, decoder, get_payload (self, pick));
-      pick.record->note = EMB_NOTE_TAKEN;
+      __atomic_store_n (&pick.record->note, EMB_NOTE_TAKEN, __ATOMIC_RELAXED);
     }
 
   for (int kind = STACK_USER; kind >= STACK_KERNEL; kind--)

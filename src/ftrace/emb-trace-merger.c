@@ -3,9 +3,20 @@
 #include "base/emb-heap.h"
 #include "base/emb-parallel.h"
 
-/* A stretch uses up batches of at least this many bytes, and so many more for each stream. */
+/* A stretch uses up steps of at least this many bytes, and so many more for each stream. */
 #define STRETCH_SIZE ((gsize) 192 * 1024)
 #define STRETCH_SIZE_PER_STREAM 2048
+
+/* A step is a batch, or so many records of a huge one. */
+#define MAX_STEP_RECORDS 8192
+
+/* A stream's records that are in no stretch yet, as far as its present step goes. Zeroed at its end. */
+typedef struct
+{
+  EmbTracePick first;
+  EmbTraceRecord *end;
+  guint64 latest_ns; /* in the step */
+} Cursor;
 
 /* Consecutive records of one stream. They may go on in the batches that follow. */
 typedef struct
@@ -20,7 +31,7 @@ typedef struct
   EMB_COLUMN (Run) runs;
   gsize n_records;
   EMB_COLUMN (EmbTraceStream *) finished; /* once for each batch that it uses up */
-  gsize size;                             /* of those */
+  gsize size;                             /* of the steps that it uses up */
   EmbHeap heap;
   EmbTraceLot lot;
 } Stretch;
@@ -31,8 +42,8 @@ struct EmbTraceMerger
   EmbTraceStream **streams;
   gsize n_streams;
   gsize stretch_size;
-  EmbTracePick *cursors; /* for each stream, the first record that is in no stretch; zeroed at its end */
-  EmbHeap ends;          /* the latest time in each cursor's batch */
+  Cursor *cursors; /* for each stream */
+  EmbHeap ends;    /* their latest times */
   Stretch *ring;
   guint ring_len, oldest, n_started;
   gsize started_size;
@@ -91,7 +102,7 @@ emb_trace_merger_new (EmbWorkers *workers, EmbTraceStream **streams, gsize n_str
                             streams,
                             n_streams,
                             STRETCH_SIZE + STRETCH_SIZE_PER_STREAM * n_streams,
-                            g_new0 (EmbTracePick, n_streams),
+                            g_new0 (Cursor, n_streams),
                             .ring_len = emb_get_n_workers () };
   self->ring = g_aligned_alloc (self->ring_len, sizeof (Stretch), EMB_CACHE_LINE);
   for (guint i = 0; i < self->ring_len; i++)
@@ -118,38 +129,49 @@ emb_trace_merger_free (EmbTraceMerger *self)
 }
 
 static void
-move_to_next_batch (EmbTraceMerger *self, gsize stream, GError **error)
+take_next_step (EmbTraceMerger *self, gsize stream, GError **error)
 {
-  EmbTraceBatch *batch =
-      emb_trace_stream_get_next (self->streams[stream], self->cursors[stream].batch, error);
+  Cursor *cursor = &self->cursors[stream];
+  EmbTraceBatch *batch = cursor->first.batch;
+  EmbTraceRecord *first = cursor->end;
 
-  self->cursors[stream] = (EmbTracePick){ batch, batch != NULL ? batch->records.at : NULL };
-  if (batch != NULL)
-    emb_heap_push (&self->ends, (EmbHeapItem){ batch->latest_ns, stream });
+  if (batch == NULL || first == get_end (batch))
+    {
+      batch = emb_trace_stream_get_next (self->streams[stream], batch, error);
+      *cursor = (Cursor){ 0 };
+      if (batch == NULL)
+        return;
+      first = batch->records.at;
+    }
+  *cursor = (Cursor){ { batch, first }, first + MIN (get_end (batch) - first, MAX_STEP_RECORDS) };
+  for (const EmbTraceRecord *record = batch->is_sorted ? cursor->end - 1 : first; record < cursor->end;
+       record++)
+    cursor->latest_ns = MAX (cursor->latest_ns, record->time_ns);
+  emb_heap_push (&self->ends, (EmbHeapItem){ cursor->latest_ns, stream });
 }
 
-/* The first record from the cursor on that would be merged after @horizon. There is one. */
+/* The cursor's first record that would be merged after @horizon. There is one. */
 static EmbTraceRecord *
-find_cut (EmbTracePick cursor, gsize stream, EmbHeapItem horizon)
+find_cut (const Cursor *cursor, gsize stream, EmbHeapItem horizon)
 {
-  EmbTraceRecord *cut = cursor.record;
+  EmbTraceRecord *cut = cursor->first.record;
 
-  if (cursor.batch->is_sorted && horizon.time > 0)
-    cut += emb_upper_bound (cut, get_end (cursor.batch) - cut, sizeof *cut, horizon.time - 1);
+  if (cursor->first.batch->is_sorted && horizon.time > 0)
+    cut += emb_upper_bound (cut, cursor->end - cut, sizeof *cut, horizon.time - 1);
   while (!emb_heap_item_precedes (horizon, (EmbHeapItem){ cut->time_ns, stream }))
     cut++;
   return cut;
 }
 
 static void
-extend_run (Stretch *stretch, gsize stream, EmbTracePick *cursor, EmbTraceRecord *end)
+extend_run (Stretch *stretch, gsize stream, Cursor *cursor, EmbTraceRecord *end)
 {
-  stretch->runs.at[stream].n_records += end - cursor->record;
-  stretch->n_records += end - cursor->record;
-  cursor->record = end;
+  stretch->runs.at[stream].n_records += end - cursor->first.record;
+  stretch->n_records += end - cursor->first.record;
+  cursor->first.record = end;
 }
 
-/* Takes whole batches in the order of their ends, and then what the other streams have up to there. */
+/* Takes whole steps in the order of their ends, and then what the other streams have up to there. */
 static void
 plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
 {
@@ -157,12 +179,13 @@ plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
 
   stretch->runs.len = stretch->finished.len = stretch->n_records = stretch->size = 0;
   for (gsize i = 0; i < self->n_streams; i++)
-    emb_column_append (&stretch->runs, (Run){ self->cursors[i] });
+    emb_column_append (&stretch->runs, (Run){ self->cursors[i].first });
 
   while (self->ends.len > 0 && stretch->size < self->stretch_size && *error == NULL)
     {
       EmbHeapItem end = self->ends.at[0];
-      EmbTracePick *cursor = &self->cursors[end.run];
+      Cursor *cursor = &self->cursors[end.run];
+      gboolean ends_batch = cursor->end == get_end (cursor->first.batch);
 
       if (end.time > limit_ns)
         {
@@ -171,17 +194,18 @@ plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
         }
       if (emb_heap_item_precedes (horizon, end))
         horizon = end;
-      extend_run (stretch, end.run, cursor, get_end (cursor->batch));
-      emb_column_append (&stretch->finished, self->streams[end.run]);
-      stretch->size += cursor->batch->size;
+      extend_run (stretch, end.run, cursor, cursor->end);
+      if (ends_batch)
+        emb_column_append (&stretch->finished, self->streams[end.run]);
+      stretch->size += ends_batch ? cursor->first.batch->size : MAX_STEP_RECORDS * sizeof (EmbTraceRecord);
       emb_heap_pop (&self->ends);
-      move_to_next_batch (self, end.run, error);
+      take_next_step (self, end.run, error);
     }
 
   for (gsize i = 0; i < self->n_streams; i++)
-    if (self->cursors[i].batch != NULL
-        && emb_heap_item_precedes (horizon, (EmbHeapItem){ self->cursors[i].batch->latest_ns, i }))
-      extend_run (stretch, i, &self->cursors[i], find_cut (self->cursors[i], i, horizon));
+    if (self->cursors[i].end != NULL
+        && emb_heap_item_precedes (horizon, (EmbHeapItem){ self->cursors[i].latest_ns, i }))
+      extend_run (stretch, i, &self->cursors[i], find_cut (&self->cursors[i], i, horizon));
 }
 
 static void
@@ -203,8 +227,8 @@ emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
     release_oldest (self);
   else
     for (gsize i = 0; i < self->n_streams; i++)
-      if (self->cursors[i].batch == NULL)
-        move_to_next_batch (self, i, error);
+      if (self->cursors[i].end == NULL)
+        take_next_step (self, i, error);
 
   while (self->n_started < self->ring_len && self->started_size < 2 * self->ring_len * self->stretch_size)
     {

@@ -24,7 +24,7 @@ reader_clear (Reader *self)
     emb_trace_stream_free (self->sources.at[i]);
   emb_column_clear (&self->sources);
   g_clear_pointer (&self->courier, emb_trace_courier_free);
-  g_free (self->streams.routines);
+  emb_trace_streams_clear (&self->streams);
   emb_trace_container_clear (&self->container);
 }
 

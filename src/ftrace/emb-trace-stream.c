@@ -62,22 +62,20 @@ emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer)
   return self;
 }
 
-static void
-free_batch (gpointer data)
+void
+emb_trace_streams_clear (EmbTraceStreams *self)
 {
-  EmbTraceBatch *batch = data;
-
-  emb_workers_withdraw (get_builder (batch->stream)->workers, &batch->job);
-  emb_trace_batch_clear (batch);
-  g_aligned_free (batch);
+  g_slist_free_full (self->spare, (GDestroyNotify) emb_trace_batch_free);
+  g_free (self->routines);
 }
 
 void
 emb_trace_stream_free (EmbTraceStream *self)
 {
-  g_queue_clear_full (&self->ahead, free_batch);
-  g_queue_clear_full (&self->out, free_batch);
-  g_slist_free_full (self->spare, free_batch);
+  for (const GList *link = self->ahead.head; link != NULL; link = link->next)
+    emb_workers_withdraw (get_builder (self)->workers, link->data);
+  g_queue_clear_full (&self->ahead, (GDestroyNotify) emb_trace_batch_free);
+  g_queue_clear_full (&self->out, (GDestroyNotify) emb_trace_batch_free);
   g_free (self);
 }
 
@@ -208,17 +206,14 @@ add_chunk (EmbTraceStream *self, EmbTraceBatch *batch, GError **error)
 static EmbTraceBatch *
 get_empty_batch (EmbTraceStream *self)
 {
-  EmbTraceBatch *batch;
+  EmbTraceStreams *streams = self->streams;
+  EmbTraceBatch *batch = streams->spare != NULL ? streams->spare->data
+                                                : emb_trace_batch_new (streams->container, streams->routines);
 
-  if (self->spare != NULL)
-    {
-      batch = self->spare->data;
-      self->spare = g_slist_delete_link (self->spare, self->spare);
-    }
-  else
-    emb_trace_batch_init (batch = g_aligned_alloc (1, sizeof *batch, EMB_CACHE_LINE),
-                          self->streams->container, self->streams->routines, self->buffer, self->file);
+  streams->spare = g_slist_remove (streams->spare, batch);
   batch->stream = self;
+  batch->buffer = self->buffer;
+  batch->file = self->file;
   batch->next = NULL;
   batch->pieces.len = batch->size = 0;
   return batch;
@@ -243,14 +238,21 @@ look_ahead (EmbTraceStream *self, GError **error)
     }
 }
 
-static void
-put_aside (EmbTraceStream *self, EmbTraceBatch *batch)
+/* A file may have chunks so large that no more of them should be held than need be. */
+static gboolean
+is_huge (const EmbTraceBatch *batch)
 {
-  self->streams->n_held_bytes -= batch->size;
-  if (self->position < self->end && batch->size <= 2 * self->batch_size)
-    self->spare = g_slist_prepend (self->spare, batch);
+  return batch->size > 8 * MAX_BATCH_SIZE;
+}
+
+static void
+put_aside (EmbTraceStreams *self, EmbTraceBatch *batch)
+{
+  self->n_held_bytes -= batch->size;
+  if (is_huge (batch))
+    emb_trace_batch_free (batch);
   else
-    free_batch (batch);
+    self->spare = g_slist_prepend (self->spare, batch);
 }
 
 static EmbTraceBatch *
@@ -262,7 +264,7 @@ take_batch (EmbTraceStream *self, GError **error)
   if (*error != NULL || (batch = g_queue_pop_head (&self->ahead)) == NULL)
     return NULL;
   self->n_bytes_ahead -= batch->size;
-  if (batch->size <= 2 * self->batch_size)
+  if (!is_huge (batch))
     look_ahead (self, error);
   emb_workers_finish (get_builder (self)->workers, &batch->job);
   emb_builder_count_flaw (get_builder (self), EMB_FLAW_DAMAGED_BYTES, batch->damaged_size);
@@ -282,7 +284,7 @@ emb_trace_stream_get_next (EmbTraceStream *self, EmbTraceBatch *batch, GError **
   if (batch != NULL && batch->next != NULL)
     return batch->next;
   while ((next = take_batch (self, error)) != NULL && next->records.len == 0)
-    put_aside (self, next);
+    put_aside (self->streams, next);
   if (next != NULL)
     {
       if (batch != NULL)
@@ -302,5 +304,5 @@ emb_trace_stream_get_next (EmbTraceStream *self, EmbTraceBatch *batch, GError **
 void
 emb_trace_stream_release (EmbTraceStream *self)
 {
-  put_aside (self, g_queue_pop_head (&self->out));
+  put_aside (self->streams, g_queue_pop_head (&self->out));
 }

@@ -11,7 +11,11 @@ typedef struct
   guint64 n_stored_bytes;           /* that have been read */
   guint64 n_inflated_bytes;
   guint64 n_held_bytes;
+  GSList *spare; /* batches */
 } EmbTraceStreams;
+
+/* Each stream must have been freed. */
+void emb_trace_streams_clear (EmbTraceStreams *self);
 
 typedef struct EmbTraceStream
 {
@@ -28,7 +32,6 @@ typedef struct EmbTraceStream
   GQueue ahead; /* the batches that have been started */
   gsize n_bytes_ahead;
   GQueue out; /* those that have been handed out */
-  GSList *spare;
 } EmbTraceStream;
 
 EmbTraceStream *emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer);

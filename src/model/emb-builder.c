@@ -149,7 +149,10 @@ guint32
 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame)
 {
   if (G_UNLIKELY (self->model->stacks.len == self->model->stacks.capacity))
-    emb_thread_tracker_flush (self->threads);
+    {
+      emb_thread_tracker_flush (self->threads);
+      emb_column_untyped_grow (&self->model->stacks.untyped, 1, sizeof (EmbStack));
+    }
   return emb_trie_intern (&self->stack_ids, &self->model->stacks, parent, frame);
 }
 

@@ -564,7 +564,8 @@ take_slice (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
   state->n_losses = count_losses (self, state->cpu);
 }
 
-/* Does what take_slice() would, with less ado: these are the commonest by far. */
+/* Does what take_slice() would, with less ado: these are the commonest by far. The first row of a type is
+ * never a brief, so `has_ends` is set. */
 static inline void
 take_system_call (EmbSlicer *self, const EmbBrief *row)
 {
@@ -639,7 +640,6 @@ get_brief (const EmbEvent *event)
 void
 emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event)
 {
-
   if (event->kind == EMB_EVENT_LOST && event->cpu != EMB_NO_CPU)
     {
       emb_column_pad (&self->n_losses, (gsize) event->cpu + 1);

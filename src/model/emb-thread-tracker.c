@@ -24,6 +24,7 @@ typedef struct
 {
   EmbLife *life;
   guint64 confirmed_ns; /* when it was last seen running */
+  guint64 changed_ns;   /* when it last came or left; a clock that steps back cannot undo that */
   guint64 n_switches;
 
   /* Of its last switch off a CPU, until it runs again. */
@@ -129,11 +130,13 @@ add_move (EmbThreadTracker *self, const Thread *thread, EmbMoveKind kind, guint1
   return move;
 }
 
-/* @kind is one of the last three. */
+/* @kind is MISS, LOSE or END. */
 static G_NO_INLINE void
 lose_track (EmbThreadTracker *self, Thread *thread, EmbMoveKind kind)
 {
   add_move (self, thread, kind, EMB_NO_CPU, thread->confirmed_ns);
+  if (thread->where == WHERE_ON_CPU)
+    thread->changed_ns = thread->confirmed_ns;
   thread->where = WHERE_UNKNOWN;
   thread->has_exited = kind == EMB_MOVE_END;
 }
@@ -172,9 +175,12 @@ add_thread (EmbThreadTracker *self, guint32 task, guint64 start_ns, gboolean is_
 
   if (before != NULL && !before->has_exited)
     lose_track (self, before, EMB_MOVE_END);
-  *thread =
-      (Thread){ g_aligned_alloc (1, sizeof (EmbLife), EMB_CACHE_LINE), .task = task, get_tid (self, task),
-                .where = is_newborn ? WHERE_OFF_CPU : WHERE_UNKNOWN, .is_newborn = is_newborn };
+  *thread = (Thread){ g_aligned_alloc (1, sizeof (EmbLife), EMB_CACHE_LINE),
+                      .changed_ns = MAX (start_ns, before != NULL ? before->changed_ns : 0),
+                      .task = task,
+                      get_tid (self, task),
+                      .where = is_newborn ? WHERE_OFF_CPU : WHERE_UNKNOWN,
+                      .is_newborn = is_newborn };
   *thread->life = (EmbLife){ .skips_waits = self->skips_waits, .thread.tid = thread->tid };
   move = add_move (self, thread, EMB_MOVE_BEGIN, EMB_NO_CPU, start_ns);
   move->is_newborn = is_newborn;
@@ -261,7 +267,7 @@ start_running (EmbThreadTracker *self, Thread *thread, EmbMoveKind kind, guint16
     lose_track (self, thread, EMB_MOVE_MISS);
   thread->where = WHERE_ON_CPU;
   thread->cpu = cpu;
-  thread->confirmed_ns = time_ns;
+  thread->confirmed_ns = thread->changed_ns = MAX (thread->changed_ns, time_ns);
   thread->sources = 0;
   thread->is_newborn = FALSE;
   if (cpu != EMB_NO_CPU)
@@ -407,7 +413,7 @@ leave (EmbThreadTracker *self, const EmbSwitch *event, guint32 *previous)
     {
       thread = tid > 0 ? get_thread (self, event->previous, event->time_ns) : thread;
       confirm (self, thread, event->cpu, event->time_ns);
-      thread->left_ns = event->time_ns;
+      thread->left_ns = thread->changed_ns = MAX (thread->changed_ns, event->time_ns);
       thread->n_switches++;
     }
   thread->is_exiting |= tid < 0;
