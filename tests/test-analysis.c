@@ -173,6 +173,10 @@ test_indexed_answers (gconstpointer name)
         emb_column_append (&selection->filters,
                            emb_stack_filter_for_function (round % EMB_N_FILTER_KINDS, model,
                                                           model->names.paths.at[path].function));
+      if (round % 5 == 0 || round % 8 == 7)
+        emb_column_append (
+            &selection->filters,
+            emb_stack_filter_for_function (EMB_FILTER_DROP, model, model->names.paths.at[path / 2].function));
 
       answer = emb_answer_new (&question, previous, NULL);
       tally = emb_tally (model, selection, question.merges_threads ? EMB_GROUP_BY_NOTHING : EMB_GROUP_BY_COMM,

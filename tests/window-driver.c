@@ -136,9 +136,10 @@ driver_click (gpointer widget)
 static const char *
 get_text (GtkWidget *widget)
 {
-  return EMB_IS_TABLE_CELL (widget) ? emb_table_cell_get_text (EMB_TABLE_CELL (widget))
-         : GTK_IS_LABEL (widget)    ? gtk_label_get_text (GTK_LABEL (widget))
-                                    : NULL;
+  return EMB_IS_TABLE_CELL (widget)    ? emb_table_cell_get_text (EMB_TABLE_CELL (widget))
+         : GTK_IS_INSCRIPTION (widget) ? gtk_inscription_get_text (GTK_INSCRIPTION (widget))
+         : GTK_IS_LABEL (widget)       ? gtk_label_get_text (GTK_LABEL (widget))
+                                       : NULL;
 }
 
 static GtkWidget *

@@ -12,6 +12,8 @@ struct EmbCallIndex
   EmbPacked leaf_of_row; /* for the rows of other events, 0; else by number from 1 */
 
   EmbStackFilters filters;
+  EmbColumn32
+      dropped; /* by number, the leaves that the filters at the end drop. The orders still have them. */
   gboolean merges_threads;
   EmbCallOrder *orders[2]; /* top-down and inverted, each from when it is first needed */
 };
@@ -76,6 +78,43 @@ number_leaves (EmbCallIndex *self)
   emb_map_clear (&numbers.others);
 }
 
+/* Without those at the end that only drop stacks. It borrows. */
+static EmbStackFilters
+get_shaping_filters (const EmbCallIndex *self)
+{
+  EmbStackFilters filters = self->filters;
+
+  while (filters.len > 0 && emb_column_last (&filters).kind == EMB_FILTER_DROP)
+    filters.len--;
+  return filters;
+}
+
+static void
+list_dropped (EmbCallIndex *self)
+{
+  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (self->model, &self->filters);
+
+  for (guint32 i = 0; i < self->leaves.len; i++)
+    if (emb_filtered_paths_get (&filtered, self->leaves.at[i].path) == EMB_DROPPED_PATH)
+      emb_column_append (&self->dropped, i + 1);
+}
+
+static void
+take_over_orders (EmbCallIndex *self, EmbCallIndex *previous)
+{
+  EmbStackFilters own = get_shaping_filters (self), others = get_shaping_filters (previous);
+
+  if (self->merges_threads != previous->merges_threads || !emb_stack_filters_equal (&own, &others))
+    return;
+  for (guint i = 0; i < G_N_ELEMENTS (self->orders); i++)
+    {
+      const EmbCallOrder *order = g_atomic_pointer_get (&previous->orders[i]);
+
+      if (order != NULL)
+        *(self->orders[i] = g_new (EmbCallOrder, 1)) = emb_call_order_copy (order);
+    }
+}
+
 EmbCallIndex *
 emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean merges_threads,
                     EmbCallIndex *previous)
@@ -94,9 +133,12 @@ emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean mer
     {
       emb_column_share (&self->leaves, &previous->leaves);
       emb_packed_share (&self->leaf_of_row, &previous->leaf_of_row);
+      take_over_orders (self, previous);
     }
   else
     number_leaves (self);
+  if (get_shaping_filters (self).len < self->filters.len)
+    list_dropped (self);
   return self;
 }
 
@@ -114,6 +156,7 @@ clear (gpointer data)
   emb_column_clear (&self->leaves);
   emb_packed_clear (&self->leaf_of_row);
   emb_column_clear (&self->filters);
+  emb_column_clear (&self->dropped);
   emb_model_unref (self->model);
 }
 
@@ -153,6 +196,8 @@ weigh_leaves (const EmbCallIndex *self, const EmbSelection *selection)
             emb_weight_add (&weights[numbers[row - base]], (EmbWeight){ period, is_aggregated ? period : 1 });
           }
     }
+  for (gsize i = 0; i < self->dropped.len; i++)
+    weights[self->dropped.at[i]] = (EmbWeight){ 0 };
   return weights;
 }
 
@@ -163,7 +208,8 @@ get_order (EmbCallIndex *self, gboolean is_inverted)
 
   if (g_once_init_enter (slot))
     {
-      EmbCallOrder order = emb_call_order_new (self->model, self->leaves.at, self->leaves.len, &self->filters,
+      EmbStackFilters filters = get_shaping_filters (self);
+      EmbCallOrder order = emb_call_order_new (self->model, self->leaves.at, self->leaves.len, &filters,
                                                (is_inverted ? EMB_CALLS_INVERTED : 0)
                                                    | (self->merges_threads ? EMB_CALLS_MERGE_THREADS : 0));
 

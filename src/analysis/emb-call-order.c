@@ -348,6 +348,15 @@ emb_call_order_new (const EmbModel *model, const EmbCallLeaf *leaves, gsize n_le
   return self;
 }
 
+EmbCallOrder
+emb_call_order_copy (const EmbCallOrder *self)
+{
+  EmbCallOrder copy = { emb_call_paths_copy (&self->paths) };
+
+  emb_column_share (&copy.items, &self->items);
+  return copy;
+}
+
 void
 emb_call_order_clear (EmbCallOrder *self)
 {

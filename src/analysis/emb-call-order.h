@@ -49,6 +49,7 @@ typedef enum
 /* @leaves have the model's paths. Those that @filters drop get no item. */
 EmbCallOrder emb_call_order_new (const EmbModel *model, const EmbCallLeaf *leaves, gsize n_leaves,
                                  const EmbStackFilters *filters, EmbCallFlags flags);
+EmbCallOrder emb_call_order_copy (const EmbCallOrder *self);
 void emb_call_order_clear (EmbCallOrder *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbCallOrder, emb_call_order_clear)

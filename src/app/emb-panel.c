@@ -8,6 +8,11 @@
 #define KIND_KEY "emb-kind"          /* of a line that can be used again */
 #define SPARE_KEY "emb-is-spare"     /* it is left from the last filling */
 #define HEADING "heading"
+#define MAX_NAME_LENGTH 1000
+
+/* Without a least width, a paragraph is measured with each letter on a line of its own. */
+#define MIN_TITLE_CHARS 16
+#define MIN_VALUE_CHARS 8
 
 /* Brings what has been appended in front of the spare lines, and returns the first of those. */
 static GtkWidget *
@@ -126,7 +131,10 @@ emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
     return;
   row = reuse_line (panel, "fact");
   if (row == NULL)
-    row = add_line (panel, "fact", emb_fact_new ("", ""));
+    {
+      row = add_line (panel, "fact", emb_fact_new ("", ""));
+      gtk_label_set_width_chars (GTK_LABEL (gtk_widget_get_last_child (row)), MIN_VALUE_CHARS);
+    }
   emb_label_set_text (gtk_widget_get_first_child (row), name);
   emb_label_set_text (gtk_widget_get_last_child (row), value);
   g_free (value);
@@ -134,19 +142,24 @@ emb_panel_add_fact (GtkBox *panel, const char *name, char *value)
 
 /* Setting a tooltip's text would ask the display for the pointer, for each row of each answer. */
 static gboolean
-show_whole_name (GtkWidget *row, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip, GtkLabel *label)
+show_whole_name (GtkWidget *row, int x, int y, gboolean is_keyboard, GtkTooltip *tooltip, GtkWidget *label)
 {
-  gtk_tooltip_set_text (tooltip, gtk_label_get_text (label));
-  return pango_layout_is_ellipsized (gtk_label_get_layout (label));
+  const char *name = gtk_inscription_get_text (GTK_INSCRIPTION (label));
+  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (label, name);
+  int width;
+
+  gtk_tooltip_set_text (tooltip, name);
+  pango_layout_get_pixel_size (layout, &width, NULL);
+  return width > gtk_widget_get_width (label);
 }
 
+/* A label would shape its name several times over, only to say how wide it could be. */
 static GtkWidget *
 ranked_new (const char *action)
 {
-  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8), *label = emb_label_new ("", NULL),
-            *number = gtk_label_new (NULL);
-
-  gtk_widget_set_hexpand (label, TRUE);
+  GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8), *number = gtk_label_new (NULL);
+  GtkWidget *label = g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow",
+                                   GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "hexpand", TRUE, NULL);
   gtk_widget_set_css_classes (number, (const char *[]){ "numeric", "dim-label", NULL });
   gtk_box_append (GTK_BOX (row), label);
   gtk_box_append (GTK_BOX (row), number);
@@ -170,6 +183,7 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
 {
   const char *kind = action != NULL ? action : "ranked";
   GtkWidget *row = reuse_line (panel, kind), *box, *label;
+  g_autofree char *shown = emb_text_excerpt (name, MAX_NAME_LENGTH);
 
   if (row == NULL)
     row = add_line (panel, kind, ranked_new (action));
@@ -179,12 +193,11 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
     gtk_box_remove (GTK_BOX (box), gtk_widget_get_first_child (box));
   if (swatch != NULL)
     gtk_box_prepend (GTK_BOX (box), swatch);
-  emb_label_set_text (label, name);
+  gtk_inscription_set_text (GTK_INSCRIPTION (label), shown);
   emb_label_set_text (gtk_widget_get_last_child (box), amount != NULL ? amount : "");
   if (action != NULL)
     gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  gtk_label_get_text (GTK_LABEL (label)), -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL, shown, -1);
   g_free (amount);
 }
 
@@ -195,8 +208,8 @@ emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle)
   GtkWidget *close =
       g_object_new (GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic", "valign", GTK_ALIGN_START, NULL);
 
-  g_object_set (label, "hexpand", TRUE, "selectable", TRUE, "can-focus", FALSE, "lines", 6, "ellipsize",
-                PANGO_ELLIPSIZE_END, NULL);
+  g_object_set (label, "hexpand", TRUE, "selectable", TRUE, "can-focus", FALSE, "width-chars",
+                MIN_TITLE_CHARS, "lines", 6, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
   gtk_widget_add_css_class (close, "flat");
   gtk_widget_add_css_class (row, "subject");
   gtk_actionable_set_action_target (GTK_ACTIONABLE (close), "u", 0);
@@ -205,8 +218,11 @@ emb_panel_add_title (GtkBox *panel, const char *title, const char *subtitle)
   gtk_box_append (GTK_BOX (row), label);
   gtk_box_append (GTK_BOX (row), close);
   gtk_box_append (panel, row);
-  if (subtitle != NULL)
-    gtk_box_append (panel, emb_paragraph_new (subtitle, "aside"));
+  if (subtitle == NULL)
+    return;
+  label = emb_paragraph_new (subtitle, "aside");
+  gtk_label_set_width_chars (GTK_LABEL (label), MIN_TITLE_CHARS);
+  gtk_box_append (panel, label);
 }
 
 void
