@@ -230,7 +230,7 @@ emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
       if (self->cursors[i].end == NULL)
         take_next_step (self, i, error);
 
-  while (self->n_started < self->ring_len && self->started_size < 2 * self->ring_len * self->stretch_size)
+  while (self->n_started < self->ring_len && self->started_size < 2 * self->stretch_size * self->ring_len)
     {
       Stretch *stretch = &self->ring[(self->oldest + self->n_started) % self->ring_len];
 

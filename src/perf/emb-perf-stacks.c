@@ -3,7 +3,7 @@
 /* Marks a resolved stack. */
 #define IS_CUT_BY_KERNEL (1U << 31)
 
-#define MAX_NOVELTIES (2 * EMB_PERF_HANDFUL)
+#define MAX_NOVELTIES ((gsize) 2 * EMB_PERF_HANDFUL)
 
 void
 emb_perf_stacks_clear (EmbPerfStacks *self)
