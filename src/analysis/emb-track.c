@@ -131,7 +131,7 @@ emb_bins_add_rows (const EmbBins *self, const EmbPacked *rows, double *counts)
   else
     for (gsize i = first, bin = 0; i < end; i++)
       {
-        for (guint64 row = emb_packed_get (rows, i); self->edges[bin + 1] <= row;)
+        for (guint64 row = emb_packed_get (rows, i); bin + 1 < self->n_bins && self->edges[bin + 1] <= row;)
           bin++;
         counts[bin]++;
       }

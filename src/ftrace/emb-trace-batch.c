@@ -135,9 +135,9 @@ mark_edges (EmbTraceBatch *self)
   if (self->records.len == 0)
     return;
   self->records.at[0].note = emb_column_last (&self->records).note = EMB_NOTE_SURPRISE;
-  for (const EmbTraceGap *gap = self->gaps.at; gap < self->gaps.at + self->gaps.len; gap++)
-    if (gap->record < self->records.len)
-      self->records.at[gap->record].note = EMB_NOTE_SURPRISE;
+  for (gsize i = 0; i < self->gaps.len; i++)
+    if (self->gaps.at[i].record < self->records.len)
+      self->records.at[self->gaps.at[i].record].note = EMB_NOTE_SURPRISE;
 }
 
 static void
