@@ -158,8 +158,9 @@ static GtkWidget *
 ranked_new (const char *action)
 {
   GtkWidget *row = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 8), *number = gtk_label_new (NULL);
-  GtkWidget *label = g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow",
-                                   GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "hexpand", TRUE, NULL);
+  GtkWidget *label =
+      g_object_new (GTK_TYPE_INSCRIPTION, "text-overflow", GTK_INSCRIPTION_OVERFLOW_ELLIPSIZE_END, "hexpand",
+                    TRUE, "valign", GTK_ALIGN_CENTER, NULL);
   gtk_widget_set_css_classes (number, (const char *[]){ "numeric", "dim-label", NULL });
   gtk_box_append (GTK_BOX (row), label);
   gtk_box_append (GTK_BOX (row), number);
