@@ -11,7 +11,7 @@
 #define MAX_NAME_LENGTH 1000
 
 /* Without a least width, a paragraph is measured with each letter on a line of its own. */
-#define MIN_TITLE_CHARS 16
+#define MIN_TITLE_CHARS 12
 #define MIN_VALUE_CHARS 8
 
 /* Brings what has been appended in front of the spare lines, and returns the first of those. */
