@@ -270,23 +270,20 @@ test_locate (void)
 {
   EmbWindow *window = driver_open (data_path ("fp.data"), NULL);
   const EmbAnswer *answer;
-  GtkPopover *popover;
 
   point_at_flame (window, "worker-0");
   xdotool ("click 1");
   driver_click (find_label (window, "* Warnings"));
   wait_until (find_label (window, "No function names: not found on this machine.") != NULL);
-  xdotool ("key Escape");
+
+  /* On a busy machine an Escape can arrive before the popover has the keyboard. */
+  driver_settle (window);
+  gtk_popover_popdown (find_widget (window, GTK_TYPE_POPOVER));
+  driver_settle (window);
 
   gtk_widget_activate_action (GTK_WIDGET (window), "symbols.locate-file", NULL);
   driver_choose_file (data_path ("sysroot/opt/demo/bin/demo"));
   wait_until (find_label (window, "mix") != NULL);
-
-  /* On a busy machine the popover may miss its Escape, or get a Return meant for the chooser. It would cover
-   * the inspector. */
-  popover = find_widget (window, GTK_TYPE_POPOVER);
-  if (popover != NULL)
-    gtk_popover_popdown (popover);
 
   /* The view stays where it was, now with names, inlined functions and lines. */
   g_assert_cmpstr (get_zoom (window), ==, "worker-0");
