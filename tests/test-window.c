@@ -281,6 +281,9 @@ test_locate (void)
   gtk_popover_popdown (find_widget (window, GTK_TYPE_POPOVER));
   driver_settle (window);
 
+  /* A last Return for the chooser can come too late. On the button it would open the popover again. */
+  gtk_widget_grab_focus (find_widget (window, EMB_TYPE_FLAME_GRAPH));
+
   gtk_widget_activate_action (GTK_WIDGET (window), "symbols.locate-file", NULL);
   driver_choose_file (data_path ("sysroot/opt/demo/bin/demo"));
   wait_until (find_label (window, "mix") != NULL);
