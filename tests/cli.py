@@ -54,6 +54,15 @@ def equal(actual, expected):
     assert actual == expected, f"\n  actual {str(actual)[:900]}\nexpected {str(expected)[:900]}"
 
 
+def with_cores(n):
+    """An environment in which the program believes that it has so many."""
+    shim = Path("many-cores.so").resolve()
+    if not shim.exists():
+        tool("cc", "-shared", "-fPIC", "-o", shim, ROOT / "tests/programs/many-cores.c")
+    return {**os.environ, "N_CORES": str(n), "LD_PRELOAD": str(shim),
+            "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
 def tool(*command):
     if not shutil.which(command[0]):
         raise unittest.SkipTest(f"{command[0]} is not installed")

@@ -42,6 +42,7 @@ cli_tests = [
   'record',
   'report',
   'resources',
+  'spells',
   'stacks',
   'stat',
   'symbols',

@@ -110,9 +110,9 @@ test_trie_against_map (void)
 #define N_KEYS 7
 
 static void
-take_in_order (gconstpointer items, gsize n_items, gpointer counts)
+take_in_order (const EmbParcel *parcel, guint hand, gpointer counts)
 {
-  for (const guint32 *item = items; item < (const guint32 *) items + n_items; item++)
+  for (const guint32 *item = parcel->items; item < (const guint32 *) parcel->items + parcel->n_items; item++)
     g_assert_cmpuint (*item / N_KEYS, ==, ((guint32 *) counts)[*item % N_KEYS]++);
 }
 
@@ -121,7 +121,7 @@ test_conveyor_keeps_order (void)
 {
   EmbWorkers *workers = emb_workers_new ();
   guint32 counts[N_KEYS] = { 0 };
-  EmbConveyor conveyor = emb_conveyor_new (workers, sizeof (guint32), TRUE, take_in_order, counts);
+  EmbConveyor conveyor = emb_conveyor_new (workers, sizeof (guint32), take_in_order, counts);
 
   for (guint32 round = 0; round < 50000; round++)
     {

@@ -23,8 +23,8 @@ class Trace:
     def entry(self, kind, delta, rest=b""):
         return self.pack("I", delta << 5 | kind if self.order == "<" else kind << 27 | delta) + rest
 
-    def event(self, delta, id, body, tid=7):
-        payload = self.pack("HHi", id, 0, tid) + body
+    def event(self, delta, id, body, tid=7, flags=0):
+        payload = self.pack("HBBi", id, flags, 0, tid) + body
         if len(payload) > 112:
             return self.entry(0, delta, self.pack("I", len(payload) + 4) + payload)
         return self.entry(len(payload) // 4, delta, payload)

@@ -4,14 +4,24 @@
  * Items with one key travel in one lane: they are handled in order, and by one core at a time. */
 #pragma once
 
+#include "base/emb-column.h"
 #include "base/emb-workers.h"
 
-typedef void (*EmbConveyorFunc) (gconstpointer items, gsize n_items, gpointer data);
+/* Items that lie side by side. */
+typedef struct
+{
+  gconstpointer items;
+  gsize n_items;
+  gconstpointer sender; /* of a cargo; NULL for items that were added one by one */
+} EmbParcel;
+
+/* @hand is 0 unless the conveyor is shared. */
+typedef void (*EmbConveyorFunc) (const EmbParcel *parcel, guint hand, gpointer data);
 
 typedef struct
 {
   char *next, *end; /* in the lot that is being filled */
-  struct EmbHandler *handler;
+  struct EmbStation *station;
 } EmbLane;
 
 typedef struct
@@ -21,15 +31,22 @@ typedef struct
   guint mask;
 } EmbConveyor;
 
-/* It has about a lane for each core if @has_keys, and otherwise one. */
-EmbConveyor emb_conveyor_new (EmbWorkers *workers, gsize item_size, gboolean has_keys, EmbConveyorFunc func,
-                              gpointer data);
+/* It has about a lane for each core. */
+EmbConveyor emb_conveyor_new (EmbWorkers *workers, gsize item_size, EmbConveyorFunc func, gpointer data);
+
+/* It has one lane, and each of @n_hands is given all items, to do its own part of the work. */
+EmbConveyor emb_conveyor_new_shared (EmbWorkers *workers, gsize item_size, guint n_hands,
+                                     EmbConveyorFunc func, gpointer data);
 
 /* Items that are still on their way are dropped. */
 void emb_conveyor_clear (EmbConveyor *self);
 
 /* Returns once all items have been handled. Until the next, the caller may touch what the function does. */
 void emb_conveyor_drain (EmbConveyor *self);
+
+/* To be called before appending to a @column that the function uses: drains if that would move it. */
+#define emb_conveyor_guard(self, column)                                                                     \
+  ((column)->len == (column)->capacity ? emb_conveyor_drain (self) : (void) 0)
 
 void emb_lane_hand_over (EmbLane *self);
 
@@ -47,3 +64,36 @@ emb_conveyor_add_untyped (EmbConveyor *self, guint key, gsize item_size)
 
 /* Returns an item that is yet to be filled in. */
 #define emb_conveyor_add(self, key, Type) ((Type *) emb_conveyor_add_untyped (self, key, sizeof (Type)))
+
+/* Items that any thread sorts into lanes beforehand. A conveyor takes them where they lie, a part at a time.
+ */
+typedef struct
+{
+  /*< private >*/
+  EmbColumn *lanes;
+  guint mask;
+  gsize item_size;  /* which need not be that of the conveyor's other items */
+  EmbColumn32 ends; /* by part and lane */
+} EmbCargo;
+
+EmbCargo emb_cargo_new (gsize item_size, gboolean is_for_shared_conveyor);
+void emb_cargo_clear (EmbCargo *self);
+void emb_cargo_empty (EmbCargo *self);
+void emb_cargo_end_part (EmbCargo *self);
+
+static inline gpointer
+emb_cargo_add_untyped (EmbCargo *self, guint key, gsize item_size)
+{
+  gpointer item = emb_column_untyped_add (&self->lanes[key & self->mask], 1, item_size);
+
+  emb_prefetch_to_write (item);
+  return item;
+}
+
+#define emb_cargo_add(self, key, Type) ((Type *) emb_cargo_add_untyped (self, key, sizeof (Type)))
+
+/* The cargo must not change until the conveyor has been drained, or dispatched twice. */
+void emb_conveyor_add_cargo (EmbConveyor *self, const EmbCargo *cargo, gsize part, gconstpointer sender);
+
+/* Waits for the cargo that was dispatched before, and sends off what has been added since. */
+void emb_conveyor_dispatch (EmbConveyor *self);

@@ -154,12 +154,9 @@ emb_packed_extend (EmbPacked *self, const guint64 *items, gsize n_items)
 {
   for (gsize n; n_items > 0; items += n, n_items -= n)
     {
-      if (self->tail.len == self->tail.capacity)
-        emb_packed_make_room (self);
-      n = MIN (n_items, self->tail.capacity - self->tail.len);
-      memcpy (self->tail.at + self->tail.len, items, n * sizeof *items);
-      self->tail.len += n;
-      self->len += n;
+      guint64 *out = (n = n_items, emb_packed_add (self, &n));
+
+      memcpy (out, items, n * sizeof *items);
     }
 }
 

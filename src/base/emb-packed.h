@@ -62,6 +62,18 @@ emb_packed_append (EmbPacked *self, guint64 value)
   self->len++;
 }
 
+/* Appends at least one item and at most @n_items, which is changed to how many. They are to be filled in. */
+static inline guint64 *
+emb_packed_add (EmbPacked *self, gsize *n_items)
+{
+  if (self->tail.len == self->tail.capacity)
+    emb_packed_make_room (self);
+  *n_items = MIN (*n_items, self->tail.capacity - self->tail.len);
+  self->tail.len += *n_items;
+  self->len += *n_items;
+  return self->tail.at + self->tail.len - *n_items;
+}
+
 /* May be assigned to; copies do not see that. */
 #define emb_packed_last(self) emb_column_last (&(self)->tail)
 

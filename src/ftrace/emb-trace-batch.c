@@ -27,7 +27,7 @@ static inline guint16
 take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
 {
   const EmbTraceRoutine *routine = __atomic_load_n (&self->routines[record->id], __ATOMIC_ACQUIRE);
-  EmbTraceNote *note;
+  EmbBriefNote *note;
   guint64 number = 0;
 
   if (G_UNLIKELY (routine == NULL || payload.left < EMB_TRACE_HEAD_SIZE || record->time_ns == EMB_NO_TIME
@@ -35,19 +35,19 @@ take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
     return EMB_NOTE_SURPRISE;
   if (!routine->is_brief || routine->instance != self->buffer->instance)
     return EMB_NOTE_UNREAD;
-  if (routine->is_system_call)
-    return (routine->slices.blank.action == EMB_CUE_END
-            || emb_field_get_number (routine->slices.fields[0], payload, &number))
+  if (routine->common.is_system_call)
+    return (routine->common.slices.blank.action == EMB_CUE_END
+            || emb_field_get_number (routine->common.slices.fields[0], payload, &number))
                    && number < EMB_NOTE_NONE
                ? number
                : EMB_NOTE_UNREAD;
-  if (routine->sched.role == EMB_SCHED_OTHER && routine->names.tids[0] == NULL)
+  if (routine->names.tids[0] == NULL)
     return EMB_NOTE_NONE;
 
   note = emb_column_add (&self->notes, 1);
   emb_prefetch_to_write (note);
-  emb_sched_fields_hash (&routine->names, &payload, note->name_hashes);
-  emb_sched_cue_read (&note->cue, &routine->sched, &payload);
+  emb_sched_fields_note (&routine->names, &payload, note);
+  emb_sched_cue_read (&note->cue, &routine->common.sched, &payload);
   return note - self->notes.at;
 }
 
@@ -130,11 +130,8 @@ read_piece (EmbTraceBatch *self, const EmbTracePiece *piece, guint8 *bytes)
 }
 
 static void
-mark_edges (EmbTraceBatch *self)
+mark_gaps (EmbTraceBatch *self)
 {
-  if (self->records.len == 0)
-    return;
-  self->records.at[0].note = emb_column_last (&self->records).note = EMB_NOTE_SURPRISE;
   for (gsize i = 0; i < self->gaps.len; i++)
     if (self->gaps.at[i].record < self->records.len)
       self->records.at[self->gaps.at[i].record].note = EMB_NOTE_SURPRISE;
@@ -167,7 +164,7 @@ run (EmbJob *job)
         add_page (self, self->bytes + start + at, MIN (page_size, size - at));
     }
   kbuffer_free (self->kbuffer);
-  mark_edges (self);
+  mark_gaps (self);
 }
 
 EmbTraceBatch *
@@ -188,6 +185,20 @@ emb_trace_batch_free (EmbTraceBatch *self)
   emb_column_clear (&self->gaps);
   g_free (self->bytes);
   g_aligned_free (self);
+}
+
+void
+emb_trace_batch_join (EmbTraceBatch *before, EmbTraceBatch *self)
+{
+  EmbTraceRecord *first = self->records.at;
+
+  if (before != NULL && first->note == EMB_NOTE_SURPRISE
+      && emb_column_last (&before->records).note < EMB_NOTE_SURPRISE)
+    emb_column_last (&before->records).note = EMB_NOTE_SURPRISE;
+  if (self->gap.is_loss || self->gap.is_damage)
+    first->note = EMB_NOTE_SURPRISE;
+  if (before != NULL)
+    before->next = self;
 }
 
 EmbTraceGap

@@ -22,21 +22,11 @@ typedef struct
  * knows that such records hold no surprise. */
 typedef struct
 {
-  guint16 type;
-  guint instance;          /* the first that has such events; one may be recorded in several */
-  gboolean is_brief;       /* the builder takes them as briefs */
-  gboolean is_system_call; /* then a record's `note` is what a brief has for that */
+  EmbRoutine common;
+  guint instance;    /* the first that has such events; one may be recorded in several */
+  gboolean is_brief; /* digests take them */
   EmbSchedFields names;
-  EmbSchedReader sched;
-  EmbCueReader slices;
 } EmbTraceRoutine;
-
-/* What that yields. */
-typedef struct
-{
-  EmbSchedCue cue; /* first, so that a brief leads to its note */
-  guint64 name_hashes[2];
-} EmbTraceNote;
 
 /* What a record has in place of a note. */
 enum
@@ -57,7 +47,7 @@ typedef struct
   gint32 tid;
   guint16 id;
 
-  guint16 note; /* an index, or one of the above */
+  guint16 note; /* an index, the number of a system call, or one of the above */
 } EmbTraceRecord;
 
 /* What is missing before a record. */
@@ -85,7 +75,7 @@ typedef struct EmbTraceBatch
 
   /* The job's result */
   guint8 *bytes;
-  EMB_COLUMN (EmbTraceNote) notes;
+  EMB_COLUMN (EmbBriefNote) notes;
   EMB_COLUMN (EmbTraceRecord) records;
   EMB_COLUMN (EmbTraceGap) gaps; /* at most one for a record; the last may follow all */
   gboolean is_sorted;
@@ -103,6 +93,9 @@ EmbTraceBatch *emb_trace_batch_new (const EmbTraceContainer *container,
                                     const EmbTraceRoutine *const *routines);
 void emb_trace_batch_free (EmbTraceBatch *self);
 
+/* Marks the records on either side of the seam that may hold a surprise. @before may be NULL. */
+void emb_trace_batch_join (EmbTraceBatch *before, EmbTraceBatch *self);
+
 /* What is missing before the record with this index, which may be the number of records. */
 EmbTraceGap emb_trace_batch_get_gap (const EmbTraceBatch *self, gsize record);
 
@@ -112,27 +105,25 @@ emb_trace_batch_get_span (const EmbTraceBatch *self, const EmbTraceRecord *recor
   return emb_span (self->address + record->offset, record->size);
 }
 
-/* Fills in all but the task. For a record that cannot be a brief, the time is EMB_NO_TIME. */
-static inline void
+/* Returns FALSE for a record that cannot be one. */
+static inline gboolean
 emb_trace_batch_make_brief (const EmbTraceBatch *self, const EmbTraceRecord *record, EmbBrief *brief)
 {
-  const EmbTraceRoutine *routine;
-  gboolean has_note;
+  const EmbRoutine *routine;
 
   /* The reader may be taking it as a stack. */
   if (__atomic_load_n (&record->note, __ATOMIC_RELAXED) > EMB_NOTE_NONE)
-    {
-      *brief = (EmbBrief){ EMB_NO_TIME };
-      return;
-    }
-  routine = self->routines[record->id];
-  has_note = !routine->is_system_call && record->note != EMB_NOTE_NONE;
-  *brief = (EmbBrief){ record->time_ns,
-                       emb_trace_batch_get_span (self, record),
-                       has_note ? &self->notes.at[record->note].cue : NULL,
-                       0,
-                       record->tid,
-                       routine->is_system_call ? record->note : EMB_NO_SYSTEM_CALL,
-                       routine->type,
-                       self->buffer->cpu };
+    return FALSE;
+  routine = &self->routines[record->id]->common;
+  *brief =
+      (EmbBrief){ routine,
+                  !routine->is_system_call && record->note != EMB_NOTE_NONE ? &self->notes.at[record->note]
+                                                                            : NULL,
+                  record->time_ns,
+                  emb_trace_batch_get_span (self, record),
+                  self->bytes + record->offset,
+                  record->tid,
+                  self->buffer->cpu,
+                  record->note };
+  return TRUE;
 }

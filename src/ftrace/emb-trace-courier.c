@@ -3,8 +3,6 @@
 #include "base/emb-limits.h"
 #include "model/emb-sched-decoder.h"
 
-#define KNOWN_NAME_BITS 15
-#define HANDFUL 128
 #define NO_TYPE G_MAXUINT16
 
 typedef enum
@@ -36,8 +34,8 @@ struct EmbTraceCourier
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
 
-  /* Hashes of names that their tasks are known to have, each plus the builder's serial at the time. */
-  guint64 known_names[1 << KNOWN_NAME_BITS];
+  EmbColumn64 name_hashes; /* by task: one that stands for its name */
+  EmbDigest *digest;       /* the last that was delivered, which other cores may be reading */
 };
 
 static gboolean
@@ -52,11 +50,12 @@ decoder_new (const EmbFormat *format)
 {
   Decoder *decoder = g_new0 (Decoder, 1);
 
-  *decoder = (Decoder){ format,
-                        format != NULL && is_usual_tid (&format->pid),
-                        { NO_TYPE, G_MAXUINT, .names = emb_sched_fields_find (format),
-                          .slices = emb_cue_reader (format) },
-                        .stack_kind = STACK_NONE };
+  *decoder = (Decoder){
+    format,
+    format != NULL && is_usual_tid (&format->pid),
+    { { NO_TYPE, .slices = emb_cue_reader (format) }, G_MAXUINT, .names = emb_sched_fields_find (format) },
+    .stack_kind = STACK_NONE
+  };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
       decoder->callers = emb_format_find_field (format, "caller");
@@ -131,8 +130,8 @@ add_type (EmbTraceCourier *self, Decoder *decoder)
   EmbEventType type = { .name = emb_pool_intern (self->builder->model->pool, name),
                         .format = decoder->format };
 
-  decoder->routine.sched = emb_sched_reader (&type);
-  return emb_builder_add_type (self->builder, type, &decoder->routine.type, self->error);
+  decoder->routine.common.sched = emb_sched_reader (&type);
+  return emb_builder_add_type (self->builder, type, &decoder->routine.common.type, self->error);
 }
 
 static void
@@ -165,10 +164,8 @@ get_gap (EmbTracePick pick)
 }
 
 static gboolean
-follows_gap (EmbTracePick pick)
+is_gap (EmbTraceGap gap)
 {
-  EmbTraceGap gap = get_gap (pick);
-
   return gap.is_loss || gap.is_damage;
 }
 
@@ -194,8 +191,9 @@ take_stacks (EmbTraceCourier *self, EmbTracePick pick, gint32 owner)
       const Decoder *decoder = get_decoder (self, pick.record->id);
       gint32 tid;
 
-      if (decoder->stack_kind == STACK_NONE || follows_gap (pick) || !read_tid (self, decoder, pick, &tid)
-          || tid != owner || self->frames[decoder->stack_kind].len > 0)
+      if (decoder->stack_kind == STACK_NONE || is_gap (get_gap (pick))
+          || !read_tid (self, decoder, pick, &tid) || tid != owner
+          || self->frames[decoder->stack_kind].len > 0)
         break;
       read_frames (self, decoder, get_payload (self, pick));
       __atomic_store_n (&pick.record->note, EMB_NOTE_TAKEN, __ATOMIC_RELAXED);
@@ -228,20 +226,31 @@ deliver_gap (EmbTraceCourier *self, EmbTracePick pick)
 
   if (gap.is_loss)
     emb_builder_deliver (self->builder, &event);
-  else if (event.time_ns != EMB_NO_TIME)
+  else if (gap.is_damage && event.time_ns != EMB_NO_TIME)
     emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
 }
 
-/* From now on the workers read ahead in such records. A brief must name the tasks that its cue speaks of, or
- * it would add them out of turn. */
+/* A brief must name the tasks that its cue speaks of, and no others. */
+static gboolean
+names_its_tasks (const EmbTraceRoutine *routine)
+{
+  const EmbSchedReader *sched = &routine->common.sched;
+  const EmbField *const *tids = routine->names.tids;
+
+  if (sched->role != EMB_SCHED_SWITCH && sched->role != EMB_SCHED_WAKE && sched->role != EMB_SCHED_RUNTIME)
+    return TRUE;
+  return tids[0] != NULL && tids[0] == sched->fields[0]
+         && tids[1] == (sched->role == EMB_SCHED_SWITCH ? sched->fields[1] : NULL);
+}
+
+/* From now on the workers read ahead in such records. */
 static void
 publish_routine (EmbTraceCourier *self, Decoder *decoder, guint16 id)
 {
   EmbTraceRoutine *routine = &decoder->routine;
 
-  routine->is_brief = emb_builder_takes_briefs (self->builder, decoder->routine.type)
-                      && (routine->sched.role == EMB_SCHED_OTHER || routine->names.tids[0] != NULL);
-  routine->is_system_call = emb_cue_reader_has_call_numbers (&routine->slices);
+  routine->is_brief = emb_builder_takes_briefs (self->builder, &routine->common) && names_its_tasks (routine);
+  routine->common.is_system_call = emb_cue_reader_has_call_numbers (&routine->common.slices);
   __atomic_store_n (&self->routines[id], routine, __ATOMIC_RELEASE);
 }
 
@@ -254,12 +263,12 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
   Decoder *decoder;
 
   emb_builder_await (self->builder, pick.record->time_ns);
-  if (is_surprise && follows_gap (pick))
+  if (is_surprise)
     deliver_gap (self, pick);
 
   decoder = get_decoder (self, pick.record->id);
   if (!read_tid (self, decoder, pick, &event->tid) || pick.record->time_ns == EMB_NO_TIME
-      || (decoder->routine.type == NO_TYPE && !add_type (self, decoder)))
+      || (decoder->routine.common.type == NO_TYPE && !add_type (self, decoder)))
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
       return;
@@ -270,12 +279,11 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
 
   event->time_ns = pick.record->time_ns;
   event->cpu = pick.batch->buffer->cpu;
-  event->row.type = decoder->routine.type;
+  event->row.type = decoder->routine.common.type;
   event->row.is_repeat = decoder->routine.instance != pick.batch->buffer->instance;
   event->row.span = emb_trace_batch_get_span (pick.batch, pick.record);
   event->row.payload = get_payload (self, pick);
-  if (decoder->routine.names.tids[0] != NULL)
-    emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
+  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
   if (decoder->stack_kind != STACK_NONE)
     read_frames (self, decoder, event->row.payload);
   event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
@@ -286,78 +294,57 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
     publish_routine (self, decoder, pick.record->id);
 }
 
-static inline guint64 *
-get_known_name (EmbTraceCourier *self, guint64 hash)
-{
-  return &self->known_names[hash >> (64 - KNOWN_NAME_BITS)];
-}
-
-static inline gboolean
-is_name_known (EmbTraceCourier *self, guint64 hash)
-{
-  return hash == 0 || *get_known_name (self, hash) == hash + self->builder->last_serial;
-}
-
-static inline const guint64 *
-get_name_hashes (const EmbBrief *brief)
-{
-  return ((const EmbTraceNote *) brief->cue)->name_hashes;
-}
-
-/* Gives the briefs their tasks. Returns how many there are before one that cannot be delivered in bulk, such
- * as one that may name a task anew. */
-static gsize
-complete_briefs (EmbTraceCourier *self, EmbBrief *briefs, gsize n_briefs)
-{
-  EmbBuilder *builder = self->builder;
-  guint64 first_ns = builder->model->start_ns, last_ns = MIN (builder->turn_ends_ns, EMB_NO_TIME - 1);
-  EmbBrief *brief = briefs;
-
-  for (; brief < briefs + n_briefs && brief->time_ns >= first_ns && brief->time_ns <= last_ns; brief++)
-    {
-      /* Other cores wrote them. */
-      emb_prefetch_to_write (brief);
-      if (brief->cue != NULL)
-        {
-          __builtin_prefetch ((const EmbTraceNote *) brief->cue + 16);
-          if (!is_name_known (self, get_name_hashes (brief)[0])
-              || !is_name_known (self, get_name_hashes (brief)[1]))
-            break;
-        }
-      brief->task = emb_builder_find_task (builder, brief->tid);
-      if (brief->task == 0)
-        break;
-    }
-  return brief - briefs;
-}
-
 static void
-deliver_alone (EmbTraceCourier *self, EmbTracePick pick, const EmbBrief *brief)
+deliver_alone (EmbTraceCourier *self, const EmbTracePick *first, const EmbTracePick *end)
 {
-  guint64 serial = self->builder->last_serial;
+  for (const EmbTracePick *pick = first; pick < end && *self->error == NULL; pick++)
+    if (pick->record->note != EMB_NOTE_TAKEN)
+      {
+        __builtin_prefetch (pick->record + 32);
+        __builtin_prefetch (pick->batch->bytes + pick->record->offset + 512);
+        deliver_record (self, *pick);
+      }
+}
 
-  if (pick.record->note == EMB_NOTE_TAKEN)
-    return;
-  __builtin_prefetch (pick.record + 32);
-  __builtin_prefetch (pick.batch->bytes + pick.record->offset + 512);
-  deliver_record (self, pick);
-  for (guint i = 0; i < 2 && brief->cue != NULL; i++)
-    *get_known_name (self, get_name_hashes (brief)[i]) = get_name_hashes (brief)[i] + serial;
+/* The actors have their tasks. */
+static gboolean
+keeps_names (EmbTraceCourier *self, const EmbTraceLot *lot, const EmbSpell *spell)
+{
+  emb_column_pad (&self->name_hashes, self->builder->model->tasks.len);
+  emb_spell_for_each (spell, lot->digest, actor)
+    if (actor->named_at != 0 && self->name_hashes.at[actor->task] != actor->name_hash)
+      {
+        EmbTracePick pick = lot->picks.at[actor->named_at - 1];
+        EmbCursor payload = get_payload (self, pick);
+
+        if (!emb_sched_fields_keep_names (&self->routines[pick.record->id]->names, self->builder, &payload))
+          return FALSE;
+        self->name_hashes.at[actor->task] = actor->name_hash;
+      }
+  return TRUE;
 }
 
 void
 emb_trace_courier_deliver (EmbTraceCourier *self, EmbTraceLot *lot)
 {
-  for (gsize i = 0; i < lot->picks.len && *self->error == NULL;)
-    {
-      gsize n = complete_briefs (self, &lot->briefs.at[i], MIN (lot->picks.len - i, HANDFUL));
+  EmbDigest *digest = lot->digest;
+  const EmbTracePick *next = lot->picks.at;
 
-      if (n > 0)
-        emb_builder_deliver_briefs (self->builder, &lot->briefs.at[i], n);
-      else
-        deliver_alone (self, lot->picks.at[i], &lot->briefs.at[i]);
-      i += MAX (n, 1);
+  for (const EmbSpell *spell = digest->spells.at; spell < digest->spells.at + digest->spells.len; spell++)
+    {
+      deliver_alone (self, next, &lot->picks.at[spell->first.event]);
+      next = &lot->picks.at[spell->first.event];
+      if (emb_builder_fits_spell (self->builder, digest, spell) && keeps_names (self, lot, spell))
+        {
+          emb_builder_deliver_spell (self->builder, digest, spell);
+          next = &lot->picks.at[spell->end.event];
+        }
     }
+  deliver_alone (self, next, lot->picks.at + lot->picks.len);
+
+  emb_builder_dispatch (self->builder);
+  lot->digest = self->digest;
+  self->digest = digest;
 }
 
 EmbTraceCourier *
@@ -369,6 +356,7 @@ emb_trace_courier_new (const EmbTraceStreams *streams, GError **error)
   self->builder = streams->container->builder;
   self->routines = streams->routines;
   self->error = error;
+  self->digest = emb_digest_new (self->builder->listener.wants_only_threads);
   self->kernel = emb_builder_add_binary (
       self->builder, (EmbBinary){ emb_pool_intern (self->builder->model->pool, "[kernel.kallsyms]"),
                                   .kind = EMB_BINARY_KERNEL });
@@ -386,6 +374,8 @@ emb_trace_courier_free (EmbTraceCourier *self)
   for (gsize i = 0; i < self->decoders.len; i++)
     g_free (self->decoders.at[i]);
   emb_column_clear (&self->decoders);
+  emb_column_clear (&self->name_hashes);
+  emb_digest_free (self->digest);
   emb_column_clear (&self->frames[STACK_KERNEL]);
   emb_column_clear (&self->frames[STACK_USER]);
   g_free (self);

@@ -2,9 +2,10 @@
 
 #include "base/emb-heap.h"
 #include "base/emb-parallel.h"
+#include "model/emb-thread-tracker.h"
 
-/* A stretch uses up steps of at least this many bytes, and so many more for each stream. */
-#define STRETCH_SIZE ((gsize) 192 * 1024)
+/* A stretch uses up steps of so many bytes for each core and for each stream. It takes a job in each lane. */
+#define STRETCH_SIZE_PER_CORE ((gsize) 96 * 1024)
 #define STRETCH_SIZE_PER_STREAM 2048
 
 /* A step is a batch, or so many records of a huge one. */
@@ -32,13 +33,14 @@ typedef struct
   gsize n_records;
   EMB_COLUMN (EmbTraceStream *) finished; /* once for each batch that it uses up */
   gsize size;                             /* of the steps that it uses up */
+  gboolean expects_switches;
   EmbHeap heap;
   EmbTraceLot lot;
 } Stretch;
 
 struct EmbTraceMerger
 {
-  EmbWorkers *workers;
+  EmbBuilder *builder;
   EmbTraceStream **streams;
   gsize n_streams;
   gsize stretch_size;
@@ -62,24 +64,27 @@ merge (EmbJob *job)
   Stretch *self = (Stretch *) job;
   EmbHeap *heap = &self->heap;
   EmbTracePick *out;
-  EmbBrief *brief;
+  EmbDigest *digest = self->lot.digest;
   EmbHeapItem top;
 
   for (gsize i = 0; i < self->runs.len; i++)
     if (self->runs.at[i].n_records > 0)
       emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first.record->time_ns, i });
-  self->lot.picks.len = self->lot.briefs.len = 0;
+  self->lot.picks.len = 0;
   out = emb_column_add (&self->lot.picks, self->n_records);
-  brief = emb_column_add (&self->lot.briefs, self->n_records);
+  emb_digest_begin (digest, self->expects_switches);
 
   for (top = heap->at[0]; heap->len > 0;)
     {
       Run *run = &self->runs.at[top.run];
       EmbTracePick pick = { run->first.batch, run->first.record++ };
+      EmbBrief brief;
 
       *out++ = pick;
-      emb_prefetch_to_write (brief);
-      emb_trace_batch_make_brief (pick.batch, pick.record, brief++);
+      if (emb_trace_batch_make_brief (pick.batch, pick.record, &brief))
+        emb_digest_add (digest, &brief);
+      else
+        emb_digest_skip (digest);
       __builtin_prefetch (pick.record + 16);
       if (G_UNLIKELY (--run->n_records == 0))
         {
@@ -91,22 +96,25 @@ merge (EmbJob *job)
         run->first = (EmbTracePick){ pick.batch->next, pick.batch->next->records.at };
       top = emb_heap_trade (heap, (EmbHeapItem){ run->first.record->time_ns, top.run });
     }
+  emb_digest_end (digest);
 }
 
 EmbTraceMerger *
-emb_trace_merger_new (EmbWorkers *workers, EmbTraceStream **streams, gsize n_streams)
+emb_trace_merger_new (EmbBuilder *builder, EmbTraceStream **streams, gsize n_streams)
 {
   EmbTraceMerger *self = g_new (EmbTraceMerger, 1);
 
-  *self = (EmbTraceMerger){ workers,
+  *self = (EmbTraceMerger){ builder,
                             streams,
                             n_streams,
-                            STRETCH_SIZE + STRETCH_SIZE_PER_STREAM * n_streams,
+                            STRETCH_SIZE_PER_CORE * MAX (emb_get_n_workers (), 2)
+                                + STRETCH_SIZE_PER_STREAM * n_streams,
                             g_new0 (Cursor, n_streams),
                             .ring_len = emb_get_n_workers () };
   self->ring = g_aligned_alloc (self->ring_len, sizeof (Stretch), EMB_CACHE_LINE);
   for (guint i = 0; i < self->ring_len; i++)
-    self->ring[i] = (Stretch){ { merge } };
+    self->ring[i] =
+        (Stretch){ { merge }, .lot.digest = emb_digest_new (builder->listener.wants_only_threads) };
   return self;
 }
 
@@ -115,12 +123,12 @@ emb_trace_merger_free (EmbTraceMerger *self)
 {
   for (Stretch *stretch = self->ring; stretch < self->ring + self->ring_len; stretch++)
     {
-      emb_workers_withdraw (self->workers, &stretch->job);
+      emb_workers_withdraw (self->builder->workers, &stretch->job);
       emb_column_clear (&stretch->runs);
       emb_column_clear (&stretch->finished);
       emb_column_clear (&stretch->heap);
       emb_column_clear (&stretch->lot.picks);
-      emb_column_clear (&stretch->lot.briefs);
+      emb_digest_free (stretch->lot.digest);
     }
   emb_column_clear (&self->ends);
   g_aligned_free (self->ring);
@@ -181,7 +189,9 @@ plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
   for (gsize i = 0; i < self->n_streams; i++)
     emb_column_append (&stretch->runs, (Run){ self->cursors[i].first });
 
-  while (self->ends.len > 0 && stretch->size < self->stretch_size && *error == NULL)
+  while (self->ends.len > 0
+         && stretch->size < MIN (self->stretch_size, emb_trace_get_greatest_lead (self->builder))
+         && *error == NULL)
     {
       EmbHeapItem end = self->ends.at[0];
       Cursor *cursor = &self->cursors[end.run];
@@ -230,14 +240,17 @@ emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
       if (self->cursors[i].end == NULL)
         take_next_step (self, i, error);
 
-  while (self->n_started < self->ring_len && self->started_size < 2 * self->stretch_size * self->ring_len)
+  while (self->n_started < self->ring_len
+         && self->started_size
+                < MIN (2 * self->stretch_size * self->ring_len, emb_trace_get_greatest_lead (self->builder)))
     {
       Stretch *stretch = &self->ring[(self->oldest + self->n_started) % self->ring_len];
 
       plan (self, stretch, limit_ns, error);
       if (stretch->n_records == 0)
         break;
-      emb_workers_start (self->workers, &stretch->job);
+      stretch->expects_switches = emb_thread_tracker_has_switches (self->builder->threads);
+      emb_workers_start (self->builder->workers, &stretch->job);
       self->started_size += stretch->size;
       self->n_started++;
     }
@@ -245,6 +258,6 @@ emb_trace_merger_take (EmbTraceMerger *self, guint64 limit_ns, GError **error)
   self->is_lent = self->n_started > 0 && *error == NULL;
   if (!self->is_lent)
     return NULL;
-  emb_workers_finish (self->workers, &self->ring[self->oldest].job);
+  emb_workers_finish (self->builder->workers, &self->ring[self->oldest].job);
   return &self->ring[self->oldest].lot;
 }

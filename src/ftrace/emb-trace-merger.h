@@ -1,6 +1,6 @@
 /* Puts the records of a trace's streams in order of time, and those of one time in the order of the streams.
  *
- * It cuts time into stretches, which any core can merge. */
+ * It cuts time into stretches, which any core can merge and digest. */
 #pragma once
 
 #include "ftrace/emb-trace-stream.h"
@@ -16,11 +16,11 @@ typedef struct
 typedef struct
 {
   EMB_COLUMN (EmbTracePick) picks;
-  EMB_COLUMN (EmbBrief) briefs; /* for each, as emb_trace_batch_make_brief() has it */
+  EmbDigest *digest; /* of those; the taker may swap it for another */
 } EmbTraceLot;
 
 /* The streams must outlive it. */
-EmbTraceMerger *emb_trace_merger_new (EmbWorkers *workers, EmbTraceStream **streams, gsize n_streams);
+EmbTraceMerger *emb_trace_merger_new (EmbBuilder *builder, EmbTraceStream **streams, gsize n_streams);
 void emb_trace_merger_free (EmbTraceMerger *self);
 
 /* The next records up to @limit_ns, which last until the next call. Returns NULL once there are none, or on

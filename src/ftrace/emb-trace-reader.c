@@ -19,6 +19,7 @@ typedef struct
 static void
 reader_clear (Reader *self)
 {
+  emb_builder_flush (self->builder); /* other cores may be reading the digests */
   g_clear_pointer (&self->merger, emb_trace_merger_free);
   for (gsize i = 0; i < self->sources.len; i++)
     emb_trace_stream_free (self->sources.at[i]);
@@ -128,7 +129,7 @@ read_from (EmbBuilder *builder, EmbFile *file, GPtrArray *spools, EmbFollower *f
   for (gsize i = 0; i < self.container.buffers.len; i++)
     emb_column_append (&self.sources, emb_trace_stream_new (&self.streams, &self.container.buffers.at[i]));
   emb_column_sort (&self.sources, compare_sources, NULL);
-  self.merger = emb_trace_merger_new (builder->workers, self.sources.at, self.sources.len);
+  self.merger = emb_trace_merger_new (builder, self.sources.at, self.sources.len);
   if (follower != NULL)
     follow (&self, follower);
   else

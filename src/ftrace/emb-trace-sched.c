@@ -43,13 +43,14 @@ is_same_name (const char *name, EmbCursor text)
 
 /* Returns 0 if the event names no task. */
 static inline G_ALWAYS_INLINE guint64
-hash_name (const EmbField *tid_field, const EmbField *comm_field, EmbCursor payload)
+hash_name (const EmbField *tid_field, const EmbField *comm_field, EmbCursor payload, gint32 *tid)
 {
   EmbCursor name;
   guint64 hash;
 
   if (!emb_field_get_number (tid_field, payload, &hash))
     return 0;
+  *tid = (gint32) hash;
   name = emb_field_get_bytes (comm_field, payload);
   if (G_LIKELY (name.left == COMM_SIZE))
     hash = emb_fold (emb_fold (hash, 1) ^ emb_load (name.at, 8, FALSE), 1) ^ emb_load (name.at + 8, 8, FALSE);
@@ -60,10 +61,26 @@ hash_name (const EmbField *tid_field, const EmbField *comm_field, EmbCursor payl
 }
 
 void
-emb_sched_fields_hash (const EmbSchedFields *self, const EmbCursor *payload, guint64 hashes[2])
+emb_sched_fields_note (const EmbSchedFields *self, const EmbCursor *payload, EmbBriefNote *note)
 {
-  hashes[0] = hash_name (self->tids[0], self->comms[0], *payload);
-  hashes[1] = hash_name (self->tids[1], self->comms[1], *payload);
+  note->name_hashes[0] = hash_name (self->tids[0], self->comms[0], *payload, &note->cue.tid);
+  note->name_hashes[1] = hash_name (self->tids[1], self->comms[1], *payload, &note->cue.next_tid);
+}
+
+gboolean
+emb_sched_fields_keep_names (const EmbSchedFields *self, EmbBuilder *builder, const EmbCursor *payload)
+{
+  for (guint i = 0; i < 2 && self->tids[i] != NULL; i++)
+    {
+      EmbCursor comm = emb_field_get_bytes (self->comms[i], *payload);
+      guint64 tid;
+
+      if (comm.left > 0 && emb_field_get_number (self->tids[i], *payload, &tid) && tid != 0
+          && builder->model->tasks.at[emb_builder_find_task (builder, (gint32) tid)].comm
+                 != emb_pool_intern_slice (builder->model->pool, comm))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 void

@@ -13,9 +13,13 @@ typedef struct
 
 EmbSchedFields emb_sched_fields_find (const EmbFormat *format);
 
-/* Gives each task that the event mentions a hash of its tid and the name given there; else 0. Safe on any
+/* Fills in the tid of each task that the event mentions, and a hash of the name given there. Safe on any
  * thread. */
-void emb_sched_fields_hash (const EmbSchedFields *self, const EmbCursor *payload, guint64 hashes[2]);
+void emb_sched_fields_note (const EmbSchedFields *self, const EmbCursor *payload, EmbBriefNote *note);
+
+/* Whether the event would leave the name of each task as it is. */
+gboolean emb_sched_fields_keep_names (const EmbSchedFields *self, EmbBuilder *builder,
+                                      const EmbCursor *payload);
 
 /* The tasks that the event mentions take the names given there if they have none, or if @renames. */
 void emb_sched_fields_name_tasks (const EmbSchedFields *self, EmbBuilder *builder, const EmbCursor *payload,

@@ -12,6 +12,7 @@
 
 /* The streams share this much for each core among the batches that they read ahead. */
 #define LOOKAHEAD_SIZE ((gsize) 256 * 1024)
+
 #define MIN_BATCH_SIZE ((gsize) 32 * 1024)
 #define MAX_BATCH_SIZE ((gsize) 128 * 1024)
 
@@ -24,7 +25,16 @@ get_builder (const EmbTraceStream *self)
 static gsize
 get_lookahead (const EmbTraceStream *self)
 {
-  return LOOKAHEAD_SIZE * emb_get_n_workers () / self->streams->container->buffers.len;
+  gsize size = MIN (LOOKAHEAD_SIZE * emb_get_n_workers (), emb_trace_get_greatest_lead (get_builder (self)));
+
+  return MAX (size / self->streams->container->buffers.len, MIN_BATCH_SIZE);
+}
+
+static gsize
+get_batch_size (const EmbTraceStream *self)
+{
+  return MAX (MIN (get_lookahead (self), MAX_BATCH_SIZE) / self->buffer->page_size, 1)
+         * self->buffer->page_size;
 }
 
 static void
@@ -50,14 +60,10 @@ EmbTraceStream *
 emb_trace_stream_new (EmbTraceStreams *streams, const EmbTraceBuffer *buffer)
 {
   EmbTraceStream *self = g_new0 (EmbTraceStream, 1);
-  gsize size;
-
   self->streams = streams;
   self->buffer = buffer;
   self->file = buffer->spool != NULL ? buffer->spool : streams->container->file;
   self->position = buffer->offset + (buffer->codec != EMB_CODEC_NONE ? CHUNK_COUNT_SIZE : 0);
-  size = CLAMP (get_lookahead (self), MIN_BATCH_SIZE, MAX_BATCH_SIZE);
-  self->batch_size = MAX (size / buffer->page_size, 1) * buffer->page_size;
   set_end (self, MIN (buffer->offset + buffer->size, self->file->size));
   return self;
 }
@@ -112,7 +118,7 @@ add_piece (EmbTraceStream *self, EmbTraceBatch *batch, EmbTracePiece piece, guin
 static void
 add_pages (EmbTraceStream *self, EmbTraceBatch *batch)
 {
-  guint32 size = MIN (self->end - self->position, self->batch_size);
+  guint32 size = MIN (self->end - self->position, get_batch_size (self));
 
   add_piece (self, batch, (EmbTracePiece){ self->position, size, size }, self->file_address + self->position);
 }
@@ -223,15 +229,15 @@ get_empty_batch (EmbTraceStream *self)
 static void
 look_ahead (EmbTraceStream *self, GError **error)
 {
-  while (self->position < self->end && *error == NULL
-         && self->n_bytes_ahead < MAX (get_lookahead (self), MIN_BATCH_SIZE))
+  while (self->position < self->end && *error == NULL && self->n_bytes_ahead < get_lookahead (self))
     {
       EmbTraceBatch *batch = get_empty_batch (self);
 
       if (self->buffer->codec == EMB_CODEC_NONE)
         add_pages (self, batch);
       else
-        while (self->position < self->end && batch->size < self->batch_size && add_chunk (self, batch, error))
+        while (self->position < self->end && batch->size < get_batch_size (self)
+               && add_chunk (self, batch, error))
           continue;
       g_queue_push_tail (&self->ahead, batch);
       emb_workers_start (get_builder (self)->workers, &batch->job);
@@ -287,8 +293,7 @@ emb_trace_stream_get_next (EmbTraceStream *self, EmbTraceBatch *batch, GError **
     put_aside (self->streams, next);
   if (next != NULL)
     {
-      if (batch != NULL)
-        batch->next = next;
+      emb_trace_batch_join (batch, next);
       g_queue_push_tail (&self->out, next);
       return next;
     }

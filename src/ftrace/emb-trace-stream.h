@@ -14,6 +14,14 @@ typedef struct
   GSList *spare; /* batches */
 } EmbTraceStreams;
 
+/* In bytes. What is read before its kind of event has been delivered cannot be digested, so the lead of the
+ * workers grows with the rows so far. */
+static inline gsize
+emb_trace_get_greatest_lead (const EmbBuilder *builder)
+{
+  return 1 + 16 * builder->n_rows;
+}
+
 /* Each stream must have been freed. */
 void emb_trace_streams_clear (EmbTraceStreams *self);
 
@@ -28,8 +36,7 @@ typedef struct EmbTraceStream
   guint64 position, end; /* what is yet to be given to a batch */
   gboolean has_skipped;  /* damage, since the last piece */
   EmbTraceGap gap;       /* since the last record that was handed out */
-  gsize batch_size;
-  GQueue ahead; /* the batches that have been started */
+  GQueue ahead;          /* the batches that have been started */
   gsize n_bytes_ahead;
   GQueue out; /* those that have been handed out */
 } EmbTraceStream;

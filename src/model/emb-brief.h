@@ -1,19 +1,34 @@
-/* A trace event as a reader may deliver it in bulk: it has a time and a CPU but no stack, and all that the
- * model needs from its payload has been read. */
+/* A trace event as a reader may give it to a digest: it has a time and a CPU but no stack, and what is
+ * commonly needed of its payload has been read. */
 #pragma once
 
 #include "model/emb-cue.h"
 #include "model/emb-sched-cue.h"
 
-#define EMB_NO_SYSTEM_CALL G_MAXUINT32
+/* How to read the events of one type. */
+typedef struct
+{
+  guint16 type;
+  gboolean is_system_call; /* whose number tells all */
+  EmbSchedReader sched;
+  EmbCueReader slices;
+} EmbRoutine;
+
+/* Of an event that names tasks. */
+typedef struct
+{
+  EmbSchedCue cue;
+  guint64 name_hashes[2]; /* of the cue's `tid` and `next_tid`; 0 for none */
+} EmbBriefNote;
 
 typedef struct
 {
+  const EmbRoutine *routine;
+  const EmbBriefNote *note; /* may be NULL */
   guint64 time_ns;
   EmbSpan span;
-  const EmbSchedCue *cue; /* may be NULL if it tells only who is running */
-  guint32 task;
+  const guint8 *payload;
   gint32 tid;
-  guint32 system_call; /* the number of the one that begins, 0 if one ends, or EMB_NO_SYSTEM_CALL */
-  guint16 type, cpu;
+  guint16 cpu;
+  guint16 system_call; /* the number of the one that begins */
 } EmbBrief;

@@ -148,11 +148,7 @@ emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *na
 guint32
 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame)
 {
-  if (G_UNLIKELY (self->model->stacks.len == self->model->stacks.capacity))
-    {
-      emb_thread_tracker_flush (self->threads);
-      emb_column_untyped_grow (&self->model->stacks.untyped, 1, sizeof (EmbStack));
-    }
+  emb_conveyor_guard (emb_thread_tracker_get_conveyor (self->threads), &self->model->stacks);
   return emb_trie_intern (&self->stack_ids, &self->model->stacks, parent, frame);
 }
 
@@ -186,19 +182,26 @@ find_audience (EmbBuilder *self, guint16 type)
   return self->audiences.at[type] = audience;
 }
 
-/* Waits for the cores that write into the model. */
+/* Of all but the threads, which only snapshots have. */
 static void
-flush (EmbBuilder *self)
+flush_columns (EmbBuilder *self)
 {
-  emb_row_writer_flush (&self->rows);
-  emb_cpu_tracker_flush (&self->tracker);
+  emb_conveyor_drain (&self->rows.conveyor);
+  emb_conveyor_drain (&self->tracker.runs);
   emb_slicer_flush (self->slicer);
+}
+
+void
+emb_builder_flush (EmbBuilder *self)
+{
+  flush_columns (self);
+  emb_conveyor_drain (emb_thread_tracker_get_conveyor (self->threads));
 }
 
 static G_NO_INLINE void
 tell_listener (EmbBuilder *self, EmbEvent *event)
 {
-  flush (self);
+  flush_columns (self);
   event->model = self->model;
   self->listener.event (event, self->listener.data);
 }
@@ -241,37 +244,48 @@ emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
 }
 
 gboolean
-emb_builder_takes_briefs (const EmbBuilder *self, guint16 type)
+emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *routine)
 {
-  EmbSchedRole role = emb_sched_reader (&self->model->types.at[type]).role;
-  EmbCueReader slices = emb_cue_reader (self->model->types.at[type].format);
-  guint audience = self->audiences.at[type];
+  return !emb_builder_is_heard (self, EMB_EVENT_TRACE)
+         && !(self->audiences.at[routine->type] & AUDIENCE_RESOURCES)
+         && emb_digest_takes (routine, self->listener.wants_only_threads);
+}
 
-  return !emb_builder_is_heard (self, EMB_EVENT_TRACE) && !(audience & AUDIENCE_RESOURCES)
-         && (!(audience & AUDIENCE_SLICER) || emb_cue_reader_has_call_numbers (&slices))
-         && (role == EMB_SCHED_OTHER || role == EMB_SCHED_SWITCH || role == EMB_SCHED_WAKE
-             || role == EMB_SCHED_RUNTIME);
+gboolean
+emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell)
+{
+  if (emb_spell_get_first_ns (spell, digest) < self->model->start_ns || spell->last_ns > self->turn_ends_ns)
+    return FALSE;
+  emb_spell_for_each (spell, digest, actor)
+    {
+      emb_prefetch_to_write (actor);
+      actor->task = emb_builder_find_task (self, actor->tid);
+      if (actor->task == 0)
+        return FALSE;
+    }
+  return emb_thread_tracker_fits_spell (self->threads, digest, spell);
 }
 
 void
-emb_builder_deliver_briefs (EmbBuilder *self, const EmbBrief *briefs, gsize n_briefs)
+emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell)
 {
-  EmbEventType *types = self->model->types.at;
-  guint64 end_ns = self->model->end_ns;
-  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
-    {
-      types[brief->type].n_rows++;
-      end_ns = MAX (end_ns, brief->time_ns);
-    }
-  self->n_rows += n_briefs;
-  self->model->end_ns = end_ns;
-  emb_sched_decoder_take_briefs (self->sched, briefs, n_briefs);
-  if (self->listener.wants_only_threads)
-    return;
-  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
-    emb_row_writer_add (&self->rows, (EmbLooseRow){ brief->time_ns, 0, brief->span, 0, brief->task,
-                                                    brief->type, brief->cpu });
-  emb_slicer_take_briefs (self->slicer, briefs, n_briefs);
+  self->n_rows += spell->end.event - spell->first.event;
+  emb_spell_for_each (spell, digest, count)
+    self->model->types.at[count->type].n_rows += count->n_rows;
+  emb_builder_take_in_time (self, spell->last_ns);
+  emb_conveyor_add_cargo (&self->rows.conveyor, &digest->rows, spell->number, digest);
+  emb_cpu_tracker_take_spell (&self->tracker, digest, spell);
+  emb_sched_decoder_take_spell (self->sched, digest, spell);
+  emb_slicer_take_spell (self->slicer, digest, spell);
+}
+
+void
+emb_builder_dispatch (EmbBuilder *self)
+{
+  emb_conveyor_dispatch (&self->rows.conveyor);
+  emb_conveyor_dispatch (emb_thread_tracker_get_conveyor (self->threads));
+  emb_slicer_dispatch (self->slicer);
+  emb_conveyor_dispatch (&self->tracker.runs);
 }
 
 void
@@ -331,7 +345,7 @@ emb_builder_finish (EmbBuilder *self)
 {
   emb_cpu_tracker_finish (&self->tracker);
   emb_slicer_finish (self->slicer);
-  flush (self);
+  emb_builder_flush (self);
   emb_trie_clear (&self->stack_ids);
 }
 
@@ -340,8 +354,7 @@ emb_builder_snapshot (EmbBuilder *self)
 {
   EmbModel *snapshot;
 
-  flush (self);
-  emb_thread_tracker_flush (self->threads);
+  emb_builder_flush (self);
   emb_row_writer_settle (&self->rows);
   snapshot = emb_model_snapshot (self->model);
   emb_sched_decoder_publish (self->sched, &snapshot->threads);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/emb-trie.h"
-#include "model/emb-brief.h"
 #include "model/emb-cpu-tracker.h"
 #include "model/emb-event.h"
 #include "model/emb-row-writer.h"
@@ -102,12 +101,22 @@ guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const 
 /* Stores a sample or a trace event, and tells the listener. */
 void emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event);
 
-/* Whether events of this type, of which one has been delivered, may come as briefs. */
-gboolean emb_builder_takes_briefs (const EmbBuilder *self, guint16 type);
+/* Whether events of a type, of which one has been delivered, may be added to digests. */
+gboolean emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *routine);
 
-/* Does what delivering each as a row would. None may lie before the recording's start so far, or beyond the
- * reader's turn. */
-void emb_builder_deliver_briefs (EmbBuilder *self, const EmbBrief *briefs, gsize n_briefs);
+/* Gives the spell's actors their tasks. Returns FALSE if it does not follow on from what has been delivered.
+ */
+gboolean emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell);
+
+/* For one that does, and that names no task anew: does what delivering its events would. */
+void emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell);
+
+/* Sends the spells so far to other cores. A digest must last until the second call after its last spell, or
+ * until a flush. */
+void emb_builder_dispatch (EmbBuilder *self);
+
+/* Waits for the cores that write into the model. */
+void emb_builder_flush (EmbBuilder *self);
 
 /* The same as for a row, with an event of any kind. */
 void emb_builder_deliver (EmbBuilder *self, EmbEvent *event);

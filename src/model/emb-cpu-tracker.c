@@ -1,24 +1,20 @@
 #include "model/emb-cpu-tracker.h"
 
-typedef struct
-{
-  guint64 start_ns, end_ns;
-  guint32 task; /* 0 if the CPU was idle */
-  guint32 cpu;
-} Run;
-
 static void
-write_runs (gconstpointer items, gsize n_items, gpointer model)
+write_runs (const EmbParcel *parcel, guint hand, gpointer model)
 {
+  const EmbDigest *digest = parcel->sender;
+  const EmbRun *runs = parcel->items;
   EmbCpu *cpus = ((EmbModel *) model)->cpus.at;
 
-  for (const Run *run = items; run < (const Run *) items + n_items; run++)
+  for (const EmbRun *run = runs; run < runs + parcel->n_items; run++)
     {
+      guint32 task = digest != NULL ? emb_actor_get_busy_task (&digest->actors.at[run->task]) : run->task;
       EmbCpu *cpu = &cpus[run->cpu];
 
       emb_periods_join (&cpu->observed, run->start_ns, run->end_ns);
-      if (run->task != 0 && emb_periods_add (&cpu->busy, run->start_ns, run->end_ns))
-        emb_packed_append (&cpu->task, run->task);
+      if (task != 0 && emb_periods_add (&cpu->busy, run->start_ns, run->end_ns))
+        emb_packed_append (&cpu->task, task);
     }
 }
 
@@ -26,7 +22,7 @@ void
 emb_cpu_tracker_init (EmbCpuTracker *self, EmbModel *model, EmbWorkers *workers, gboolean keeps_only_losses)
 {
   *self = (EmbCpuTracker){ model, .keeps_only_losses = keeps_only_losses,
-                           .runs = emb_conveyor_new (workers, sizeof (Run), TRUE, write_runs, model) };
+                           .runs = emb_conveyor_new (workers, sizeof (EmbRun), write_runs, model) };
 }
 
 void
@@ -36,18 +32,12 @@ emb_cpu_tracker_clear (EmbCpuTracker *self)
   emb_column_clear (&self->cpus);
 }
 
-void
-emb_cpu_tracker_flush (EmbCpuTracker *self)
-{
-  emb_conveyor_drain (&self->runs);
-}
-
 EmbCpu *
 emb_cpu_tracker_ensure (EmbCpuTracker *self, guint cpu)
 {
-  emb_cpu_tracker_flush (self);
   while (self->model->cpus.len <= cpu)
     {
+      emb_conveyor_guard (&self->runs, &self->model->cpus);
       emb_column_append (&self->model->cpus, (EmbCpu){ .socket = -1, .die = -1, .core = -1 });
       emb_column_append (&self->cpus, (EmbCpuState){ 0 });
     }
@@ -72,8 +62,8 @@ static void
 close_run (EmbCpuTracker *self, guint cpu, guint32 task, guint64 end_ns)
 {
   if (!self->keeps_only_losses)
-    *emb_conveyor_add (&self->runs, cpu, Run) =
-        (Run){ self->cpus.at[cpu].since_ns, end_ns, self->model->tasks.at[task].tid != 0 ? task : 0, cpu };
+    *emb_conveyor_add (&self->runs, cpu, EmbRun) =
+        (EmbRun){ self->cpus.at[cpu].since_ns, end_ns, self->model->tasks.at[task].tid != 0 ? task : 0, cpu };
 }
 
 void
@@ -121,6 +111,31 @@ emb_cpu_tracker_switch_in (EmbCpuTracker *self, guint cpu, guint64 time_ns, guin
   /* A task that exits is never seen to switch out. */
   close_open_run (self, cpu);
   emb_cpu_tracker_switch (self, cpu, time_ns, 0, task);
+}
+
+void
+emb_cpu_tracker_take_spell (EmbCpuTracker *self, const EmbDigest *digest, const EmbSpell *spell)
+{
+  const EmbActor *actors = digest->actors.at;
+
+  emb_spell_for_each (spell, digest, visit)
+    {
+      guint32 first = actors[visit->first.actor].task, last = actors[visit->last.actor].task;
+
+      emb_cpu_tracker_observe (self, visit->cpu, visit->first.time_ns, first);
+      if (visit->n_changes > 0 && digest->expects_switches)
+        {
+          emb_cpu_tracker_switch (self, visit->cpu, visit->first_change_ns, first, 0);
+          emb_cpu_tracker_switch (self, visit->cpu, visit->last.time_ns, 0, last);
+        }
+      else if (visit->n_changes > 0)
+        {
+          emb_cpu_tracker_observe (self, visit->cpu, visit->last.time_ns, actors[visit->last_but_one].task);
+          emb_cpu_tracker_observe (self, visit->cpu, visit->last.time_ns, last);
+        }
+      emb_cpu_tracker_observe (self, visit->cpu, visit->end_ns, last);
+    }
+  emb_conveyor_add_cargo (&self->runs, &digest->runs, spell->number, digest);
 }
 
 guint64

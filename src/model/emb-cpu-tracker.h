@@ -5,8 +5,14 @@
  */
 #pragma once
 
-#include "base/emb-conveyor.h"
-#include "model/emb-model.h"
+#include "model/emb-digest.h"
+
+typedef struct
+{
+  guint64 start_ns, end_ns;
+  guint32 task; /* 0 if the CPU was idle; in a digest, the actor */
+  guint32 cpu;
+} EmbRun;
 
 typedef struct
 {
@@ -23,15 +29,12 @@ typedef struct
   EmbModel *model;
   EMB_COLUMN (EmbCpuState) cpus;
   gboolean keeps_only_losses;
-  EmbConveyor runs;
+  EmbConveyor runs; /* to be drained before the busy and observed periods are read */
 } EmbCpuTracker;
 
 void emb_cpu_tracker_init (EmbCpuTracker *self, EmbModel *model, EmbWorkers *workers,
                            gboolean keeps_only_losses);
 void emb_cpu_tracker_clear (EmbCpuTracker *self);
-
-/* Other cores write the busy and observed periods. They may be read between this and the next switch. */
-void emb_cpu_tracker_flush (EmbCpuTracker *self);
 
 /* Returns the CPU's entry in the model, adding entries as needed. @cpu is below EMB_MAX_CPUS. */
 EmbCpu *emb_cpu_tracker_ensure (EmbCpuTracker *self, guint cpu);
@@ -53,6 +56,8 @@ void emb_cpu_tracker_switch (EmbCpuTracker *self, guint cpu, guint64 time_ns, gu
 
 /* The second half of a switch, which a recording of some tasks only may have without the first. */
 void emb_cpu_tracker_switch_in (EmbCpuTracker *self, guint cpu, guint64 time_ns, guint32 task);
+
+void emb_cpu_tracker_take_spell (EmbCpuTracker *self, const EmbDigest *digest, const EmbSpell *spell);
 
 /* Events are missing between the CPU's last one and @time_ns. Returns the start of that gap. */
 guint64 emb_cpu_tracker_lose (EmbCpuTracker *self, guint cpu, guint64 time_ns);

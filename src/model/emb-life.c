@@ -1,7 +1,5 @@
 #include "model/emb-life.h"
 
-#include "base/emb-map.h"
-
 /* A virtual machine can stand still for this long in the middle of a switch. */
 #define STALLED_SWITCH_NS 20000000
 
@@ -352,11 +350,12 @@ EmbThread
 emb_life_get_thread (const EmbLife *self, const EmbSurroundings *around, guint64 confirmed_ns,
                      gboolean is_exiting, gboolean sees_switch_ins)
 {
-  EmbLife draft = *self;
+  EmbLife draft;
 
-  draft.is_draft = TRUE;
   if (self->thread.has_exited)
     return self->thread;
+  draft = *self;
+  draft.is_draft = TRUE;
   if (is_exiting)
     {
       end (&draft, confirmed_ns);

@@ -3,11 +3,19 @@
  * The thread tracker tells it of its moves. No life depends on another, so any core can follow them. */
 #pragma once
 
+#include "base/emb-map.h"
 #include "model/emb-model.h"
 #include "model/emb-sched-cue.h"
 
 /* A switch takes time: the task that leaves still causes events, and may be woken before it is gone. */
 #define EMB_SWITCH_GRACE_NS 2000000
+
+typedef enum
+{
+  EMB_WHERE_UNKNOWN,
+  EMB_WHERE_ON_CPU,
+  EMB_WHERE_OFF_CPU,
+} EmbWhere;
 
 typedef struct
 {
@@ -78,6 +86,13 @@ typedef struct
     };
   };
 } EmbMove;
+
+/* The lives with one tid share a lane. */
+static inline guint
+emb_move_get_lane (gint32 tid)
+{
+  return emb_fold ((guint32) tid, 0);
+}
 
 /* What lives may read beside their moves. */
 typedef struct

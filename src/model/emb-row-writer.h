@@ -1,4 +1,4 @@
-/* Appends rows to a model, and has another core pack them into the columns. */
+/* Appends rows to a model, and has other cores pack them into the columns. */
 #pragma once
 
 #include "base/emb-conveyor.h"
@@ -13,15 +13,23 @@ typedef struct
   guint16 type, cpu;
 } EmbLooseRow;
 
+/* As a digest has them: in order of time, and with neither a stack nor a period. */
 typedef struct
 {
+  guint64 time_ns;
+  EmbSpan span;
+  guint32 actor;
+  guint16 type, cpu;
+} EmbPlainRow;
+
+typedef struct
+{
+  EmbConveyor conveyor; /* to be drained before the rows are touched */
+
   /*< private >*/
-  EmbConveyor conveyor;
-  EmbRows *rows;
-  gboolean is_out_of_order;
+  struct EmbRowPacking *packing;
 } EmbRowWriter;
 
-/* Nothing else may touch @rows, except between a flush and the next row. */
 void emb_row_writer_init (EmbRowWriter *self, EmbRows *rows, EmbWorkers *workers);
 void emb_row_writer_clear (EmbRowWriter *self);
 
@@ -31,7 +39,5 @@ emb_row_writer_add (EmbRowWriter *self, EmbLooseRow row)
   *emb_conveyor_add (&self->conveyor, 0, EmbLooseRow) = row;
 }
 
-void emb_row_writer_flush (EmbRowWriter *self);
-
-/* Also sorts the rows, if any came late. */
+/* Drains it, and sorts the rows if any came late. */
 void emb_row_writer_settle (EmbRowWriter *self);

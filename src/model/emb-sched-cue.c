@@ -165,7 +165,7 @@ emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCu
 {
   const EmbField *const *fields = reader->fields;
 
-  if (reader->role >= EMB_SCHED_EXEC)
+  if (reader->role == EMB_SCHED_OTHER || reader->role >= EMB_SCHED_EXEC)
     return;
   self->tid = (gint32) read_number (fields[0], payload, (guint32) EMB_NO_ID);
   if (reader->role == EMB_SCHED_SWITCH)
@@ -185,6 +185,24 @@ emb_sched_cue_read (EmbSchedCue *self, const EmbSchedReader *reader, const EmbCu
     self->runtime_ns = read_number (fields[1], payload, EMB_NO_NUMBER);
   else if (reader->role == EMB_SCHED_FORK)
     self->is_new_thread = fields[1] != NULL && is_new_thread (fields[1], *payload);
+}
+
+void
+emb_nesting_blame (EmbNesting self, gint32 tid, EmbWakeUp *waker)
+{
+  guint32 soft = self.levels[EMB_NESTING_SOFT];
+  guint32 hard = self.levels[self.levels[EMB_NESTING_TIMER] != 0 ? EMB_NESTING_TIMER : EMB_NESTING_HARD];
+
+  /* Some texts leave out the flags, and some tools do not fill them in. */
+  if (waker->kind == EMB_WAKER_UNKNOWN || (waker->kind == EMB_WAKER_TASK && tid == 0))
+    {
+      if (soft != 0 && hard == 0)
+        waker->kind = EMB_WAKER_SOFT_INTERRUPT;
+      else
+        waker->kind = hard != 0 || tid == 0 ? EMB_WAKER_HARD_INTERRUPT : EMB_WAKER_TASK;
+    }
+  if (waker->kind != EMB_WAKER_TASK)
+    waker->interrupt = MAX (waker->kind == EMB_WAKER_SOFT_INTERRUPT ? soft : hard, 1) - 1;
 }
 
 EmbCursor

@@ -17,6 +17,14 @@ typedef enum
   EMB_SCHED_LEAVE,
 } EmbSchedRole;
 
+/* Whether such events are recorded only for tasks whose switches are. perf also records wake-ups and run
+ * times in other tasks, if they are about one that it follows. */
+static inline gboolean
+emb_sched_role_is_followed (EmbSchedRole role)
+{
+  return role != EMB_SCHED_WAKE && role != EMB_SCHED_RUNTIME;
+}
+
 typedef enum
 {
   EMB_WAKE_BEGINS, /* sched_waking */
@@ -32,6 +40,15 @@ typedef enum
   EMB_NESTING_TIMER,
   EMB_N_NESTINGS
 } EmbNestingLevel;
+
+/* The interrupts that a CPU is in. */
+typedef struct
+{
+  guint32 levels[EMB_N_NESTINGS]; /* one more than the index of the name; 0 if it is in none */
+} EmbNesting;
+
+/* Completes the kind and the interrupt of a @waker that ran in the thread @tid. */
+void emb_nesting_blame (EmbNesting self, gint32 tid, EmbWakeUp *waker);
 
 /* The state in which a task leaves its CPU. */
 typedef struct

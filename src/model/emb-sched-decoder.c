@@ -2,33 +2,13 @@
 
 #include "model/emb-thread-tracker.h"
 
-typedef struct
-{
-  EmbSchedReader reader;
-  guint32 source; /* of a switch */
-} Type;
-
-/* The interrupts that a CPU is in. */
-typedef struct
-{
-  gboolean is_in[EMB_N_NESTINGS];
-  guint16 names[EMB_N_NESTINGS];
-} Nesting;
-
-/* What a row may have that a brief has not. */
-typedef struct
-{
-  guint32 stack;
-  EmbWakerKind context;
-  gboolean is_sample;
-} Details;
-
 struct EmbSchedDecoder
 {
   EmbBuilder *builder;
   EmbThreadTracker *tracker;
-  EMB_COLUMN (Type) types;
-  EMB_COLUMN (Nesting) cpus;
+  EMB_COLUMN (EmbSchedReader) readers; /* by type */
+  EmbColumn32 sources;                 /* by type of switch */
+  EMB_COLUMN (EmbNesting) cpus;
   EMB_COLUMN (const char *) interrupts;
   EmbMap interrupt_ids;
   EmbMap leaders; /* the tids that were seen to exec */
@@ -50,7 +30,8 @@ emb_sched_decoder_new (EmbBuilder *builder)
 void
 emb_sched_decoder_free (EmbSchedDecoder *self)
 {
-  emb_column_clear (&self->types);
+  emb_column_clear (&self->readers);
+  emb_column_clear (&self->sources);
   emb_column_clear (&self->cpus);
   emb_column_clear (&self->interrupts);
   emb_map_clear (&self->interrupt_ids);
@@ -59,15 +40,14 @@ emb_sched_decoder_free (EmbSchedDecoder *self)
 }
 
 gboolean
-emb_sched_decoder_add_type (EmbSchedDecoder *self, guint16 index)
+emb_sched_decoder_add_type (EmbSchedDecoder *self, guint16 type)
 {
-  Type type = { emb_sched_reader (&self->builder->model->types.at[index]) };
-
-  if (type.reader.role == EMB_SCHED_SWITCH)
-    type.source = EMB_SOURCE_RECORDS << (1 + self->n_switch_types++ % 31);
-  emb_column_pad (&self->types, (gsize) index + 1);
-  self->types.at[index] = type;
-  return type.reader.role != EMB_SCHED_OTHER;
+  emb_column_pad (&self->readers, (gsize) type + 1);
+  emb_column_pad (&self->sources, (gsize) type + 1);
+  self->readers.at[type] = emb_sched_reader (&self->builder->model->types.at[type]);
+  if (self->readers.at[type].role == EMB_SCHED_SWITCH)
+    self->sources.at[type] = EMB_SOURCE_RECORDS << (1 + self->n_switch_types++ % 31);
+  return self->readers.at[type].role != EMB_SCHED_OTHER;
 }
 
 static inline guint32
@@ -76,7 +56,7 @@ get_task (EmbSchedDecoder *self, gint32 tid)
   return tid != EMB_NO_ID ? emb_builder_get_task (self->builder, EMB_NO_ID, tid) : 0;
 }
 
-static Nesting *
+static EmbNesting *
 get_nesting (EmbSchedDecoder *self, guint16 cpu)
 {
   gsize i = (guint16) (cpu + 1);
@@ -86,18 +66,18 @@ get_nesting (EmbSchedDecoder *self, guint16 cpu)
   return &self->cpus.at[i];
 }
 
-static inline void
-take_switch (EmbSchedDecoder *self, const EmbBrief *row, Details details)
+static void
+take_switch (EmbSchedDecoder *self, const EmbEvent *event, const EmbSchedCue *cue)
 {
-  guint32 previous = get_task (self, row->cue->tid), next = get_task (self, row->cue->next_tid);
+  guint32 previous = get_task (self, cue->tid), next = get_task (self, cue->next_tid);
 
   if (previous == 0 || next == 0)
     return;
-  *get_nesting (self, row->cpu) = (Nesting){ 0 };
+  *get_nesting (self, event->cpu) = (EmbNesting){ 0 };
   self->has_switches = TRUE;
-  emb_thread_tracker_switch (self->tracker, &(EmbSwitch){ row->time_ns, row->cpu, previous, next,
-                                                          details.stack, self->types.at[row->type].source,
-                                                          row->cue->parting, details.is_sample });
+  emb_thread_tracker_switch (self->tracker, &(EmbSwitch){ event->time_ns, event->cpu, previous, next,
+                                                          event->row.stack, self->sources.at[event->row.type],
+                                                          cue->parting, event->kind == EMB_EVENT_SAMPLE });
 }
 
 static guint16
@@ -115,43 +95,23 @@ intern_interrupt (EmbSchedDecoder *self, EmbCursor text)
   return id;
 }
 
-static inline void
-take_wake (EmbSchedDecoder *self, EmbWakePhase phase, const EmbBrief *row, Details details)
+static void
+take_wake (EmbSchedDecoder *self, EmbWakePhase phase, const EmbEvent *event, const EmbSchedCue *cue)
 {
-  const Nesting *nesting = get_nesting (self, row->cpu);
-  const EmbSchedCue *cue = row->cue;
-  EmbWakeUp waker = { row->task, details.stack, row->cpu,
-                      .kind = cue->context != EMB_WAKER_UNKNOWN ? cue->context : details.context };
+  EmbWakeUp waker = { event->row.task, event->row.stack, event->cpu,
+                      .kind = cue->context != EMB_WAKER_UNKNOWN ? cue->context : event->row.context };
 
-  /* Some texts leave out the flags, and some tools do not fill them in. */
-  if (waker.kind == EMB_WAKER_UNKNOWN || (waker.kind == EMB_WAKER_TASK && row->tid == 0))
-    {
-      if (nesting->is_in[EMB_NESTING_SOFT] && !nesting->is_in[EMB_NESTING_HARD]
-          && !nesting->is_in[EMB_NESTING_TIMER])
-        waker.kind = EMB_WAKER_SOFT_INTERRUPT;
-      else
-        waker.kind = nesting->is_in[EMB_NESTING_HARD] || nesting->is_in[EMB_NESTING_TIMER] || row->tid == 0
-                         ? EMB_WAKER_HARD_INTERRUPT
-                         : EMB_WAKER_TASK;
-    }
-  if (waker.kind == EMB_WAKER_SOFT_INTERRUPT)
-    waker.interrupt = nesting->names[EMB_NESTING_SOFT];
-  else if (waker.kind == EMB_WAKER_HARD_INTERRUPT)
-    waker.interrupt =
-        nesting->names[nesting->is_in[EMB_NESTING_TIMER] ? EMB_NESTING_TIMER : EMB_NESTING_HARD];
-  emb_thread_tracker_wake (self->tracker, row->time_ns, get_task (self, cue->tid), cue->target_cpu, phase,
+  emb_nesting_blame (*get_nesting (self, event->cpu), event->tid, &waker);
+  emb_thread_tracker_wake (self->tracker, event->time_ns, get_task (self, cue->tid), cue->target_cpu, phase,
                            &waker);
 }
 
 static void
 take_interrupt (EmbSchedDecoder *self, const EmbSchedReader *reader, const EmbEvent *event)
 {
-  Nesting *nesting = get_nesting (self, event->cpu);
-
-  nesting->is_in[reader->detail] = reader->role == EMB_SCHED_ENTER;
-  nesting->names[reader->detail] =
+  get_nesting (self, event->cpu)->levels[reader->detail] =
       reader->role == EMB_SCHED_ENTER
-          ? intern_interrupt (self, emb_sched_read_interrupt (reader, event->row.payload))
+          ? intern_interrupt (self, emb_sched_read_interrupt (reader, event->row.payload)) + 1
           : 0;
 }
 
@@ -171,41 +131,26 @@ take_fork (EmbSchedDecoder *self, const EmbSchedReader *reader, const EmbEvent *
   emb_thread_tracker_fork (self->tracker, event->time_ns, child);
 }
 
-/* All that the row's cue tells. */
-static inline G_ALWAYS_INLINE void
-take_cue (EmbSchedDecoder *self, const EmbBrief *row, Details details)
-{
-  const EmbSchedReader *reader = &self->types.at[row->type].reader;
-  EmbSchedRole role = reader->role;
-
-  if (role == EMB_SCHED_SWITCH)
-    take_switch (self, row, details);
-  else if (role == EMB_SCHED_RUNTIME && get_task (self, row->cue->tid) == row->task
-           && row->cue->runtime_ns != EMB_NO_NUMBER)
-    emb_thread_tracker_charge (self->tracker, row->cpu, row->time_ns, row->task, row->cue->runtime_ns);
-  else
-    {
-      /* perf also records these two in other tasks, if they are about one that it follows. */
-      emb_thread_tracker_observe (self->tracker, row->cpu, row->time_ns, row->task,
-                                  role != EMB_SCHED_WAKE && role != EMB_SCHED_RUNTIME);
-      if (role == EMB_SCHED_WAKE && row->cue->has_succeeded)
-        take_wake (self, reader->detail, row, details);
-    }
-}
-
 void
 emb_sched_decoder_take_row (EmbSchedDecoder *self, const EmbEvent *event)
 {
-  const EmbSchedReader *reader = &self->types.at[event->row.type].reader;
+  const EmbSchedReader *reader = &self->readers.at[event->row.type];
   EmbSchedRole role = reader->role;
   EmbSchedCue cue = { 0 };
 
   emb_sched_cue_read (&cue, reader, &event->row.payload);
-  take_cue (self,
-            &(EmbBrief){ event->time_ns, .cue = &cue, event->row.task, event->tid, .type = event->row.type,
-                         event->cpu },
-            (Details){ event->row.stack, event->row.context, event->kind == EMB_EVENT_SAMPLE });
-  if (role == EMB_SCHED_SWITCH_SAMPLE)
+  if (role == EMB_SCHED_SWITCH)
+    take_switch (self, event, &cue);
+  else if (role == EMB_SCHED_RUNTIME && get_task (self, cue.tid) == event->row.task
+           && cue.runtime_ns != EMB_NO_NUMBER)
+    emb_thread_tracker_charge (self->tracker, event->cpu, event->time_ns, event->row.task, cue.runtime_ns);
+  else
+    emb_thread_tracker_observe (self->tracker, event->cpu, event->time_ns, event->row.task,
+                                emb_sched_role_is_followed (role));
+
+  if (role == EMB_SCHED_WAKE && cue.has_succeeded)
+    take_wake (self, reader->detail, event, &cue);
+  else if (role == EMB_SCHED_SWITCH_SAMPLE)
     emb_thread_tracker_give_stack (self->tracker, event->time_ns, event->row.task, event->row.stack);
   else if (role == EMB_SCHED_FORK)
     take_fork (self, reader, event, &cue);
@@ -218,18 +163,19 @@ emb_sched_decoder_take_row (EmbSchedDecoder *self, const EmbEvent *event)
 }
 
 void
-emb_sched_decoder_take_briefs (EmbSchedDecoder *self, const EmbBrief *briefs, gsize n_briefs)
+emb_sched_decoder_take_spell (EmbSchedDecoder *self, EmbDigest *digest, const EmbSpell *spell)
 {
-  EmbCpuTracker *cpus = &self->builder->tracker;
-
-  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
+  self->has_switches |= spell->n_switches > 0;
+  emb_spell_for_each (spell, digest, interrupt)
+    interrupt->name = intern_interrupt (self, interrupt->cue.name);
+  emb_spell_for_each (spell, digest, visit)
     {
-      emb_cpu_tracker_observe (cpus, brief->cpu, brief->time_ns, brief->task);
-      if (brief->cue != NULL)
-        take_cue (self, brief, (Details){ 0 });
-      else
-        emb_thread_tracker_observe (self->tracker, brief->cpu, brief->time_ns, brief->task, TRUE);
+      EmbNesting *nesting = get_nesting (self, visit->cpu);
+
+      visit->before = *nesting;
+      *nesting = emb_digest_get_nesting (digest, visit, visit->nesting);
     }
+  emb_thread_tracker_take_spell (self->tracker, digest, spell, self->sources.at);
 }
 
 static void
@@ -292,7 +238,7 @@ emb_sched_decoder_take_notice (EmbSchedDecoder *self, const EmbEvent *event)
 void
 emb_sched_decoder_lose (EmbSchedDecoder *self, guint16 cpu, guint64 time_ns, guint32 task)
 {
-  *get_nesting (self, cpu) = (Nesting){ 0 };
+  *get_nesting (self, cpu) = (EmbNesting){ 0 };
   emb_thread_tracker_lose (self->tracker, cpu, time_ns, task);
 }
 

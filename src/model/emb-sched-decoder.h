@@ -15,8 +15,8 @@ gboolean emb_sched_decoder_add_type (EmbSchedDecoder *self, guint16 type);
 void emb_sched_decoder_take_row (EmbSchedDecoder *self, const EmbEvent *event);
 void emb_sched_decoder_take_notice (EmbSchedDecoder *self, const EmbEvent *event);
 
-/* Also tells the CPU tracker of each. Their types need not have been added unless they have cues. */
-void emb_sched_decoder_take_briefs (EmbSchedDecoder *self, const EmbBrief *briefs, gsize n_briefs);
+/* For one that fits the thread tracker. */
+void emb_sched_decoder_take_spell (EmbSchedDecoder *self, EmbDigest *digest, const EmbSpell *spell);
 
 /* Events are missing before @time_ns: the CPU's or, without one, those of @task. */
 void emb_sched_decoder_lose (EmbSchedDecoder *self, guint16 cpu, guint64 time_ns, guint32 task);

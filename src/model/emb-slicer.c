@@ -2,8 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "base/emb-limits.h"
-#include "model/emb-cue.h"
+#include "model/emb-pairer.h"
 #include "model/emb-syscall-names.h"
 
 /* The kernel times a call by a clock of its own. Where that strays this far from the events', they prevail.
@@ -11,14 +10,6 @@
 #define MAX_CLOCK_SKEW_NS 1000000
 
 #define NO_LEVEL G_MAXUINT
-#define N_COMMON_CALLS 512
-
-/* The cookie of a system call, which may be recorded in two ways at once. */
-enum
-{
-  SEEN_BY_NAME = 1,
-  SEEN_BY_NUMBER = 2,
-};
 
 typedef struct
 {
@@ -30,13 +21,12 @@ typedef struct
   guint8 is_open;
 } Opening;
 
-/* What is going on in one set. */
+/* What is going on in one set that is not the pairer's. */
 typedef struct
 {
   EMB_COLUMN (Opening) levels; /* the last is open */
   guint64 last_ns;
-  guint32 task; /* of its set */
-  guint16 cpu;  /* whose lost events would affect it; EMB_NO_CPU for any */
+  guint16 cpu; /* whose lost events would affect it; EMB_NO_CPU for any */
   guint64 n_losses;
   guint n_too_deep; /* of those that are open */
 
@@ -60,41 +50,27 @@ struct EmbSlicer
   EmbBuilder *builder;
   EmbSlices *slices;
   EmbConveyor closed;
+  EmbPairer pairer;
   EMB_COLUMN (EmbCueReader) readers; /* by type */
   EMB_COLUMN (State) states;         /* by set */
   EmbMap set_numbers[EMB_N_SLICE_KINDS];
   EmbMap numbered_names[EMB_N_SLICE_KINDS];
 
-  /* System calls are the commonest by far. These spare most of them the two maps above. */
-  EmbColumn32 call_sets; /* by task */
-  guint32 call_names[N_COMMON_CALLS];
   EmbMap series_numbers;
   EmbMap name_numbers;
-  EmbColumn64 n_losses; /* by CPU */
-  guint64 n_all_losses;
+  EmbLosses losses;
   gboolean has_ends[EMB_N_SLICE_KINDS];
   guint32 kernels[2]; /* the binary of addresses, and that of names */
 };
 
-/* An instant lasts a nanosecond. */
 static void
-write_slices (gconstpointer items, gsize n_items, gpointer slices)
+write_slices (const EmbParcel *parcel, guint hand, gpointer slices)
 {
   EmbSliceSet *sets = ((EmbSlices *) slices)->sets.at;
+  const Closed *all = parcel->items;
 
-  for (const Closed *closed = items; closed < (const Closed *) items + n_items; closed++)
-    {
-      EmbSliceSet *set = &sets[closed->set];
-      EmbSliceLevel *level;
-      guint64 start_ns;
-
-      if (G_UNLIKELY (closed->level >= set->levels.len))
-        emb_column_pad (&set->levels, (gsize) closed->level + 1);
-      level = &set->levels.at[closed->level];
-      start_ns = MAX (closed->start_ns, level->periods.end_ns);
-      if (emb_periods_add (&level->periods, start_ns, MAX (closed->end_ns, start_ns + 1)))
-        emb_column_append (&level->slices, closed->slice);
-    }
+  for (const Closed *closed = all; closed < all + parcel->n_items; closed++)
+    emb_slice_set_add (&sets[closed->set], closed->level, closed->start_ns, closed->end_ns, closed->slice);
 }
 
 EmbSlicer *
@@ -104,7 +80,8 @@ emb_slicer_new (EmbBuilder *builder)
 
   self->builder = builder;
   self->slices = &builder->model->slices;
-  self->closed = emb_conveyor_new (builder->workers, sizeof (Closed), TRUE, write_slices, self->slices);
+  self->closed = emb_conveyor_new (builder->workers, sizeof (Closed), write_slices, self->slices);
+  emb_pairer_init (&self->pairer, self->slices, &self->losses, builder->workers);
   return self;
 }
 
@@ -112,12 +89,20 @@ void
 emb_slicer_flush (EmbSlicer *self)
 {
   emb_conveyor_drain (&self->closed);
+  emb_conveyor_drain (&self->pairer.edges);
+}
+
+void
+emb_slicer_dispatch (EmbSlicer *self)
+{
+  emb_conveyor_dispatch (&self->pairer.edges);
 }
 
 void
 emb_slicer_free (EmbSlicer *self)
 {
   emb_conveyor_clear (&self->closed);
+  emb_pairer_clear (&self->pairer);
   for (gsize i = 0; i < self->states.len; i++)
     emb_column_clear (&self->states.at[i].levels);
   for (EmbSliceKind kind = 0; kind < EMB_N_SLICE_KINDS; kind++)
@@ -127,10 +112,9 @@ emb_slicer_free (EmbSlicer *self)
     }
   emb_map_clear (&self->series_numbers);
   emb_map_clear (&self->name_numbers);
-  emb_column_clear (&self->call_sets);
   emb_column_clear (&self->states);
   emb_column_clear (&self->readers);
-  emb_column_clear (&self->n_losses);
+  emb_column_clear (&self->losses.by_cpu);
   g_free (self);
 }
 
@@ -185,8 +169,8 @@ word_number (EmbSlicer *self, const EmbCue *cue, char operation)
     }
 }
 
-static G_NO_INLINE guint32
-find_name (EmbSlicer *self, const EmbCue *cue)
+static guint32
+get_name (EmbSlicer *self, const EmbCue *cue)
 {
   EmbPool *pool = self->builder->model->pool;
   EmbMap *known = &self->numbered_names[cue->kind];
@@ -210,16 +194,6 @@ find_name (EmbSlicer *self, const EmbCue *cue)
       emb_map_set (known, key, number);
     }
   return number - 1;
-}
-
-static inline guint32
-get_name (EmbSlicer *self, const EmbCue *cue)
-{
-  if (cue->kind != EMB_SLICE_SYSTEM_CALL || !cue->name.failed || cue->number >= N_COMMON_CALLS)
-    return find_name (self, cue);
-  if (self->call_names[cue->number] == 0)
-    self->call_names[cue->number] = find_name (self, cue) + 1;
-  return self->call_names[cue->number] - 1;
 }
 
 static guint32
@@ -265,7 +239,7 @@ is_open (const State *state, guint level)
 
 /* Opens a slice that begins with @row. */
 static inline Opening *
-open_level (State *state, guint level, const EmbBrief *row, guint32 what, guint64 cookie)
+open_level (State *state, guint level, const EmbEvent *row, guint32 what, guint64 cookie)
 {
   if (G_UNLIKELY (level > state->levels.len))
     emb_column_pad (&state->levels, level);
@@ -300,25 +274,13 @@ cut_from (EmbSlicer *self, gsize index, guint level, guint64 end_ns)
   state->n_too_deep = 0;
 }
 
-static guint64
-count_losses (const EmbSlicer *self, guint16 cpu)
-{
-  return cpu == EMB_NO_CPU ? self->n_all_losses : cpu < self->n_losses.len ? self->n_losses.at[cpu] : 0;
-}
-
 static inline void
 cut_if_lost (EmbSlicer *self, gsize index)
 {
   const State *state = &self->states.at[index];
 
-  if (state->n_losses != count_losses (self, state->cpu))
+  if (state->n_losses != emb_losses_count (&self->losses, state->cpu))
     cut_from (self, index, 0, state->last_ns);
-}
-
-static guint64
-get_thread_key (const EmbBrief *row)
-{
-  return emb_pair (row->tid == 0 || row->tid == EMB_NO_ID ? row->cpu + 1 : 0, row->tid);
 }
 
 static const char *
@@ -330,26 +292,20 @@ intern_device (EmbPool *pool, guint64 device)
   return emb_pool_intern (pool, name);
 }
 
-/* Returns the set's index plus one, or 0 if the cue belongs to no CPU that there can be. */
-static G_NO_INLINE guint32
-find_set (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
+/* Returns the index of the cue's set, which has @key unless it is of asynchronous markers. */
+static guint32
+get_set (EmbSlicer *self, const EmbCue *cue, guint64 key, guint32 task, guint16 cpu)
 {
   EmbPool *pool = self->builder->model->pool;
   EmbSliceSet set = { cue->kind, -1, .pid = EMB_NO_ID };
-  guint64 key = cue->kind == EMB_SLICE_INTERRUPT ? row->cpu : cue->owner;
   guint32 number;
 
   if (cue->kind <= EMB_SLICE_IDLE_STATE)
-    {
-      if (key >= EMB_MAX_CPUS)
-        return 0;
-      set.cpu = (gint32) key;
-    }
+    set.cpu = (gint32) key;
   else if (cue->kind <= EMB_SLICE_CALL)
     {
-      key = get_thread_key (row);
-      set.task = row->task;
-      set.cpu = key >> 32 != 0 && row->cpu != EMB_NO_CPU ? row->cpu : -1;
+      set.task = task;
+      set.cpu = key >> 32 != 0 && cpu != EMB_NO_CPU ? cpu : -1;
     }
   else if (cue->kind == EMB_SLICE_ASYNC)
     {
@@ -363,64 +319,22 @@ find_set (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
     {
       if (cue->kind == EMB_SLICE_REQUEST)
         set.name = intern_device (pool, cue->owner);
-      /* The column is about to move. */
-      if (self->slices->sets.len == self->slices->sets.capacity)
-        emb_slicer_flush (self);
+      emb_conveyor_guard (&self->closed, &self->slices->sets);
+      emb_conveyor_guard (&self->pairer.edges, &self->slices->sets);
       emb_column_append (&self->slices->sets, set);
       emb_column_append (&self->states, (State){ 0 });
+      emb_pairer_add_set (&self->pairer, cue->kind);
       number = self->states.len;
       emb_map_set (&self->set_numbers[cue->kind], key, number);
     }
-  self->slices->sets.at[number - 1].task = self->states.at[number - 1].task = set.task;
-  return number;
-}
-
-static inline guint32
-get_set (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
-{
-  guint32 task = row->task, number;
-
-  if (cue->kind != EMB_SLICE_SYSTEM_CALL || row->tid <= 0)
-    return find_set (self, row, cue);
-  if (G_UNLIKELY (task >= self->call_sets.len))
-    emb_column_pad (&self->call_sets, (gsize) task + 1);
-  number = self->call_sets.at[task];
-  if (G_UNLIKELY (number == 0 || self->states.at[number - 1].task != task))
-    number = self->call_sets.at[task] = find_set (self, row, cue);
-  return number;
-}
-
-/* Interrupts, idle states and system calls: one at a time on its level. */
-static void
-take_single (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
-{
-  State *state = &self->states.at[index];
-  guint64 way = cue->name.failed ? SEEN_BY_NUMBER : SEEN_BY_NAME;
-  guint32 name;
-
-  if (cue->action == EMB_CUE_END)
-    {
-      if (is_open (state, cue->level))
-        close_level (self, index, cue->level, row->time_ns, FALSE);
-      return;
-    }
-
-  name = get_name (self, cue);
-  if (cue->kind == EMB_SLICE_IDLE_STATE && is_open (state, 0))
-    close_level (self, index, 0, row->time_ns, FALSE);
-
-  if (cue->kind == EMB_SLICE_SYSTEM_CALL && is_open (state, 0) && (state->levels.at[0].cookie & way) == 0)
-    {
-      state->levels.at[0].cookie |= way;
-      if (way == SEEN_BY_NAME)
-        state->levels.at[0].what = name;
-    }
-  else
-    open_level (state, cue->level, row, name, way);
+  /* Other cores read this line. */
+  if (self->slices->sets.at[number - 1].task != set.task)
+    self->slices->sets.at[number - 1].task = set.task;
+  return number - 1;
 }
 
 static G_NO_INLINE void
-take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
+take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *row)
 {
   State *state = &self->states.at[index];
 
@@ -441,7 +355,7 @@ take_marker (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *ro
 }
 
 static G_NO_INLINE void
-take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
+take_overlapping (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *row)
 {
   State *state = &self->states.at[index];
   guint level = 0, oldest = NO_LEVEL;
@@ -498,7 +412,7 @@ place_call (State *state, Opening *opening, const EmbCue *cue, guint64 time_ns)
 /* A call lasts as long as the kernel says. Returns how far the thread has
  * got, which is what places the calls of a text without times. */
 static G_NO_INLINE guint64
-take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
+take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbEvent *row)
 {
   const EmbModel *model = self->builder->model;
   State *state = &self->states.at[index];
@@ -538,60 +452,47 @@ take_call (EmbSlicer *self, gsize index, const EmbCue *cue, const EmbBrief *row)
   return end_ns;
 }
 
-static G_NO_INLINE void
-take_slice (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
+static void
+add_edge (EmbSlicer *self, guint64 set_key, EmbEdge edge)
 {
-  guint32 number = get_set (self, row, cue);
-  guint64 last_ns = row->time_ns;
+  *emb_conveyor_add (&self->pairer.edges, emb_edge_get_lane (set_key), EmbEdge) = edge;
+}
+
+static void
+take_slice (EmbSlicer *self, const EmbEvent *row, const EmbCue *cue)
+{
+  guint64 last_ns = row->time_ns, key;
+  guint32 index;
   State *state;
 
-  if (number == 0)
+  if (!emb_cue_get_set_key (cue, row->tid, row->cpu, &key))
     return;
-  cut_if_lost (self, number - 1);
+  index = get_set (self, cue, key, row->row.task, row->cpu);
   self->has_ends[cue->kind] |= cue->action == EMB_CUE_END;
-  if (cue->kind == EMB_SLICE_CALL)
-    last_ns = take_call (self, number - 1, cue, row);
-  else if (cue->kind == EMB_SLICE_MARKER)
-    take_marker (self, number - 1, cue, row);
-  else if (cue->kind >= EMB_SLICE_ASYNC)
-    take_overlapping (self, number - 1, cue, row);
-  else
-    take_single (self, number - 1, cue, row);
-
-  state = &self->states.at[number - 1];
-  state->last_ns = last_ns;
-  state->cpu = cue->kind >= EMB_SLICE_ASYNC ? EMB_NO_CPU : row->cpu;
-  state->n_losses = count_losses (self, state->cpu);
-}
-
-/* Does what take_slice() would, with less ado: these are the commonest by far. The first row of a type is
- * never a brief, so `has_ends` is set. */
-static inline void
-take_system_call (EmbSlicer *self, const EmbBrief *row)
-{
-  EmbCueAction action = self->readers.at[row->type].blank.action;
-  guint32 number = row->task < self->call_sets.len ? self->call_sets.at[row->task] : 0;
-  guint32 name = row->system_call < N_COMMON_CALLS ? self->call_names[row->system_call] : 0;
-  State *state = number != 0 ? &self->states.at[number - 1] : NULL;
-  gboolean is_usual = state != NULL && state->task == row->task && state->cpu == row->cpu
-                      && state->n_losses == count_losses (self, row->cpu);
-
-  if (is_usual && action == EMB_CUE_END && state->levels.len == 1)
-    close_level (self, number - 1, 0, row->time_ns, FALSE);
-  else if (is_usual && action == EMB_CUE_BEGIN && state->levels.len == 0 && name != 0)
-    open_level (state, 0, row, name - 1, SEEN_BY_NUMBER);
-  else
+  if (emb_slice_kind_is_paired (cue->kind))
     {
-      take_slice (
-          self, row,
-          &(EmbCue){ action, EMB_SLICE_SYSTEM_CALL, .name.failed = TRUE, .number = row->system_call });
+      add_edge (self, key,
+                (EmbEdge){ row->time_ns, index, cue->action == EMB_CUE_BEGIN ? get_name (self, cue) : 0,
+                           row->cpu, cue->action, cue->level, !cue->name.failed });
       return;
     }
-  state->last_ns = row->time_ns;
+
+  cut_if_lost (self, index);
+  if (cue->kind == EMB_SLICE_CALL)
+    last_ns = take_call (self, index, cue, row);
+  else if (cue->kind == EMB_SLICE_MARKER)
+    take_marker (self, index, cue, row);
+  else
+    take_overlapping (self, index, cue, row);
+
+  state = &self->states.at[index];
+  state->last_ns = last_ns;
+  state->cpu = cue->kind >= EMB_SLICE_ASYNC ? EMB_NO_CPU : row->cpu;
+  state->n_losses = emb_losses_count (&self->losses, state->cpu);
 }
 
 static G_NO_INLINE void
-take_value (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
+take_value (EmbSlicer *self, const EmbEvent *row, const EmbCue *cue)
 {
   EmbSeries series = { EMB_SERIES_FREQUENCY, (gint32) cue->owner };
   guint64 key = emb_pair (0, series.id);
@@ -616,25 +517,19 @@ take_value (EmbSlicer *self, const EmbBrief *row, const EmbCue *cue)
 
 /* Traced calls go on for a while after a thread's exit is announced. */
 static void
-end_thread (EmbSlicer *self, const EmbBrief *row)
+end_thread (EmbSlicer *self, const EmbEvent *row)
 {
-  for (EmbSliceKind kind = EMB_SLICE_MARKER; kind < EMB_SLICE_CALL; kind++)
+  guint64 key = emb_get_thread_key (row->tid, row->cpu);
+  guint32 markers = emb_map_get (&self->set_numbers[EMB_SLICE_MARKER], key);
+  guint32 calls = emb_map_get (&self->set_numbers[EMB_SLICE_SYSTEM_CALL], key);
+
+  if (markers != 0 && self->has_ends[EMB_SLICE_MARKER])
     {
-      guint32 number = emb_map_get (&self->set_numbers[kind], get_thread_key (row));
-
-      if (number != 0 && self->has_ends[kind])
-        {
-          cut_if_lost (self, number - 1);
-          cut_from (self, number - 1, 0, row->time_ns);
-        }
+      cut_if_lost (self, markers - 1);
+      cut_from (self, markers - 1, 0, row->time_ns);
     }
-}
-
-static EmbBrief
-get_brief (const EmbEvent *event)
-{
-  return (EmbBrief){ event->time_ns, .task = event->row.task, event->tid, .type = event->row.type,
-                     event->cpu };
+  if (calls != 0 && self->has_ends[EMB_SLICE_SYSTEM_CALL])
+    add_edge (self, key, (EmbEdge){ row->time_ns, calls - 1, .action = EMB_CUE_THREAD_EXIT });
 }
 
 void
@@ -642,12 +537,13 @@ emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event)
 {
   if (event->kind == EMB_EVENT_LOST && event->cpu != EMB_NO_CPU)
     {
-      emb_column_pad (&self->n_losses, (gsize) event->cpu + 1);
-      self->n_losses.at[event->cpu]++;
-      self->n_all_losses++;
+      emb_conveyor_drain (&self->pairer.edges);
+      emb_column_pad (&self->losses.by_cpu, (gsize) event->cpu + 1);
+      self->losses.by_cpu.at[event->cpu]++;
+      self->losses.n_all++;
     }
   else if (event->kind == EMB_EVENT_EXIT && event->time_ns != EMB_NO_TIME)
-    end_thread (self, &(EmbBrief){ event->time_ns, .tid = event->tid, .cpu = event->cpu });
+    end_thread (self, event);
 }
 
 gboolean
@@ -661,53 +557,51 @@ emb_slicer_add_type (EmbSlicer *self, guint16 type)
 void
 emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event)
 {
-  EmbBrief row = get_brief (event);
   EmbCue cue;
 
-  emb_cue_read (&self->readers.at[row.type], &event->row.payload, &cue);
-  if (cue.action == EMB_CUE_NONE || (row.time_ns == EMB_NO_TIME && cue.kind != EMB_SLICE_CALL))
+  emb_cue_read (&self->readers.at[event->row.type], &event->row.payload, &cue);
+  if (cue.action == EMB_CUE_NONE || (event->time_ns == EMB_NO_TIME && cue.kind != EMB_SLICE_CALL))
     return;
   if (cue.action == EMB_CUE_THREAD_EXIT)
-    end_thread (self, &row);
+    end_thread (self, event);
   else if (cue.action >= EMB_CUE_FREQUENCY)
-    take_value (self, &row, &cue);
+    take_value (self, event, &cue);
   else
-    take_slice (self, &row, &cue);
+    take_slice (self, event, &cue);
 }
 
 void
-emb_slicer_take_briefs (EmbSlicer *self, const EmbBrief *briefs, gsize n_briefs)
+emb_slicer_take_spell (EmbSlicer *self, EmbDigest *digest, const EmbSpell *spell)
 {
-  for (const EmbBrief *brief = briefs; brief < briefs + n_briefs; brief++)
-    if (brief->system_call != EMB_NO_SYSTEM_CALL)
-      take_system_call (self, brief);
-}
-
-static gboolean
-never_returns (const EmbSlicer *self, const State *state)
-{
-  const char *name = self->slices->names.at[state->levels.at[0].what];
-
-  return g_str_equal (name, "exit") || g_str_equal (name, "exit_group");
+  for (EmbSliceKind kind = 0; kind < EMB_N_SLICE_KINDS; kind++)
+    self->has_ends[kind] |= spell->ended_kinds >> kind & 1;
+  emb_spell_for_each (spell, digest, owner)
+    owner->set = get_set (self, &(EmbCue){ .kind = owner->kind }, owner->key,
+                          digest->actors.at[owner->actor].task, owner->cpu);
+  emb_spell_for_each (spell, digest, name)
+    name->name = get_name (self, &name->cue);
+  emb_conveyor_add_cargo (&self->pairer.edges, &digest->edges, spell->number, digest);
 }
 
 void
 emb_slicer_finish (EmbSlicer *self)
 {
+  guint64 end_ns = self->builder->model->end_ns;
+
+  emb_conveyor_drain (&self->pairer.edges);
   for (gsize i = 0; i < self->states.len; i++)
     {
-      const State *state = &self->states.at[i];
       EmbSliceKind kind = self->slices->sets.at[i].kind;
 
       /* Where no end was recorded at all, a beginning says nothing about how long it took. */
-      if (state->levels.len == 0 || (!self->has_ends[kind] && kind != EMB_SLICE_MARKER))
+      if (!self->has_ends[kind] && kind != EMB_SLICE_MARKER)
         continue;
-      cut_if_lost (self, i);
-      cut_from (
-          self, i, 0,
-          kind == EMB_SLICE_CALL || kind == EMB_SLICE_INTERRUPT
-                  || (kind == EMB_SLICE_SYSTEM_CALL && state->levels.len > 0 && never_returns (self, state))
-              ? state->last_ns
-              : self->builder->model->end_ns);
+      if (emb_slice_kind_is_paired (kind))
+        emb_pairer_finish_set (&self->pairer, i, end_ns);
+      else
+        {
+          cut_if_lost (self, i);
+          cut_from (self, i, 0, kind == EMB_SLICE_CALL ? self->states.at[i].last_ns : end_ns);
+        }
     }
 }

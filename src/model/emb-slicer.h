@@ -17,7 +17,11 @@ gboolean emb_slicer_add_type (EmbSlicer *self, guint16 type);
 /* The row must come with its payload. */
 void emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event);
 
-void emb_slicer_take_briefs (EmbSlicer *self, const EmbBrief *briefs, gsize n_briefs);
+/* Its actors must have their tasks. */
+void emb_slicer_take_spell (EmbSlicer *self, EmbDigest *digest, const EmbSpell *spell);
+
+/* See emb_conveyor_dispatch(). */
+void emb_slicer_dispatch (EmbSlicer *self);
 
 /* Takes an event of any other kind. */
 void emb_slicer_take_notice (EmbSlicer *self, const EmbEvent *event);

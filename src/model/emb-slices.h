@@ -56,6 +56,20 @@ typedef struct
   guint64 n_too_deep; /* slices beyond EMB_MAX_SLICE_LEVELS, which are left out */
 } EmbSliceSet;
 
+/* Appends the part of a slice that follows the last on its level. An instant lasts a nanosecond. */
+static inline void
+emb_slice_set_add (EmbSliceSet *self, guint depth, guint64 start_ns, guint64 end_ns, EmbSlice slice)
+{
+  EmbSliceLevel *level;
+
+  if (G_UNLIKELY (depth >= self->levels.len))
+    emb_column_pad (&self->levels, (gsize) depth + 1);
+  level = &self->levels.at[depth];
+  start_ns = MAX (start_ns, level->periods.end_ns);
+  if (emb_periods_add (&level->periods, start_ns, MAX (end_ns, start_ns + 1)))
+    emb_column_append (&level->slices, slice);
+}
+
 typedef enum
 {
   EMB_SERIES_FREQUENCY, /* of the CPU `id`, in hertz */

@@ -12,12 +12,7 @@
 /* A thread that was woken this long before the end and never ran, though a CPU is idle, counts as a break. */
 #define STRANDED_NS 50000000
 
-typedef enum
-{
-  WHERE_UNKNOWN,
-  WHERE_ON_CPU,
-  WHERE_OFF_CPU,
-} Where;
+#define HANDFUL 256
 
 /* What must be known of a thread to make sense of the next event. The rest is in its life. */
 typedef struct
@@ -27,14 +22,11 @@ typedef struct
   guint64 changed_ns;   /* when it last came or left; a clock that steps back cannot undo that */
   guint64 n_switches;
 
-  /* Of its last switch off a CPU, until it runs again. */
-  guint64 left_ns;
-  guint32 sources;
-
+  guint32 sources; /* of its last switch off a CPU, until it runs again */
   guint32 task;
   gint32 tid;
   guint16 cpu;  /* that it runs on */
-  guint8 where; /* a Where */
+  guint8 where; /* an EmbWhere */
   guint8 is_followed;
   guint8 has_records; /* of its own, which tell of every switch in */
   guint8 is_newborn;
@@ -72,9 +64,20 @@ struct EmbThreadTracker
 };
 
 static void
-follow_moves (gconstpointer moves, gsize n_moves, gpointer around)
+follow_moves (const EmbParcel *parcel, guint hand, gpointer around)
 {
-  emb_lives_follow (moves, n_moves, around);
+  EmbMove moves[HANDFUL];
+
+  if (parcel->sender == NULL)
+    emb_lives_follow (parcel->items, parcel->n_items, around);
+  for (gsize i = 0; i < parcel->n_items && parcel->sender != NULL; i += HANDFUL)
+    {
+      gsize n = MIN (parcel->n_items - i, HANDFUL);
+
+      memcpy (moves, (const EmbMove *) parcel->items + i, n * sizeof *moves);
+      emb_digest_complete_moves (parcel->sender, moves, n);
+      emb_lives_follow (moves, n, around);
+    }
 }
 
 EmbThreadTracker *
@@ -86,7 +89,7 @@ emb_thread_tracker_new (EmbCpuTracker *cpus, EmbWorkers *workers, gboolean skips
   self->around.model = self->model;
   self->cpu_tracker = cpus;
   self->skips_waits = skips_waits;
-  self->moves = emb_conveyor_new (workers, sizeof (EmbMove), TRUE, follow_moves, &self->around);
+  self->moves = emb_conveyor_new (workers, sizeof (EmbMove), follow_moves, &self->around);
   return self;
 }
 
@@ -110,17 +113,17 @@ emb_thread_tracker_free (EmbThreadTracker *self)
   g_free (self);
 }
 
-void
-emb_thread_tracker_flush (EmbThreadTracker *self)
+EmbConveyor *
+emb_thread_tracker_get_conveyor (EmbThreadTracker *self)
 {
-  emb_conveyor_drain (&self->moves);
+  return &self->moves;
 }
 
-/* Returns it, for what else its kind has. The lives with one tid share a lane. */
+/* Returns it, for what else its kind has. */
 static inline EmbMove *
 add_move (EmbThreadTracker *self, const Thread *thread, EmbMoveKind kind, guint16 cpu, guint64 time_ns)
 {
-  EmbMove *move = emb_conveyor_add (&self->moves, emb_fold ((guint32) thread->tid, 0), EmbMove);
+  EmbMove *move = emb_conveyor_add (&self->moves, emb_move_get_lane (thread->tid), EmbMove);
 
   move->life = thread->life;
   move->time_ns = time_ns;
@@ -135,9 +138,9 @@ static G_NO_INLINE void
 lose_track (EmbThreadTracker *self, Thread *thread, EmbMoveKind kind)
 {
   add_move (self, thread, kind, EMB_NO_CPU, thread->confirmed_ns);
-  if (thread->where == WHERE_ON_CPU)
+  if (thread->where == EMB_WHERE_ON_CPU)
     thread->changed_ns = thread->confirmed_ns;
-  thread->where = WHERE_UNKNOWN;
+  thread->where = EMB_WHERE_UNKNOWN;
   thread->has_exited = kind == EMB_MOVE_END;
 }
 
@@ -179,7 +182,7 @@ add_thread (EmbThreadTracker *self, guint32 task, guint64 start_ns, gboolean is_
                       .changed_ns = MAX (start_ns, before != NULL ? before->changed_ns : 0),
                       .task = task,
                       get_tid (self, task),
-                      .where = is_newborn ? WHERE_OFF_CPU : WHERE_UNKNOWN,
+                      .where = is_newborn ? EMB_WHERE_OFF_CPU : EMB_WHERE_UNKNOWN,
                       .is_newborn = is_newborn };
   *thread->life = (EmbLife){ .skips_waits = self->skips_waits, .thread.tid = thread->tid };
   move = add_move (self, thread, EMB_MOVE_BEGIN, EMB_NO_CPU, start_ns);
@@ -233,13 +236,13 @@ get_running (EmbThreadTracker *self, guint16 cpu)
   gsize i = (guint16) (cpu + 1);
   Thread *thread = i < self->cpus.len ? self->cpus.at[i].running : NULL;
 
-  return thread != NULL && thread->where == WHERE_ON_CPU && thread->cpu == cpu ? thread : NULL;
+  return thread != NULL && thread->where == EMB_WHERE_ON_CPU && thread->cpu == cpu ? thread : NULL;
 }
 
 static inline gboolean
 is_running_on (const Thread *thread, guint16 cpu)
 {
-  return thread->where == WHERE_ON_CPU
+  return thread->where == EMB_WHERE_ON_CPU
          && (thread->cpu == cpu || cpu == EMB_NO_CPU || thread->cpu == EMB_NO_CPU);
 }
 
@@ -263,9 +266,9 @@ start_running (EmbThreadTracker *self, Thread *thread, EmbMoveKind kind, guint16
 
   if (G_UNLIKELY (is_taken (state)))
     vacate (self, cpu);
-  if (G_UNLIKELY (thread->where == WHERE_ON_CPU))
+  if (G_UNLIKELY (thread->where == EMB_WHERE_ON_CPU))
     lose_track (self, thread, EMB_MOVE_MISS);
-  thread->where = WHERE_ON_CPU;
+  thread->where = EMB_WHERE_ON_CPU;
   thread->cpu = cpu;
   thread->confirmed_ns = thread->changed_ns = MAX (thread->changed_ns, time_ns);
   thread->sources = 0;
@@ -279,7 +282,7 @@ static G_NO_INLINE void
 miss_switch_in (EmbThreadTracker *self, Thread *thread, guint16 cpu, guint64 time_ns)
 {
   /* If it was running elsewhere, that counts as what was missed. */
-  gboolean is_cpu_taken = is_taken (get_cpu (self, cpu)) && thread->where != WHERE_ON_CPU;
+  gboolean is_cpu_taken = is_taken (get_cpu (self, cpu)) && thread->where != EMB_WHERE_ON_CPU;
 
   start_running (self, thread, EMB_MOVE_TURN_UP, cpu, time_ns)->is_cpu_taken = is_cpu_taken;
 }
@@ -316,7 +319,7 @@ count_switch (EmbThreadTracker *self)
 static inline gboolean
 has_just_left (const Thread *thread, guint64 time_ns)
 {
-  return thread->sources != 0 && time_ns - thread->left_ns < EMB_SWITCH_GRACE_NS;
+  return thread->sources != 0 && time_ns - thread->changed_ns < EMB_SWITCH_GRACE_NS;
 }
 
 static G_NO_INLINE void
@@ -368,7 +371,7 @@ emb_thread_tracker_charge (EmbThreadTracker *self, guint16 cpu, guint64 time_ns,
   Thread *thread = find_thread (self, task);
   guint64 start_ns = time_ns - MIN (runtime_ns, time_ns);
 
-  if (thread != NULL && thread->where == WHERE_OFF_CPU && !thread->has_records && self->n_switches > 0
+  if (thread != NULL && thread->where == EMB_WHERE_OFF_CPU && !thread->has_records && self->n_switches > 0
       && emb_surroundings_find_loss (&self->around, cpu, start_ns) == EMB_NO_TIME)
     switch_in (self, thread, cpu, start_ns);
   emb_thread_tracker_observe (self, cpu, time_ns, task, FALSE);
@@ -381,7 +384,7 @@ tell_of_parting (EmbThreadTracker *self, Thread *thread, EmbMoveKind kind, const
   EmbMove *move = add_move (self, thread, kind, event->cpu, event->time_ns);
 
   thread->has_exited = event->parting.is_exit || (event->parting.letter == 'x' && thread->is_exiting);
-  thread->where = thread->has_exited ? WHERE_UNKNOWN : WHERE_OFF_CPU;
+  thread->where = thread->has_exited ? EMB_WHERE_UNKNOWN : EMB_WHERE_OFF_CPU;
   move->stack = event->stack;
   move->next = get_tid (self, event->next) > 0 ? event->next : 0;
   move->parting = (EmbParting){ event->parting.state, event->parting.letter, thread->has_exited };
@@ -413,12 +416,12 @@ leave (EmbThreadTracker *self, const EmbSwitch *event, guint32 *previous)
     {
       thread = tid > 0 ? get_thread (self, event->previous, event->time_ns) : thread;
       confirm (self, thread, event->cpu, event->time_ns);
-      thread->left_ns = thread->changed_ns = MAX (thread->changed_ns, event->time_ns);
+      thread->changed_ns = MAX (thread->changed_ns, event->time_ns);
       thread->n_switches++;
     }
   thread->is_exiting |= tid < 0;
   thread->sources |= event->source;
-  if (is_news || thread->where == WHERE_OFF_CPU)
+  if (is_news || thread->where == EMB_WHERE_OFF_CPU)
     tell_of_parting (self, thread, is_news ? EMB_MOVE_LEAVE : EMB_MOVE_LEAVE_AGAIN, event);
   *previous = thread->task;
   return is_news;
@@ -496,8 +499,8 @@ emb_thread_tracker_wake (EmbThreadTracker *self, guint64 time_ns, guint32 task, 
   if (thread == NULL)
     return;
 
-  if (thread->where == WHERE_UNKNOWN)
-    thread->where = WHERE_OFF_CPU;
+  if (thread->where == EMB_WHERE_UNKNOWN)
+    thread->where = EMB_WHERE_OFF_CPU;
   move = add_move (self, thread, EMB_MOVE_WAKE, target_cpu, time_ns);
   move->phase = phase;
 
@@ -534,11 +537,110 @@ emb_thread_tracker_lose (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, g
   if (cpu == EMB_NO_CPU)
     return;
   /* Earlier moves must not see this loss. */
-  emb_thread_tracker_flush (self);
+  emb_conveyor_drain (&self->moves);
   emb_column_pad (&self->around.lost, (gsize) cpu + 1);
   emb_periods_add (&self->around.lost.at[cpu], emb_cpu_tracker_lose (self->cpu_tracker, cpu, time_ns),
                    time_ns);
   self->around.last_loss_ns = MAX (self->around.last_loss_ns, time_ns);
+}
+
+/* Spells */
+
+gboolean
+emb_thread_tracker_has_switches (const EmbThreadTracker *self)
+{
+  return self->n_switches > 0;
+}
+
+static gboolean
+fits_actor (EmbThreadTracker *self, const EmbActor *actor, guint64 first_ns)
+{
+  const Thread *thread = find_thread (self, actor->task);
+
+  return thread != NULL && !thread->has_exited && MAX (thread->changed_ns, thread->confirmed_ns) <= first_ns
+         && !(actor->was_off_cpu && thread->where == EMB_WHERE_ON_CPU);
+}
+
+static gboolean
+fits_visit (EmbThreadTracker *self, const EmbVisit *visit, const EmbActor *first)
+{
+  const Thread *running = get_running (self, visit->cpu);
+
+  if (first->tid == 0)
+    return visit->n_changes == 0 || get_cpu (self, visit->cpu)->is_idle;
+  return running != NULL && running->tid == first->tid;
+}
+
+gboolean
+emb_thread_tracker_fits_spell (EmbThreadTracker *self, const EmbDigest *digest, const EmbSpell *spell)
+{
+  if (digest->expects_switches != (self->n_switches > 0) || (spell->wake_phases != 0 && !self->has_wake_ups))
+    return FALSE;
+  emb_spell_for_each (spell, digest, actor)
+    if (actor->is_scheduled && !fits_actor (self, actor, emb_spell_get_first_ns (spell, digest)))
+      return FALSE;
+  emb_spell_for_each (spell, digest, visit)
+    if (digest->expects_switches && !fits_visit (self, visit, &digest->actors.at[visit->first.actor]))
+      return FALSE;
+  return TRUE;
+}
+
+static void
+take_actor (EmbThreadTracker *self, EmbActor *actor, const guint32 *sources)
+{
+  Thread *thread = find_thread (self, actor->task);
+
+  actor->life = thread->life;
+  actor->expects_wake_ups = self->has_wake_ups;
+  thread->task = actor->task;
+  thread->is_followed |= actor->is_followed;
+  thread->n_switches += actor->n_switches;
+  if (actor->was_off_cpu || actor->n_switches > 0)
+    {
+      thread->where = actor->where;
+      thread->confirmed_ns = thread->changed_ns = actor->changed_ns;
+      thread->sources = actor->where == EMB_WHERE_OFF_CPU ? sources[actor->switch_type] : 0;
+      thread->is_newborn = FALSE;
+    }
+  else if (thread->where == EMB_WHERE_UNKNOWN)
+    thread->where = EMB_WHERE_OFF_CPU;
+}
+
+static void
+take_visit (EmbThreadTracker *self, const EmbDigest *digest, const EmbVisit *visit)
+{
+  guint32 task = digest->actors.at[visit->last.actor].task;
+
+  if (visit->n_changes > 0 && digest->expects_switches)
+    {
+      Thread *thread = find_thread (self, task);
+
+      if (thread != NULL)
+        thread->cpu = visit->cpu;
+      set_running (get_cpu (self, visit->cpu), thread, thread == NULL);
+    }
+  else if (visit->n_changes > 0)
+    emb_thread_tracker_observe (self, visit->cpu, visit->last.time_ns,
+                                digest->actors.at[visit->last_but_one].task, FALSE);
+  emb_thread_tracker_observe (self, visit->cpu,
+                              digest->expects_switches ? visit->end_ns : visit->last.time_ns, task, FALSE);
+}
+
+void
+emb_thread_tracker_take_spell (EmbThreadTracker *self, EmbDigest *digest, const EmbSpell *spell,
+                               const guint32 *sources)
+{
+  self->n_switches += spell->n_switches;
+  self->has_ftrace_switches |= spell->n_switches > 0;
+  self->has_wakings |= (spell->wake_phases & 1 << EMB_WAKE_BEGINS) != 0;
+  emb_spell_for_each (spell, digest, actor)
+    if (actor->is_scheduled)
+      take_actor (self, actor, sources);
+    else if (actor->tid == 0 && actor->n_switches > 0)
+      self->has_seen_idle_leave = TRUE;
+  emb_spell_for_each (spell, digest, visit)
+    take_visit (self, digest, visit);
+  emb_conveyor_add_cargo (&self->moves, &digest->moves, spell->number, digest);
 }
 
 /* Snapshots */

@@ -27,8 +27,8 @@ typedef struct
 EmbThreadTracker *emb_thread_tracker_new (EmbCpuTracker *cpus, EmbWorkers *workers, gboolean skips_waits);
 void emb_thread_tracker_free (EmbThreadTracker *self);
 
-/* Waits for those cores. They read the model's stacks, so this must come before that column moves. */
-void emb_thread_tracker_flush (EmbThreadTracker *self);
+/* That to those cores, which read the model's stacks. */
+EmbConveyor *emb_thread_tracker_get_conveyor (EmbThreadTracker *self);
 
 /* In all of these, a CPU may be EMB_NO_CPU. */
 
@@ -58,5 +58,15 @@ void emb_thread_tracker_exit (EmbThreadTracker *self, guint32 task);
 /* Events are missing before @time_ns: the CPU's or, without one, those of @task. */
 void emb_thread_tracker_lose (EmbThreadTracker *self, guint16 cpu, guint64 time_ns, guint32 task);
 
-/* Fills in the threads of a snapshot, after a flush. */
+gboolean emb_thread_tracker_has_switches (const EmbThreadTracker *self);
+
+/* Whether a spell, whose actors have their tasks, follows on from what is known. */
+gboolean emb_thread_tracker_fits_spell (EmbThreadTracker *self, const EmbDigest *digest,
+                                        const EmbSpell *spell);
+
+/* For one that does. @sources has that of each type of switch. */
+void emb_thread_tracker_take_spell (EmbThreadTracker *self, EmbDigest *digest, const EmbSpell *spell,
+                                    const guint32 *sources);
+
+/* Fills in the threads of a snapshot, after a drain. */
 void emb_thread_tracker_publish (const EmbThreadTracker *self, EmbThreads *threads);

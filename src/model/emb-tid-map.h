@@ -42,4 +42,5 @@ static inline void
 emb_tid_map_clear (EmbTidMap *self)
 {
   emb_map_clear (&self->all);
+  *self = (EmbTidMap){ 0 };
 }
