@@ -120,6 +120,13 @@ read_status (const char *key)
 }
 
 static void
+report_peak (const char *step)
+{
+  g_print ("%-32s %-6s %6.1f MiB\n", step, "peak",
+           (read_status ("VmHWM:") - read_status ("RssFile:") - read_status ("RssShmem:")) / 1024);
+}
+
+static void
 report (const char *step, const char *figure, double ms)
 {
   g_print ("%-32s %-6s %6.1f ms   stall %5.1f ms\n", step, figure, ms, stall_ms);
@@ -236,8 +243,7 @@ measure_opening (const char *path)
   stall_ms = 0;
   run_until (shows_it_all);
   report_shown ("picture after loading", since_ms);
-  g_print ("%-32s %-6s %6.1f MiB\n", "memory so far", "peak",
-           (read_status ("VmHWM:") - read_status ("RssFile:") - read_status ("RssShmem:")) / 1024);
+  report_peak ("memory so far");
 }
 
 static void
@@ -258,12 +264,35 @@ measure_timeline (void)
 }
 
 static void
+measure_filter (const char *step, EmbFilterKind kind, guint32 function)
+{
+  EmbDocument *document = emb_window_get_document (window);
+  double since_ms = begin ();
+
+  emb_document_add_filter (document, emb_stack_filter_for_function (
+                                         kind, emb_document_get_answer (document)->question.model, function));
+  report_shown (step, since_ms);
+  emb_document_go (document, -1);
+}
+
+/* Filters are the most work for one that is on most stacks. */
+static guint32
+find_widest_function (const EmbCosts *costs)
+{
+  const EmbCost *widest = costs->at;
+
+  for (gsize i = 1; i < costs->len; i++)
+    if (costs->at[i].total.period > widest->total.period)
+      widest = &costs->at[i];
+  return widest->id;
+}
+
+static void
 measure_flames (GtkWidget *flames)
 {
   EmbDocument *document = emb_window_get_document (window);
   const EmbAnswer *answer = emb_document_get_answer (document);
-  const EmbModel *model = answer->question.model;
-  guint32 hottest = answer->functions.at[0].id;
+  guint32 hottest = answer->functions.at[0].id, widest = find_widest_function (&answer->functions);
   double since_ms;
   gtk_widget_grab_focus (flames);
   driver_point (flames, 20, gtk_widget_get_height (flames) - 100);
@@ -274,10 +303,10 @@ measure_flames (GtkWidget *flames)
   emb_document_inspect (document, (EmbSubject){ .function = hottest });
   report_shown ("flames: select a function", since_ms);
 
-  since_ms = begin ();
-  emb_document_add_filter (document, emb_stack_filter_for_function (EMB_FILTER_DROP, model, hottest));
-  report_shown ("flames: drop a function", since_ms);
-  emb_document_go (document, -1);
+  measure_filter ("flames: drop a function", EMB_FILTER_DROP, hottest);
+  measure_filter ("flames: merge a function", EMB_FILTER_MERGE, widest);
+  measure_filter ("flames: focus on a function", EMB_FILTER_FOCUS, widest);
+  measure_filter ("flames: collapse recursion", EMB_FILTER_COLLAPSE_RECURSION, hottest);
 
   since_ms = begin ();
   emb_document_set_inverted (document, TRUE);
@@ -407,5 +436,6 @@ main (int argc, char **argv)
       measure_view ("sched");
     }
   measure_view ("events");
+  report_peak ("memory in all");
   return 0;
 }

@@ -96,13 +96,11 @@ follow_entry (const EmbCallTree *tree, const EmbPath *paths, EmbTallyEntry entry
 }
 
 static void
-assert_walked_node (const EmbCallNode *node, gpointer tree)
+assert_walked_node (guint32 node, guint32 parent, guint32 function, gpointer tree)
 {
-  EmbCallNode asked = emb_call_tree_get (tree, node->number);
+  EmbCallNode asked = emb_call_tree_get (tree, node);
 
-  g_assert_true (node->label == asked.label && node->function == asked.function);
-  g_assert_true (node->parent == asked.parent && node->end == asked.end && node->depth == asked.depth);
-  g_assert_true (node->total.period == asked.total.period && node->self.period == asked.self.period);
+  g_assert_true (parent == asked.parent && function == asked.function);
 }
 
 static void

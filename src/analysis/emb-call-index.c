@@ -1,81 +1,175 @@
 #include "analysis/emb-call-index.h"
 
-#include "base/emb-map.h"
+#include "base/emb-pages.h"
+#include "base/emb-parallel.h"
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 
-struct EmbCallIndex
+/* What holds for all selections of an event. */
+typedef struct
 {
   EmbModel *model;
   gint type;
-  EMB_COLUMN (EmbCallLeaf) leaves;
-  EmbPacked leaf_of_row; /* for the rows of other events, 0; else by number from 1 */
+  EmbPacked leaf_of_row;      /* for the rows of other events, 0; else by number from 1 */
+  EmbPacked periods, samples; /* of all rows, by those numbers */
+  EmbCallOrder *order;        /* top-down */
 
+  /* While it is made: */
+  EmbLeaves leaves;
+  EmbCallPaths *paths;
+  guint32 *new_paths;
+} Base;
+
+struct EmbCallIndex
+{
+  Base *base;
   EmbStackFilters filters;
-  EmbColumn32
-      dropped; /* by number, the leaves that the filters at the end drop. The orders still have them. */
   gboolean merges_threads;
   EmbCallOrder *orders[2]; /* top-down and inverted, each from when it is first needed */
 };
 
-/* Leaves by number from 1. Most paths are in threads of one name. */
-typedef struct
+/* Adds the rows from @first up to @end to @weights, @factor times. @selection may be NULL. */
+static void
+weigh_rows (const Base *self, gsize first, gsize end, const EmbSelection *selection, guint64 factor,
+            EmbWeight *weights)
 {
-  struct
-  {
-    guint32 group, number;
-  } * first_by_path;
-  EmbMap others;
-} Numbers;
+  const EmbModel *model = self->model;
+  g_autofree guint8 *is_selected = selection != NULL ? emb_selection_dup_task_mask (selection, model) : NULL;
 
-static inline guint32
-number_leaf (EmbCallIndex *self, Numbers *numbers, EmbCallLeaf leaf)
-{
-  guint32 number = numbers->first_by_path[leaf.path].number;
-
-  if (number == 0)
+  for (gsize base = first - first % BLOCK_LEN; base < end; base += BLOCK_LEN)
     {
-      numbers->first_by_path[leaf.path].group = leaf.group;
-      numbers->first_by_path[leaf.path].number = number = self->leaves.len + 1;
+      guint64 extra_periods[BLOCK_LEN], numbers[BLOCK_LEN], tasks[BLOCK_LEN], cpus[BLOCK_LEN];
+
+      emb_packed_unpack (&self->leaf_of_row, base, numbers);
+      if (selection != NULL)
+        {
+          emb_packed_unpack (&model->rows.task, base, tasks);
+          emb_packed_unpack (&model->rows.cpu, base, cpus);
+          for (gsize i = 0; i < BLOCK_LEN; i++)
+            numbers[i] *= is_selected[tasks[i]] & emb_id_set_has (&selection->cpus, (gint32) cpus[i]);
+        }
+      emb_packed_unpack (&model->rows.extra_period, base, extra_periods);
+      for (gsize i = MAX (first, base) - base; i < MIN (end - base, BLOCK_LEN); i++)
+        {
+          EmbWeight weight = emb_weigh_row (model, extra_periods[i] + 1);
+
+          emb_weight_add (&weights[numbers[i]],
+                          (EmbWeight){ factor * weight.period, factor * weight.n_samples });
+        }
     }
-  else if (numbers->first_by_path[leaf.path].group != leaf.group)
-    number = emb_map_intern (&numbers->others, emb_pair (leaf.group, leaf.path), self->leaves.len + 1);
-  if (number > self->leaves.len)
-    emb_column_append (&self->leaves, leaf);
-  return number;
+}
+
+/* By their numbers. Where fewer rows are left out than selected, those are taken from the totals. */
+static EmbWeight *
+weigh_leaves (const Base *self, const EmbSelection *selection)
+{
+  gboolean has_all = emb_selection_has_all_tasks (selection) && selection->cpus.len == 0;
+  EmbWeight *weights = emb_alloc_table0 ((self->periods.len + BLOCK_LEN) * sizeof (EmbWeight));
+  gsize first, end, n_rows = self->model->rows.time.len;
+
+  emb_selection_get_rows (selection, self->model, &first, &end);
+  if (!has_all || end <= first + n_rows / 2)
+    {
+      weigh_rows (self, first, end, has_all ? NULL : selection, 1, weights);
+      return weights;
+    }
+  for (gsize base = 0; base < self->periods.len; base += BLOCK_LEN)
+    {
+      guint64 periods[BLOCK_LEN], samples[BLOCK_LEN];
+
+      emb_packed_unpack (&self->periods, base, periods);
+      emb_packed_unpack (&self->samples, base, samples);
+      for (gsize i = 0; i < BLOCK_LEN; i++)
+        weights[base + i] = (EmbWeight){ periods[i], samples[i] };
+    }
+  weigh_rows (self, 0, first, NULL, -1, weights);
+  weigh_rows (self, end, n_rows, NULL, -1, weights);
+  return weights;
 }
 
 static void
-number_leaves (EmbCallIndex *self)
+keep_numbers (gsize first, const guint32 *numbers, gsize n, guint32 n_leaves, gpointer leaf_of_row)
 {
-  const EmbModel *model = self->model;
-  const EmbRows *rows = &model->rows;
-  g_autofree guint32 *groups = emb_dup_task_groups (model, EMB_GROUP_BY_COMM);
-  Numbers numbers = { g_malloc0_n (model->names.paths.len, sizeof *numbers.first_by_path) };
-
-  for (gsize base = 0; base < rows->time.len; base += BLOCK_LEN)
+  for (gsize base = 0; base < n; base += BLOCK_LEN)
     {
-      guint64 types[BLOCK_LEN], tasks[BLOCK_LEN], items[BLOCK_LEN];
-      gsize n = MIN (rows->time.len - base, BLOCK_LEN);
+      guint64 items[BLOCK_LEN];
 
-      emb_packed_unpack (&rows->stack, base, items);
-      for (gsize i = 0; i < n; i++)
-        items[i] = model->names.path_of_stack.at[items[i]];
-      emb_packed_unpack (&rows->type, base, types);
-      emb_packed_unpack (&rows->task, base, tasks);
-      for (gsize i = 0; i < n; i++)
-        {
-          __builtin_prefetch (&numbers.first_by_path[items[i]]);
-          emb_map_prefetch (&numbers.others, emb_pair (groups[tasks[i]], items[i]));
-        }
-      for (gsize i = 0; i < n; i++)
-        items[i] = (gint) types[i] == self->type
-                       ? number_leaf (self, &numbers, (EmbCallLeaf){ groups[tasks[i]], items[i] })
-                       : 0;
-      emb_packed_extend (&self->leaf_of_row, items, n);
+      for (gsize i = 0; i < BLOCK_LEN; i++)
+        items[i] = numbers[base + i];
+      emb_packed_extend (leaf_of_row, items, BLOCK_LEN);
     }
-  g_free (numbers.first_by_path);
-  emb_map_clear (&numbers.others);
+}
+
+static void
+number_leaves (Base *self)
+{
+  EmbSelection all = { .end_ns = EMB_NO_TIME, .type = self->type };
+  EmbNumbering *numbering = emb_numbering_new (self->model, &all, EMB_GROUP_BY_COMM, EMB_WITH_PATHS);
+
+  emb_numbering_add_rows (numbering, keep_numbers, &self->leaf_of_row, NULL);
+  self->leaves = emb_numbering_finish (numbering);
+}
+
+static void
+add_totals (Base *self)
+{
+  g_autofree EmbWeight *weights = emb_alloc_table0 ((self->leaves.len + 1) * sizeof (EmbWeight));
+
+  weigh_rows (self, 0, self->model->rows.time.len, NULL, 1, weights);
+  for (gsize i = 0; i <= self->leaves.len; i++)
+    {
+      emb_packed_append (&self->periods, weights[i].period);
+      emb_packed_append (&self->samples, weights[i].n_samples);
+    }
+}
+
+static void
+begin_base (guint step, guint worker, gpointer data)
+{
+  Base *self = data;
+
+  if (step == 0)
+    number_leaves (self);
+  else
+    self->paths = emb_call_paths_new (self->model, emb_filter_paths (self->model, &(EmbStackFilters){ 0 }),
+                                      &self->new_paths);
+}
+
+static void
+end_base (guint step, guint worker, gpointer data)
+{
+  Base *self = data;
+
+  if (step == 0)
+    self->order = emb_call_order_new (self->paths, self->new_paths, &self->leaves);
+  else
+    add_totals (self);
+}
+
+static Base *
+base_new (EmbModel *model, gint type)
+{
+  Base *self = g_atomic_rc_box_new0 (Base);
+
+  *self = (Base){ emb_model_ref (model), type };
+  emb_parallel_for (2, begin_base, self);
+  emb_parallel_for (2, end_base, self);
+  emb_column_clear (&self->leaves);
+  g_clear_pointer (&self->paths, emb_call_paths_unref);
+  g_clear_pointer (&self->new_paths, g_free);
+  return self;
+}
+
+static void
+base_clear (gpointer data)
+{
+  Base *self = data;
+
+  emb_packed_clear (&self->leaf_of_row);
+  emb_packed_clear (&self->periods);
+  emb_packed_clear (&self->samples);
+  emb_call_order_unref (self->order);
+  emb_model_unref (self->model);
 }
 
 /* Without those at the end that only drop stacks. It borrows. */
@@ -89,14 +183,16 @@ get_shaping_filters (const EmbCallIndex *self)
   return filters;
 }
 
-static void
-list_dropped (EmbCallIndex *self)
+/* The orders still have the stacks that those drop. Returns NULL if there are none. */
+static guint8 *
+dup_dropped_mask (const EmbCallIndex *self, const EmbPaths *paths)
 {
-  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (self->model, &self->filters);
+  g_autofree guint8 *is_target = g_malloc0 (self->base->model->names.functions.len);
+  gsize first = get_shaping_filters (self).len;
 
-  for (guint32 i = 0; i < self->leaves.len; i++)
-    if (emb_filtered_paths_get (&filtered, self->leaves.at[i].path) == EMB_DROPPED_PATH)
-      emb_column_append (&self->dropped, i + 1);
+  for (gsize i = first; i < self->filters.len; i++)
+    emb_stack_filter_mark_targets (&self->filters.at[i], self->base->model, is_target);
+  return first < self->filters.len ? emb_paths_dup_mask (paths->at, paths->len, is_target) : NULL;
 }
 
 static void
@@ -108,10 +204,10 @@ take_over_orders (EmbCallIndex *self, EmbCallIndex *previous)
     return;
   for (guint i = 0; i < G_N_ELEMENTS (self->orders); i++)
     {
-      const EmbCallOrder *order = g_atomic_pointer_get (&previous->orders[i]);
+      EmbCallOrder *order = g_atomic_pointer_get (&previous->orders[i]);
 
       if (order != NULL)
-        *(self->orders[i] = g_new (EmbCallOrder, 1)) = emb_call_order_copy (order);
+        self->orders[i] = emb_call_order_ref (order);
     }
 }
 
@@ -119,7 +215,8 @@ EmbCallIndex *
 emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean merges_threads,
                     EmbCallIndex *previous)
 {
-  gboolean has_same_rows = previous != NULL && previous->model == model && previous->type == selection->type;
+  gboolean has_same_rows =
+      previous != NULL && previous->base->model == model && previous->base->type == selection->type;
   EmbCallIndex *self;
 
   if (has_same_rows && previous->merges_threads == merges_threads
@@ -127,18 +224,11 @@ emb_call_index_new (EmbModel *model, const EmbSelection *selection, gboolean mer
     return g_atomic_rc_box_acquire (previous);
 
   self = g_atomic_rc_box_new0 (EmbCallIndex);
-  *self = (EmbCallIndex){ emb_model_ref (model), selection->type, .merges_threads = merges_threads };
+  self->base = has_same_rows ? g_atomic_rc_box_acquire (previous->base) : base_new (model, selection->type);
+  self->merges_threads = merges_threads;
   emb_column_share (&self->filters, &selection->filters);
   if (has_same_rows)
-    {
-      emb_column_share (&self->leaves, &previous->leaves);
-      emb_packed_share (&self->leaf_of_row, &previous->leaf_of_row);
-      take_over_orders (self, previous);
-    }
-  else
-    number_leaves (self);
-  if (get_shaping_filters (self).len < self->filters.len)
-    list_dropped (self);
+    take_over_orders (self, previous);
   return self;
 }
 
@@ -148,16 +238,9 @@ clear (gpointer data)
   EmbCallIndex *self = data;
 
   for (guint i = 0; i < G_N_ELEMENTS (self->orders); i++)
-    {
-      if (self->orders[i] != NULL)
-        emb_call_order_clear (self->orders[i]);
-      g_free (self->orders[i]);
-    }
-  emb_column_clear (&self->leaves);
-  emb_packed_clear (&self->leaf_of_row);
+    g_clear_pointer (&self->orders[i], emb_call_order_unref);
   emb_column_clear (&self->filters);
-  emb_column_clear (&self->dropped);
-  emb_model_unref (self->model);
+  g_atomic_rc_box_release_full (self->base, base_clear);
 }
 
 void
@@ -166,55 +249,16 @@ emb_call_index_unref (EmbCallIndex *self)
   g_atomic_rc_box_release_full (self, clear);
 }
 
-/* By their numbers. */
-static EmbWeight *
-weigh_leaves (const EmbCallIndex *self, const EmbSelection *selection)
-{
-  const EmbModel *model = self->model;
-  const EmbRows *rows = &model->rows;
-  g_autofree guint8 *is_selected = emb_selection_dup_task_mask (selection, model);
-  gboolean has_all = emb_selection_has_all_tasks (selection) && selection->cpus.len == 0;
-  gboolean is_aggregated = model->info.is_aggregated;
-  EmbWeight *weights = g_new0 (EmbWeight, self->leaves.len + 1);
-  gsize first, end;
-
-  emb_selection_get_rows (selection, model, &first, &end);
-  for (gsize base = first - first % BLOCK_LEN; base < end; base += BLOCK_LEN)
-    {
-      guint64 extra_periods[BLOCK_LEN], numbers[BLOCK_LEN];
-
-      emb_packed_unpack (&self->leaf_of_row, base, numbers);
-
-      emb_packed_unpack (&rows->extra_period, base, extra_periods);
-      for (gsize row = MAX (first, base); row < MIN (end, base + BLOCK_LEN); row++)
-        if (has_all
-            || (is_selected[emb_rows_get_task (rows, row)]
-                && emb_id_set_has (&selection->cpus, emb_rows_get_cpu (rows, row))))
-          {
-            guint64 period = extra_periods[row - base] + 1;
-
-            emb_weight_add (&weights[numbers[row - base]], (EmbWeight){ period, is_aggregated ? period : 1 });
-          }
-    }
-  for (gsize i = 0; i < self->dropped.len; i++)
-    weights[self->dropped.at[i]] = (EmbWeight){ 0 };
-  return weights;
-}
-
-static const EmbCallOrder *
+static EmbCallOrder *
 get_order (EmbCallIndex *self, gboolean is_inverted)
 {
+  EmbStackFilters filters = get_shaping_filters (self);
   EmbCallOrder **slot = &self->orders[is_inverted != 0];
 
   if (g_once_init_enter (slot))
-    {
-      EmbStackFilters filters = get_shaping_filters (self);
-      EmbCallOrder order = emb_call_order_new (self->model, self->leaves.at, self->leaves.len, &filters,
-                                               (is_inverted ? EMB_CALLS_INVERTED : 0)
-                                                   | (self->merges_threads ? EMB_CALLS_MERGE_THREADS : 0));
-
-      g_once_init_leave (slot, g_memdup2 (&order, sizeof order));
-    }
+    g_once_init_leave (slot, is_inverted ? emb_call_order_new_inverted (get_order (self, FALSE))
+                                         : emb_call_order_new_filtered (self->base->model, self->base->order,
+                                                                        &filters, self->merges_threads));
   return *slot;
 }
 
@@ -222,11 +266,13 @@ EmbCallTree *
 emb_call_index_dup_tree (EmbCallIndex *self, const EmbSelection *selection, gboolean is_inverted,
                          GCancellable *cancellable)
 {
-  const EmbCallOrder *order = get_order (self, is_inverted);
+  EmbCallOrder *order = get_order (self, is_inverted);
   g_autofree EmbWeight *weights = NULL;
+  g_autofree guint8 *is_dropped = NULL;
 
   if (g_cancellable_is_cancelled (cancellable))
     return NULL;
-  weights = weigh_leaves (self, selection);
-  return emb_call_tree_new_for_order (self->model, order, weights + 1);
+  weights = weigh_leaves (self->base, selection);
+  is_dropped = dup_dropped_mask (self, &order->paths->sorted);
+  return emb_call_tree_new_for_order (self->base->model, order, weights + 1, is_dropped);
 }

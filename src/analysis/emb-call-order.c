@@ -1,17 +1,19 @@
 #include "analysis/emb-call-order.h"
 
+#include "base/emb-pages.h"
 #include "base/emb-parallel.h"
 
+#define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 #define MAX_INSERTED 32 /* more than these are sorted by radix */
-#define PART_SIZE 16384
-#define LOOKAHEAD 8
+#define LOOKAHEAD 16
 
-/* An item while it is sorted. */
+/* A stack while it is sorted. */
 typedef struct
 {
   guint32 key;
   guint32 index;
-  EmbCallLeaf leaf; /* in an inverted order: what is left of it */
+  EmbLeaf leaf;
+  guint32 rest; /* in an inverted order: the path of the calls that are yet to be compared */
 } Runner;
 
 /* Runners that have their first calls in common. */
@@ -23,98 +25,30 @@ typedef struct
 
 typedef EMB_COLUMN (Party) Parties;
 
+/* The stacks are dealt into parties by their first call, and any core sorts one of those. */
 typedef struct
 {
+  const EmbLeaves *leaves; /* the stacks are these, or else those of `source` */
+  const EmbCallOrder *source;
+  const guint32 *new_paths; /* NULL if their paths are the order's already */
+  gboolean merges_threads;
+
   EmbCallOrder *order;
-  const guint32 *function_ranks, *task_ranks; /* how many of both come before it by name */
-  guint32 n_ranks;                            /* also the rank of a stack's end */
-  Runner *runners, *spare;
+  EmbColumn64 outermost; /* the paths of one call */
+
+  gsize n_runners;
+  Runner *runners;
+  guint32 *n_shared; /* by position */
   Parties parties;
-  guint32 *places; /* for a top-down order */
 } Sorting;
 
-EmbCallPaths
-emb_call_paths_copy (const EmbCallPaths *self)
-{
-  EmbCallPaths copy = { self->is_inverted };
-
-  emb_column_share (&copy.filtered, &self->filtered);
-  emb_column_share (&copy.rungs, &self->rungs);
-  return copy;
-}
-
-void
-emb_call_paths_clear (EmbCallPaths *self)
-{
-  emb_column_clear (&self->filtered);
-  emb_column_clear (&self->rungs);
-}
-
-guint32
-emb_call_paths_find (const EmbCallPaths *self, EmbCallLeaf leaf, guint32 depth)
-{
-  const EmbCallRung *rungs = self->rungs.at;
-  guint32 path = leaf.path, length = rungs[path].depth;
-  guint32 wanted = self->is_inverted ? length - MIN (depth - 1, length) : depth - (leaf.group != 0);
-
-  while (rungs[path].depth > wanted)
-    path = rungs[rungs[path].jump].depth >= wanted ? rungs[path].jump : self->filtered.at[path].parent;
-  return path;
-}
-
-/* Two jumps of equal length in a row make the next one twice as long. */
-static void
-add_rungs (EmbCallPaths *self)
-{
-  EmbCallRung *rungs = emb_column_add (&self->rungs, self->filtered.len);
-
-  rungs[0] = (EmbCallRung){ 0 };
-  for (gsize path = 1; path < self->filtered.len; path++)
-    {
-      guint32 parent = self->filtered.at[path].parent;
-      EmbCallRung first = rungs[parent], second = rungs[first.jump];
-      gboolean are_equal = first.depth - second.depth == second.depth - rungs[second.jump].depth;
-
-      rungs[path] = (EmbCallRung){ first.depth + 1, are_equal ? second.jump : parent };
-    }
-}
-
-static gint
-compare_labels (gconstpointer a, gconstpointer b, gpointer data)
-{
-  const char *const *labels = data;
-
-  return g_strcmp0 (labels[*(const guint32 *) a], labels[*(const guint32 *) b]);
-}
-
-/* For each function and then each task. */
-static guint32 *
-dup_ranks (const EmbModel *model)
-{
-  gsize n_functions = model->names.functions.len, n = n_functions + model->tasks.len;
-  g_autofree const char **labels = g_new (const char *, n);
-  g_autofree guint32 *order = g_new (guint32, n);
-  guint32 *ranks = g_new (guint32, n);
-
-  for (guint32 id = 0; id < n; id++)
-    {
-      order[id] = id;
-      labels[id] = id < n_functions ? model->names.functions.at[id].label
-                                    : emb_task_get_label (&model->tasks.at[id - n_functions]);
-    }
-  g_qsort_with_data (order, (gint) n, sizeof *order, compare_labels, labels);
-  for (guint32 rank = 0; rank < n; rank++)
-    ranks[order[rank]] = rank;
-  return ranks;
-}
-
-/* Of the path's function or, for the path 0, of the thread's name. */
+/* Of the path's function or, for the path 0, of the thread's name. A stack's end comes last. */
 static inline guint32
-get_rank (const Sorting *self, EmbCallLeaf leaf)
+get_rank (const EmbCallPaths *paths, guint32 group, guint32 path)
 {
-  if (leaf.path != 0)
-    return self->function_ranks[self->order->paths.filtered.at[leaf.path].function];
-  return leaf.group != 0 ? self->task_ranks[leaf.group] : self->n_ranks;
+  if (path != 0)
+    return paths->function_ranks[paths->sorted.at[path].function];
+  return group != 0 ? paths->task_ranks[group] : paths->n_ranks;
 }
 
 /* Turns counts, each stored one beyond its key, into the index at which each key starts. */
@@ -125,15 +59,10 @@ accumulate (guint32 *starts, gsize n_keys)
     starts[key + 1] += starts[key];
 }
 
-/* By key, keeping the order of equal ones. */
 static void
-sort_runners (const Sorting *self, gsize first, gsize end)
+sort_few (Runner *runners, gsize n)
 {
-  Runner *runners = self->runners + first, *spare = self->spare + first;
-  guint32 differing = 0;
-  gsize n = end - first;
-
-  for (gsize i = 1; i < n && n <= MAX_INSERTED; i++)
+  for (gsize i = 1; i < n; i++)
     {
       Runner runner = runners[i];
       gsize at = i;
@@ -142,153 +71,127 @@ sort_runners (const Sorting *self, gsize first, gsize end)
         runners[at] = runners[at - 1];
       runners[at] = runner;
     }
-  for (gsize i = 1; i < n && n > MAX_INSERTED; i++)
-    differing |= runners[i].key ^ runners[0].key;
-  for (guint shift = 0; differing != 0; shift += 8, differing >>= 8)
-    {
-      guint32 starts[257] = { 0 };
-
-      for (gsize i = 0; i < n; i++)
-        starts[(runners[i].key >> shift & 255) + 1]++;
-      accumulate (starts, 256);
-      memcpy (spare, runners, n * sizeof *spare);
-      for (gsize i = 0; i < n; i++)
-        runners[starts[spare[i].key >> shift & 255]++] = spare[i];
-    }
 }
 
-static guint32 *
-dup_paths_by_name (const Sorting *self)
+/* By key, in place: by the highest bits that differ, and then each part by the rest. */
+static void
+sort_runners (Runner *runners, gsize n)
 {
-  const EmbPath *paths = self->order->paths.filtered.at;
-  gsize n_paths = self->order->paths.filtered.len;
-  g_autofree guint32 *starts = g_new0 (guint32, self->n_ranks + 1);
-  guint32 *sorted = g_new0 (guint32, n_paths);
+  guint32 differing = 0, starts[257], next[256], mask;
+  gboolean is_sorted = TRUE;
+  guint shift, n_bits;
 
-  for (gsize path = 1; path < n_paths; path++)
-    starts[self->function_ranks[paths[path].function] + 1]++;
-  accumulate (starts, self->n_ranks);
-  for (gsize path = 1; path < n_paths; path++)
-    sorted[starts[self->function_ranks[paths[path].function]]++] = path;
-  return sorted;
-}
-
-/* For each path, how many come after it. A path's parent precedes it, so no pass needs to follow links. */
-static guint32 *
-dup_places (const Sorting *self)
-{
-  const EmbPath *paths = self->order->paths.filtered.at;
-  gsize n_paths = self->order->paths.filtered.len;
-  g_autofree guint32 *by_name = dup_paths_by_name (self);
-  g_autofree guint32 *n_unplaced = g_new0 (guint32, n_paths); /* below it */
-  guint32 *places = g_new0 (guint32, n_paths);
-
-  for (gsize path = n_paths - 1; path > 0; path--)
+  if (n <= MAX_INSERTED)
     {
-      places[path] = n_unplaced[path] + 1;
-      n_unplaced[paths[path].parent] += places[path];
+      sort_few (runners, n);
+      return;
     }
-  /* Each gives up its size for its distance from its parent, and then for that from the root. */
-  for (gsize i = 0; i + 1 < n_paths; i++)
-    places[by_name[i]] = (n_unplaced[paths[by_name[i]].parent] -= places[by_name[i]]) + 1;
-  for (gsize path = 1; path < n_paths; path++)
-    places[path] += places[paths[path].parent];
-  return places;
+  for (gsize i = 1; i < n; i++)
+    {
+      differing |= runners[i].key ^ runners[0].key;
+      is_sorted &= runners[i - 1].key <= runners[i].key;
+    }
+  if (is_sorted)
+    return;
+
+  n_bits = MIN (MIN (g_bit_storage (differing), g_bit_storage (n) - 1), 8);
+  shift = g_bit_storage (differing) - n_bits;
+  mask = (1U << n_bits) - 1;
+  memset (starts, 0, (mask + 2) * sizeof *starts);
+  for (gsize i = 0; i < n; i++)
+    starts[(runners[i].key >> shift & mask) + 1]++;
+  accumulate (starts, mask + 1);
+  memcpy (next, starts, (mask + 1) * sizeof *next);
+
+  /* Each swap puts one runner in its part for good. */
+  for (gsize n_placed = 0; n_placed < n;)
+    for (guint32 part = 0; part <= mask; part++)
+      for (guint32 i = next[part]; i < starts[part + 1]; i++, n_placed++)
+        {
+          Runner runner = runners[i], *place = &runners[next[runner.key >> shift & mask]++];
+
+          runners[i] = *place;
+          *place = runner;
+        }
+  for (guint32 part = 0; part <= mask && shift > 0; part++)
+    if (starts[part + 1] - starts[part] > 1)
+      sort_runners (runners + starts[part], starts[part + 1] - starts[part]);
 }
 
 static void
-survey_paths (guint step, guint worker, gpointer data)
-{
-  Sorting *self = data;
-
-  if (step == 0)
-    add_rungs (&self->order->paths);
-  else
-    self->places = dup_places (self);
-}
-
-static void
-compare_neighbours (guint part, guint worker, gpointer data)
+sort_top_down (guint index, guint worker, gpointer data)
 {
   const Sorting *self = data;
-  const EmbCallPaths *paths = &self->order->paths;
-  gsize end = MIN ((part + 1UL) * PART_SIZE, self->order->items.len);
+  const EmbCallPaths *paths = self->order->paths;
+  Party party = self->parties.at[index];
+  Runner *runners = self->runners;
 
-  for (gsize i = MAX ((gsize) part * PART_SIZE, 1); i < end; i++)
+  for (guint32 i = party.first; i < party.end; i++)
+    runners[i].key = ~runners[i].leaf.path;
+  sort_runners (runners + party.first, party.end - party.first);
+
+  /* Of the earlier stack's paths, the first that is not numbered above the later stack is one of that too. */
+  for (guint32 i = party.first + 1; i < party.end; i++)
     {
-      EmbCallLeaf a = self->runners[i - 1].leaf, b = self->runners[i].leaf;
+      guint32 common = runners[i - 1].leaf.path;
 
-      __builtin_prefetch (&paths->filtered.at[self->runners[MIN (i + LOOKAHEAD, end - 1)].leaf.path]);
-      if (a.group != b.group)
-        continue;
-      while (a.path != b.path)
-        if (a.path > b.path)
-          a.path = paths->filtered.at[a.path].parent;
-        else
-          b.path = paths->filtered.at[b.path].parent;
-      self->order->items.at[i].n_shared = paths->rungs.at[a.path].depth + (a.group != 0);
+      __builtin_prefetch (&paths->sorted.at[runners[MIN (i + LOOKAHEAD, party.end - 1)].leaf.path]);
+      while (common > runners[i].leaf.path)
+        common = paths->sorted.at[common].parent;
+      self->n_shared[i] = emb_depths_get (&paths->depths, common) + (runners[i].leaf.group != 0);
     }
-}
-
-static void
-sort_top_down (Sorting *self)
-{
-  const EmbCallPaths *paths = &self->order->paths;
-  const guint32 *places = self->places;
-  gsize n = self->order->items.len;
-
-  for (Runner *runner = self->runners; runner < self->runners + n; runner++)
-    runner->key = paths->filtered.len - places[runner->leaf.path];
-  sort_runners (self, 0, n);
-  for (Runner *runner = self->runners; runner < self->runners + n; runner++)
-    runner->key = get_rank (
-        self, (EmbCallLeaf){ runner->leaf.group,
-                             runner->leaf.group == 0 ? emb_call_paths_find (paths, runner->leaf, 1) : 0 });
-  sort_runners (self, 0, n);
-  emb_parallel_for ((n + PART_SIZE - 1) / PART_SIZE, compare_neighbours, self);
 }
 
 /* Takes the party one call further, and adds the parties that it falls into to @parts. */
 static void
 split_party (const Sorting *self, Party party, Parties *parts)
 {
-  const EmbCallPaths *paths = &self->order->paths;
+  const EmbCallPaths *paths = self->order->paths;
   Runner *runners = self->runners;
-  guint32 path = runners[party.first].leaf.path, i = party.first;
+  guint32 rest = runners[party.first].rest, i = party.first;
   gboolean has_one_path;
 
-  while (i < party.end && runners[i].leaf.path == path)
+  while (i < party.end && runners[i].rest == rest)
     i++;
   has_one_path = i == party.end;
-  party.n_shared += has_one_path ? paths->rungs.at[path].depth : 0;
+  party.n_shared += has_one_path ? emb_depths_get (&paths->depths, rest) : 0;
   for (i = party.first; i < party.end; i++)
     {
-      EmbCallLeaf leaf = { runners[i].leaf.group, has_one_path ? 0 : runners[i].leaf.path };
-
-      runners[i].key = get_rank (self, leaf);
-      runners[i].leaf =
-          (EmbCallLeaf){ leaf.path != 0 ? leaf.group : 0, paths->filtered.at[leaf.path].parent };
+      rest = has_one_path ? 0 : runners[i].rest;
+      runners[i].key = get_rank (paths, runners[i].leaf.group, rest);
+      runners[i].rest = paths->sorted.at[rest].parent;
+      __builtin_prefetch (&paths->sorted.at[runners[i].rest]);
     }
-  sort_runners (self, party.first, party.end);
+  sort_runners (runners + party.first, party.end - party.first);
 
   for (guint32 first = i = party.first; first < party.end; first = i)
     {
-      for (i++; i < party.end && runners[i].key == runners[first].key && runners[i].key != self->n_ranks;)
+      guint32 key = runners[first].key;
+
+      for (i++; i < party.end && runners[i].key == key;)
         i++;
       if (first > party.first)
-        self->order->items.at[first].n_shared = party.n_shared;
-      if (i - first > 1)
+        self->n_shared[first] = party.n_shared;
+      if (i - first > 1 && key != paths->n_ranks && key != paths->task_ranks[runners[first].leaf.group])
         emb_column_append (parts, (Party){ first, i, party.n_shared + 1 });
+      else
+        for (guint32 twin = first + 1; twin < i; twin++)
+          self->n_shared[twin] = party.n_shared + (key != paths->n_ranks);
     }
 }
 
 static void
-sort_party (guint index, guint worker, gpointer data)
+sort_inverted (guint index, guint worker, gpointer data)
 {
   const Sorting *self = data;
+  Party party = self->parties.at[index];
+  EmbLeaf leaf = self->runners[party.first].leaf;
   Parties pending = { 0 };
 
-  split_party (self, self->parties.at[index], &pending);
+  if (leaf.path != 0)
+    emb_column_append (&pending, party);
+  for (guint32 twin = party.first + 1; twin < party.end && leaf.path == 0; twin++)
+    self->n_shared[twin] = leaf.group != 0;
   while (pending.len > 0)
     {
       pending.len--;
@@ -297,69 +200,208 @@ sort_party (guint index, guint worker, gpointer data)
   emb_column_clear (&pending);
 }
 
+static gsize
+count_given (const Sorting *self)
+{
+  return self->leaves != NULL ? self->leaves->len : self->source->index.len;
+}
+
+static inline guint32
+rank_first_call (const Sorting *self, EmbLeaf leaf)
+{
+  guint32 path = leaf.path;
+
+  if (!self->order->is_inverted && path != 0)
+    path = leaf.group != 0 ? 0 : self->outermost.at[emb_column_upper_bound (&self->outermost, path) - 1];
+  return get_rank (self->order->paths, leaf.group, path);
+}
+
+/* Gives a block of the stacks from @first on, less those that are dropped. Returns how many there are. */
+static gsize
+read_block (const Sorting *self, gsize first, Runner runners[BLOCK_LEN])
+{
+  guint64 indexes[BLOCK_LEN], groups[BLOCK_LEN], paths[BLOCK_LEN];
+  gsize n_given = MIN (count_given (self) - first, BLOCK_LEN), n = 0;
+
+  if (self->leaves != NULL)
+    for (gsize i = 0; i < n_given; i++)
+      {
+        indexes[i] = first + i;
+        groups[i] = self->leaves->at[first + i].group;
+        paths[i] = self->leaves->at[first + i].path;
+      }
+  else
+    {
+      emb_packed_unpack (&self->source->index, first, indexes);
+      emb_packed_unpack (&self->source->group, first, groups);
+      emb_packed_unpack (&self->source->path, first, paths);
+    }
+  for (gsize i = 0; i < n_given && self->new_paths != NULL; i++)
+    paths[i] = self->new_paths[paths[i]];
+  for (gsize i = 0; i < n_given; i++)
+    if (paths[i] != EMB_DROPPED_PATH)
+      {
+        EmbLeaf leaf = { self->merges_threads ? 0 : groups[i], paths[i] };
+
+        runners[n++] =
+            (Runner){ rank_first_call (self, leaf), indexes[i], leaf,
+                      self->order->is_inverted ? self->order->paths->sorted.at[leaf.path].parent : 0 };
+      }
+  return n;
+}
+
 static void
-sort_inverted (Sorting *self)
+deal (Sorting *self)
 {
-  split_party (self, (Party){ 0, self->order->items.len }, &self->parties);
-  emb_parallel_for (self->parties.len, sort_party, self);
+  gsize n_keys = self->order->paths->n_ranks + 1;
+  g_autofree guint32 *starts = g_new0 (guint32, n_keys + 1);
+  Runner block[BLOCK_LEN];
+
+  for (gsize first = 0; first < count_given (self); first += BLOCK_LEN)
+    for (gsize i = 0, n = read_block (self, first, block); i < n; i++)
+      starts[block[i].key + 1]++;
+  accumulate (starts, n_keys);
+  for (gsize key = 0; key < n_keys; key++)
+    if (starts[key + 1] - starts[key] > 1)
+      emb_column_append (&self->parties, (Party){ starts[key], starts[key + 1], 1 });
+
+  self->n_runners = starts[n_keys];
+  self->runners = emb_alloc_table0 ((self->n_runners + 1) * sizeof (Runner));
+  self->n_shared = g_new0 (guint32, self->n_runners + 1);
+  for (gsize first = 0; first < count_given (self); first += BLOCK_LEN)
+    for (gsize i = 0, n = read_block (self, first, block); i < n; i++)
+      self->runners[starts[block[i].key]++] = block[i];
+}
+
+enum
+{
+  COLUMN_DEPTH,
+  COLUMN_INDEX,
+  COLUMN_GROUP,
+  COLUMN_PATH,
+  COLUMN_N_SHARED,
+  N_COLUMNS
+};
+
+static EmbPacked *
+get_column (EmbCallOrder *self, guint column)
+{
+  EmbPacked *columns[N_COLUMNS] = { &self->depth, &self->index, &self->group, &self->path, &self->n_shared };
+
+  return columns[column];
+}
+
+static void
+pack_column (guint column, guint worker, gpointer data)
+{
+  const Sorting *self = data;
+  const EmbDepths *depths = &self->order->paths->depths;
+  EmbPacked packed = { 0 };
+
+  for (gsize first = 0; first < self->n_runners; first += BLOCK_LEN)
+    {
+      const Runner *runners = self->runners + first;
+      gsize n = MIN (self->n_runners - first, BLOCK_LEN);
+      guint64 values[BLOCK_LEN];
+
+      for (gsize i = 0; i < n; i++)
+        values[i] = column == COLUMN_DEPTH
+                        ? emb_depths_get (depths, runners[i].leaf.path) + (runners[i].leaf.group != 0)
+                    : column == COLUMN_INDEX ? runners[i].index
+                    : column == COLUMN_GROUP ? runners[i].leaf.group
+                    : column == COLUMN_PATH  ? runners[i].leaf.path
+                                             : self->n_shared[first + i];
+      emb_packed_extend (&packed, values, n);
+    }
+  *get_column (self->order, column) = packed;
+}
+
+static EmbCallOrder *
+sort (Sorting *self, EmbCallPaths *paths, gboolean is_inverted)
+{
+  self->order = g_atomic_rc_box_new0 (EmbCallOrder);
+  *self->order = (EmbCallOrder){ emb_call_paths_ref (paths), is_inverted };
+  for (guint32 path = 1; path < paths->sorted.len && !is_inverted; path++)
+    if (paths->sorted.at[path].parent == 0)
+      emb_column_append (&self->outermost, path);
+  deal (self);
+  emb_parallel_for (self->parties.len, self->order->is_inverted ? sort_inverted : sort_top_down, self);
+  emb_parallel_for (N_COLUMNS, pack_column, self);
   emb_column_clear (&self->parties);
+  emb_column_clear (&self->outermost);
+  g_free (self->runners);
+  g_free (self->n_shared);
+  return self->order;
 }
 
-static inline EmbCallLeaf
-filter_leaf (EmbCallLeaf leaf, const EmbFilteredPaths *filtered, EmbCallFlags flags)
+EmbCallOrder *
+emb_call_order_new (EmbCallPaths *paths, const guint32 *new_paths, const EmbLeaves *leaves)
 {
-  return (EmbCallLeaf){ flags & EMB_CALLS_MERGE_THREADS ? 0 : leaf.group,
-                        emb_filtered_paths_get (filtered, leaf.path) };
+  return sort (&(Sorting){ leaves, .new_paths = new_paths }, paths, FALSE);
 }
 
-EmbCallOrder
-emb_call_order_new (const EmbModel *model, const EmbCallLeaf *leaves, gsize n_leaves,
-                    const EmbStackFilters *filters, EmbCallFlags flags)
+EmbCallOrder *
+emb_call_order_new_for_tally (EmbCallPaths *paths, const guint32 *new_paths, const EmbTally *tally)
 {
-  g_auto (EmbFilteredPaths) filtered = emb_filter_paths (model, filters);
-  g_autofree guint32 *ranks = dup_ranks (model);
-  g_autofree Runner *runners = g_new (Runner, 2 * n_leaves + 1);
-  EmbCallOrder self = { { (flags & EMB_CALLS_INVERTED) != 0 } };
-  gsize n_functions = model->names.functions.len, n = 0;
-  Sorting sorting = {
-    &self, ranks, ranks + n_functions, n_functions + model->tasks.len, runners, runners + n_leaves
-  };
+  EmbLeaves leaves = { 0 };
+  EmbCallOrder *self;
 
-  emb_column_share (&self.paths.filtered, &filtered.paths);
-  emb_parallel_for (self.paths.is_inverted ? 1 : 2, survey_paths, &sorting);
-  for (guint32 i = 0; i < n_leaves; i++)
-    {
-      runners[n] = (Runner){ 0, i, filter_leaf (leaves[i], &filtered, flags) };
-      n += runners[n].leaf.path != EMB_DROPPED_PATH;
-    }
-  emb_column_pad (&self.items, n);
-  if (n > 0)
-    (self.paths.is_inverted ? sort_inverted : sort_top_down) (&sorting);
-  g_free (sorting.places);
-
-  for (gsize i = 0; i < n; i++)
-    {
-      EmbCallItem *item = &self.items.at[i];
-
-      item->index = runners[i].index;
-      item->leaf = filter_leaf (leaves[item->index], &filtered, flags);
-      item->depth = self.paths.rungs.at[item->leaf.path].depth + (item->leaf.group != 0);
-    }
+  for (gsize i = 0; i < tally->len; i++)
+    emb_column_append (&leaves, (EmbLeaf){ tally->at[i].group, tally->at[i].path });
+  self = emb_call_order_new (paths, new_paths, &leaves);
+  emb_column_clear (&leaves);
   return self;
 }
 
-EmbCallOrder
-emb_call_order_copy (const EmbCallOrder *self)
+EmbCallOrder *
+emb_call_order_new_filtered (const EmbModel *model, EmbCallOrder *top_down, const EmbStackFilters *filters,
+                             gboolean merges_threads)
 {
-  EmbCallOrder copy = { emb_call_paths_copy (&self->paths) };
+  g_autofree guint32 *new_paths = NULL;
+  g_autoptr (EmbCallPaths) paths = NULL;
 
-  emb_column_share (&copy.items, &self->items);
-  return copy;
+  if (filters->len == 0 && !merges_threads)
+    return emb_call_order_ref (top_down);
+  paths = filters->len == 0
+              ? emb_call_paths_ref (top_down->paths)
+              : emb_call_paths_new (model, emb_filter_other_paths (model, &top_down->paths->sorted, filters),
+                                    &new_paths);
+  return sort (&(Sorting){ NULL, top_down, new_paths, merges_threads }, paths, FALSE);
+}
+
+EmbCallOrder *
+emb_call_order_new_inverted (const EmbCallOrder *top_down)
+{
+  return sort (&(Sorting){ .source = top_down }, top_down->paths, TRUE);
+}
+
+EmbCallOrder *
+emb_call_order_ref (EmbCallOrder *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear (gpointer data)
+{
+  EmbCallOrder *self = data;
+
+  emb_call_paths_unref (self->paths);
+  for (guint column = 0; column < N_COLUMNS; column++)
+    emb_packed_clear (get_column (self, column));
 }
 
 void
-emb_call_order_clear (EmbCallOrder *self)
+emb_call_order_unref (EmbCallOrder *self)
 {
-  emb_call_paths_clear (&self->paths);
-  emb_column_clear (&self->items);
+  g_atomic_rc_box_release_full (self, clear);
+}
+
+guint32
+emb_call_order_find_path (const EmbCallOrder *self, EmbLeaf leaf, guint32 depth)
+{
+  guint32 length = emb_depths_get (&self->paths->depths, leaf.path);
+  guint32 wanted = self->is_inverted ? length - MIN (depth - 1, length) : depth - (leaf.group != 0);
+
+  return wanted > 0 ? emb_call_paths_find (self->paths, leaf.path, wanted) : 0;
 }

@@ -4,58 +4,44 @@
  * once for all selections. Siblings go by name, and a stack follows those that continue it. */
 #pragma once
 
-#include "analysis/emb-stack-filter.h"
-
-/* A stack of functions in the threads of one name. */
-typedef struct
-{
-  guint32 group; /* a task that stands for its name; 0 for no name */
-  guint32 path;
-} EmbCallLeaf;
+#include "analysis/emb-call-paths.h"
+#include "analysis/emb-tally.h"
 
 typedef struct
 {
-  guint32 depth;
-  guint32 jump; /* an ancestor, so chosen that any other is logarithmically few jumps and parents away */
-} EmbCallRung;
-
-typedef struct
-{
+  EmbCallPaths *paths;
   gboolean is_inverted;
-  EMB_COLUMN (EmbPath) filtered;
-  EMB_COLUMN (EmbCallRung) rungs; /* for each of those */
-} EmbCallPaths;
 
-typedef struct
-{
-  EmbCallLeaf leaf; /* with a filtered path */
-  guint32 index;    /* among the leaves that were given */
-  guint32 depth;    /* these two count the thread's name as a call */
-  guint32 n_shared;
-} EmbCallItem;
-
-typedef struct
-{
-  EmbCallPaths paths;
-  EMB_COLUMN (EmbCallItem) items;
+  /* For each stack: */
+  EmbPacked index; /* among the leaves that were given */
+  EmbPacked group; /* a task that stands for the name of its threads; 0 for no name */
+  EmbPacked path;  /* one of `paths` */
+  EmbPacked depth; /* these two count the thread's name as a call */
+  EmbPacked n_shared;
 } EmbCallOrder;
 
-typedef enum
+/* Top-down. @paths and @new_paths come from emb_call_paths_new(). Leaves that were dropped there are left
+ * out. */
+EmbCallOrder *emb_call_order_new (EmbCallPaths *paths, const guint32 *new_paths, const EmbLeaves *leaves);
+
+/* The same for the entries of @tally. */
+EmbCallOrder *emb_call_order_new_for_tally (EmbCallPaths *paths, const guint32 *new_paths,
+                                            const EmbTally *tally);
+
+/* These are for the same leaves as @top_down. */
+EmbCallOrder *emb_call_order_new_filtered (const EmbModel *model, EmbCallOrder *top_down,
+                                           const EmbStackFilters *filters, gboolean merges_threads);
+EmbCallOrder *emb_call_order_new_inverted (const EmbCallOrder *top_down);
+EmbCallOrder *emb_call_order_ref (EmbCallOrder *self);
+void emb_call_order_unref (EmbCallOrder *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbCallOrder, emb_call_order_unref)
+
+static inline EmbLeaf
+emb_call_order_get_leaf (const EmbCallOrder *self, gsize position)
 {
-  EMB_CALLS_INVERTED = 1 << 0,
-  EMB_CALLS_MERGE_THREADS = 1 << 1,
-} EmbCallFlags;
-
-/* @leaves have the model's paths. Those that @filters drop get no item. */
-EmbCallOrder emb_call_order_new (const EmbModel *model, const EmbCallLeaf *leaves, gsize n_leaves,
-                                 const EmbStackFilters *filters, EmbCallFlags flags);
-EmbCallOrder emb_call_order_copy (const EmbCallOrder *self);
-void emb_call_order_clear (EmbCallOrder *self);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbCallOrder, emb_call_order_clear)
-
-EmbCallPaths emb_call_paths_copy (const EmbCallPaths *self);
-void emb_call_paths_clear (EmbCallPaths *self);
+  return (EmbLeaf){ emb_packed_get (&self->group, position), emb_packed_get (&self->path, position) };
+}
 
 /* The path whose function @leaf has at @depth in the tree, from 1; or 0 where it has the thread's name. */
-guint32 emb_call_paths_find (const EmbCallPaths *self, EmbCallLeaf leaf, guint32 depth);
+guint32 emb_call_order_find_path (const EmbCallOrder *self, EmbLeaf leaf, guint32 depth);

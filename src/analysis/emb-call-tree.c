@@ -1,65 +1,72 @@
 #include "analysis/emb-call-tree.h"
 
-#define CANCEL_STEP 4096
-#define LOOKAHEAD 16
+#define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 #define MILESTONE_STEP 16
 #define MAX_NODES (G_MAXUINT32 / 2)
 
-/* A stack. The nodes that the stack before it lacks are its own, and have consecutive numbers. */
-typedef struct EmbCallBranch
+static inline void
+add_branch (EmbCallTree *self, gsize position, guint32 n_shared, guint32 depth)
 {
-  EmbCallLeaf leaf;
-  guint32 n_shared;       /* calls, with the branch before */
-  guint32 previous, next; /* the nearest branches that share fewer */
-  EmbWeight before;       /* of all earlier branches */
-} Branch;
+  emb_packed_append (&self->positions, position);
+  emb_packed_append (&self->n_shared.values, n_shared);
+  emb_packed_append (&self->first_nodes, self->n_nodes);
+  emb_packed_append (&self->periods_before, self->total.period);
+  emb_packed_append (&self->samples_before, self->total.n_samples);
+  self->n_nodes += depth - n_shared;
+  self->max_depth = MAX (self->max_depth, depth);
+  while (self->milestones.len * MILESTONE_STEP < self->n_nodes)
+    emb_packed_append (&self->milestones, self->positions.len - 1);
+}
 
+/* Of a block of the order's stacks. */
 static void
-link_branches (Branch *branches, guint32 n)
+gather_weights (const EmbCallOrder *order, gsize base, const EmbWeight *weights, const guint8 *is_dropped,
+                EmbWeight gathered[BLOCK_LEN])
 {
-  for (guint32 i = 1; i < n; i++)
-    for (branches[i].previous = i - 1;
-         branches[branches[i].previous].n_shared >= MAX (branches[i].n_shared, 1);)
-      branches[i].previous = branches[branches[i].previous].previous;
-  for (guint32 i = n; i-- > 0;)
-    for (branches[i].next = i + 1; branches[branches[i].next].n_shared >= MAX (branches[i].n_shared, 1);)
-      branches[i].next = branches[branches[i].next].next;
+  guint64 items[BLOCK_LEN];
+
+  emb_packed_unpack (&order->index, base, items);
+  for (gsize i = 0; i < BLOCK_LEN; i++)
+    gathered[i] = weights[items[i]];
+  if (is_dropped == NULL)
+    return;
+  emb_packed_unpack (&order->path, base, items);
+  for (gsize i = 0; i < BLOCK_LEN; i++)
+    if (is_dropped[items[i]])
+      gathered[i] = (EmbWeight){ 0 };
 }
 
 EmbCallTree *
-emb_call_tree_new_for_order (EmbModel *model, const EmbCallOrder *order, const EmbWeight *weights)
+emb_call_tree_new_for_order (EmbModel *model, EmbCallOrder *order, const EmbWeight *weights,
+                             const guint8 *is_dropped)
 {
-  EmbCallTree self = { emb_model_ref (model), 1, .is_inverted = order->paths.is_inverted,
-                       .paths = emb_call_paths_copy (&order->paths) };
+  EmbCallTree self = { emb_model_ref (model), 1, .is_inverted = order->is_inverted,
+                       .order = emb_call_order_ref (order) };
   guint32 n_shared = 0, last_depth = 0;
 
-  emb_column_untyped_grow (&self.branches.untyped, order->items.len + 1, sizeof (Branch));
-  for (gsize i = 0; i < order->items.len; i++)
+  for (gsize base = 0; base < order->index.len; base += BLOCK_LEN)
     {
-      const EmbCallItem *item = &order->items.at[i];
-      EmbWeight weight = weights[item->index];
-      guint32 depth = self.n_nodes < MAX_NODES ? item->depth : 0;
+      guint64 depths[BLOCK_LEN], shares[BLOCK_LEN];
+      EmbWeight gathered[BLOCK_LEN];
 
-      if (i + LOOKAHEAD < order->items.len)
-        __builtin_prefetch (&weights[item[LOOKAHEAD].index]);
-      n_shared = MIN (n_shared, MIN (item->n_shared, depth));
-      if ((weight.n_samples | weight.period) == 0)
-        continue;
-      if (n_shared < MAX (depth, last_depth) || self.branches.len == 0)
+      gather_weights (order, base, weights, is_dropped, gathered);
+      emb_packed_unpack (&order->depth, base, depths);
+      emb_packed_unpack (&order->n_shared, base, shares);
+      for (gsize i = 0; i < MIN (order->index.len - base, BLOCK_LEN); i++)
         {
-          emb_column_append (&self.branches, (Branch){ item->leaf, n_shared, .before = self.total });
-          emb_column_append (&self.first_nodes, self.n_nodes);
-          self.n_nodes += depth - n_shared;
-          self.max_depth = MAX (self.max_depth, depth);
-          while (self.milestones.len * MILESTONE_STEP < self.n_nodes)
-            emb_column_append (&self.milestones, self.branches.len - 1);
+          guint32 depth = self.n_nodes < MAX_NODES ? depths[i] : 0;
+
+          n_shared = MIN (n_shared, MIN (shares[i], depth));
+          if ((gathered[i].n_samples | gathered[i].period) == 0)
+            continue;
+          if (n_shared < MAX (depth, last_depth) || self.positions.len == 0)
+            add_branch (&self, base + i, n_shared, depth);
+          emb_weight_add (&self.total, gathered[i]);
+          n_shared = last_depth = depth;
         }
-      emb_weight_add (&self.total, weight);
-      n_shared = last_depth = depth;
     }
-  emb_column_append (&self.branches, (Branch){ .before = self.total });
-  emb_column_append (&self.first_nodes, self.n_nodes);
-  link_branches (self.branches.at, self.branches.len - 1);
+  add_branch (&self, order->index.len, 0, 0);
+  emb_depths_index (&self.n_shared);
   return g_atomic_rc_box_dup (sizeof self, &self);
 }
 
@@ -73,19 +80,21 @@ EmbCallTree *
 emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally, const EmbStackFilters *filters,
                             gboolean is_inverted, GCancellable *cancellable)
 {
-  g_autofree EmbCallLeaf *leaves = g_new (EmbCallLeaf, tally->len);
-  g_autofree EmbWeight *weights = g_new0 (EmbWeight, tally->len);
-  g_auto (EmbCallOrder) order = { 0 };
+  g_autofree EmbWeight *weights = NULL;
+  g_autofree guint32 *new_paths = NULL;
+  g_autoptr (EmbCallPaths) paths = NULL;
+  g_autoptr (EmbCallOrder) top_down = NULL;
+  g_autoptr (EmbCallOrder) inverted = NULL;
 
   if (g_cancellable_is_cancelled (cancellable))
     return NULL;
+  paths = emb_call_paths_new (model, emb_filter_paths (model, filters), &new_paths);
+  top_down = emb_call_order_new_for_tally (paths, new_paths, tally);
+  inverted = is_inverted ? emb_call_order_new_inverted (top_down) : NULL;
+  weights = g_new0 (EmbWeight, tally->len + 1);
   for (gsize i = 0; i < tally->len; i++)
-    {
-      leaves[i] = (EmbCallLeaf){ tally->at[i].group, tally->at[i].path };
-      weights[i] = tally->at[i].weight;
-    }
-  order = emb_call_order_new (model, leaves, tally->len, filters, is_inverted ? EMB_CALLS_INVERTED : 0);
-  return emb_call_tree_new_for_order (model, &order, weights);
+    weights[i] = tally->at[i].weight;
+  return emb_call_tree_new_for_order (model, is_inverted ? inverted : top_down, weights, NULL);
 }
 
 EmbCallTree *
@@ -99,10 +108,13 @@ clear (gpointer data)
 {
   EmbCallTree *self = data;
 
-  emb_call_paths_clear (&self->paths);
-  emb_column_clear (&self->branches);
-  emb_column_clear (&self->first_nodes);
-  emb_column_clear (&self->milestones);
+  emb_call_order_unref (self->order);
+  emb_packed_clear (&self->positions);
+  emb_depths_clear (&self->n_shared);
+  emb_packed_clear (&self->first_nodes);
+  emb_packed_clear (&self->periods_before);
+  emb_packed_clear (&self->samples_before);
+  emb_packed_clear (&self->milestones);
   emb_model_unref (self->model);
 }
 
@@ -119,159 +131,191 @@ typedef struct
   guint32 depth;
 } Spot;
 
-static inline Spot
-locate (const EmbCallTree *self, guint32 node)
+static inline guint32
+get_n_branches (const EmbCallTree *self)
 {
-  guint32 branch = self->milestones.at[node / MILESTONE_STEP];
-
-  while (self->first_nodes.at[branch + 1] <= node)
-    branch++;
-
-  return (Spot){ branch, self->branches.at[branch].n_shared + 1 + node - self->first_nodes.at[branch] };
+  return self->positions.len - 1;
 }
 
 static inline guint32
-get_number (const EmbCallTree *self, Spot spot)
+get_first_node (const EmbCallTree *self, guint32 branch)
 {
-  if (spot.depth == 0)
-    return 0;
-  while (self->branches.at[spot.branch].n_shared >= spot.depth)
-    spot.branch = self->branches.at[spot.branch].previous;
-  return self->first_nodes.at[spot.branch] + spot.depth - 1 - self->branches.at[spot.branch].n_shared;
-}
-
-static inline guint32
-get_depth (const EmbCallTree *self, guint32 branch)
-{
-  return self->branches.at[branch].n_shared + self->first_nodes.at[branch + 1] - self->first_nodes.at[branch];
-}
-
-/* The first branch, from @end on, that does not pass through the node at @depth. */
-static inline guint32
-find_end (const EmbCallTree *self, guint32 end, guint32 depth)
-{
-  while (self->branches.at[end].n_shared >= depth)
-    end = self->branches.at[end].next;
-  return end;
+  return emb_packed_get (&self->first_nodes, branch);
 }
 
 static inline EmbWeight
-weigh (const EmbCallTree *self, guint32 first, guint32 end)
+weigh_before (const EmbCallTree *self, guint32 branch)
 {
-  EmbWeight before = self->branches.at[first].before, after = self->branches.at[end].before;
-
-  return (EmbWeight){ after.period - before.period, after.n_samples - before.n_samples };
+  return (EmbWeight){ emb_packed_get (&self->periods_before, branch),
+                      emb_packed_get (&self->samples_before, branch) };
 }
 
-/* The branches up to @end pass through the node. One that stops there is the last of them. */
-static inline void
-measure (const EmbCallTree *self, Spot spot, guint32 end, EmbCallNode *node)
+static inline EmbWeight
+subtract (EmbWeight from, EmbWeight less)
 {
-  node->end = self->first_nodes.at[end];
-  node->depth = spot.depth;
-  node->offset = self->branches.at[spot.branch].before.period;
-  node->total = weigh (self, spot.branch, end);
-  if (self->is_inverted)
-    node->self = spot.depth == 1 ? node->total : (EmbWeight){ 0 };
-  else
-    node->self = weigh (self, end - (spot.branch < end && get_depth (self, end - 1) == spot.depth), end);
+  return (EmbWeight){ from.period - less.period, from.n_samples - less.n_samples };
 }
 
+static inline EmbLeaf
+get_leaf (const EmbCallTree *self, guint32 branch)
+{
+  return emb_call_order_get_leaf (self->order, emb_packed_get (&self->positions, branch));
+}
+
+static inline Spot
+locate (const EmbCallTree *self, guint32 node)
+{
+  guint32 branch = emb_packed_get (&self->milestones, node / MILESTONE_STEP);
+
+  while (get_first_node (self, branch + 1) <= node)
+    branch++;
+  return (Spot){ branch,
+                 emb_depths_get (&self->n_shared, branch) + 1 + node - get_first_node (self, branch) };
+}
+
+/* Of the node that @branch has at @depth. */
 static inline guint32
-find_path (const EmbCallTree *self, Spot spot)
+get_number (const EmbCallTree *self, guint32 branch, guint32 depth)
 {
-  return emb_call_paths_find (&self->paths, self->branches.at[spot.branch].leaf, spot.depth);
+  if (depth == 0)
+    return 0;
+  branch = emb_depths_find (&self->n_shared, branch, -1, depth);
+  return get_first_node (self, branch) + depth - 1 - emb_depths_get (&self->n_shared, branch);
 }
 
-/* The path 0 stands for the thread's name. */
-static inline void
-name (const EmbCallTree *self, guint32 branch, guint32 path, EmbCallNode *node)
+static EmbCallNode
+measure (const EmbCallTree *self, guint32 number, Spot spot)
 {
-  node->function = self->paths.filtered.at[path].function;
-  node->label = path != 0 ? self->model->names.functions.at[node->function].label
-                          : emb_task_get_label (&self->model->tasks.at[self->branches.at[branch].leaf.group]);
-}
+  /* The branches up to this pass through the node. One that stops there is the last of them. */
+  guint32 end =
+      number == 0 ? get_n_branches (self) : emb_depths_find (&self->n_shared, spot.branch + 1, 1, spot.depth);
+  EmbWeight before = weigh_before (self, spot.branch), after = weigh_before (self, end);
+  EmbCallNode node = { .number = number,
+                       .parent = number == 0 ? 0 : get_number (self, spot.branch, spot.depth - 1),
+                       .end = get_first_node (self, end),
+                       .depth = spot.depth,
+                       .offset = before.period,
+                       .total = subtract (after, before) };
 
-static inline EmbCallNode
-get_node (const EmbCallTree *self, guint32 number, gboolean with_name)
-{
-  EmbCallNode node = { .number = number };
-  Spot spot = { 0 };
-
-  if (number == 0)
-    {
-      measure (self, spot, self->branches.len - 1, &node);
-      return node;
-    }
-  spot = locate (self, number);
-  measure (self, spot, find_end (self, spot.branch + 1, spot.depth), &node);
-  node.parent = get_number (self, (Spot){ spot.branch, spot.depth - 1 });
-  if (with_name)
-    name (self, spot.branch, find_path (self, spot), &node);
+  if (self->is_inverted)
+    node.self = spot.depth == 1 ? node.total : (EmbWeight){ 0 };
+  else if (end > 0
+           && emb_depths_get (&self->n_shared, end - 1) + node.end - get_first_node (self, end - 1)
+                  == spot.depth)
+    node.self = subtract (after, weigh_before (self, end - 1));
   return node;
-}
-
-EmbCallNode
-emb_call_tree_get (const EmbCallTree *self, guint32 node)
-{
-  return get_node (self, node, TRUE);
 }
 
 EmbCallNode
 emb_call_tree_measure (const EmbCallTree *self, guint32 node)
 {
-  return get_node (self, node, FALSE);
+  return measure (self, node, node != 0 ? locate (self, node) : (Spot){ 0 });
 }
 
-/* @nodes is by depth, and has the nodes that the branch @first shares with the one before. */
+EmbCallNode
+emb_call_tree_get (const EmbCallTree *self, guint32 number)
+{
+  EmbCallNode node;
+  EmbLeaf leaf;
+  guint32 path;
+  Spot spot;
+
+  if (number == 0)
+    return emb_call_tree_measure (self, 0);
+  spot = locate (self, number);
+  node = measure (self, number, spot);
+  leaf = get_leaf (self, spot.branch);
+  path = emb_call_order_find_path (self->order, leaf, spot.depth);
+  node.function = self->order->paths->sorted.at[path].function;
+  node.label = path != 0 ? self->model->names.functions.at[node.function].label
+                         : emb_task_get_label (&self->model->tasks.at[leaf.group]);
+  return node;
+}
+
+/* Fills in those that @stack does not share. */
+static inline void
+list_functions (const EmbCallTree *self, guint32 path, const EmbCallStack *stack, guint32 *functions)
+{
+  const EmbPath *paths = self->order->paths->sorted.at;
+  guint32 top = stack->n_shared + 1, bottom = stack->depth;
+
+  if (self->is_inverted && top <= bottom)
+    path = emb_call_order_find_path (self->order, (EmbLeaf){ 0, path }, top);
+  for (guint32 depth = bottom; depth >= top; depth--, path = paths[path].parent)
+    functions[self->is_inverted ? top + bottom - depth : depth] = paths[path].function;
+}
+
+/* Running sums, up to the end of the last of @n branches. */
 static void
-walk_branches (const EmbCallTree *self, guint32 first, guint32 n, EmbCallNode *nodes, EmbCallVisitor visitor,
-               gpointer data, GCancellable *cancellable)
+unpack_bounds (const EmbPacked *sums, gsize base, gsize n, guint64 bounds[BLOCK_LEN + 1])
 {
-  const Branch *branches = self->branches.at;
-  guint32 number = self->first_nodes.at[first];
+  emb_packed_unpack (sums, base, bounds);
+  bounds[n] = emb_packed_get (sums, base + n);
+}
 
-  for (guint32 i = first; i < n && (i % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable)); i++)
+void
+emb_call_tree_walk_stacks (const EmbCallTree *self, guint part, guint n_parts, EmbStackVisitor visitor,
+                           gpointer data, GCancellable *cancellable)
+{
+  g_autofree guint32 *functions = g_new0 (guint32, self->max_depth + 1);
+  guint32 first = (gsize) get_n_branches (self) * part / n_parts;
+  guint32 end = (gsize) get_n_branches (self) * (part + 1) / n_parts;
+  for (gsize base = first - first % BLOCK_LEN; base < end && !g_cancellable_is_cancelled (cancellable);
+       base += BLOCK_LEN)
     {
-      guint32 top = branches[i].n_shared + 1, bottom = get_depth (self, i), end = i + 1;
-      guint32 path = self->is_inverted ? find_path (self, (Spot){ i, top }) : branches[i].leaf.path;
+      guint64 paths[BLOCK_LEN], shares[BLOCK_LEN], nodes[BLOCK_LEN + 1], periods[BLOCK_LEN + 1],
+          samples[BLOCK_LEN + 1];
+      gsize n = MIN (end - base, BLOCK_LEN);
 
-      __builtin_prefetch (&self->paths.filtered.at[branches[MIN (i + LOOKAHEAD, n)].leaf.path]);
-      for (guint32 depth = bottom; depth >= top; depth--, path = self->paths.filtered.at[path].parent)
+      emb_packed_unpack (&self->positions, base, paths);
+      for (gsize i = 0; i < n; i++)
         {
-          end = find_end (self, end, depth);
-          measure (self, (Spot){ i, depth }, end, &nodes[depth]);
-          name (self, i, path, &nodes[self->is_inverted ? top + bottom - depth : depth]);
+          paths[i] = emb_packed_get (&self->order->path, paths[i]);
+          __builtin_prefetch (&self->order->paths->sorted.at[paths[i]]);
         }
-      for (guint32 depth = top; depth <= bottom; depth++)
+      emb_packed_unpack (&self->n_shared.values, base, shares);
+      unpack_bounds (&self->first_nodes, base, n, nodes);
+      unpack_bounds (&self->periods_before, base, n, periods);
+      unpack_bounds (&self->samples_before, base, n, samples);
+      for (gsize i = MAX (first, base) - base; i < n; i++)
         {
-          nodes[depth].number = number++;
-          nodes[depth].parent = nodes[depth - 1].number;
-          visitor (&nodes[depth], data);
+          EmbCallStack stack = { functions,
+                                 shares[i] + nodes[i + 1] - nodes[i],
+                                 base + i > first ? shares[i] : 0,
+                                 { periods[i + 1] - periods[i], samples[i + 1] - samples[i] } };
+
+          list_functions (self, paths[i], &stack, functions);
+          visitor (&stack, data);
         }
     }
 }
 
-void
-emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+typedef struct
 {
-  emb_call_tree_walk_part (self, 0, 1, NULL, visitor, data, cancellable);
+  EmbNodeVisitor visitor;
+  gpointer data;
+  guint32 n_visited;
+  guint32 *numbers; /* by depth */
+} Walk;
+
+static void
+visit_nodes (const EmbCallStack *stack, gpointer data)
+{
+  Walk *walk = data;
+
+  for (guint32 depth = stack->n_shared + 1; depth <= stack->depth; depth++)
+    {
+      walk->numbers[depth] = ++walk->n_visited;
+      walk->visitor (walk->n_visited, walk->numbers[depth - 1], stack->functions[depth], walk->data);
+    }
 }
 
 void
-emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts, EmbCallVisitor ancestor_visitor,
-                         EmbCallVisitor visitor, gpointer data, GCancellable *cancellable)
+emb_call_tree_walk (const EmbCallTree *self, EmbNodeVisitor visitor, gpointer data, GCancellable *cancellable)
 {
-  g_autofree EmbCallNode *nodes = g_new0 (EmbCallNode, self->max_depth + 1);
-  gsize n = self->branches.len - 1;
-  guint32 first = n * part / n_parts;
+  g_autofree guint32 *numbers = g_new0 (guint32, self->max_depth + 1);
 
-  for (guint32 depth = 0; depth <= self->branches.at[first].n_shared; depth++)
-    {
-      nodes[depth] = emb_call_tree_get (self, get_number (self, (Spot){ first, depth }));
-      (part == 0 ? visitor : ancestor_visitor) (&nodes[depth], data);
-    }
-  walk_branches (self, first, n * (part + 1) / n_parts, nodes, visitor, data, cancellable);
+  emb_call_tree_walk_stacks (self, 0, 1, visit_nodes, &(Walk){ visitor, data, 0, numbers }, cancellable);
 }
 
 guint32
@@ -352,35 +396,39 @@ EmbMatches
 emb_call_tree_search (const EmbCallTree *self, const char *text)
 {
   const EmbModel *model = self->model;
-  const EmbPath *paths = self->paths.filtered.at;
+  const EmbPaths *paths = &self->order->paths->sorted;
   g_autofree char *folded = g_utf8_casefold (text, -1);
-  g_autofree guint8 *has_match = g_malloc0 (self->paths.filtered.len); /* by path */
+  g_autofree guint8 *has_match = NULL; /* by path */
   EmbMatches matches = { g_malloc0 (model->names.functions.len), g_malloc0 (model->tasks.len) };
 
   for (gsize i = 1; i < model->names.functions.len; i++)
     matches.functions[i] = contains (model->names.functions.at[i].label, folded);
   for (gsize i = 1; i < model->tasks.len; i++)
     matches.tasks[i] = contains (emb_task_get_label (&model->tasks.at[i]), folded);
-  for (gsize i = 1; i < self->paths.filtered.len; i++)
-    has_match[i] = has_match[paths[i].parent] | matches.functions[paths[i].function];
-  for (guint32 i = 0; i + 1 < self->branches.len; i++)
-    if (has_match[self->branches.at[i].leaf.path] | matches.tasks[self->branches.at[i].leaf.group])
-      emb_weight_add (&matches.total, weigh (self, i, i + 1));
+  has_match = emb_paths_dup_mask (paths->at, paths->len, matches.functions);
+  for (guint32 i = 0; i < get_n_branches (self); i++)
+    {
+      EmbLeaf leaf = get_leaf (self, i);
+
+      if (has_match[leaf.path] | matches.tasks[leaf.group])
+        emb_weight_add (&matches.total, subtract (weigh_before (self, i + 1), weigh_before (self, i)));
+    }
   return matches;
 }
 
 gboolean
 emb_matches_have (const EmbMatches *self, const EmbCallTree *tree, guint32 node)
 {
-  Spot spot;
+  EmbLeaf leaf;
   guint32 path;
+  Spot spot;
 
   if (node == 0)
     return FALSE;
   spot = locate (tree, node);
-  path = find_path (tree, spot);
-  return path != 0 ? self->functions[tree->paths.filtered.at[path].function]
-                   : self->tasks[tree->branches.at[spot.branch].leaf.group];
+  leaf = get_leaf (tree, spot.branch);
+  path = emb_call_order_find_path (tree->order, leaf, spot.depth);
+  return path != 0 ? self->functions[tree->order->paths->sorted.at[path].function] : self->tasks[leaf.group];
 }
 
 void

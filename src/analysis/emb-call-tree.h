@@ -6,7 +6,6 @@
 #pragma once
 
 #include "analysis/emb-call-order.h"
-#include "analysis/emb-tally.h"
 
 typedef struct
 {
@@ -30,10 +29,16 @@ typedef struct
   EmbWeight total;
 
   /*< private >*/
-  EmbCallPaths paths;
-  EMB_COLUMN (struct EmbCallBranch) branches; /* these two have one more item behind the last branch */
-  EmbColumn32 first_nodes;
-  EmbColumn32 milestones; /* the branch of every so many nodes */
+  EmbCallOrder *order;
+
+  /* For each *branch*, which is a distinct stack, and for one more behind the last. The nodes that the branch
+   * before it lacks are its own, and have consecutive numbers. */
+  EmbPacked positions; /* in the order */
+  EmbDepths n_shared;  /* calls, with the branch before */
+  EmbPacked first_nodes;
+  EmbPacked periods_before, samples_before;
+
+  EmbPacked milestones; /* the branch of every so many nodes */
 } EmbCallTree;
 
 /* @tally has paths, and is grouped by comm or, to leave the thread names out, by nothing. Returns NULL if
@@ -45,9 +50,10 @@ EmbCallTree *emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally,
                                          const EmbStackFilters *filters, gboolean is_inverted,
                                          GCancellable *cancellable);
 
-/* With @weights for the leaves that @order was made of. Those without any are left out. */
-EmbCallTree *emb_call_tree_new_for_order (EmbModel *model, const EmbCallOrder *order,
-                                          const EmbWeight *weights);
+/* With @weights for the leaves that @order was made of. Those without any are left out, and so are those
+ * whose path in the order has @is_dropped set, unless that is NULL. */
+EmbCallTree *emb_call_tree_new_for_order (EmbModel *model, EmbCallOrder *order, const EmbWeight *weights,
+                                          const guint8 *is_dropped);
 
 EmbCallTree *emb_call_tree_ref (EmbCallTree *self);
 void emb_call_tree_unref (EmbCallTree *self);
@@ -59,18 +65,25 @@ EmbCallNode emb_call_tree_get (const EmbCallTree *self, guint32 node);
 /* The same without `label` and `function`, which are the slowest to find. */
 EmbCallNode emb_call_tree_measure (const EmbCallTree *self, guint32 node);
 
-/* Unless @node is the root, its parent is at `node[-1]`. */
-typedef void (*EmbCallVisitor) (const EmbCallNode *node, gpointer data);
+/* One of a tree's distinct stacks. */
+typedef struct
+{
+  const guint32 *functions; /* by depth; 0 for the root and for a thread's name */
+  guint32 depth;
+  guint32 n_shared; /* calls, with the one that was visited before */
+  EmbWeight weight;
+} EmbCallStack;
 
-/* Goes through all nodes in order, far quicker than asking for each. */
-void emb_call_tree_walk (const EmbCallTree *self, EmbCallVisitor visitor, gpointer data,
+typedef void (*EmbStackVisitor) (const EmbCallStack *stack, gpointer data);
+typedef void (*EmbNodeVisitor) (guint32 node, guint32 parent, guint32 function, gpointer data);
+
+/* Goes through one of @n_parts stretches of the stacks, which any core can take. */
+void emb_call_tree_walk_stacks (const EmbCallTree *self, guint part, guint n_parts, EmbStackVisitor visitor,
+                                gpointer data, GCancellable *cancellable);
+
+/* Goes through all nodes but the root in order, far quicker than asking for each. */
+void emb_call_tree_walk (const EmbCallTree *self, EmbNodeVisitor visitor, gpointer data,
                          GCancellable *cancellable);
-
-/* The same for one of @n_parts stretches of the nodes, which any core can take. Its first node's ancestors
- * lie in earlier parts; they go to @ancestor_visitor beforehand, from the root down. */
-void emb_call_tree_walk_part (const EmbCallTree *self, guint part, guint n_parts,
-                              EmbCallVisitor ancestor_visitor, EmbCallVisitor visitor, gpointer data,
-                              GCancellable *cancellable);
 
 /* The node at @depth that covers @offset, among the descendants of @node; failing that, the deepest above it.
  */

@@ -140,6 +140,7 @@ apply_filters (Joining *self, const EmbStackFilters *filters)
 {
   EmbStackFilters renamed = { 0 };
   g_auto (EmbFilteredPaths) filtered = { 0 };
+  g_autofree guint32 *united = NULL; /* for each of those, its new joint path */
   Amounts amounts = { 0 };
 
   if (filters->len == 0)
@@ -158,18 +159,20 @@ apply_filters (Joining *self, const EmbStackFilters *filters)
   filtered = emb_filter_paths (self->joint, &renamed);
   emb_column_clear (&renamed);
 
-  emb_column_pad (&amounts, filtered.paths.len);
-  for (guint32 i = 0; i < self->of_paths.len; i++)
-    if (filtered.new_path[i] != EMB_DROPPED_PATH)
-      emb_amounts_add (&amounts.at[filtered.new_path[i]], &self->of_paths.at[i]);
-  emb_column_clear (&self->of_paths);
-  self->of_paths = amounts;
-
   emb_map_clear (&self->children);
   emb_column_clear (&self->joint->names.paths);
   emb_column_pad (&self->joint->names.paths, 1);
-  for (gsize i = 1; i < filtered.paths.len; i++)
-    get_child (self, filtered.paths.at[i].parent, filtered.paths.at[i].function);
+  united = g_new0 (guint32, filtered.paths.len);
+  for (guint32 i = 1; i < filtered.paths.len; i++)
+    if (filtered.new_path[i] == i)
+      united[i] = get_child (self, united[filtered.paths.at[i].parent], filtered.paths.at[i].function);
+
+  emb_column_pad (&amounts, self->joint->names.paths.len);
+  for (guint32 i = 0; i < self->of_paths.len; i++)
+    if (filtered.new_path[i] != EMB_DROPPED_PATH)
+      emb_amounts_add (&amounts.at[united[filtered.new_path[i]]], &self->of_paths.at[i]);
+  emb_column_clear (&self->of_paths);
+  self->of_paths = amounts;
 }
 
 static EmbCallTree *
@@ -192,15 +195,32 @@ join_trees (Joining *self, GCancellable *cancellable)
   return emb_call_tree_new (self->joint, &tally, FALSE, cancellable);
 }
 
-static void
-list_node (const EmbCallNode *node, gpointer nodes)
+typedef struct
 {
-  ((EmbCallNode *) nodes)[node->number] = *node;
+  guint32 parent, function;
+  guint32 end; /* of its descendants */
+} Node;
+
+static void
+list_node (guint32 node, guint32 parent, guint32 function, gpointer nodes)
+{
+  ((Node *) nodes)[node] = (Node){ parent, function, node + 1 };
+}
+
+static Node *
+dup_nodes (const EmbCallTree *tree)
+{
+  Node *nodes = g_new0 (Node, tree->n_nodes);
+
+  emb_call_tree_walk (tree, list_node, nodes, NULL);
+  for (guint32 i = tree->n_nodes - 1; i > 0; i--)
+    nodes[nodes[i].parent].end = MAX (nodes[nodes[i].parent].end, nodes[i].end);
+  return nodes;
 }
 
 /* Returns each node's own amounts. */
 static EmbAmounts *
-add_up_nodes (Joining *self, const EmbCallNode *nodes)
+add_up_nodes (Joining *self, const Node *nodes)
 {
   EmbComparison *result = self->result;
   gsize n_nodes = result->tree->n_nodes;
@@ -235,7 +255,7 @@ compare_changes (gconstpointer a, gconstpointer b, gpointer self)
 }
 
 static void
-add_changes (EmbComparison *self, const EmbCallNode *nodes, const EmbAmounts *own)
+add_changes (EmbComparison *self, const Node *nodes, const EmbAmounts *own)
 {
   gsize n_functions = self->matching.joint->names.functions.len;
   g_autofree EmbChange *changes = g_new0 (EmbChange, n_functions);
@@ -244,7 +264,7 @@ add_changes (EmbComparison *self, const EmbCallNode *nodes, const EmbAmounts *ow
 
   for (guint32 i = 1; i < self->tree->n_nodes; i++)
     {
-      const EmbCallNode *node = &nodes[i];
+      const Node *node = &nodes[i];
 
       emb_amounts_add (&selves[node->function], &own[i]);
       for (EmbSide side = 0; side < EMB_N_SIDES && i >= counted_until[node->function]; side++)
@@ -269,7 +289,7 @@ add_changes (EmbComparison *self, const EmbCallNode *nodes, const EmbAmounts *ow
 /* A function's samples may be spread over so many stacks that none is proof on its own. So a node also takes
  * its function's verdict, if it has moved the same way. */
 static void
-add_verdicts (EmbComparison *self, const EmbCallNode *nodes, const EmbAmounts *own)
+add_verdicts (EmbComparison *self, const Node *nodes, const EmbAmounts *own)
 {
   gsize n_nodes = self->tree->n_nodes;
   g_autofree double *deltas = g_new0 (double, self->matching.joint->names.functions.len);
@@ -315,9 +335,7 @@ compare_samples (EmbComparison *self, const EmbSelection *const selections[EMB_N
   self->tree = join_trees (&joining, cancellable);
   if (self->tree != NULL)
     {
-      g_autofree EmbCallNode *nodes = g_new (EmbCallNode, self->tree->n_nodes);
-
-      emb_call_tree_walk (self->tree, list_node, nodes, NULL);
+      g_autofree Node *nodes = dup_nodes (self->tree);
       own = add_up_nodes (&joining, nodes);
       add_changes (self, nodes, own);
       add_verdicts (self, nodes, own);

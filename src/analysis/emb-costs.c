@@ -5,12 +5,18 @@
 
 #define MIN_NODES_PER_CORE 50000
 
-/* Sums by function. */
+/* Sums by function. A stack is entered and left call by call. While a function is on it, however often, the
+ * function's total grows by all that is passed. The function 0 takes what is to count for none. */
 typedef struct
 {
-  guint32 *numbers;       /* of each function's cost, from 1 */
-  guint32 *counted_until; /* the end of each function's last outermost node */
-  EmbCosts costs;
+  struct Account
+  {
+    EmbWeight self, total;
+    guint32 n_open;
+    gboolean is_listed;
+  } * accounts;
+  EmbColumn32 listed; /* the functions, as they were first met */
+  guint32 *open;      /* by depth */
 } Ledger;
 
 enum
@@ -26,88 +32,105 @@ typedef struct __attribute__ ((aligned (EMB_CACHE_LINE)))
   const EmbCallTree *tree;
   guint n_parts;
   guint32 function; /* whose callers and callees are wanted; 0 for the costs of all */
+  guint32 depth;    /* of the last stack */
+  EmbWeight passed;
   Ledger ledgers[N_LEDGERS];
 } Part;
 
-static inline EmbCost *
-get_cost (Ledger *self, guint32 function)
+static inline struct Account *
+get_account (Ledger *self, guint32 function)
 {
-  if (self->numbers[function] == 0)
-    {
-      emb_column_append (&self->costs, (EmbCost){ .id = function });
-      self->numbers[function] = self->costs.len;
-    }
-  return &self->costs.at[self->numbers[function] - 1];
-}
+  struct Account *account = &self->accounts[function];
 
-/* A node of another part only hides the recursive calls below it. */
-static inline void
-enter (Ledger *self, guint32 function, const EmbCallNode *node, gboolean is_own)
-{
-  gboolean is_outermost = node->number >= self->counted_until[function];
-
-  if (is_outermost)
-    self->counted_until[function] = node->end;
-  if (is_own)
-    {
-      EmbCost *cost = get_cost (self, function);
-
-      emb_weight_add (&cost->self, node->self);
-      if (is_outermost)
-        emb_weight_add (&cost->total, node->total);
-    }
+  if (G_UNLIKELY (!account->is_listed))
+    emb_column_append (&self->listed, function);
+  account->is_listed = TRUE;
+  return account;
 }
 
 static inline void
-count (Part *self, const EmbCallNode *node, gboolean is_own)
+enter (Ledger *self, guint32 depth, guint32 function, EmbWeight passed)
 {
-  if (node->function == 0)
-    return;
+  struct Account *account = get_account (self, function);
+  guint64 is_outermost = account->n_open++ == 0;
+
+  self->open[depth] = function;
+  account->total.period -= is_outermost * passed.period;
+  account->total.n_samples -= is_outermost * passed.n_samples;
+}
+
+static inline void
+leave (Ledger *self, guint32 depth, EmbWeight passed)
+{
+  struct Account *account = &self->accounts[self->open[depth]];
+  guint64 is_outermost = --account->n_open == 0;
+
+  account->total.period += is_outermost * passed.period;
+  account->total.n_samples += is_outermost * passed.n_samples;
+}
+
+/* Whom the call at @depth counts for. */
+static inline guint32
+get_holder (const Part *self, guint ledger, const guint32 *functions, guint32 depth)
+{
   if (self->function == 0)
+    return functions[depth];
+  if (ledger == LEDGER_CALLERS)
+    return functions[depth] == self->function ? functions[depth - 1] : 0;
+  return functions[depth - 1] == self->function ? functions[depth] : 0;
+}
+
+static void
+count (const EmbCallStack *stack, gpointer data)
+{
+  Part *self = data;
+  EmbWeight passed = self->passed;
+
+  for (guint i = 0; i < (self->function == 0 ? 1 : N_LEDGERS); i++)
     {
-      enter (&self->ledgers[LEDGER_FUNCTIONS], node->function, node, is_own);
-      return;
+      Ledger *ledger = &self->ledgers[i];
+
+      for (guint32 depth = self->depth; depth > stack->n_shared; depth--)
+        leave (ledger, depth, passed);
+      for (guint32 depth = stack->n_shared + 1; depth <= stack->depth; depth++)
+        enter (ledger, depth, get_holder (self, i, stack->functions, depth), passed);
+      emb_weight_add (&ledger->accounts[ledger->open[stack->depth]].self, stack->weight);
     }
-  if (node->function == self->function && node[-1].function != 0)
-    enter (&self->ledgers[LEDGER_CALLERS], node[-1].function, node, is_own);
-  if (node[-1].function == self->function)
-    enter (&self->ledgers[LEDGER_CALLEES], node->function, node, is_own);
-}
-
-static void
-count_own (const EmbCallNode *node, gpointer part)
-{
-  count (part, node, TRUE);
-}
-
-static void
-count_ancestor (const EmbCallNode *node, gpointer part)
-{
-  count (part, node, FALSE);
+  self->depth = stack->depth;
+  emb_weight_add (&self->passed, stack->weight);
 }
 
 static void
 count_part (guint index, guint worker, gpointer parts)
 {
   Part *self = (Part *) parts + index;
-  gsize n_functions = self->tree->model->names.functions.len;
 
   for (guint i = 0; i < N_LEDGERS; i++)
-    self->ledgers[i] = (Ledger){ g_new0 (guint32, n_functions), g_new0 (guint32, n_functions) };
-  emb_call_tree_walk_part (self->tree, index, self->n_parts, count_ancestor, count_own, self, NULL);
+    self->ledgers[i] = (Ledger){ g_new0 (struct Account, self->tree->model->names.functions.len),
+                                 .open = g_new0 (guint32, self->tree->max_depth + 1) };
+  emb_call_tree_walk_stacks (self->tree, index, self->n_parts, count, self, NULL);
+  count (&(EmbCallStack){ 0 }, self);
+}
+
+static void
+ledger_clear (Ledger *self)
+{
+  g_free (self->accounts);
+  g_free (self->open);
+  emb_column_clear (&self->listed);
 }
 
 static void
 absorb (Ledger *self, Ledger *other)
 {
-  for (gsize i = 0; i < other->costs.len; i++)
+  for (gsize i = 0; i < other->listed.len; i++)
     {
-      EmbCost *cost = get_cost (self, other->costs.at[i].id);
+      struct Account *account = get_account (self, other->listed.at[i]);
 
-      emb_weight_add (&cost->self, other->costs.at[i].self);
-      emb_weight_add (&cost->total, other->costs.at[i].total);
+      emb_weight_add (&account->self, other->accounts[other->listed.at[i]].self);
+      emb_weight_add (&account->total, other->accounts[other->listed.at[i]].total);
     }
-  emb_costs_clear (&other->costs);
+  ledger_clear (other);
 }
 
 static gint
@@ -118,6 +141,23 @@ compare_costs (gconstpointer a, gconstpointer b, gpointer by_self)
   if (by_self != NULL && first->self.period != second->self.period)
     return EMB_COMPARE (second->self.period, first->self.period);
   return EMB_COMPARE (second->total.period, first->total.period);
+}
+
+static EmbCosts
+close_ledger (Ledger *self, gboolean by_self)
+{
+  EmbCosts costs = { 0 };
+
+  for (gsize i = 0; i < self->listed.len; i++)
+    {
+      guint32 id = self->listed.at[i];
+
+      if (id != 0)
+        emb_column_append (&costs, (EmbCost){ id, self->accounts[id].self, self->accounts[id].total });
+    }
+  emb_column_sort (&costs, compare_costs, GINT_TO_POINTER (by_self));
+  ledger_clear (self);
+  return costs;
 }
 
 static void
@@ -135,13 +175,7 @@ answer (const EmbCallTree *tree, guint32 function, EmbCosts results[N_LEDGERS])
     {
       for (guint i = 1; i < n_parts; i++)
         absorb (&parts[0].ledgers[ledger], &parts[i].ledgers[ledger]);
-      for (guint i = 0; i < n_parts; i++)
-        {
-          g_free (parts[i].ledgers[ledger].numbers);
-          g_free (parts[i].ledgers[ledger].counted_until);
-        }
-      results[ledger] = parts[0].ledgers[ledger].costs;
-      emb_column_sort (&results[ledger], compare_costs, function == 0 ? parts : NULL);
+      results[ledger] = close_ledger (&parts[0].ledgers[ledger], function == 0);
     }
   g_aligned_free (parts);
 }

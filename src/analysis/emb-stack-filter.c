@@ -3,7 +3,6 @@
 #include <glib/gi18n.h>
 
 #include "base/emb-text.h"
-#include "base/emb-trie.h"
 
 static const char *
 get_name (EmbFilterKind kind, const EmbModel *model, guint32 id)
@@ -66,106 +65,116 @@ emb_stack_filters_equal (const EmbStackFilters *a, const EmbStackFilters *b)
   return a->len == b->len;
 }
 
+void
+emb_stack_filter_mark_targets (const EmbStackFilter *self, const EmbModel *model, guint8 *is_target)
+{
+  for (guint32 id = 1; id < model->names.functions.len; id++)
+    is_target[id] |= is_aimed_at (self, model, id);
+}
+
+guint8 *
+emb_paths_dup_mask (const EmbPath *paths, gsize n_paths, const guint8 *is_target)
+{
+  guint8 *mask = g_malloc0 (n_paths);
+
+  for (gsize i = 1; i < n_paths; i++)
+    mask[i] = is_target[paths[i].function] | mask[paths[i].parent];
+  return mask;
+}
+
 /* One filter's pass over the paths. A path's parent precedes it, so one pass in order is enough. */
 typedef struct
 {
   EmbFilterKind kind;
-  guint8 *is_target; /* for each function */
-  EmbFilteredPaths result;
-  EmbTrie children;
-  EmbColumn32 outermost; /* for each new path, where on it the target is first called, or 0 */
+  const guint8 *is_target; /* for each function */
+  EmbPath *paths;
+  guint32 *becomes;
+  guint32 *outermost; /* for each path, where on it the target is first called, or 0 */
 } Pass;
 
-static guint32
-extend (Pass *self, guint32 parent, guint32 function)
+/* What the pass has made of a path that the last one left. */
+static inline guint32
+follow (const Pass *self, guint32 path)
 {
-  guint32 path = emb_trie_intern (&self->children, &self->result.paths, parent, function);
-  guint32 outermost = self->outermost.at[parent];
+  if (path == 0)
+    return self->kind == EMB_FILTER_FOCUS ? EMB_DROPPED_PATH : 0;
+  return path != EMB_DROPPED_PATH ? self->becomes[path] : path;
+}
 
-  if (path == self->outermost.len)
-    emb_column_append (&self->outermost, outermost == 0 && self->is_target[function] ? path : outermost);
+static inline guint32
+keep (const Pass *self, guint32 path, guint32 parent)
+{
+  if (self->kind == EMB_FILTER_COLLAPSE_RECURSION)
+    self->outermost[path] = self->is_target[self->paths[path].function] ? path : self->outermost[parent];
+  if (self->paths[path].parent != parent)
+    self->paths[path].parent = parent;
   return path;
 }
 
-/* What a call of @function makes of the new path @parent. */
-static guint32
-add_call (Pass *self, guint32 parent, guint32 function)
+static inline guint32
+decide (const Pass *self, guint32 path)
 {
-  if (!self->is_target[function])
-    return parent == EMB_DROPPED_PATH ? parent : extend (self, parent, function);
+  guint32 parent = follow (self, self->paths[path].parent);
+
+  if (!self->is_target[self->paths[path].function])
+    return parent == EMB_DROPPED_PATH ? parent : keep (self, path, parent);
 
   switch (self->kind)
     {
     case EMB_FILTER_FOCUS:
-      return extend (self, parent == EMB_DROPPED_PATH ? 0 : parent, function);
+      return keep (self, path, parent == EMB_DROPPED_PATH ? 0 : parent);
     case EMB_FILTER_MERGE:
       return parent;
     case EMB_FILTER_COLLAPSE_RECURSION:
-      return self->outermost.at[parent] != 0 ? self->outermost.at[parent] : extend (self, parent, function);
+      return self->outermost[parent] != 0 ? self->outermost[parent] : keep (self, path, parent);
+    case EMB_FILTER_COLLAPSE_BINARY:
+      return self->is_target[self->paths[parent].function] ? parent : keep (self, path, parent);
     default:
-      return self->is_target[self->result.paths.at[parent].function] ? parent
-                                                                     : extend (self, parent, function);
+      return EMB_DROPPED_PATH;
     }
 }
 
 static void
-reshape (Pass *self, const EmbFilteredPaths *before, guint32 *becomes)
+apply (EmbFilteredPaths *self, const EmbModel *model, const EmbStackFilter *filter)
 {
-  emb_column_pad (&self->result.paths, 1);
-  emb_column_pad (&self->outermost, 1);
-  becomes[0] = self->kind == EMB_FILTER_FOCUS ? EMB_DROPPED_PATH : 0;
-  for (gsize i = 1; i < before->paths.len; i++)
-    becomes[i] = add_call (self, becomes[before->paths.at[i].parent], before->paths.at[i].function);
-  emb_trie_clear (&self->children);
-  emb_column_clear (&self->outermost);
-}
-
-/* The paths stay as they are, though nothing leads to some. */
-static void
-drop (Pass *self, const EmbFilteredPaths *before, guint32 *becomes)
-{
-  const EmbPath *paths = before->paths.at;
-
-  emb_column_share (&self->result.paths, &before->paths);
-  for (guint32 i = 1; i < before->paths.len; i++)
-    becomes[i] = self->is_target[paths[i].function] || becomes[paths[i].parent] == EMB_DROPPED_PATH
-                     ? EMB_DROPPED_PATH
-                     : i;
-}
-
-static EmbFilteredPaths
-apply (const EmbModel *model, const EmbFilteredPaths *before, const EmbStackFilter *filter)
-{
+  gsize n_paths = self->paths.len;
   g_autofree guint8 *is_target = g_malloc0 (model->names.functions.len);
-  g_autofree guint32 *becomes = g_new0 (guint32, before->paths.len);
-  Pass pass = { filter->kind, is_target };
+  g_autofree guint32 *outermost =
+      g_new0 (guint32, filter->kind == EMB_FILTER_COLLAPSE_RECURSION ? n_paths : 1);
+  Pass pass = { filter->kind, is_target, self->paths.at, self->new_path, outermost };
 
-  for (guint32 id = 1; id < model->names.functions.len; id++)
-    is_target[id] = is_aimed_at (filter, model, id);
-  (filter->kind == EMB_FILTER_DROP ? drop : reshape) (&pass, before, becomes);
-
-  pass.result.new_path = g_new (guint32, model->names.paths.len);
-  for (guint32 i = 0; i < model->names.paths.len; i++)
-    {
-      guint32 path = emb_filtered_paths_get (before, i);
-
-      pass.result.new_path[i] = path != EMB_DROPPED_PATH ? becomes[path] : path;
-    }
-  return pass.result;
+  emb_stack_filter_mark_targets (filter, model, is_target);
+  pass.becomes[0] = follow (&pass, pass.becomes[0]);
+  for (guint32 i = 1; i < n_paths; i++)
+    pass.becomes[i] = pass.becomes[i] == i ? decide (&pass, i) : follow (&pass, pass.becomes[i]);
 }
 
 EmbFilteredPaths
 emb_filter_paths (const EmbModel *model, const EmbStackFilters *filters)
 {
+  return emb_filter_other_paths (model, &(EmbPaths){ model->names.paths.untyped }, filters);
+}
+
+EmbFilteredPaths
+emb_filter_other_paths (const EmbModel *model, const EmbPaths *paths, const EmbStackFilters *filters)
+{
   EmbFilteredPaths self = { 0 };
+  gboolean changes_parents = FALSE;
 
-  emb_column_share (&self.paths, &model->names.paths);
   for (gsize i = 0; i < filters->len; i++)
-    {
-      g_auto (EmbFilteredPaths) before = self;
+    changes_parents |= filters->at[i].kind != EMB_FILTER_DROP;
+  if (changes_parents)
+    emb_column_extend (&self.paths, paths->at, paths->len);
+  else
+    emb_column_share (&self.paths, paths);
+  if (filters->len == 0)
+    return self;
 
-      self = apply (model, &before, &filters->at[i]);
-    }
+  self.new_path = g_new0 (guint32, self.paths.len);
+  for (guint32 i = 0; i < self.paths.len; i++)
+    self.new_path[i] = i;
+  for (gsize i = 0; i < filters->len; i++)
+    apply (&self, model, &filters->at[i]);
   return self;
 }
 

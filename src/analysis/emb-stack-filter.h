@@ -32,16 +32,29 @@ char *emb_stack_filter_describe (const EmbStackFilter *self);
 
 gboolean emb_stack_filters_equal (const EmbStackFilters *a, const EmbStackFilters *b);
 
+/* Sets @is_target for each function that the filter is aimed at. */
+void emb_stack_filter_mark_targets (const EmbStackFilter *self, const EmbModel *model, guint8 *is_target);
+
+typedef EMB_COLUMN (EmbPath) EmbPaths;
+
+/* For each path, whether any function on it has @is_target set. */
+guint8 *emb_paths_dup_mask (const EmbPath *paths, gsize n_paths, const guint8 *is_target);
+
 #define EMB_DROPPED_PATH G_MAXUINT32
 
-/* The model's paths as the filters leave them. */
+/* The model's paths as the filters leave them. Each keeps its index and its function, but may get another
+ * parent, or give way to an ancestor. Two that remain may have the same calls. */
 typedef struct
 {
-  EMB_COLUMN (EmbPath) paths;
-  guint32 *new_path; /* for each of the model's; NULL if there are no filters */
+  EmbPaths paths;
+  guint32 *new_path; /* for each: itself if it remains; NULL if there are no filters */
 } EmbFilteredPaths;
 
 EmbFilteredPaths emb_filter_paths (const EmbModel *model, const EmbStackFilters *filters);
+/* The same for other @paths of the model's functions. */
+EmbFilteredPaths emb_filter_other_paths (const EmbModel *model, const EmbPaths *paths,
+                                         const EmbStackFilters *filters);
+
 void emb_filtered_paths_clear (EmbFilteredPaths *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbFilteredPaths, emb_filtered_paths_clear)

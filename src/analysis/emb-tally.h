@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analysis/emb-selection.h"
+#include "analysis/emb-numbering.h"
 
 typedef struct
 {
@@ -17,16 +17,11 @@ emb_weight_add (EmbWeight *self, EmbWeight more)
   self->n_samples += more.n_samples;
 }
 
-typedef enum
+static inline EmbWeight
+emb_weigh_row (const EmbModel *model, guint64 period)
 {
-  EMB_GROUP_BY_COMM,    /* a group is one of the tasks with that name */
-  EMB_GROUP_BY_THREAD,  /* a group is the task that the thread became last */
-  EMB_GROUP_BY_PROCESS, /* the same for its main thread, if that was seen */
-  EMB_GROUP_BY_CPU,
-  EMB_GROUP_BY_TYPE,
-  EMB_GROUP_BY_LINE,    /* of the leaf */
-  EMB_GROUP_BY_NOTHING, /* the one group is the task "none" */
-} EmbGroupBy;
+  return (EmbWeight){ period, model->info.is_aggregated ? period : 1 };
+}
 
 typedef struct
 {
@@ -63,6 +58,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbTally, emb_tally_clear)
 
 /* Puts the heaviest first. */
 void emb_tally_sort (EmbTally *self);
-
-/* For each task, the task that stands for its group. */
-guint32 *emb_dup_task_groups (const EmbModel *model, EmbGroupBy group_by);

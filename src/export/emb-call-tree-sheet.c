@@ -74,12 +74,11 @@ typedef struct
 } Walk;
 
 static void
-visit_node (const EmbCallNode *node, gpointer data)
+visit_node (guint32 node, guint32 parent, guint32 function, gpointer data)
 {
   const Walk *walk = data;
 
-  if (node->number > 0)
-    walk->visitor (node->number - 1, node->parent - 1, node->function, walk->data);
+  walk->visitor (node - 1, parent - 1, function, walk->data);
 }
 
 static void

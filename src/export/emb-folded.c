@@ -12,11 +12,17 @@
 
 typedef struct
 {
-  EmbTally tally;
-  EmbCallOrder order;
+  const EmbModel *model;
+  const EmbSelection *selection;
   gboolean counts_samples;
+  GCancellable *cancellable;
+
+  EmbTally tally;
+  EmbCallPaths *paths;
+  guint32 *new_paths;
   GString **function_names, **thread_names; /* the latter by task */
   guint64 *path_sizes;                      /* of all its names */
+  EmbCallOrder *order;
 } Folding;
 
 /* Some lines, which any core can word. */
@@ -24,7 +30,7 @@ typedef struct
 {
   EmbJob job;
   const Folding *folding;
-  const EmbCallItem *first, *end;
+  gsize first, end; /* in the order */
   EMB_COLUMN (char) text;
 } Part;
 
@@ -46,48 +52,67 @@ names_free (GString **names, gsize n)
 }
 
 static void
-name_all (Folding *self, const EmbModel *model)
+name_all (Folding *self)
 {
-  const EmbPath *paths = self->order.paths.filtered.at;
+  const EmbModel *model = self->model;
+  const EmbPath *paths = self->paths->sorted.at;
 
   self->function_names = g_new0 (GString *, model->names.functions.len);
   self->thread_names = g_new0 (GString *, model->tasks.len);
-  self->path_sizes = g_new0 (guint64, self->order.paths.filtered.len);
+  self->path_sizes = g_new0 (guint64, self->paths->sorted.len);
   for (gsize i = 1; i < model->names.functions.len; i++)
     self->function_names[i] = name_new (model->names.functions.at[i].label);
   for (gsize i = 1; i < model->tasks.len; i++)
     self->thread_names[i] = name_new (emb_task_get_label (&model->tasks.at[i]));
-  for (gsize i = 1; i < self->order.paths.filtered.len; i++)
-    self->path_sizes[i] = self->path_sizes[paths[i].parent] + self->function_names[paths[i].function]->len;
+  for (gsize i = 1; i < self->paths->sorted.len; i++)
+    if (paths[i].function != 0)
+      self->path_sizes[i] = self->path_sizes[paths[i].parent] + self->function_names[paths[i].function]->len;
+}
+
+/* The two steps do not depend on each other. */
+static void
+prepare (guint step, guint worker, gpointer data)
+{
+  Folding *self = data;
+
+  if (step == 0)
+    self->tally = emb_tally (self->model, self->selection, EMB_GROUP_BY_COMM, TRUE, self->cancellable);
+  else
+    {
+      self->paths = emb_call_paths_new (
+          self->model, emb_filter_paths (self->model, &self->selection->filters), &self->new_paths);
+      name_all (self);
+    }
 }
 
 static gsize
-measure (const Folding *self, EmbCallLeaf leaf)
+measure (const Folding *self, EmbLeaf leaf)
 {
   return (leaf.group != 0 ? self->thread_names[leaf.group]->len : 0) + self->path_sizes[leaf.path];
 }
 
 /* Filters can make stacks equal. */
 static gboolean
-repeats (const EmbCallItem *item)
+repeats (const EmbCallOrder *order, gsize position)
 {
-  return item->leaf.group == item[-1].leaf.group && item->leaf.path == item[-1].leaf.path;
+  return emb_packed_get (&order->path, position) == emb_packed_get (&order->path, position - 1)
+         && emb_packed_get (&order->group, position) == emb_packed_get (&order->group, position - 1);
 }
 
-/* The first @n_shared names are copied from the line that begins at @previous. */
+/* All but the last @n_new names are copied from the line that begins at @previous. */
 static void
-add_line (Part *self, const EmbCallItem *item, guint32 n_shared, gsize previous, guint64 weight)
+add_line (Part *self, EmbLeaf leaf, guint32 n_new, gsize previous, guint64 weight)
 {
   const Folding *folding = self->folding;
-  gsize size = measure (folding, item->leaf), n_left = size;
+  gsize size = measure (folding, leaf), n_left = size;
   char digits[MAX_WEIGHT_SIZE], *first = digits + sizeof digits, *line = emb_column_add (&self->text, size);
-  guint32 path = item->leaf.path;
+  guint32 path = leaf.path;
 
-  for (guint32 depth = item->depth; depth > n_shared; depth--)
+  while (n_new-- > 0)
     {
-      EmbPath call = folding->order.paths.filtered.at[path];
+      EmbPath call = folding->paths->sorted.at[path];
       const GString *name =
-          path != 0 ? folding->function_names[call.function] : folding->thread_names[item->leaf.group];
+          path != 0 ? folding->function_names[call.function] : folding->thread_names[leaf.group];
 
       memcpy (line + (n_left -= name->len), name->str, name->len);
       path = call.parent;
@@ -109,50 +134,51 @@ word_part (EmbJob *job)
 {
   Part *self = (Part *) job;
   const Folding *folding = self->folding;
+  const EmbCallOrder *order = folding->order;
   EmbWeight weight = { 0 };
   guint32 n_shared = 0;
   gsize previous = 0;
 
-  for (const EmbCallItem *item = self->first; item < self->end; item++)
+  for (gsize i = self->first; i < self->end; i++)
     {
-      gsize start = self->text.len;
+      gsize start = self->text.len, ahead = MIN (i + PREFETCH_DISTANCE, self->end - 1);
+      guint32 depth = emb_packed_get (&order->depth, i);
 
-      if (item + PREFETCH_DISTANCE < self->end)
-        {
-          __builtin_prefetch (&folding->tally.at[item[PREFETCH_DISTANCE].index]);
-          __builtin_prefetch (&folding->path_sizes[item[PREFETCH_DISTANCE].leaf.path]);
-          __builtin_prefetch (&folding->order.paths.filtered.at[item[PREFETCH_DISTANCE].leaf.path]);
-        }
-      n_shared = MIN (n_shared, item->n_shared);
-      emb_weight_add (&weight, folding->tally.at[item->index].weight);
-      if (item + 1 < self->end && repeats (item + 1))
+      __builtin_prefetch (&folding->tally.at[emb_packed_get (&order->index, ahead)]);
+      __builtin_prefetch (&folding->path_sizes[emb_packed_get (&order->path, ahead)]);
+      __builtin_prefetch (&folding->paths->sorted.at[emb_packed_get (&order->path, ahead)]);
+      n_shared = MIN (n_shared, emb_packed_get (&order->n_shared, i));
+      emb_weight_add (&weight, folding->tally.at[emb_packed_get (&order->index, i)].weight);
+      if (i + 1 < self->end && repeats (order, i + 1))
         continue;
-      if (weight.n_samples > 0 && item->depth > 0)
+      if (weight.n_samples > 0 && depth > 0)
         {
-          add_line (self, item, n_shared, previous,
+          add_line (self, emb_call_order_get_leaf (order, i), depth - n_shared, previous,
                     folding->counts_samples ? weight.n_samples : weight.period);
           previous = start;
-          n_shared = item->depth;
+          n_shared = depth;
         }
       weight = (EmbWeight){ 0 };
     }
 }
 
-/* Returns the end of the part that begins with @first. */
-static const EmbCallItem *
-cut_part (const Folding *self, const EmbCallItem *first)
+/* Returns the end of the part that begins at @position. */
+static gsize
+cut_part (const Folding *self, gsize position)
 {
-  const EmbCallItem *item = first, *end = self->order.items.at + self->order.items.len;
+  gsize end = self->order->index.len;
 
-  for (gsize size = 0; item < end && (size < PART_SIZE || repeats (item)); item++)
-    size += measure (self, item->leaf) + MAX_WEIGHT_SIZE;
-  return item;
+  for (gsize size = 0; position < end && size < PART_SIZE; position++)
+    size += measure (self, emb_call_order_get_leaf (self->order, position)) + MAX_WEIGHT_SIZE;
+  while (position < end && repeats (self->order, position))
+    position++;
+  return position;
 }
 
 static void
-write_parts (const Folding *self, FILE *out, GCancellable *cancellable)
+write_parts (const Folding *self, FILE *out)
 {
-  const EmbCallItem *next = self->order.items.at, *end = next + self->order.items.len;
+  gsize next = 0, end = self->order->index.len;
   guint n_parts = PARTS_PER_CORE * emb_get_n_workers (), n_busy = 0;
   Part *parts = g_aligned_alloc0 (n_parts, sizeof (Part), EMB_CACHE_LINE);
   EmbWorkers *workers = emb_workers_new ();
@@ -161,16 +187,16 @@ write_parts (const Folding *self, FILE *out, GCancellable *cancellable)
     {
       Part *part = &parts[i];
 
-      if (part->first != NULL)
+      if (part->end != 0)
         {
           emb_workers_finish (workers, &part->job);
           if (part->text.len > 0)
             fwrite (part->text.at, 1, part->text.len, out);
           part->text.len = 0;
-          part->first = NULL;
+          part->end = 0;
           n_busy--;
         }
-      if (ferror (out) || g_cancellable_is_cancelled (cancellable))
+      if (ferror (out) || g_cancellable_is_cancelled (self->cancellable))
         next = end;
       if (next < end)
         {
@@ -192,21 +218,17 @@ void
 emb_folded_write (const EmbModel *model, const EmbSelection *selection, gboolean counts_samples, FILE *out,
                   GCancellable *cancellable)
 {
-  g_auto (EmbTally) tally = emb_tally (model, selection, EMB_GROUP_BY_COMM, TRUE, cancellable);
-  g_autofree EmbCallLeaf *leaves = g_new (EmbCallLeaf, tally.len);
-  Folding self = { tally, .counts_samples = counts_samples };
+  Folding self = { model, selection, counts_samples, cancellable };
 
-  if (tally.len == 0)
-    return;
-  for (gsize i = 0; i < tally.len; i++)
-    leaves[i] = (EmbCallLeaf){ tally.at[i].group, tally.at[i].path };
-  self.order = emb_call_order_new (model, leaves, tally.len, &selection->filters, 0);
-  name_all (&self, model);
-  if (self.order.items.len > 0)
-    write_parts (&self, out, cancellable);
+  emb_parallel_for (2, prepare, &self);
+  self.order = emb_call_order_new_for_tally (self.paths, self.new_paths, &self.tally);
+  g_free (self.new_paths);
+  write_parts (&self, out);
 
+  emb_tally_clear (&self.tally);
+  emb_call_paths_unref (self.paths);
   names_free (self.function_names, model->names.functions.len);
   names_free (self.thread_names, model->tasks.len);
   g_free (self.path_sizes);
-  emb_call_order_clear (&self.order);
+  emb_call_order_unref (self.order);
 }

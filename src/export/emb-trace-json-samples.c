@@ -18,7 +18,7 @@ typedef EMB_COLUMN (Sample) Samples;
 typedef struct
 {
   guint64 start_ns, end_ns;
-  guint32 path;
+  guint32 function;
 } Slice;
 
 typedef struct
@@ -27,7 +27,7 @@ typedef struct
   const EmbFilteredPaths *filtered;
   EMB_COLUMN (Slice) slices; /* of one thread; a caller before its callees, as readers want them */
   EmbColumn32 open;          /* of those, by depth */
-  EmbColumn32 paths;
+  EmbColumn32 functions;
 } Chart;
 
 /* By thread, and then by time. */
@@ -77,20 +77,21 @@ add_sample (Chart *self, guint32 path, guint64 start_ns, guint64 end_ns)
 {
   gsize depth = 0;
 
-  for (self->paths.len = 0; path != 0; path = self->filtered->paths.at[path].parent)
-    emb_column_append (&self->paths, path);
-  for (; depth < self->paths.len; depth++)
+  for (self->functions.len = 0; path != 0; path = self->filtered->paths.at[path].parent)
+    emb_column_append (&self->functions, self->filtered->paths.at[path].function);
+  for (; depth < self->functions.len; depth++)
     {
       Slice *slice = depth < self->open.len ? &self->slices.at[self->open.at[depth]] : NULL;
 
-      path = self->paths.at[self->paths.len - 1 - depth];
-      if (slice != NULL && slice->path == path && slice->end_ns == start_ns)
+      guint32 function = self->functions.at[self->functions.len - 1 - depth];
+
+      if (slice != NULL && slice->function == function && slice->end_ns == start_ns)
         slice->end_ns = end_ns;
       else
         {
           self->open.len = depth;
           emb_column_append (&self->open, self->slices.len);
-          emb_column_append (&self->slices, (Slice){ start_ns, end_ns, path });
+          emb_column_append (&self->slices, (Slice){ start_ns, end_ns, function });
         }
     }
   self->open.len = depth;
@@ -107,8 +108,7 @@ write_thread (Chart *self, guint32 row)
       task->tid <= 0 && emb_rows_get_cpu (&model->rows, row) != EMB_NO_CPU ? of_cpu : _ ("samples"));
 
   for (const Slice *slice = self->slices.at; slice < self->slices.at + self->slices.len; slice++)
-    emb_json_trace_add_slice (self->trace, track, "sample",
-                              model->names.functions.at[self->filtered->paths.at[slice->path].function].label,
+    emb_json_trace_add_slice (self->trace, track, "sample", model->names.functions.at[slice->function].label,
                               slice->start_ns, slice->end_ns);
   self->slices.len = self->open.len = 0;
 }
@@ -145,5 +145,5 @@ emb_json_trace_add_flame_chart (EmbJsonTrace *self, guint16 type)
   emb_column_clear (&samples);
   emb_column_clear (&chart.slices);
   emb_column_clear (&chart.open);
-  emb_column_clear (&chart.paths);
+  emb_column_clear (&chart.functions);
 }
