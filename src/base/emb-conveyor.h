@@ -82,15 +82,15 @@ void emb_cargo_empty (EmbCargo *self);
 void emb_cargo_end_part (EmbCargo *self);
 
 static inline gpointer
-emb_cargo_add_untyped (EmbCargo *self, guint key, gsize item_size)
+emb_cargo_add_untyped (EmbCargo *self, guint key, gsize n_items, gsize item_size)
 {
-  gpointer item = emb_column_untyped_add (&self->lanes[key & self->mask], 1, item_size);
+  gpointer item = emb_column_untyped_add (&self->lanes[key & self->mask], n_items, item_size);
 
   emb_prefetch_to_write (item);
   return item;
 }
 
-#define emb_cargo_add(self, key, Type) ((Type *) emb_cargo_add_untyped (self, key, sizeof (Type)))
+#define emb_cargo_add(self, key, Type) ((Type *) emb_cargo_add_untyped (self, key, 1, sizeof (Type)))
 
 /* The cargo must not change until the conveyor has been drained, or dispatched twice. */
 void emb_conveyor_add_cargo (EmbConveyor *self, const EmbCargo *cargo, gsize part, gconstpointer sender);

@@ -4,6 +4,9 @@
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 
+/* Wider items take a whole word. */
+#define MAX_BITS 56
+
 void
 emb_packed_clear (EmbPacked *self)
 {
@@ -50,35 +53,42 @@ subtract (const guint64 *restrict items, guint64 base, guint64 *restrict differe
   return bits;
 }
 
-/* Spoils the items. */
+/* Spoils the items, and the word after the last. */
 static void
-write_bits (guint64 *items, guint n_bits, guint64 *out)
+write_bits (guint64 *items, gsize n_bits, guint8 *out)
 {
-  guint n = BLOCK_LEN, n_filled = 0;
-  guint64 word = 0;
+  gsize n = BLOCK_LEN, n_filled = 0;
+  guint64 word = 0, stored;
 
-  /* Joining neighbours is far cheaper than the loop below. */
-  for (; n_bits <= 32; n_bits *= 2, n /= 2)
-#pragma GCC unroll 4
-    for (gsize i = 0; i < n / 2; i++)
-      items[i] = items[2 * i] | items[2 * i + 1] << n_bits;
+  /* Joining neighbours is cheaper than the loops below. */
+  for (; n_bits <= MAX_BITS / 2 && n > 8; n_bits *= 2, n /= 2)
+    for (gsize first = 0; first < n / 2; first += 8)
+#pragma GCC unroll 8
+      for (gsize i = first; i < first + 8; i++)
+        items[i] = items[2 * i] | items[2 * i + 1] << n_bits;
 
-  for (guint i = 0; i < n; i++)
-    {
-      guint64 is_full = (n_filled + n_bits) / 64;
-
-      *out = word |= items[i] << n_filled;
-      word = (word & (is_full - 1)) | items[i] >> 1 >> (63 - n_filled);
-      out += is_full;
-      n_filled = (n_filled + n_bits) % 64;
-    }
+  if (n_bits % 8 == 0)
+#pragma GCC unroll 8
+    for (gsize i = 0; i < n; i++, out += n_bits / 8)
+      memcpy (out, (stored = GUINT64_TO_LE (items[i]), &stored), sizeof stored);
+  else
+#pragma GCC unroll 8
+    for (gsize i = 0; i < n; i++)
+      {
+        stored = GUINT64_TO_LE (word |= items[i] << n_filled);
+        memcpy (out, &stored, sizeof stored);
+        n_filled += n_bits;
+        out += n_filled / 8;
+        word >>= n_filled / 8 * 8;
+        n_filled %= 8;
+      }
 }
 
 static void
 pack_tail (EmbPacked *self)
 {
   const guint64 *items = self->tail.at;
-  guint64 differences[BLOCK_LEN], least = items[0], bits = 0, *out;
+  guint64 differences[BLOCK_LEN], least = items[0], bits = 0;
   guint n_bits;
 
   /* In most columns the first is the least. A difference below zero shows that it is not. */
@@ -86,11 +96,17 @@ pack_tail (EmbPacked *self)
       || (gint64) (bits = subtract (items, least, differences)) < 0)
     bits = subtract (items, least = find_least (items), differences);
   n_bits = 64 - __builtin_clzll (bits | 1);
+  n_bits = n_bits > MAX_BITS ? 64 : n_bits;
+  if (self->words.len == 0)
+    emb_column_append (&self->words, 0);
   emb_column_append (&self->blocks, (EmbPackedBlock){ least, n_bits, self->words.len });
-  out = emb_column_add (&self->words, n_bits);
-  *out = 0;
-  if (bits != 0)
-    write_bits (differences, n_bits, out);
+  if (bits == 0)
+    emb_column_append (&self->words, 0);
+  else
+    {
+      write_bits (differences, n_bits, emb_column_add (&self->words, n_bits + 1));
+      self->words.len--;
+    }
   self->tail.len = 0;
 }
 
@@ -104,24 +120,6 @@ emb_packed_make_room (EmbPacked *self)
       emb_column_untyped_grow (&self->tail.untyped, 1, sizeof *self->tail.at);
       self->tail.capacity = MIN (self->tail.capacity, BLOCK_LEN);
     }
-}
-
-static inline void
-unpack_bits (const guint64 *words, guint n_bits, guint64 least, guint64 *items)
-{
-  guint64 mask = G_MAXUINT64 >> (64 - n_bits), word;
-  guint i = 0, bit = 0;
-
-  /* One load at any byte will do, short of the block's last word. */
-  if (G_BYTE_ORDER == G_LITTLE_ENDIAN && n_bits <= 56)
-#pragma GCC unroll 4
-    for (guint n = BLOCK_LEN - (63 + n_bits) / n_bits; i < n; i++, bit += n_bits)
-      {
-        memcpy (&word, (const char *) words + bit / 8, sizeof word);
-        items[i] = least + (word >> bit % 8 & mask);
-      }
-  for (; i < BLOCK_LEN; i++, bit += n_bits)
-    items[i] = least + (emb_packed_load_bits (words, bit, n_bits) & mask);
 }
 
 void
@@ -146,7 +144,9 @@ emb_packed_unpack (const EmbPacked *self, gsize first, guint64 items[BLOCK_LEN])
     for (guint i = 0; i < BLOCK_LEN; i++)
       items[i] = least;
   else
-    unpack_bits (words, n_bits, least, items);
+#pragma GCC unroll 8
+    for (gsize i = 0; i < BLOCK_LEN; i++)
+      items[i] = least + emb_packed_load_bits (words, (i + 1) * n_bits, n_bits);
 }
 
 void

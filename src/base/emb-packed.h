@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/emb-column.h"
+#include "base/emb-cursor.h"
 
 /* So a block whose items have n bits is n words long. */
 #define EMB_PACKED_BLOCK_LEN 64
@@ -13,7 +14,7 @@
 typedef struct
 {
   guint64 least;
-  guint64 n_bits : 8;
+  guint64 n_bits : 8; /* up to 56, or 64: so one load reaches any item */
   guint64 first_word : 56;
 } EmbPackedBlock;
 
@@ -23,8 +24,8 @@ typedef struct
 
   /*< private >*/
   EMB_COLUMN (EmbPackedBlock) blocks;
-  EmbColumn64 words;
-  EmbColumn64 tail; /* the items behind the blocks, the last one always among them */
+  EmbColumn64 words; /* little-endian; the first is of no block */
+  EmbColumn64 tail;  /* the items behind the blocks, the last one always among them */
 } EmbPacked;
 
 void emb_packed_clear (EmbPacked *self);
@@ -77,25 +78,21 @@ emb_packed_add (EmbPacked *self, gsize *n_items)
 /* May be assigned to; copies do not see that. */
 #define emb_packed_last(self) emb_column_last (&(self)->tail)
 
-/* What lies above the @n_bits is to be masked away. */
+/* The item that ends at @end_bit. Its load reaches back, because what lies ahead may be being written. */
 static inline guint64
-emb_packed_load_bits (const guint64 *words, guint bit, guint n_bits)
+emb_packed_load_bits (const guint64 *words, gsize end_bit, guint n_bits)
 {
-  return words[bit / 64] >> bit % 64 | words[(bit + n_bits - 1) / 64] << 1 << (63 - bit % 64);
+  return emb_load ((const guint8 *) words + (end_bit + 7) / 8 - 8, 8, FALSE) << -end_bit % 8 >> (64 - n_bits);
 }
 
 static inline guint64
 emb_packed_get (const EmbPacked *self, gsize i)
 {
   const EmbPackedBlock *block;
-  guint n_bits;
-
   if (G_UNLIKELY (i / EMB_PACKED_BLOCK_LEN >= self->blocks.len))
     return self->tail.at[i % EMB_PACKED_BLOCK_LEN];
   block = &self->blocks.at[i / EMB_PACKED_BLOCK_LEN];
-  n_bits = block->n_bits;
   return block->least
-         + (emb_packed_load_bits (self->words.at + block->first_word, i % EMB_PACKED_BLOCK_LEN * n_bits,
-                                  n_bits)
-            & G_MAXUINT64 >> (64 - n_bits));
+         + emb_packed_load_bits (self->words.at + block->first_word,
+                                 (i % EMB_PACKED_BLOCK_LEN + 1) * block->n_bits, block->n_bits);
 }

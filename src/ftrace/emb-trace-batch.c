@@ -41,7 +41,7 @@ take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
                    && number < EMB_NOTE_NONE
                ? number
                : EMB_NOTE_UNREAD;
-  if (routine->names.tids[0] == NULL)
+  if (!routine->common.has_note)
     return EMB_NOTE_NONE;
 
   note = emb_column_add (&self->notes, 1);

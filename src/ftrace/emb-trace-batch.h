@@ -105,25 +105,26 @@ emb_trace_batch_get_span (const EmbTraceBatch *self, const EmbTraceRecord *recor
   return emb_span (self->address + record->offset, record->size);
 }
 
-/* Returns FALSE for a record that cannot be one. */
-static inline gboolean
+/* A record that cannot be one gets no routine. */
+static inline void
 emb_trace_batch_make_brief (const EmbTraceBatch *self, const EmbTraceRecord *record, EmbBrief *brief)
 {
   const EmbRoutine *routine;
 
   /* The reader may be taking it as a stack. */
   if (__atomic_load_n (&record->note, __ATOMIC_RELAXED) > EMB_NOTE_NONE)
-    return FALSE;
+    {
+      brief->routine = NULL;
+      return;
+    }
   routine = &self->routines[record->id]->common;
-  *brief =
-      (EmbBrief){ routine,
-                  !routine->is_system_call && record->note != EMB_NOTE_NONE ? &self->notes.at[record->note]
-                                                                            : NULL,
-                  record->time_ns,
-                  emb_trace_batch_get_span (self, record),
-                  self->bytes + record->offset,
-                  record->tid,
-                  self->buffer->cpu,
-                  record->note };
-  return TRUE;
+  *brief = (EmbBrief){ routine,
+                       self->notes.at + (record->note & -routine->has_note),
+                       record->time_ns,
+                       emb_trace_batch_get_span (self, record),
+                       self->bytes + record->offset,
+                       record->tid,
+                       self->buffer->cpu,
+                       record->note };
+  __builtin_prefetch (brief->note);
 }

@@ -251,6 +251,9 @@ publish_routine (EmbTraceCourier *self, Decoder *decoder, guint16 id)
 
   routine->is_brief = emb_builder_takes_briefs (self->builder, &routine->common) && names_its_tasks (routine);
   routine->common.is_system_call = emb_cue_reader_has_call_numbers (&routine->common.slices);
+  routine->common.has_note = routine->names.tids[0] != NULL;
+  routine->common.is_news = routine->common.has_note || routine->common.sched.role >= EMB_SCHED_ENTER;
+  routine->common.is_followed = emb_sched_role_is_followed (routine->common.sched.role);
   __atomic_store_n (&self->routines[id], routine, __ATOMIC_RELEASE);
 }
 
@@ -306,21 +309,43 @@ deliver_alone (EmbTraceCourier *self, const EmbTracePick *first, const EmbTraceP
       }
 }
 
-/* The actors have their tasks. */
+/* Of the event that first names @actor. */
+static const EmbSchedFields *
+get_naming (const EmbTraceCourier *self, const EmbTraceLot *lot, const EmbActor *actor, EmbCursor *payload)
+{
+  EmbTracePick pick = lot->picks.at[actor->named_at - 1];
+
+  *payload = get_payload (self, pick);
+  return &self->routines[pick.record->id]->names;
+}
+
 static gboolean
 keeps_names (EmbTraceCourier *self, const EmbTraceLot *lot, const EmbSpell *spell)
 {
+  EmbCursor payload;
+
   emb_column_pad (&self->name_hashes, self->builder->model->tasks.len);
   emb_spell_for_each (spell, lot->digest, actor)
-    if (actor->named_at != 0 && self->name_hashes.at[actor->task] != actor->name_hash)
+    if (actor->named_at != 0 && (actor->task == 0 || self->name_hashes.at[actor->task] != actor->name_hash))
       {
-        EmbTracePick pick = lot->picks.at[actor->named_at - 1];
-        EmbCursor payload = get_payload (self, pick);
-
-        if (!emb_sched_fields_keep_names (&self->routines[pick.record->id]->names, self->builder, &payload))
+        if (!emb_sched_fields_keep_names (get_naming (self, lot, actor, &payload), self->builder, &payload))
           return FALSE;
         self->name_hashes.at[actor->task] = actor->name_hash;
       }
+  return TRUE;
+}
+
+static gboolean
+deliver_spell (EmbTraceCourier *self, const EmbTraceLot *lot, const EmbSpell *spell)
+{
+  EmbCursor payload;
+
+  if (!emb_builder_fits_spell (self->builder, lot->digest, spell) || !keeps_names (self, lot, spell))
+    return FALSE;
+  emb_spell_for_each (spell, lot->digest, actor)
+    if (actor->task == 0)
+      emb_sched_fields_name_tasks (get_naming (self, lot, actor, &payload), self->builder, &payload, TRUE);
+  emb_builder_deliver_spell (self->builder, lot->digest, spell);
   return TRUE;
 }
 
@@ -333,12 +358,7 @@ emb_trace_courier_deliver (EmbTraceCourier *self, EmbTraceLot *lot)
   for (const EmbSpell *spell = digest->spells.at; spell < digest->spells.at + digest->spells.len; spell++)
     {
       deliver_alone (self, next, &lot->picks.at[spell->first.event]);
-      next = &lot->picks.at[spell->first.event];
-      if (emb_builder_fits_spell (self->builder, digest, spell) && keeps_names (self, lot, spell))
-        {
-          emb_builder_deliver_spell (self->builder, digest, spell);
-          next = &lot->picks.at[spell->end.event];
-        }
+      next = &lot->picks.at[deliver_spell (self, lot, spell) ? spell->end.event : spell->first.event];
     }
   deliver_alone (self, next, lot->picks.at + lot->picks.len);
 

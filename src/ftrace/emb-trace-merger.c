@@ -59,12 +59,10 @@ get_end (const EmbTraceBatch *batch)
 }
 
 static void
-merge (EmbJob *job)
+merge (Stretch *self)
 {
-  Stretch *self = (Stretch *) job;
   EmbHeap *heap = &self->heap;
   EmbTracePick *out;
-  EmbDigest *digest = self->lot.digest;
   EmbHeapItem top;
 
   for (gsize i = 0; i < self->runs.len; i++)
@@ -72,19 +70,13 @@ merge (EmbJob *job)
       emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first.record->time_ns, i });
   self->lot.picks.len = 0;
   out = emb_column_add (&self->lot.picks, self->n_records);
-  emb_digest_begin (digest, self->expects_switches);
 
   for (top = heap->at[0]; heap->len > 0;)
     {
       Run *run = &self->runs.at[top.run];
       EmbTracePick pick = { run->first.batch, run->first.record++ };
-      EmbBrief brief;
 
       *out++ = pick;
-      if (emb_trace_batch_make_brief (pick.batch, pick.record, &brief))
-        emb_digest_add (digest, &brief);
-      else
-        emb_digest_skip (digest);
       __builtin_prefetch (pick.record + 16);
       if (G_UNLIKELY (--run->n_records == 0))
         {
@@ -96,7 +88,32 @@ merge (EmbJob *job)
         run->first = (EmbTracePick){ pick.batch->next, pick.batch->next->records.at };
       top = emb_heap_trade (heap, (EmbHeapItem){ run->first.record->time_ns, top.run });
     }
-  emb_digest_end (digest);
+}
+
+static void
+digest (const EmbTraceLot *lot, gboolean expects_switches)
+{
+  emb_digest_begin (lot->digest, expects_switches);
+  for (gsize first = 0; first < lot->picks.len; first += EMB_DIGEST_HANDFUL)
+    {
+      const EmbTracePick *picks = &lot->picks.at[first];
+      gsize n = MIN (lot->picks.len - first, EMB_DIGEST_HANDFUL);
+      EmbBrief briefs[EMB_DIGEST_HANDFUL];
+
+      for (gsize i = 0; i < n; i++)
+        emb_trace_batch_make_brief (picks[i].batch, picks[i].record, &briefs[i]);
+      emb_digest_add (lot->digest, briefs, n);
+    }
+  emb_digest_end (lot->digest);
+}
+
+static void
+run (EmbJob *job)
+{
+  Stretch *self = (Stretch *) job;
+
+  merge (self);
+  digest (&self->lot, self->expects_switches);
 }
 
 EmbTraceMerger *
@@ -113,8 +130,7 @@ emb_trace_merger_new (EmbBuilder *builder, EmbTraceStream **streams, gsize n_str
                             .ring_len = emb_get_n_workers () };
   self->ring = g_aligned_alloc (self->ring_len, sizeof (Stretch), EMB_CACHE_LINE);
   for (guint i = 0; i < self->ring_len; i++)
-    self->ring[i] =
-        (Stretch){ { merge }, .lot.digest = emb_digest_new (builder->listener.wants_only_threads) };
+    self->ring[i] = (Stretch){ { run }, .lot.digest = emb_digest_new (builder->listener.wants_only_threads) };
   return self;
 }
 

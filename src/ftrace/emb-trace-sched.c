@@ -74,10 +74,14 @@ emb_sched_fields_keep_names (const EmbSchedFields *self, EmbBuilder *builder, co
     {
       EmbCursor comm = emb_field_get_bytes (self->comms[i], *payload);
       guint64 tid;
+      guint32 task;
 
-      if (comm.left > 0 && emb_field_get_number (self->tids[i], *payload, &tid) && tid != 0
-          && builder->model->tasks.at[emb_builder_find_task (builder, (gint32) tid)].comm
-                 != emb_pool_intern_slice (builder->model->pool, comm))
+      if (!emb_field_get_number (self->tids[i], *payload, &tid) || tid == 0)
+        continue;
+      task = emb_builder_find_task (builder, (gint32) tid);
+      if (comm.left == 0
+          || (task != 0
+              && builder->model->tasks.at[task].comm != emb_pool_intern_slice (builder->model->pool, comm)))
         return FALSE;
     }
   return TRUE;

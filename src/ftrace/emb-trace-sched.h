@@ -17,7 +17,7 @@ EmbSchedFields emb_sched_fields_find (const EmbFormat *format);
  * thread. */
 void emb_sched_fields_note (const EmbSchedFields *self, const EmbCursor *payload, EmbBriefNote *note);
 
-/* Whether the event would leave the name of each task as it is. */
+/* Whether the event would leave the name of each task as it is, and give one to each new task. */
 gboolean emb_sched_fields_keep_names (const EmbSchedFields *self, EmbBuilder *builder,
                                       const EmbCursor *payload);
 

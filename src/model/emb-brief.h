@@ -9,7 +9,10 @@
 typedef struct
 {
   guint16 type;
-  gboolean is_system_call; /* whose number tells all */
+  guint8 is_system_call; /* whose number tells all */
+  guint8 has_note;
+  guint8 is_news;     /* it has a note, or is of an interrupt */
+  guint8 is_followed; /* see emb_sched_role_is_followed() */
   EmbSchedReader sched;
   EmbCueReader slices;
 } EmbRoutine;
@@ -24,7 +27,7 @@ typedef struct
 typedef struct
 {
   const EmbRoutine *routine;
-  const EmbBriefNote *note; /* may be NULL */
+  const EmbBriefNote *note; /* if the routine has them */
   guint64 time_ns;
   EmbSpan span;
   const guint8 *payload;

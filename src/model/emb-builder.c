@@ -260,7 +260,7 @@ emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spe
     {
       emb_prefetch_to_write (actor);
       actor->task = emb_builder_find_task (self, actor->tid);
-      if (actor->task == 0)
+      if (actor->task == 0 && !actor->is_introduced)
         return FALSE;
     }
   return emb_thread_tracker_fits_spell (self->threads, digest, spell);
@@ -269,6 +269,9 @@ emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spe
 void
 emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell)
 {
+  emb_spell_for_each (spell, digest, actor)
+    if (actor->task == 0)
+      actor->task = emb_builder_find_task (self, actor->tid);
   self->n_rows += spell->end.event - spell->first.event;
   emb_spell_for_each (spell, digest, count)
     self->model->types.at[count->type].n_rows += count->n_rows;

@@ -104,11 +104,13 @@ void emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event);
 /* Whether events of a type, of which one has been delivered, may be added to digests. */
 gboolean emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *routine);
 
-/* Gives the spell's actors their tasks. Returns FALSE if it does not follow on from what has been delivered.
+/* Gives the spell's actors their tasks, but for new ones. Returns FALSE if it does not follow on from what
+ * has been delivered.
  */
 gboolean emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell);
 
-/* For one that does, and that names no task anew: does what delivering its events would. */
+/* For one that does, and that renames no task, once its new tasks have been named: does what delivering its
+ * events would. */
 void emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell);
 
 /* Sends the spells so far to other cores. A digest must last until the second call after its last spell, or

@@ -4,12 +4,18 @@
 #include "model/emb-pairer.h"
 #include "model/emb-row-writer.h"
 
-/* What is known of a CPU, also from one spell to the next. */
+/* A spell that does not follow on is delivered one by one, so it should not be long. */
+#define MAX_SPELL_LEN 4096
+
+/* A CPU's present. Its tid is remembered from one spell to the next. */
 typedef struct EmbSeat
 {
   guint32 visit; /* one more than its latest */
-  gboolean is_taken;
   gint32 tid;
+  guint32 actor;
+  guint8 is_taken;
+  guint8 is_followed; /* the actor, which has yet to be told */
+  guint64 last_ns;
 } Seat;
 
 EmbDigest *
@@ -21,7 +27,8 @@ emb_digest_new (gboolean wants_only_threads)
                        emb_cargo_new (sizeof (EmbMove), FALSE),
                        emb_cargo_new (sizeof (EmbRun), FALSE),
                        emb_cargo_new (sizeof (EmbEdge), FALSE),
-                       wants_only_threads };
+                       wants_only_threads,
+                       .n_rows = g_new0 (guint32, EMB_MAX_EVENT_TYPES) };
   return self;
 }
 
@@ -47,7 +54,7 @@ emb_digest_free (EmbDigest *self)
   emb_column_clear (&self->names);
   emb_column_clear (&self->interrupts);
   emb_column_clear (&self->seats);
-  emb_column_clear (&self->count_numbers);
+  g_free (self->n_rows);
   emb_cargo_clear (&self->rows);
   emb_cargo_clear (&self->moves);
   emb_cargo_clear (&self->runs);
@@ -85,6 +92,13 @@ open_spell (EmbDigest *self)
   self->open = (EmbSpell){ self->spells.len, get_mark (self) };
 }
 
+static inline void
+leave_seat (EmbDigest *self, Seat *seat)
+{
+  self->actors.at[seat->actor].is_followed |= seat->is_followed;
+  seat->is_followed = FALSE;
+}
+
 /* The actors from @n_actors on are no part of it. */
 static void
 close_spell (EmbDigest *self, gsize n_actors)
@@ -93,6 +107,16 @@ close_spell (EmbDigest *self, gsize n_actors)
     return;
   self->open.end = get_mark (self);
   self->open.end.actor = n_actors;
+  emb_spell_for_each (&self->open, self, visit)
+    {
+      visit->end_ns = self->seats.at[visit->cpu].last_ns;
+      leave_seat (self, &self->seats.at[visit->cpu]);
+    }
+  emb_spell_for_each (&self->open, self, count)
+    {
+      count->n_rows = self->n_rows[count->type];
+      self->n_rows[count->type] = 0;
+    }
   emb_column_append (&self->spells, self->open);
   emb_cargo_end_part (&self->rows);
   emb_cargo_end_part (&self->moves);
@@ -107,26 +131,13 @@ emb_digest_begin (EmbDigest *self, gboolean expects_switches)
   self->expects_switches = expects_switches;
   self->n_events = 0;
   self->spells.len = self->actors.len = self->visits.len = self->glimpses.len = self->counts.len = 0;
-  self->owners.len = self->names.len = self->interrupts.len = self->seats.len = self->count_numbers.len = 0;
+  self->owners.len = self->names.len = self->interrupts.len = self->seats.len = 0;
+  memset (self->call_names, 0, sizeof self->call_names);
   emb_cargo_empty (&self->rows);
   emb_cargo_empty (&self->moves);
   emb_cargo_empty (&self->runs);
   emb_cargo_empty (&self->edges);
   open_spell (self);
-}
-
-static G_NO_INLINE void
-skip (EmbDigest *self, gsize n_actors)
-{
-  close_spell (self, n_actors);
-  self->n_events++;
-  open_spell (self);
-}
-
-void
-emb_digest_skip (EmbDigest *self)
-{
-  skip (self, self->actors.len);
 }
 
 void
@@ -141,6 +152,8 @@ emb_digest_end (EmbDigest *self)
 typedef struct
 {
   guint32 own, named[2];
+  guint32 first_new; /* those from here on were added for it */
+  guint32 event;
 } Cast;
 
 static G_NO_INLINE guint32
@@ -171,7 +184,7 @@ get_seat (EmbDigest *self, guint16 cpu)
 }
 
 /* For an event that is the spell's first on its CPU, or is not of the actor that was there. */
-static G_NO_INLINE gboolean
+static inline gboolean
 may_take_seat (EmbDigest *self, const Seat *seat, gint32 tid, Cast *cast)
 {
   cast->own = get_actor (self, tid);
@@ -216,12 +229,15 @@ note_follows_on (EmbDigest *self, const EmbBrief *brief, Cast *cast)
 }
 
 static inline void
-give_name (EmbDigest *self, EmbActor *actor, guint64 hash)
+give_name (EmbDigest *self, guint32 index, guint64 hash, const Cast *cast)
 {
+  EmbActor *actor = &self->actors.at[index];
+
   if (G_UNLIKELY (actor->named_at == 0) && hash != 0 && actor->tid != 0)
     {
+      actor->is_introduced = index >= cast->first_new && index != cast->own;
       actor->name_hash = hash;
-      actor->named_at = self->n_events + 1;
+      actor->named_at = cast->event + 1;
     }
 }
 
@@ -235,8 +251,12 @@ set_where (EmbActor *actor, EmbWhere where)
 }
 
 static inline void
-change_actor (EmbVisit *visit, EmbTurn turn)
+change_actor (EmbDigest *self, Seat *seat, EmbTurn turn)
 {
+  EmbVisit *visit = &self->visits.at[seat->visit - 1];
+
+  leave_seat (self, seat);
+  seat->actor = turn.actor;
   if (visit->n_changes++ == 0)
     visit->first_change_ns = turn.time_ns;
   visit->last_but_one = visit->last.actor;
@@ -249,7 +269,7 @@ take_seat (EmbDigest *self, Seat *seat, const EmbBrief *brief, guint32 actor)
   EmbTurn turn = { actor, brief->time_ns };
 
   if (seat->visit > self->open.first.visit)
-    change_actor (&self->visits.at[seat->visit - 1], turn);
+    change_actor (self, seat, turn);
   else
     {
       emb_column_append (&self->visits,
@@ -257,6 +277,7 @@ take_seat (EmbDigest *self, Seat *seat, const EmbBrief *brief, guint32 actor)
                                      .nesting = { { EMB_NESTING_AS_BEFORE, EMB_NESTING_AS_BEFORE,
                                                     EMB_NESTING_AS_BEFORE } } });
       seat->visit = self->visits.len;
+      seat->actor = actor;
     }
   seat->is_taken = TRUE;
   seat->tid = brief->tid;
@@ -277,8 +298,9 @@ add_move (EmbDigest *self, guint32 actor, EmbMoveKind kind, guint16 cpu, guint64
 }
 
 static inline void
-add_switch (EmbDigest *self, const EmbBrief *brief, EmbVisit *visit, const Cast *cast)
+add_switch (EmbDigest *self, const EmbBrief *brief, Seat *seat, const Cast *cast)
 {
+  EmbVisit *visit = &self->visits.at[seat->visit - 1];
   EmbActor *previous = &self->actors.at[cast->own], *next = &self->actors.at[cast->named[1]];
 
   if (previous->tid != 0)
@@ -302,16 +324,17 @@ add_switch (EmbDigest *self, const EmbBrief *brief, EmbVisit *visit, const Cast 
   next->was_off_cpu |= next->where == EMB_WHERE_UNKNOWN;
   set_where (previous, EMB_WHERE_OFF_CPU);
   set_where (next, EMB_WHERE_ON_CPU);
-  change_actor (visit, (EmbTurn){ cast->named[1], brief->time_ns });
+  change_actor (self, seat, (EmbTurn){ cast->named[1], brief->time_ns });
   visit->nesting = (EmbNesting){ 0 };
   visit->glimpse = 0;
-  self->seats.at[brief->cpu].tid = next->tid;
+  seat->tid = next->tid;
   self->open.n_switches++;
 }
 
 static inline void
-add_wake (EmbDigest *self, const EmbBrief *brief, EmbVisit *visit, const Cast *cast)
+add_wake (EmbDigest *self, const EmbBrief *brief, const Seat *seat, const Cast *cast)
 {
+  EmbVisit *visit = &self->visits.at[seat->visit - 1];
   const EmbSchedCue *cue = &brief->note->cue;
   gboolean is_plain = cue->context == EMB_WAKER_TASK && brief->tid != 0;
   EmbMove *move;
@@ -321,7 +344,7 @@ add_wake (EmbDigest *self, const EmbBrief *brief, EmbVisit *visit, const Cast *c
     return;
   if (!is_plain && visit->glimpse == 0)
     {
-      emb_column_append (&self->glimpses, (EmbGlimpse){ visit - self->visits.at, visit->nesting });
+      emb_column_append (&self->glimpses, (EmbGlimpse){ seat->visit - 1, visit->nesting });
       visit->glimpse = self->glimpses.len;
     }
   self->actors.at[cast->named[0]].is_scheduled = TRUE;
@@ -386,123 +409,183 @@ get_owner (EmbDigest *self, const EmbCue *cue, guint64 set_key, guint32 actor, g
   return number;
 }
 
-static inline guint32
+/* Returns one more than its index. */
+static G_NO_INLINE guint32
 get_name (EmbDigest *self, const EmbCue *cue)
 {
   guint64 hash = hash_name (cue);
   guint32 number = emb_map_get (&self->name_numbers, hash);
 
-  if (G_UNLIKELY (number <= self->open.first.name))
+  if (number <= self->open.first.name)
     {
       emb_column_append (&self->names, (EmbName){ *cue });
       emb_map_set (&self->name_numbers, hash, number = self->names.len);
     }
-  return number - 1;
-}
-
-static inline G_ALWAYS_INLINE void
-add_edge (EmbDigest *self, const EmbBrief *brief, guint32 actor, const EmbCue *cue)
-{
-  guint32 *known = &self->actors.at[actor].owner, owner = *known;
-  guint64 set_key;
-
-  if (cue->action == EMB_CUE_NONE || !emb_cue_get_set_key (cue, brief->tid, brief->cpu, &set_key))
-    return;
-  if (cue->kind != EMB_SLICE_SYSTEM_CALL || brief->tid == 0)
-    owner = get_owner (self, cue, set_key, actor, brief->cpu);
-  else if (G_UNLIKELY (owner == 0))
-    owner = *known = get_owner (self, cue, set_key, actor, brief->cpu);
-
-  self->open.ended_kinds |= (cue->action == EMB_CUE_END) << cue->kind;
-  *emb_cargo_add (&self->edges, emb_edge_get_lane (set_key), EmbEdge) =
-      (EmbEdge){ brief->time_ns,   owner - 1,   cue->action == EMB_CUE_BEGIN ? get_name (self, cue) : 0,
-                 brief->cpu,       cue->action, cue->level,
-                 !cue->name.failed };
+  return number;
 }
 
 static G_NO_INLINE void
-read_edge (EmbDigest *self, const EmbBrief *brief, guint32 actor)
+add_slice (EmbDigest *self, const EmbBrief *brief, guint32 actor)
 {
   EmbCursor payload = get_payload (brief);
+  guint32 owner, name;
+  guint64 set_key;
   EmbCue cue;
 
   emb_cue_read (&brief->routine->slices, &payload, &cue);
-  add_edge (self, brief, actor, &cue);
+  if (cue.action == EMB_CUE_NONE || !emb_cue_get_set_key (&cue, brief->tid, brief->cpu, &set_key))
+    return;
+  owner = get_owner (self, &cue, set_key, actor, brief->cpu);
+  name = cue.action == EMB_CUE_BEGIN ? get_name (self, &cue) : 1;
+  *emb_cargo_add (&self->edges, emb_edge_get_lane (set_key), EmbEdge) =
+      emb_edge (&cue, brief->time_ns, brief->cpu, owner - 1, name - 1);
+  self->open.ended_kinds |= (cue.action == EMB_CUE_END) << cue.kind;
+
+  if (brief->routine->is_system_call && brief->tid != 0)
+    self->actors.at[actor].owner = owner;
+  if (brief->routine->is_system_call && cue.action == EMB_CUE_BEGIN && cue.number < EMB_N_COMMON_CALLS)
+    self->call_names[cue.number] = name;
+}
+
+/* System calls are the commonest by far, and most need no look at their payloads. The first event of a type
+ * is in no spell, so the builder knows whether they end. */
+static void
+add_slices (EmbDigest *self, const EmbBrief *briefs, const EmbPlainRow *rows, gsize n)
+{
+  guint8 indexes[EMB_DIGEST_HANDFUL + 1];
+  gsize n_indexes = 0;
+
+  /* Which events have slices cannot be predicted, so this does not branch on it. */
+  for (gsize i = 0; i < n; i++)
+    {
+      indexes[n_indexes] = i;
+      n_indexes += briefs[i].routine->slices.read != NULL;
+    }
+  for (const guint8 *i = indexes; i < indexes + n_indexes; i++)
+    {
+      const EmbBrief *brief = &briefs[*i];
+      EmbCueAction action = brief->routine->slices.blank.action;
+      guint32 owner = self->actors.at[rows[*i].actor].owner;
+      guint32 name = brief->system_call < EMB_N_COMMON_CALLS ? self->call_names[brief->system_call] : 0;
+
+      if (G_LIKELY (brief->routine->is_system_call && owner != 0
+                    && (name | -(action == EMB_CUE_END)) > self->open.first.name))
+        *emb_cargo_add (&self->edges, emb_edge_get_lane (brief->tid), EmbEdge) =
+            (EmbEdge){ brief->time_ns, owner - 1, name - 1, brief->cpu, action };
+      else
+        add_slice (self, brief, rows[*i].actor);
+    }
 }
 
 /* Events */
 
-static inline void
-count_row (EmbDigest *self, guint16 type)
+/* For an event that does more than to show that its CPU's actor still runs. Returns whether it follows on. */
+static inline gboolean
+take_news (EmbDigest *self, const EmbBrief *brief, Seat *seat, gboolean is_seated, Cast *cast)
 {
-  if (G_UNLIKELY (type >= self->count_numbers.len))
-    emb_column_pad (&self->count_numbers, (gsize) type + 1);
-  if (G_UNLIKELY (self->count_numbers.at[type] <= self->open.first.count))
-    {
-      emb_column_append (&self->counts, (EmbTypeCount){ type });
-      self->count_numbers.at[type] = self->counts.len;
-    }
-  self->counts.at[self->count_numbers.at[type] - 1].n_rows++;
+  EmbSchedRole role = brief->routine->sched.role;
+
+  if (G_UNLIKELY ((!is_seated && !may_take_seat (self, seat, brief->tid, cast))
+                  || (brief->routine->has_note && !note_follows_on (self, brief, cast))))
+    return FALSE;
+  if (G_UNLIKELY (!is_seated))
+    take_seat (self, seat, brief, cast->own);
+  if (G_UNLIKELY (role >= EMB_SCHED_ENTER))
+    add_interrupt (self, brief, &self->visits.at[seat->visit - 1]);
+  if (G_UNLIKELY (!brief->routine->has_note))
+    return TRUE;
+
+  give_name (self, cast->named[0], brief->note->name_hashes[0], cast);
+  give_name (self, cast->named[1], brief->note->name_hashes[1], cast);
+  if (role == EMB_SCHED_SWITCH)
+    add_switch (self, brief, seat, cast);
+  else if (role == EMB_SCHED_WAKE && brief->note->cue.has_succeeded)
+    add_wake (self, brief, seat, cast);
+  return TRUE;
 }
 
-static inline void
-add_row (EmbDigest *self, const EmbBrief *brief, guint32 actor)
+/* Returns how many of the events follow on, and gives each its actor. Any actors beyond @n_actors are of the
+ * one that does not. */
+static gsize
+follow (EmbDigest *self, const EmbBrief *briefs, gsize n_briefs, guint32 *actors, gsize *n_actors)
 {
-  const EmbRoutine *routine = brief->routine;
+  guint32 first_visit = self->open.first.visit;
+  guint64 last_ns = self->open.last_ns;
+  gsize i;
 
-  *emb_cargo_add (&self->rows, 0, EmbPlainRow) =
-      (EmbPlainRow){ brief->time_ns, brief->span, actor, routine->type, brief->cpu };
-  if (routine->is_system_call)
-    add_edge (self, brief, actor,
-              &(EmbCue){ routine->slices.blank.action, EMB_SLICE_SYSTEM_CALL, .name.failed = TRUE,
-                         .number = brief->system_call });
-  else if (routine->slices.read != NULL)
-    read_edge (self, brief, actor);
+  *n_actors = G_MAXSIZE;
+  for (i = 0; i < n_briefs && briefs[i].routine != NULL && briefs[i].time_ns >= last_ns; i++)
+    {
+      const EmbBrief *brief = &briefs[i];
+      Seat *seat = get_seat (self, brief->cpu);
+      gboolean is_seated = seat->visit > first_visit && seat->tid == brief->tid;
+
+      actors[i] = seat->actor;
+      if (G_UNLIKELY (!is_seated) || brief->routine->is_news)
+        {
+          Cast cast = { seat->actor, .first_new = self->actors.len, self->n_events + i };
+
+          if (!take_news (self, brief, seat, is_seated, &cast))
+            {
+              seat->is_taken = TRUE;
+              seat->tid =
+                  brief->routine->sched.role == EMB_SCHED_SWITCH ? brief->note->cue.next_tid : brief->tid;
+              *n_actors = cast.first_new;
+              break;
+            }
+          actors[i] = cast.own;
+        }
+      seat->last_ns = last_ns = brief->time_ns;
+      seat->is_followed |= brief->routine->is_followed;
+    }
+  self->open.last_ns = last_ns;
+  self->n_events += i;
+  return i;
+}
+
+static void
+add_rows (EmbDigest *self, const EmbBrief *briefs, const guint32 *actors, gsize n)
+{
+  guint32 *n_rows = self->n_rows;
+  EmbPlainRow *rows;
+
+  for (gsize i = 0; i < n; i++)
+    if (G_UNLIKELY (n_rows[briefs[i].routine->type]++ == 0))
+      emb_column_append (&self->counts, (EmbTypeCount){ briefs[i].routine->type });
+  if (self->wants_only_threads || n == 0)
+    return;
+
+  rows = emb_cargo_add_untyped (&self->rows, 0, n, sizeof *rows);
+  for (gsize i = 0; i < n; i++)
+    {
+      emb_prefetch_to_write (&rows[i]);
+      rows[i] = (EmbPlainRow){ briefs[i].time_ns, briefs[i].span, actors[i], briefs[i].routine->type,
+                               briefs[i].cpu };
+    }
+  add_slices (self, briefs, rows, n);
 }
 
 void
-emb_digest_add (EmbDigest *self, const EmbBrief *brief)
+emb_digest_add (EmbDigest *self, const EmbBrief *briefs, gsize n_briefs)
 {
-  EmbSchedRole role = brief->routine->sched.role;
-  Seat *seat = get_seat (self, brief->cpu);
-  gboolean is_seated = seat->visit > self->open.first.visit && seat->tid == brief->tid;
-  gsize n_actors = self->actors.len;
-  Cast cast = { is_seated ? self->visits.at[seat->visit - 1].last.actor : 0 };
-  EmbVisit *visit;
+  guint32 actors[EMB_DIGEST_HANDFUL];
 
-  if (G_UNLIKELY (brief->time_ns < self->open.last_ns
-                  || (!is_seated && !may_take_seat (self, seat, brief->tid, &cast))
-                  || (brief->note != NULL && !note_follows_on (self, brief, &cast))))
+  g_assert (n_briefs <= EMB_DIGEST_HANDFUL);
+  if (self->n_events - self->open.first.event + n_briefs > MAX_SPELL_LEN)
     {
-      seat->is_taken = TRUE;
-      seat->tid = role == EMB_SCHED_SWITCH ? brief->note->cue.next_tid : brief->tid;
-      skip (self, n_actors);
-      return;
+      close_spell (self, self->actors.len);
+      open_spell (self);
     }
-
-  if (G_UNLIKELY (!is_seated))
-    take_seat (self, seat, brief, cast.own);
-  visit = &self->visits.at[seat->visit - 1];
-  visit->end_ns = self->open.last_ns = brief->time_ns;
-  if (brief->note != NULL)
+  for (gsize i = 0, n, n_actors; i < n_briefs; i += n + 1)
     {
-      give_name (self, &self->actors.at[cast.named[0]], brief->note->name_hashes[0]);
-      give_name (self, &self->actors.at[cast.named[1]], brief->note->name_hashes[1]);
+      n = follow (self, briefs + i, n_briefs - i, actors, &n_actors);
+      add_rows (self, briefs + i, actors, n);
+      if (i + n == n_briefs)
+        break;
+      close_spell (self, MIN (n_actors, self->actors.len));
+      self->n_events++;
+      open_spell (self);
     }
-
-  if (role == EMB_SCHED_SWITCH)
-    add_switch (self, brief, visit, &cast);
-  else if (role == EMB_SCHED_WAKE && brief->note->cue.has_succeeded)
-    add_wake (self, brief, visit, &cast);
-  else if (emb_sched_role_is_followed (role))
-    self->actors.at[cast.own].is_followed = TRUE;
-  if (role == EMB_SCHED_ENTER || role == EMB_SCHED_LEAVE)
-    add_interrupt (self, brief, visit);
-
-  count_row (self, brief->routine->type);
-  if (!self->wants_only_threads)
-    add_row (self, brief, cast.own);
-  self->n_events++;
 }
 
 /* Once the builder has filled in the tables */

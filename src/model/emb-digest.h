@@ -30,8 +30,9 @@ typedef struct
   guint8 where;            /* an EmbWhere */
   guint8 is_scheduled : 1; /* it runs or is woken */
   guint8 is_followed : 1;
-  guint8 was_off_cpu : 1; /* before the spell */
-  guint8 is_renamed : 1;  /* by the event after the spell */
+  guint8 was_off_cpu : 1;   /* before the spell */
+  guint8 is_introduced : 1; /* its first mention gives its name, so its task may be new */
+  guint8 is_renamed : 1;    /* by the event after the spell */
 
   guint8 expects_wake_ups;
   guint32 task;
@@ -117,6 +118,11 @@ typedef struct
   guint8 ended_kinds; /* and for each EmbSliceKind of which a slice ends */
 } EmbSpell;
 
+#define EMB_N_COMMON_CALLS 512
+
+/* At most so many events are added at a time. */
+#define EMB_DIGEST_HANDFUL 128
+
 typedef struct EmbDigest
 {
   gboolean expects_switches; /* or else any event may bring another actor to its CPU */
@@ -133,11 +139,12 @@ typedef struct EmbDigest
   gboolean wants_only_threads;
   guint32 n_events;
   EmbSpell open;
+  guint32 *n_rows; /* by type, in the open spell */
 
   /* These lead to one more than the index of the latest entry, which may be of an earlier spell. */
   EmbTidMap actor_numbers;
   EMB_COLUMN (struct EmbSeat) seats; /* by CPU */
-  EmbColumn32 count_numbers;         /* by type */
+  guint32 call_names[EMB_N_COMMON_CALLS];
   EmbMap owner_numbers, name_numbers, interrupt_numbers;
 } EmbDigest;
 
@@ -148,10 +155,10 @@ void emb_digest_free (EmbDigest *self);
 /* Whether the events of a type can be in spells, as far as the scheduler and slices go. */
 gboolean emb_digest_takes (const EmbRoutine *routine, gboolean wants_only_threads);
 
-/* Forgets the last stretch. Each event of the next is then either added or skipped, in order. */
+/* Forgets the last stretch. The events of the next are then added in order; one without a routine is left for
+ * the reader to deliver. */
 void emb_digest_begin (EmbDigest *self, gboolean expects_switches);
-void emb_digest_add (EmbDigest *self, const EmbBrief *brief);
-void emb_digest_skip (EmbDigest *self);
+void emb_digest_add (EmbDigest *self, const EmbBrief *briefs, gsize n_briefs);
 void emb_digest_end (EmbDigest *self);
 
 /* Once the builder has taken the spell, these give what the trackers would have. */

@@ -32,6 +32,12 @@ typedef struct __attribute__ ((packed, aligned (4)))
   guint8 is_named : 1; /* a system call may be recorded both by its name and by its number */
 } EmbEdge;
 
+static inline EmbEdge
+emb_edge (const EmbCue *cue, guint64 time_ns, guint16 cpu, guint32 set, guint32 name)
+{
+  return (EmbEdge){ time_ns, set, name, cpu, cue->action, cue->level, !cue->name.failed };
+}
+
 static inline gboolean
 emb_slice_kind_is_paired (EmbSliceKind kind)
 {

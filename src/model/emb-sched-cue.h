@@ -17,12 +17,12 @@ typedef enum
   EMB_SCHED_LEAVE,
 } EmbSchedRole;
 
-/* Whether such events are recorded only for tasks whose switches are. perf also records wake-ups and run
- * times in other tasks, if they are about one that it follows. */
+/* Whether such events, unlike switches, are recorded only for tasks whose switches are. perf also records
+ * wake-ups and run times in other tasks, if they are about one that it follows. */
 static inline gboolean
 emb_sched_role_is_followed (EmbSchedRole role)
 {
-  return role != EMB_SCHED_WAKE && role != EMB_SCHED_RUNTIME;
+  return role != EMB_SCHED_SWITCH && role != EMB_SCHED_WAKE && role != EMB_SCHED_RUNTIME;
 }
 
 typedef enum

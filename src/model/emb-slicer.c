@@ -472,8 +472,8 @@ take_slice (EmbSlicer *self, const EmbEvent *row, const EmbCue *cue)
   if (emb_slice_kind_is_paired (cue->kind))
     {
       add_edge (self, key,
-                (EmbEdge){ row->time_ns, index, cue->action == EMB_CUE_BEGIN ? get_name (self, cue) : 0,
-                           row->cpu, cue->action, cue->level, !cue->name.failed });
+                emb_edge (cue, row->time_ns, row->cpu, index,
+                          cue->action == EMB_CUE_BEGIN ? get_name (self, cue) : 0));
       return;
     }
 

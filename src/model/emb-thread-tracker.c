@@ -557,8 +557,9 @@ fits_actor (EmbThreadTracker *self, const EmbActor *actor, guint64 first_ns)
 {
   const Thread *thread = find_thread (self, actor->task);
 
-  return thread != NULL && !thread->has_exited && MAX (thread->changed_ns, thread->confirmed_ns) <= first_ns
-         && !(actor->was_off_cpu && thread->where == EMB_WHERE_ON_CPU);
+  return thread == NULL
+         || (!thread->has_exited && MAX (thread->changed_ns, thread->confirmed_ns) <= first_ns
+             && !(actor->was_off_cpu && thread->where == EMB_WHERE_ON_CPU));
 }
 
 static gboolean
@@ -588,11 +589,10 @@ emb_thread_tracker_fits_spell (EmbThreadTracker *self, const EmbDigest *digest, 
 static void
 take_actor (EmbThreadTracker *self, EmbActor *actor, const guint32 *sources)
 {
-  Thread *thread = find_thread (self, actor->task);
+  Thread *thread = get_thread (self, actor->task, 0);
 
   actor->life = thread->life;
   actor->expects_wake_ups = self->has_wake_ups;
-  thread->task = actor->task;
   thread->is_followed |= actor->is_followed;
   thread->n_switches += actor->n_switches;
   if (actor->was_off_cpu || actor->n_switches > 0)
