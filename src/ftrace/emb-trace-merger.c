@@ -4,8 +4,9 @@
 #include "base/emb-parallel.h"
 #include "model/emb-thread-tracker.h"
 
-/* A stretch uses up steps of so many bytes for each core and for each stream. It takes a job in each lane. */
-#define STRETCH_SIZE_PER_CORE ((gsize) 96 * 1024)
+/* A stretch uses up steps of so many bytes, and more for each core, because it takes a job in each lane. */
+#define STRETCH_SIZE ((gsize) 256 * 1024)
+#define STRETCH_SIZE_PER_CORE ((gsize) 64 * 1024)
 #define STRETCH_SIZE_PER_STREAM 2048
 
 /* A step is a batch, or so many records of a huge one. */
@@ -124,10 +125,10 @@ emb_trace_merger_new (EmbBuilder *builder, EmbTraceStream **streams, gsize n_str
   *self = (EmbTraceMerger){ builder,
                             streams,
                             n_streams,
-                            STRETCH_SIZE_PER_CORE * MAX (emb_get_n_workers (), 2)
+                            STRETCH_SIZE + STRETCH_SIZE_PER_CORE * emb_get_n_workers ()
                                 + STRETCH_SIZE_PER_STREAM * n_streams,
                             g_new0 (Cursor, n_streams),
-                            .ring_len = emb_get_n_workers () };
+                            .ring_len = emb_get_n_workers () / 2 + 2 };
   self->ring = g_aligned_alloc (self->ring_len, sizeof (Stretch), EMB_CACHE_LINE);
   for (guint i = 0; i < self->ring_len; i++)
     self->ring[i] = (Stretch){ { run }, .lot.digest = emb_digest_new (builder->listener.wants_only_threads) };

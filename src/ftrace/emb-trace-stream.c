@@ -10,7 +10,7 @@
 #define CHUNK_COUNT_SIZE 4
 #define CHUNK_PROBE_SIZE (EMB_TRACE_CHUNK_HEADER_SIZE + 4)
 
-/* The streams share this much for each core among the batches that they read ahead. */
+/* The streams share this much for each core, and twice more, among the batches that they read ahead. */
 #define LOOKAHEAD_SIZE ((gsize) 256 * 1024)
 
 #define MIN_BATCH_SIZE ((gsize) 32 * 1024)
@@ -25,7 +25,8 @@ get_builder (const EmbTraceStream *self)
 static gsize
 get_lookahead (const EmbTraceStream *self)
 {
-  gsize size = MIN (LOOKAHEAD_SIZE * emb_get_n_workers (), emb_trace_get_greatest_lead (get_builder (self)));
+  gsize size =
+      MIN (LOOKAHEAD_SIZE * (emb_get_n_workers () + 2), emb_trace_get_greatest_lead (get_builder (self)));
 
   return MAX (size / self->streams->container->buffers.len, MIN_BATCH_SIZE);
 }
