@@ -98,9 +98,8 @@ follow_entry (const EmbCallTree *tree, const EmbPath *paths, EmbTallyEntry entry
 static void
 assert_walked_node (guint32 node, guint32 parent, guint32 function, gpointer tree)
 {
-  EmbCallNode asked = emb_call_tree_get (tree, node);
-
-  g_assert_true (parent == asked.parent && function == asked.function);
+  g_assert_cmpuint (parent, ==, emb_call_tree_get_parent (tree, node));
+  g_assert_cmpuint (function, ==, emb_call_tree_get (tree, node).function);
 }
 
 static void
@@ -132,7 +131,8 @@ assert_tree_of_tally (const EmbCallTree *tree, const EmbTally *tally, const EmbS
         {
           EmbCallNode child = emb_call_tree_get (tree, j);
 
-          g_assert_cmpuint (child.parent, ==, i);
+          g_assert_cmpuint (emb_call_tree_get_parent (tree, j), ==, i);
+          g_assert_cmpuint (emb_call_tree_get_end (tree, j), ==, child.end);
           g_assert_cmpuint (child.depth, ==, node.depth + 1);
           g_assert_cmpuint (child.offset, ==, offset);
           g_assert_cmpstr (child.label, >=, label);
@@ -246,9 +246,13 @@ test_search (void)
       EmbMatches matches = emb_call_tree_search (trees[i], "PARS");
 
       g_assert_cmpuint (matches.total.period, ==, 60);
-      for (guint32 node = 0; node < trees[i]->n_nodes; node++)
-        g_assert_cmpint (emb_matches_have (&matches, trees[i], node), ==,
-                         g_strcmp0 (emb_call_tree_get (trees[i], node).label, "parse") == 0);
+      for (guint32 number = 0; number < trees[i]->n_nodes; number++)
+        {
+          EmbCallNode node = emb_call_tree_get (trees[i], number);
+
+          g_assert_cmpint (emb_matches_have (&matches, trees[i], &node), ==,
+                           g_strcmp0 (node.label, "parse") == 0);
+        }
       emb_matches_clear (&matches);
     }
 }

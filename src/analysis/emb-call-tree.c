@@ -165,38 +165,57 @@ get_leaf (const EmbCallTree *self, guint32 branch)
 static inline Spot
 locate (const EmbCallTree *self, guint32 node)
 {
-  guint32 branch = emb_packed_get (&self->milestones, node / MILESTONE_STEP);
+  guint32 branch;
 
-  while (get_first_node (self, branch + 1) <= node)
+  if (node == 0)
+    return (Spot){ 0 };
+  for (branch = emb_packed_get (&self->milestones, node / MILESTONE_STEP);
+       get_first_node (self, branch + 1) <= node;)
     branch++;
   return (Spot){ branch,
                  emb_depths_get (&self->n_shared, branch) + 1 + node - get_first_node (self, branch) };
 }
 
-/* Of the node that @branch has at @depth. */
-static inline guint32
-get_number (const EmbCallTree *self, guint32 branch, guint32 depth)
+guint32
+emb_call_tree_get_parent (const EmbCallTree *self, guint32 node)
 {
-  if (depth == 0)
+  Spot spot = locate (self, node);
+  guint32 branch;
+
+  if (spot.depth <= 1)
     return 0;
-  branch = emb_depths_find (&self->n_shared, branch, -1, depth);
-  return get_first_node (self, branch) + depth - 1 - emb_depths_get (&self->n_shared, branch);
+  branch = emb_depths_find (&self->n_shared, spot.branch, -1, spot.depth - 1);
+  return get_first_node (self, branch) + spot.depth - 2 - emb_depths_get (&self->n_shared, branch);
 }
 
-static EmbCallNode
-measure (const EmbCallTree *self, guint32 number, Spot spot)
+/* The first later branch that does not pass through the node. */
+static inline guint32
+find_end (const EmbCallTree *self, Spot spot)
 {
-  /* The branches up to this pass through the node. One that stops there is the last of them. */
-  guint32 end =
-      number == 0 ? get_n_branches (self) : emb_depths_find (&self->n_shared, spot.branch + 1, 1, spot.depth);
+  return spot.depth == 0 ? get_n_branches (self)
+                         : emb_depths_find (&self->n_shared, spot.branch + 1, 1, spot.depth);
+}
+
+guint32
+emb_call_tree_get_end (const EmbCallTree *self, guint32 node)
+{
+  return get_first_node (self, find_end (self, locate (self, node)));
+}
+
+EmbCallNode
+emb_call_tree_measure (const EmbCallTree *self, guint32 number)
+{
+  Spot spot = locate (self, number);
+  guint32 end = find_end (self, spot);
   EmbWeight before = weigh_before (self, spot.branch), after = weigh_before (self, end);
   EmbCallNode node = { .number = number,
-                       .parent = number == 0 ? 0 : get_number (self, spot.branch, spot.depth - 1),
                        .end = get_first_node (self, end),
                        .depth = spot.depth,
                        .offset = before.period,
-                       .total = subtract (after, before) };
+                       .total = subtract (after, before),
+                       .branch = spot.branch };
 
+  /* A branch that stops at the node is the last that passes through it. */
   if (self->is_inverted)
     node.self = spot.depth == 1 ? node.total : (EmbWeight){ 0 };
   else if (end > 0
@@ -206,29 +225,27 @@ measure (const EmbCallTree *self, guint32 number, Spot spot)
   return node;
 }
 
-EmbCallNode
-emb_call_tree_measure (const EmbCallTree *self, guint32 node)
+void
+emb_call_tree_name (const EmbCallTree *self, EmbCallNode *node)
 {
-  return measure (self, node, node != 0 ? locate (self, node) : (Spot){ 0 });
+  EmbLeaf leaf;
+  guint32 path;
+
+  if (node->number == 0)
+    return;
+  leaf = get_leaf (self, node->branch);
+  path = emb_call_order_find_path (self->order, leaf, node->depth);
+  node->function = self->order->paths->sorted.at[path].function;
+  node->label = path != 0 ? self->model->names.functions.at[node->function].label
+                          : emb_task_get_label (&self->model->tasks.at[leaf.group]);
 }
 
 EmbCallNode
 emb_call_tree_get (const EmbCallTree *self, guint32 number)
 {
-  EmbCallNode node;
-  EmbLeaf leaf;
-  guint32 path;
-  Spot spot;
+  EmbCallNode node = emb_call_tree_measure (self, number);
 
-  if (number == 0)
-    return emb_call_tree_measure (self, 0);
-  spot = locate (self, number);
-  node = measure (self, number, spot);
-  leaf = get_leaf (self, spot.branch);
-  path = emb_call_order_find_path (self->order, leaf, spot.depth);
-  node.function = self->order->paths->sorted.at[path].function;
-  node.label = path != 0 ? self->model->names.functions.at[node.function].label
-                         : emb_task_get_label (&self->model->tasks.at[leaf.group]);
+  emb_call_tree_name (self, &node);
   return node;
 }
 
@@ -365,7 +382,7 @@ emb_call_tree_follow (const EmbCallTree *self, const EmbCallTree *other, guint32
   gboolean is_same_names = self->model->names.serial == other->model->names.serial;
   const EmbCallNode *wanted = calls;
 
-  for (guint32 i = depth; i-- > 0; node = calls[i].parent)
+  for (guint32 i = depth; i-- > 0; node = emb_call_tree_get_parent (other, node))
     calls[i] = emb_call_tree_get (other, node);
   for (guint32 i = 1; wanted < calls + depth && i < end;)
     {
@@ -417,18 +434,11 @@ emb_call_tree_search (const EmbCallTree *self, const char *text)
 }
 
 gboolean
-emb_matches_have (const EmbMatches *self, const EmbCallTree *tree, guint32 node)
+emb_matches_have (const EmbMatches *self, const EmbCallTree *tree, const EmbCallNode *node)
 {
-  EmbLeaf leaf;
-  guint32 path;
-  Spot spot;
-
-  if (node == 0)
-    return FALSE;
-  spot = locate (tree, node);
-  leaf = get_leaf (tree, spot.branch);
-  path = emb_call_order_find_path (tree->order, leaf, spot.depth);
-  return path != 0 ? self->functions[tree->order->paths->sorted.at[path].function] : self->tasks[leaf.group];
+  if (node->function != 0)
+    return self->functions[node->function];
+  return node->number != 0 && self->tasks[get_leaf (tree, node->branch).group];
 }
 
 void

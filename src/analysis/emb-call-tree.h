@@ -12,12 +12,13 @@ typedef struct
   const char *label; /* interned; NULL for the root */
   guint32 function;  /* 0 for the root and for thread names */
   guint32 number;
-  guint32 parent;
   guint32 end; /* the node's descendants are the nodes between it and this one */
   guint32 depth;
   guint64 offset; /* the periods of everything to its left */
   EmbWeight total;
   EmbWeight self; /* in an inverted tree, only the root's children have any */
+                  /*< private >*/
+  guint32 branch; /* the first that passes through it */
 } EmbCallNode;
 
 typedef struct
@@ -65,6 +66,15 @@ EmbCallNode emb_call_tree_get (const EmbCallTree *self, guint32 node);
 /* The same without `label` and `function`, which are the slowest to find. */
 EmbCallNode emb_call_tree_measure (const EmbCallTree *self, guint32 node);
 
+/* Adds those two. */
+void emb_call_tree_name (const EmbCallTree *self, EmbCallNode *node);
+
+/* The root's is the root. */
+guint32 emb_call_tree_get_parent (const EmbCallTree *self, guint32 node);
+
+/* Only that member of the node. */
+guint32 emb_call_tree_get_end (const EmbCallTree *self, guint32 node);
+
 /* One of a tree's distinct stacks. */
 typedef struct
 {
@@ -105,5 +115,6 @@ typedef struct
 
 /* Finds the names that contain @text, without regard to case. */
 EmbMatches emb_call_tree_search (const EmbCallTree *self, const char *text);
-gboolean emb_matches_have (const EmbMatches *self, const EmbCallTree *tree, guint32 node);
+/* @node has its name. */
+gboolean emb_matches_have (const EmbMatches *self, const EmbCallTree *tree, const EmbCallNode *node);
 void emb_matches_clear (EmbMatches *self);

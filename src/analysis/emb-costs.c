@@ -51,10 +51,14 @@ get_account (Ledger *self, guint32 function)
 static inline void
 enter (Ledger *self, guint32 depth, guint32 function, EmbWeight passed)
 {
-  struct Account *account = get_account (self, function);
-  guint64 is_outermost = account->n_open++ == 0;
+  struct Account *account;
+  guint64 is_outermost;
 
   self->open[depth] = function;
+  if (function == 0)
+    return;
+  account = get_account (self, function);
+  is_outermost = account->n_open++ == 0;
   account->total.period -= is_outermost * passed.period;
   account->total.n_samples -= is_outermost * passed.n_samples;
 }
@@ -63,7 +67,11 @@ static inline void
 leave (Ledger *self, guint32 depth, EmbWeight passed)
 {
   struct Account *account = &self->accounts[self->open[depth]];
-  guint64 is_outermost = --account->n_open == 0;
+  guint64 is_outermost;
+
+  if (self->open[depth] == 0)
+    return;
+  is_outermost = --account->n_open == 0;
 
   account->total.period += is_outermost * passed.period;
   account->total.n_samples += is_outermost * passed.n_samples;
@@ -152,8 +160,7 @@ close_ledger (Ledger *self, gboolean by_self)
     {
       guint32 id = self->listed.at[i];
 
-      if (id != 0)
-        emb_column_append (&costs, (EmbCost){ id, self->accounts[id].self, self->accounts[id].total });
+      emb_column_append (&costs, (EmbCost){ id, self->accounts[id].self, self->accounts[id].total });
     }
   emb_column_sort (&costs, compare_costs, GINT_TO_POINTER (by_self));
   ledger_clear (self);

@@ -31,26 +31,32 @@ emb_depths_clear (EmbDepths *self)
     emb_column_clear (&self->minima[i]);
 }
 
-static inline guint32
-get (const EmbDepths *self, guint level, guint32 index)
-{
-  return level == 0 ? emb_depths_get (self, index) : self->minima[level - 1].at[index];
-}
-
+/* Goes up the levels to the first least depth that is below the limit, and down again to where it is from. */
 guint32
 emb_depths_find (const EmbDepths *self, guint32 start, int step, guint32 limit)
 {
+  const EmbColumn32 *level = self->minima;
   guint32 index = start, entrance = step > 0 ? 0 : FAN_OUT - 1;
-  guint level = 0;
 
-  while (get (self, level, index) >= limit)
+  if (emb_depths_get (self, index) < limit)
+    return index;
+  if (level->at[index / FAN_OUT] < limit)
+    while ((index += step) % FAN_OUT != entrance)
+      {
+        if (emb_depths_get (self, index) < limit)
+          return index;
+      }
+
+  for (index = start / FAN_OUT + step; level->at[index] >= limit;)
     if ((index += step) % FAN_OUT == entrance)
       {
         index /= FAN_OUT;
         level++;
       }
-  while (level-- > 0)
-    for (index = index * FAN_OUT + entrance; get (self, level, index) >= limit;)
+  while (level > self->minima)
+    for (level--, index = index * FAN_OUT + entrance; level->at[index] >= limit;)
       index += step;
+  for (index = index * FAN_OUT + entrance; emb_depths_get (self, index) >= limit;)
+    index += step;
   return index;
 }

@@ -1,109 +1,137 @@
 #include "analysis/emb-marks.h"
 
-#define CANCEL_STEP 65536
+#include "base/emb-parallel.h"
 
-/* For each stack, whether the function is on it. */
-static guint8 *
-dup_stack_mask (const EmbNames *names, guint32 function)
+#define BLOCK_LEN EMB_PACKED_BLOCK_LEN
+#define BLOCKS_PER_PART 1024
+
+typedef struct
 {
-  g_autofree guint8 *by_path = g_malloc0 (names->paths.len);
-  guint8 *mask = g_malloc (names->path_of_stack.len);
+  EmbMarks *marks;
+  GCancellable *cancellable;
+  const guint8 *has_function; /* by path */
+  gsize n_rows, n_blocks;
+  guint64 *hits; /* a bit for each row */
+} Marking;
 
-  for (gsize i = 1; i < names->paths.len; i++)
-    by_path[i] = (names->paths.at[i].function == function) | by_path[names->paths.at[i].parent];
-  for (gsize i = 0; i < names->path_of_stack.len; i++)
-    mask[i] = by_path[names->path_of_stack.at[i]];
-  return mask;
+/* Where the rows of one task or CPU go: the marks of its track and of its groups, short of the root. */
+typedef struct
+{
+  gsize until_row; /* from there on, the task's id may be another thread's */
+  EmbPacked *rows[2];
+  guint n_tracks;
+} Route;
+
+/* No track is in two of these, so they are marked at once. */
+typedef enum
+{
+  FAMILY_THREADS,
+  FAMILY_CPUS,
+  FAMILY_ROOT,
+  N_FAMILIES
+} Family;
+
+static void
+find_hits (guint part, guint worker, gpointer data)
+{
+  const Marking *self = data;
+  const EmbModel *model = self->marks->tracks->model;
+  gint type = self->marks->type;
+  gsize first = (gsize) part * BLOCKS_PER_PART;
+
+  if (g_cancellable_is_cancelled (self->cancellable))
+    return;
+  for (gsize block = first; block < MIN (first + BLOCKS_PER_PART, self->n_blocks); block++)
+    {
+      guint64 items[BLOCK_LEN], types[BLOCK_LEN], hits = 0;
+
+      emb_packed_unpack (&model->rows.stack, block * BLOCK_LEN, items);
+      for (gsize i = 0; i < BLOCK_LEN; i++)
+        items[i] = model->names.path_of_stack.at[items[i]];
+      emb_packed_unpack (&model->rows.type, block * BLOCK_LEN, types);
+      for (gsize i = MIN (self->n_rows - block * BLOCK_LEN, BLOCK_LEN); i-- > 0;)
+        hits = hits << 1 | (self->has_function[items[i]] & (type == EMB_ANY_TYPE || (gint) types[i] == type));
+      self->hits[block] = hits;
+    }
 }
 
 static EmbTrackMarks *
 ensure (EmbMarks *self, const EmbTrack *track)
 {
-  guint32 number = emb_map_get (&self->numbers, track->key);
+  EmbTrackMarks **marks = &self->marks[emb_tracks_get_number (self->tracks, track->key)];
 
-  if (number == 0)
-    {
-      number = self->marks.len + 1;
-      emb_column_pad (&self->marks, number);
-      emb_map_set (&self->numbers, track->key, number);
-    }
-  return &self->marks.at[number - 1];
+  if (*marks == NULL)
+    *marks = g_new0 (EmbTrackMarks, 1);
+  return *marks;
 }
 
-/* Where the rows of one task or CPU go: the marks of its track and of its groups, short of the root. */
-typedef struct
-{
-  guint64 until_ns; /* from then on, the task's id may be another thread's */
-  guint32 marks[2];
-  guint n_marks;
-} Route;
-
+/* @id is that of the row's task or CPU. */
 static Route
-find_route (EmbMarks *self, const EmbTrack *track)
+find_route (EmbMarks *self, Family family, guint32 id, gsize row)
 {
-  Route route = { track != NULL && track->thread != NULL ? track->thread->end_ns : EMB_NO_TIME };
+  const EmbRows *rows = &self->tracks->model->rows;
+  const EmbTrack *track = family == FAMILY_CPUS ? emb_tracks_find_cpu (self->tracks, (gint32) id)
+                          : family == FAMILY_THREADS
+                              ? emb_tracks_find_thread (self->tracks, id, emb_rows_get_time (rows, row))
+                              : self->tracks->root;
+  Route route = { track != NULL && track->thread != NULL
+                      ? emb_packed_lower_bound (&rows->time, track->thread->end_ns)
+                      : G_MAXSIZE };
 
-  for (; track != NULL && track->parent != NULL && route.n_marks < G_N_ELEMENTS (route.marks);
+  for (; track != NULL && (track->parent != NULL || family == FAMILY_ROOT)
+         && route.n_tracks < G_N_ELEMENTS (route.rows);
        track = track->parent)
-    {
-      const EmbTrackMarks *marks = ensure (self, track);
-
-      route.marks[route.n_marks++] = marks - self->marks.at;
-    }
+    route.rows[route.n_tracks++] = &ensure (self, track)->rows;
   return route;
 }
 
-static inline void
-mark_row (EmbMarks *self, const Route *route, guint32 row)
+static void
+mark_family (guint family, guint worker, gpointer data)
 {
-  for (guint i = 0; i < route->n_marks; i++)
-    emb_packed_append (&self->marks.at[route->marks[i]].rows, row);
-}
+  const Marking *self = data;
+  const EmbModel *model = self->marks->tracks->model;
+  gsize n_routes = family == FAMILY_THREADS ? model->tasks.len : family == FAMILY_CPUS ? model->cpus.len : 1;
+  g_autofree Route *routes = g_new0 (Route, n_routes);
+  guint64 ids[BLOCK_LEN] = { 0 };
 
-/* @tasks and @cpus have the route of each. */
-static inline void
-mark_hit (EmbMarks *self, Route *tasks, Route *cpus, guint32 row)
-{
-  const EmbModel *model = self->tracks->model;
-  guint64 time_ns = emb_rows_get_time (&model->rows, row);
-  guint32 task = emb_rows_get_task (&model->rows, row);
-  guint16 cpu = emb_rows_get_cpu (&model->rows, row);
+  for (gsize block = 0; block < self->n_blocks; block++)
+    {
+      if (block % BLOCKS_PER_PART == 0 && g_cancellable_is_cancelled (self->cancellable))
+        return;
+      if (self->hits[block] != 0 && family != FAMILY_ROOT)
+        emb_packed_unpack (family == FAMILY_THREADS ? &model->rows.task : &model->rows.cpu, block * BLOCK_LEN,
+                           ids);
+      for (guint64 hits = self->hits[block]; hits != 0; hits &= hits - 1)
+        {
+          gsize row = block * BLOCK_LEN + __builtin_ctzll (hits), id = ids[row % BLOCK_LEN];
 
-  if (self->type != EMB_ANY_TYPE && emb_rows_get_type (&model->rows, row) != self->type)
-    return;
-  if (self->marks.len == 0)
-    ensure (self, self->tracks->root);
-  emb_packed_append (&self->marks.at[0].rows, row);
-  if (time_ns >= tasks[task].until_ns)
-    tasks[task] = find_route (self, emb_tracks_find_thread (self->tracks, task, time_ns));
-  mark_row (self, &tasks[task], row);
-  if (cpu < model->cpus.len && cpus[cpu].until_ns == 0)
-    cpus[cpu] = find_route (self, emb_tracks_find_cpu (self->tracks, cpu));
-  if (cpu < model->cpus.len)
-    mark_row (self, &cpus[cpu], row);
+          if (id >= n_routes)
+            continue;
+          if (row >= routes[id].until_row)
+            routes[id] = find_route (self->marks, family, id, row);
+          for (guint i = 0; i < routes[id].n_tracks; i++)
+            emb_packed_append (routes[id].rows[i], row);
+        }
+    }
 }
 
 static void
 mark_rows (EmbMarks *self, GCancellable *cancellable)
 {
   const EmbModel *model = self->tracks->model;
-  const EmbRows *rows = &model->rows;
-  g_autofree guint8 *mask = dup_stack_mask (&model->names, self->function);
-  g_autofree Route *tasks = g_new0 (Route, model->tasks.len);
-  g_autofree Route *cpus = g_new0 (Route, model->cpus.len);
-  gsize end = MIN (emb_packed_lower_bound (&rows->time, EMB_NO_TIME), rows->stack.len);
+  gsize n_rows = MIN (emb_packed_lower_bound (&model->rows.time, EMB_NO_TIME), model->rows.stack.len);
+  gsize n_blocks = (n_rows + BLOCK_LEN - 1) / BLOCK_LEN;
+  g_autofree guint64 *hits = g_new0 (guint64, n_blocks);
+  g_autofree guint8 *is_target = g_malloc0 (model->names.functions.len);
+  g_autofree guint8 *has_function = NULL;
+  Marking marking;
 
-  for (gsize base = 0; base < end && (base % CANCEL_STEP != 0 || !g_cancellable_is_cancelled (cancellable));
-       base += EMB_PACKED_BLOCK_LEN)
-    {
-      guint64 stacks[EMB_PACKED_BLOCK_LEN], hits = 0;
-
-      emb_packed_unpack (&rows->stack, base, stacks);
-      for (gsize i = 0; i < MIN (end - base, EMB_PACKED_BLOCK_LEN); i++)
-        hits |= (guint64) mask[stacks[i]] << i;
-      for (; hits != 0; hits &= hits - 1)
-        mark_hit (self, tasks, cpus, base + __builtin_ctzll (hits));
-    }
+  if (self->function < model->names.functions.len)
+    is_target[self->function] = TRUE;
+  has_function = emb_paths_dup_mask (model->names.paths.at, model->names.paths.len, is_target);
+  marking = (Marking){ self, cancellable, has_function, n_rows, n_blocks, hits };
+  emb_parallel_for ((n_blocks + BLOCKS_PER_PART - 1) / BLOCKS_PER_PART, find_hits, &marking);
+  emb_parallel_for (N_FAMILIES, mark_family, &marking);
 }
 
 typedef struct
@@ -142,7 +170,8 @@ emb_marks_new (EmbTracks *tracks, guint32 function, gint type, GCancellable *can
 {
   EmbMarks *self = g_atomic_rc_box_new0 (EmbMarks);
 
-  *self = (EmbMarks){ emb_tracks_ref (tracks), function, type };
+  *self =
+      (EmbMarks){ emb_tracks_ref (tracks), function, type, g_new0 (EmbTrackMarks *, tracks->tracks.len + 1) };
   mark_rows (self, cancellable);
   mark_calls (self);
   if (g_cancellable_is_cancelled (cancellable))
@@ -161,13 +190,14 @@ clear (gpointer data)
 {
   EmbMarks *self = data;
 
-  for (gsize i = 0; i < self->marks.len; i++)
-    {
-      emb_packed_clear (&self->marks.at[i].rows);
-      emb_periods_clear (&self->marks.at[i].calls);
-    }
-  emb_column_clear (&self->marks);
-  emb_map_clear (&self->numbers);
+  for (gsize i = 0; i <= self->tracks->tracks.len; i++)
+    if (self->marks[i] != NULL)
+      {
+        emb_packed_clear (&self->marks[i]->rows);
+        emb_periods_clear (&self->marks[i]->calls);
+        g_free (self->marks[i]);
+      }
+  g_free (self->marks);
   emb_tracks_unref (self->tracks);
 }
 
@@ -180,7 +210,7 @@ emb_marks_unref (EmbMarks *self)
 const EmbTrackMarks *
 emb_marks_get (const EmbMarks *self, const EmbTrack *track)
 {
-  guint32 number = emb_map_get (&self->numbers, track->key);
+  guint32 number = emb_tracks_get_number (self->tracks, track->key);
 
-  return number != 0 ? &self->marks.at[number - 1] : NULL;
+  return number != 0 || track->key == self->tracks->root->key ? self->marks[number] : NULL;
 }

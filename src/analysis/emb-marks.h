@@ -18,8 +18,7 @@ typedef struct
   gint type; /* of the rows */
 
   /*< private >*/
-  EmbMap numbers; /* by key */
-  EMB_COLUMN (EmbTrackMarks) marks;
+  EmbTrackMarks **marks; /* by the track's number; the root's come first */
 } EmbMarks;
 
 /* Returns NULL if cancelled. */

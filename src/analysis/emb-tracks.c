@@ -61,7 +61,7 @@ get_thread_key (const EmbModel *model, gint32 tid, const EmbThread *thread)
 static EmbTrack *
 find (const EmbTracks *self, guint64 key)
 {
-  guint32 number = emb_map_get (&self->numbers, key);
+  guint32 number = emb_tracks_get_number (self, key);
 
   return number != 0 ? self->tracks.at[number - 1] : NULL;
 }

@@ -24,6 +24,13 @@ void emb_tracks_unref (EmbTracks *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbTracks, emb_tracks_unref)
 
+/* Its place in `tracks`, from 1; 0 if there is no such track. */
+static inline guint32
+emb_tracks_get_number (const EmbTracks *self, guint64 key)
+{
+  return emb_map_get (&self->numbers, key);
+}
+
 /* These return NULL if there is no such track. */
 const EmbTrack *emb_tracks_find (const EmbTracks *self, guint64 key);
 const EmbTrack *emb_tracks_find_cpu (const EmbTracks *self, gint32 cpu);

@@ -324,7 +324,7 @@ static guint32
 find_child (EmbFlameGraph *self, guint32 parent)
 {
   for (guint32 node = self->zoom, above; node > parent; node = above)
-    if ((above = emb_call_tree_measure (self->tree, node).parent) == parent)
+    if ((above = emb_call_tree_get_parent (self->tree, node)) == parent)
       return node;
   return emb_call_tree_find_heaviest_child (self->tree, parent);
 }
@@ -342,7 +342,7 @@ find_neighbour (EmbFlameGraph *self, const EmbCallNode *node, int step)
 
       if (other.depth == node->depth)
         return i;
-      i = other.depth > node->depth ? other.parent : i + step;
+      i = other.depth > node->depth ? emb_call_tree_get_parent (self->tree, i) : i + step;
     }
   return node->number;
 }
@@ -363,8 +363,9 @@ key_pressed (EmbCanvas *canvas, guint keyval, GdkModifierType modifiers)
     return FALSE;
 
   if (keyval == GDK_KEY_Up || keyval == GDK_KEY_Down)
-    move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted ? cursor.parent
-                                                                   : find_child (self, self->cursor));
+    move_cursor (self, (keyval == GDK_KEY_Up) == tree->is_inverted
+                           ? emb_call_tree_get_parent (tree, self->cursor)
+                           : find_child (self, self->cursor));
   else if (keyval == GDK_KEY_Left || keyval == GDK_KEY_Right)
     move_cursor (self, find_neighbour (self, &cursor, keyval == GDK_KEY_Left ? -1 : 1));
   else if (keyval == GDK_KEY_Return || keyval == GDK_KEY_KP_Enter || keyval == GDK_KEY_space)

@@ -87,10 +87,12 @@ toggle_at (gpointer owner, guint32 position)
 
   for (guint i = 0; row != EMB_NO_ROW && emb_sheet_has_children (sheet, row) && i < MAX_OPENED_AT_ONCE; i++)
     {
+      EmbColumn32 children = { 0 };
+
       set_branch (self, sheet, row, opens);
-      row = emb_sheet_get_first_child (sheet, row);
-      if (!opens || emb_sheet_get_next_sibling (sheet, row) != EMB_NO_ROW)
-        break;
+      emb_sheet_list_children (sheet, row, &children);
+      row = opens && children.len == 1 ? children.at[0] : EMB_NO_ROW;
+      emb_column_clear (&children);
     }
   arrange (self);
 }
@@ -308,14 +310,13 @@ open_all_below (EmbTableView *self, guint32 top)
   EmbColumn32 rows = { 0 };
 
   emb_column_append (&rows, top);
-  for (gsize i = 0; i < MIN (rows.len, MAX_OPENED_BELOW); i++)
-    {
-      set_branch (self, sheet, rows.at[i], TRUE);
-      for (guint32 row = emb_sheet_get_first_child (sheet, rows.at[i]); row != EMB_NO_ROW;
-           row = emb_sheet_get_next_sibling (sheet, row))
-        if (emb_sheet_has_children (sheet, row))
-          emb_column_append (&rows, row);
-    }
+  for (gsize i = 0, n_opened = 0; i < rows.len && n_opened < MAX_OPENED_BELOW; i++)
+    if (emb_sheet_has_children (sheet, rows.at[i]))
+      {
+        set_branch (self, sheet, rows.at[i], TRUE);
+        emb_sheet_list_children (sheet, rows.at[i], &rows);
+        n_opened++;
+      }
   emb_column_clear (&rows);
   arrange (self);
 }

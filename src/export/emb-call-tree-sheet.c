@@ -22,8 +22,11 @@ get_tree_cell (gpointer data, guint32 row, guint column, EmbCell *cell)
 {
   const EmbCallTree *tree = data;
   const EmbModel *model = tree->model;
-  EmbCallNode node = emb_call_tree_get (tree, row + 1);
+  EmbCallNode node = emb_call_tree_measure (tree, row + 1);
   guint64 period = column >= TREE_SELF ? node.self.period : node.total.period;
+
+  if (column == TREE_NAME || column == TREE_BINARY)
+    emb_call_tree_name (tree, &node);
 
   if (column == TREE_NAME && node.function != 0)
     emb_cell_set_function (cell, model, node.function);
@@ -58,13 +61,13 @@ get_tree_id (gpointer data, guint32 row)
 static guint32
 get_tree_parent (gpointer data, guint32 row)
 {
-  return emb_call_tree_measure (data, row + 1).parent - 1;
+  return emb_call_tree_get_parent (data, row + 1) - 1;
 }
 
 static guint32
 get_tree_end (gpointer data, guint32 row)
 {
-  return emb_call_tree_measure (data, row + 1).end - 1;
+  return emb_call_tree_get_end (data, row + 1) - 1;
 }
 
 typedef struct

@@ -31,13 +31,23 @@ emb_order_get_row (const EmbOrder *self, guint32 position)
   return position >= self->n_rows ? EMB_NO_ROW : self->rows.len > 0 ? self->rows.at[position] : position;
 }
 
+static guint64
+extend_key (const EmbSheet *sheet, guint64 parent_key, guint32 row)
+{
+  return emb_mix (parent_key + 1) ^ emb_sheet_get_id (sheet, row);
+}
+
 guint64
 emb_sheet_get_key (const EmbSheet *sheet, guint32 row)
 {
+  EmbColumn32 lineage = { 0 };
   guint64 key = 0;
 
   for (; row != EMB_NO_ROW; row = emb_sheet_get_parent (sheet, row))
-    key = emb_mix (key + 1) ^ emb_sheet_get_id (sheet, row);
+    emb_column_append (&lineage, row);
+  while (lineage.len > 0)
+    key = extend_key (sheet, key, lineage.at[--lineage.len]);
+  emb_column_clear (&lineage);
   return key;
 }
 
@@ -190,42 +200,57 @@ search (const EmbSheet *sheet, const char *text, GCancellable *cancellable)
   return self.found;
 }
 
-static gboolean
-is_open (const EmbSheet *sheet, const EmbArrangement *arrangement, guint32 row, const guint8 *found)
+/* A row that is yet to be listed. */
+typedef struct
 {
-  EmbBranch branch;
+  guint32 row;
+  guint64 parent_key;
+} Pending;
 
-  if (arrangement->opens_all || !emb_sheet_has_children (sheet, row))
-    return arrangement->opens_all;
-  branch = emb_map_get (&arrangement->branches, emb_sheet_get_key (sheet, row));
-  return branch != 0 ? branch == EMB_BRANCH_OPEN : found != NULL && found[row] == HAS_MATCH_BELOW;
+typedef struct
+{
+  const EmbSheet *sheet;
+  const EmbArrangement *arrangement;
+  const guint8 *found;
+  EMB_COLUMN (Pending) pending; /* the last comes next */
+  EmbColumn32 children;
+} Unfolding;
+
+static void
+open_branch (Unfolding *self, guint32 row, guint64 key)
+{
+  EmbColumn32 *children = &self->children;
+  gsize n_kept = 0;
+
+  emb_sheet_list_children (self->sheet, row, children);
+  for (gsize i = 0; i < children->len; i++)
+    if (self->found == NULL || self->found[children->at[i]] != 0)
+      children->at[n_kept++] = children->at[i];
+  children->len = n_kept;
+  sort_rows (self->sheet, self->arrangement, children);
+  while (children->len > 0)
+    emb_column_append (&self->pending, (Pending){ children->at[--children->len], key });
 }
 
 static void
 arrange_tree (const EmbSheet *sheet, const EmbArrangement *arrangement, const guint8 *found,
               EmbColumn32 *rows, GCancellable *cancellable)
 {
-  EmbColumn32 pending = { 0 }, children = { 0 };
+  Unfolding self = { sheet, arrangement, found };
 
-  emb_column_append (&pending, sheet->n_rows);
-  while (pending.len > 0 && !g_cancellable_is_cancelled (cancellable))
+  open_branch (&self, sheet->n_rows, 0);
+  while (self.pending.len > 0 && !g_cancellable_is_cancelled (cancellable))
     {
-      guint32 row = pending.at[--pending.len];
+      Pending next = self.pending.at[--self.pending.len];
+      guint64 key = arrangement->opens_all ? 0 : extend_key (sheet, next.parent_key, next.row);
+      EmbBranch branch = arrangement->opens_all ? EMB_BRANCH_OPEN : emb_map_get (&arrangement->branches, key);
 
-      if (row < sheet->n_rows)
-        emb_column_append (rows, row);
-      if (row < sheet->n_rows && !is_open (sheet, arrangement, row, found))
-        continue;
-      for (guint32 at = emb_sheet_get_first_child (sheet, row); at != EMB_NO_ROW;
-           at = emb_sheet_get_next_sibling (sheet, at))
-        if (found == NULL || found[at] != 0)
-          emb_column_append (&children, at);
-      sort_rows (sheet, arrangement, &children);
-      while (children.len > 0)
-        emb_column_append (&pending, children.at[--children.len]);
+      emb_column_append (rows, next.row);
+      if (branch != 0 ? branch == EMB_BRANCH_OPEN : found != NULL && found[next.row] == HAS_MATCH_BELOW)
+        open_branch (&self, next.row, key);
     }
-  emb_column_clear (&pending);
-  emb_column_clear (&children);
+  emb_column_clear (&self.pending);
+  emb_column_clear (&self.children);
 }
 
 EmbOrder

@@ -195,35 +195,30 @@ emb_sheet_get_depth (const EmbSheet *self, guint32 row)
   return depth;
 }
 
-gboolean
-emb_sheet_has_children (const EmbSheet *self, guint32 row)
-{
-  return self->funcs->get_parent != NULL && emb_sheet_get_first_child (self, row) != EMB_NO_ROW;
-}
-
 static guint32
 get_end (const EmbSheet *self, guint32 row)
 {
   return row < self->n_rows ? self->funcs->get_end (self->data, row) : self->n_rows;
 }
 
-guint32
-emb_sheet_get_first_child (const EmbSheet *self, guint32 row)
+gboolean
+emb_sheet_has_children (const EmbSheet *self, guint32 row)
 {
-  guint32 next = row < self->n_rows ? row + 1 : 0;
-
-  if (self->funcs->get_end == NULL)
-    return self->first_child.at[row];
-  return next < get_end (self, row) ? next : EMB_NO_ROW;
+  if (self->funcs->get_end != NULL)
+    return row + 1 < get_end (self, row);
+  return self->funcs->get_parent != NULL && self->first_child.at[row] != EMB_NO_ROW;
 }
 
-guint32
-emb_sheet_get_next_sibling (const EmbSheet *self, guint32 row)
+void
+emb_sheet_list_children (const EmbSheet *self, guint32 row, EmbColumn32 *children)
 {
   if (self->funcs->get_end == NULL)
-    return self->next_sibling.at[row];
-  return get_end (self, row) < get_end (self, emb_sheet_get_parent (self, row)) ? get_end (self, row)
-                                                                                : EMB_NO_ROW;
+    for (guint32 child = self->first_child.at[row]; child != EMB_NO_ROW; child = self->next_sibling.at[child])
+      emb_column_append (children, child);
+  else
+    for (guint32 child = row < self->n_rows ? row + 1 : 0, end = get_end (self, row); child < end;
+         child = get_end (self, child))
+      emb_column_append (children, child);
 }
 
 guint

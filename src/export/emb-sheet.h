@@ -134,9 +134,8 @@ guint32 emb_sheet_get_parent (const EmbSheet *self, guint32 row);
 guint emb_sheet_get_depth (const EmbSheet *self, guint32 row);
 gboolean emb_sheet_has_children (const EmbSheet *self, guint32 row);
 
-/* Of a tree. These give EMB_NO_ROW if there is none. `n_rows` stands for the parent of the top rows. */
-guint32 emb_sheet_get_first_child (const EmbSheet *self, guint32 row);
-guint32 emb_sheet_get_next_sibling (const EmbSheet *self, guint32 row);
+/* Of a tree: appends them to @children. `n_rows` stands for the parent of the top rows. */
+void emb_sheet_list_children (const EmbSheet *self, guint32 row, EmbColumn32 *children);
 
 /* The column that is indented, or G_MAXUINT if the sheet is no tree. */
 guint emb_sheet_get_tree_column (const EmbSheet *self);

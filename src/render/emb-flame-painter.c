@@ -115,26 +115,27 @@ emb_flames_get_color (const EmbFlames *self, EmbTheme theme, guint32 index)
 }
 
 static gboolean
-is_match (const EmbFlames *self, guint32 node)
+is_match (const EmbFlames *self, const EmbCallNode *node)
 {
   return self->matches != NULL && emb_matches_have (self->matches, self->tree, node);
 }
 
+static gboolean
+is_in_sight (const EmbFlames *self, const cairo_rectangle_t *box)
+{
+  return box->y <= self->height && box->y + box->height >= 0;
+}
+
 /* @colors has those of the functions so far: a shade comes from all of a name, which can be very long. */
 static void
-paint_node (const EmbFlames *self, const EmbRaster *raster, EmbColor *colors, guint32 index,
+paint_node (const EmbFlames *self, const EmbRaster *raster, EmbColor *colors, EmbCallNode node,
             const cairo_rectangle_t *box, gboolean is_sliver)
 {
   const EmbPen *pen = raster->pen;
-  gboolean is_found, is_faded;
-  EmbCallNode node;
+  gboolean is_found = is_match (self, &node);
+  gboolean is_faded = !is_found && (self->matches != NULL || node.number < self->zoom || is_sliver);
   EmbColor color;
 
-  if (box->y > self->height || box->y + box->height < 0)
-    return;
-  node = emb_call_tree_get (self->tree, index);
-  is_found = is_match (self, index);
-  is_faded = !is_found && (self->matches != NULL || index < self->zoom || is_sliver);
   if (colors[node.function].alpha == 0 || self->verdicts != NULL)
     colors[node.function] = get_color (self, pen->theme, &node);
   color = is_found ? emb_pen_get (pen, EMB_INK_MATCH) : colors[node.function];
@@ -143,7 +144,7 @@ paint_node (const EmbFlames *self, const EmbRaster *raster, EmbColor *colors, gu
   if (box->width >= MIN_LABEL_WIDTH)
     emb_pen_write (pen, emb_pen_get (pen, is_faded ? EMB_INK_DIM_TEXT : EMB_INK_TEXT),
                    node.function != 0 ? self->tree->model->names.functions.at[node.function].short_label
-                   : index > 0        ? node.label
+                   : node.number > 0  ? node.label
                                       : _ ("All samples"),
                    box->x + LABEL_PADDING, box->y + box->height / 2, box->width - 2 * LABEL_PADDING);
 }
@@ -159,18 +160,26 @@ emb_flames_paint (const EmbFlames *self, const EmbPen *pen)
 
   for (EmbCallNode node = zoom.node; node.number > 0;)
     {
-      node = emb_call_tree_measure (self->tree, node.parent);
+      node = emb_call_tree_get (self->tree, emb_call_tree_get_parent (self->tree, node.number));
       box = get_box (self, &zoom, &node);
-      paint_node (self, &raster, colors, node.number, &box, FALSE);
+      if (is_in_sight (self, &box))
+        paint_node (self, &raster, colors, node, &box, FALSE);
     }
   for (guint32 i = self->zoom; i < zoom.node.end;)
     {
       EmbCallNode node = emb_call_tree_measure (self->tree, i);
       gboolean is_sliver = i > self->zoom && is_too_narrow (&zoom, &node);
 
+      gboolean is_covered;
+
       box = get_box (self, &zoom, &node);
-      if (!is_sliver || box.x != last_sliver.x || box.y != last_sliver.y || is_match (self, i))
-        paint_node (self, &raster, colors, i, &box, is_sliver);
+      is_covered = is_sliver && box.x == last_sliver.x && box.y == last_sliver.y;
+      if (is_in_sight (self, &box) && (!is_covered || self->matches != NULL))
+        {
+          emb_call_tree_name (self->tree, &node);
+          if (!is_covered || is_match (self, &node))
+            paint_node (self, &raster, colors, node, &box, is_sliver);
+        }
       if (is_sliver)
         last_sliver = box;
       i = is_sliver || node.depth > last_depth ? node.end : i + 1;
@@ -222,11 +231,11 @@ emb_flames_pick (const EmbFlames *self, double x, double y)
   if (x < MARGIN || x >= self->width - MARGIN || row < 0 || row > self->tree->max_depth)
     return EMB_NO_NODE;
   while (node.depth > row)
-    node = emb_call_tree_measure (self->tree, node.parent);
+    node = emb_call_tree_measure (self->tree, emb_call_tree_get_parent (self->tree, node.number));
   node = emb_call_tree_measure (
       self->tree, emb_call_tree_descend (self->tree, node.number, (guint32) row,
                                          zoom.node.offset + (guint64) ((x - MARGIN) / zoom.scale)));
-  parent = emb_call_tree_measure (self->tree, node.parent);
+  parent = emb_call_tree_measure (self->tree, emb_call_tree_get_parent (self->tree, node.number));
   return node.depth != row || (node.number > self->zoom && is_too_narrow (&zoom, &parent)) ? EMB_NO_NODE
                                                                                            : node.number;
 }

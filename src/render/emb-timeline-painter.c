@@ -16,9 +16,10 @@ typedef struct
   const EmbTimeline *timeline;
   const EmbPen *pen;
   const EmbAxis *axis;
-  const EmbBins *bins; /* NULL if only the labels are wanted */
-  gsize peak;          /* the most rows of any track in sight in one bin */
-  double free_from;    /* where the last label ended */
+  const EmbBins *bins;   /* NULL if only the labels are wanted */
+  gsize peak;            /* the most rows of any track in sight in one bin */
+  double free_from;      /* where the last label ended */
+  GHashTable *densities; /* of those tracks, as they are painted */
 } Painter;
 
 static EmbColor
@@ -287,7 +288,7 @@ paint_content (const Painter *painter, const EmbRaster *raster, const EmbOutline
     }
 
   if (emb_track_has_rows (track))
-    emb_lane_paint_density (&lane, track, painter->peak);
+    emb_lane_paint_density (&lane, g_hash_table_lookup (painter->densities, track), painter->peak);
   else if (track->kind == EMB_TRACK_CURVE)
     emb_lane_paint_curve (&lane, track->curve);
   else if (track->kind == EMB_TRACK_GROUP && row->is_collapsed)
@@ -338,34 +339,41 @@ paint_rows (Painter *painter, gsize first, gsize end, double top, double bottom)
 }
 
 static void
-raise_peak (Painter *painter, const EmbTrack *track)
+add_density (Painter *painter, const EmbTrack *track)
 {
   const EmbBins *bins = painter->bins;
-  g_autofree double *counts = NULL;
+  double *counts;
 
-  if (!emb_track_has_rows (track))
+  if (!emb_track_has_rows (track) || g_hash_table_contains (painter->densities, track))
     return;
-  counts = g_new0 (double, bins->n_bins);
+  counts = g_new0 (double, EMB_N_LAYERS * bins->n_bins);
+  g_hash_table_insert (painter->densities, (gpointer) track, counts);
   for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
-    emb_bins_add_rows (bins, &track->rows[layer], counts);
+    emb_bins_add_rows (bins, &track->rows[layer], counts + layer * bins->n_bins);
   for (gsize i = 0; i < bins->n_bins; i++)
-    painter->peak = MAX (painter->peak, (gsize) counts[i]);
+    {
+      gsize sum = 0;
+
+      for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
+        sum += (gsize) counts[layer * bins->n_bins + i];
+      painter->peak = MAX (painter->peak, sum);
+    }
 }
 
 /* Densities share one scale with each other and with the busiest thread, so that their heights compare. */
 static void
-find_peak (Painter *painter, gsize n_fixed, gsize first, gsize end)
+add_densities (Painter *painter, gsize n_fixed, gsize first, gsize end)
 {
   const EmbOutline *outline = painter->timeline->outline;
   const EmbTrackList *top = &painter->timeline->tracks->root->children;
 
   for (gsize i = 0; i < end; i++)
     if (i < n_fixed || i >= first)
-      raise_peak (painter, outline->rows.at[i].track);
+      add_density (painter, outline->rows.at[i].track);
   for (gsize i = 0; i < top->len; i++)
     if (top->at[i]->task != 0 || top->at[i]->pid != EMB_NO_ID)
       {
-        raise_peak (painter, top->at[i]->task != 0 ? top->at[i] : top->at[i]->children.at[0]);
+        add_density (painter, top->at[i]->task != 0 ? top->at[i] : top->at[i]->children.at[0]);
         break;
       }
 }
@@ -376,7 +384,8 @@ emb_timeline_paint (const EmbTimeline *self, const EmbPen *pen)
   const EmbOutline *outline = self->outline;
   EmbAxis axis = emb_timeline_get_axis (self, EMB_TIMELINE_TRACKS);
   g_auto (EmbBins) bins = { 0 };
-  Painter painter = { self, pen, &axis };
+  g_autoptr (GHashTable) densities = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  Painter painter = { self, pen, &axis, .densities = densities };
   double unused, right;
   double top = emb_timeline_get_top (self, EMB_TIMELINE_TRACKS),
          scrolled_top = emb_timeline_get_scrolled_top (self);
@@ -390,7 +399,7 @@ emb_timeline_paint (const EmbTimeline *self, const EmbPen *pen)
     {
       bins = emb_axis_get_bins (&axis, self->tracks->model);
       painter.bins = &bins;
-      find_peak (&painter, n_fixed, first, end);
+      add_densities (&painter, n_fixed, first, end);
     }
   paint_overview (&painter);
   paint_ruler (self, pen, &axis);

@@ -262,25 +262,26 @@ get_bin_column (const EmbLane *self, gsize i)
 }
 
 void
-emb_lane_paint_density (const EmbLane *self, const EmbTrack *track, gsize peak)
+emb_lane_paint_density (const EmbLane *self, const double *counts, gsize peak)
 {
   static const EmbInk inks[EMB_N_LAYERS] = { EMB_INK_PROGRAM, EMB_INK_KERNEL, EMB_INK_RULE };
-  const EmbBins *bins = self->bins;
-  g_autofree double *counts = g_new0 (double, bins->n_bins);
-  g_autofree double *heights = g_new0 (double, bins->n_bins); /* of the layers below */
+  gsize n_bins = self->bins->n_bins;
+  g_autofree double *sums = g_new0 (double, n_bins);
+  g_autofree double *heights = g_new0 (double, n_bins); /* of the layers below */
 
-  for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++)
+  for (EmbLayer layer = 0; layer < EMB_N_LAYERS; layer++, counts += n_bins)
     {
       EmbColor color = get_ink (self, inks[layer]);
 
-      emb_bins_add_rows (bins, &track->rows[layer], counts);
-      for (gsize i = 0; i < bins->n_bins && track->rows[layer].len > 0; i++)
+      for (gsize i = 0; i < n_bins; i++)
         {
-          double height = get_bar_height (self, counts[i] / (double) MAX (peak, 1));
+          double height =
+              counts[i] > 0 ? get_bar_height (self, (sums[i] += counts[i]) / (double) MAX (peak, 1)) : 0;
 
-          if (height > heights[i])
-            fill (self, color, get_bin_column (self, i), get_bin_column (self, i + 1), heights[i],
-                  height - heights[i]);
+          if (height <= heights[i])
+            continue;
+          fill (self, color, get_bin_column (self, i), get_bin_column (self, i + 1), heights[i],
+                height - heights[i]);
           heights[i] = height;
         }
     }

@@ -19,8 +19,8 @@ void emb_lane_paint_items (const EmbLane *self, const EmbTrack *track, guint lev
 
 void emb_lane_paint_states (const EmbLane *self, const EmbTrack *track);
 
-/* @peak rows in a bin fill the lane. */
-void emb_lane_paint_density (const EmbLane *self, const EmbTrack *track, gsize peak);
+/* @counts has, for one layer after another, the rows in each bin. @peak of them fill the lane. */
+void emb_lane_paint_density (const EmbLane *self, const double *counts, gsize peak);
 
 /* Bars of @values, one for each bin, of which @peak fills the lane. */
 void emb_lane_paint_bars (const EmbLane *self, EmbColor color, const double *values, double peak);
