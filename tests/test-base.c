@@ -93,12 +93,13 @@ test_trie_against_map (void)
   EmbTrie trie = { 0 };
 
   emb_column_pad (&nodes, 1);
-  for (guint i = 0; i < 20000; i++)
-    for (guint32 node = 0, depth = g_rand_int_range (random, 0, 12); depth > 0; depth--)
+  for (guint i = 0; i < 100000; i++)
+    for (guint32 node = 0, depth = g_rand_int_range (random, 0, 16); depth > 0; depth--)
       {
         guint32 key = g_rand_int_range (random, 1, 5);
         guint32 id = emb_map_intern (&expected, emb_pair (node, key), nodes.len);
 
+        g_assert_cmpuint (emb_trie_find (&trie, &nodes, node, key), ==, id < nodes.len ? id : 0);
         node = emb_trie_intern (&trie, &nodes, node, key);
         g_assert_cmpuint (node, ==, id);
       }
@@ -217,38 +218,58 @@ test_store_spools (void)
     }
 }
 
-/* Compares with a plain array that has an entry for each address. */
+#define N_ADDRESSES 1000
+
+/* A space, and a plain array that has an entry for each address. */
+typedef struct
+{
+  EmbSpace *space;
+  EmbMapping expected[N_ADDRESSES];
+} CheckedSpace;
+
+static void
+check_space (const CheckedSpace *self)
+{
+  const EmbMapping *next = NULL;
+
+  for (guint64 address = N_ADDRESSES; address-- > 0;)
+    {
+      const EmbMapping *found = emb_space_find (self->space, address);
+
+      g_assert_cmpuint (found != NULL ? found->binary : 0, ==, self->expected[address].binary);
+      g_assert_cmpuint (found != NULL ? address - found->start + found->offset : 0, ==,
+                        self->expected[address].offset);
+      next = found != NULL ? found : next;
+      g_assert_true (emb_space_find_next (self->space, address) == next);
+    }
+}
+
+/* Small mappings fill many shelves, and now and then a large one covers several. */
 static void
 test_space_against_array (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (2);
-  EmbMapping expected[300] = { 0 };
-  EmbSpace *space = NULL, *forked = NULL;
+  g_autofree CheckedSpace *own = g_new0 (CheckedSpace, 1), *forked = g_new0 (CheckedSpace, 1);
 
-  for (guint32 binary = 1; binary < 400; binary++)
+  for (guint32 binary = 1; binary < 2000; binary++)
     {
-      guint64 start = g_rand_int_range (random, 0, 250), end = start + g_rand_int_range (random, 1, 50);
+      gint32 size = g_rand_int_range (random, 1, binary % 100 == 0 ? 400 : 5);
+      guint64 start = g_rand_int_range (random, 0, N_ADDRESSES - size);
 
-      emb_space_map (&space, (EmbMapping){ start, end, 1000, binary });
-      if (forked == NULL)
-        forked = emb_space_ref (space);
-      for (guint64 address = start; address < end; address++)
-        expected[address] = (EmbMapping){ .offset = 1000 + address - start, .binary = binary };
-
-      for (guint64 address = 0; address < G_N_ELEMENTS (expected); address++)
+      emb_space_map (&own->space, (EmbMapping){ start, start + size, 1000, binary });
+      for (gint32 i = 0; i < size; i++)
+        own->expected[start + i] = (EmbMapping){ .offset = 1000 + i, .binary = binary };
+      check_space (own);
+      if (binary % 70 == 1)
         {
-          const EmbMapping *found = emb_space_find (space, address),
-                           *inherited = emb_space_find (forked, address);
-
-          g_assert_cmpuint (found != NULL ? found->binary : 0, ==, expected[address].binary);
-          g_assert_cmpuint (found != NULL ? address - found->start + found->offset : 0, ==,
-                            expected[address].offset);
-          g_assert_true (inherited == NULL || inherited->binary == 1);
+          check_space (forked);
+          emb_space_unref (forked->space);
+          *forked = *own;
+          emb_space_ref (forked->space);
         }
     }
-  emb_space_unref (space);
-
-  emb_space_unref (forked);
+  emb_space_unref (own->space);
+  emb_space_unref (forked->space);
 }
 
 static void

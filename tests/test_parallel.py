@@ -62,6 +62,59 @@ def test_damage_costs_what_it_does_in_a_stream():
     equal(folded("recording"), folded("-", input=data))
 
 
+def busy_processes():
+    """Processes that fork, run new programs and map over their code between samples of the same few chains. Returns the
+    file and its folded stacks."""
+    chance = random.Random(4)
+    perf, expected = Perf().attr([1]), collections.Counter()
+    chains = [[chance.randrange(1, 40) for _ in range(chance.randrange(1, 9))] for _ in range(300)]
+    names, spaces = {}, {}
+
+    def mmap(pid, time, first, n_pages):
+        library = f"lib{chance.randrange(20)}"
+        perf.mmap(f"/{library}", first << 12, n_pages << 12, pid=pid, time=time)
+        spaces[pid] = {**spaces.get(pid, {}), **dict.fromkeys(range(first, first + n_pages), library)}
+
+    def start(pid, time):
+        names[pid] = f"program{chance.randrange(5)}"
+        perf.comm(names[pid], pid, time=time, is_exec=True)
+        mmap(pid, time, 1, 40)
+
+    start(1, 1)
+    for time in range(2, 40000):
+        pid, dice = chance.randrange(max(len(names) - 3, 1), len(names) + 1), chance.random()
+        if dice < 0.002:
+            child = len(names) + 1
+            perf.fork(child, pid, time)
+            names[child], spaces[child] = names[pid], spaces[pid]
+        elif dice < 0.003:
+            start(pid, time)
+        elif dice < 0.05:
+            mmap(pid, time, chance.randrange(1, 40), chance.randrange(1, 3))
+        else:
+            addresses = [(page << 12) + 8 for page in chance.choice(chains)]
+            perf.sample(time, addresses[0], [USER, *addresses], pid=pid, period=time)
+            expected[";".join([names[pid], *(f"[{spaces[pid][address >> 12]}]" for address in reversed(addresses))])] += time
+    return perf.save(), dict(expected)
+
+
+def test_samples_see_the_mappings_of_their_moment():
+    path, expected = busy_processes()
+    for n_cores in (1, 2, 16):
+        equal(folded(path, env=with_cores(n_cores)), expected)
+    equal(folded("-", input=Path(path).read_bytes()), expected)
+
+
+def test_deep_chains_in_many_spaces_are_resolved_in_steps():
+    perf, depth = Perf().attr([1]), 100
+    for number in range(1500):
+        perf.mmap(f"/lib{number % 700}", 0x1000, 0x1000, time=2 * number + 1)
+        perf.sample(2 * number + 2, 0x1008, [USER, *[0x1008] * depth], period=number + 1)
+    expected = {";".join([f"[lib{number}]"] * depth): sum(range(number + 1, 1501, 700)) for number in range(700)}
+    for n_cores in (1, 16):
+        equal({stack.split(";", 1)[1]: weight for stack, weight in folded(perf.save(), env=with_cores(n_cores)).items()}, expected)
+
+
 def long_trace(t, n_pages):
     """On each page a stack belongs to the last event of the page before."""
     def page(cpu, number):

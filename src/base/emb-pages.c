@@ -1,11 +1,13 @@
 #include "base/emb-pages.h"
 
 #include <malloc.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define MAPPED_SIZE (1024 * 1024)
-#define LARGE_SIZE ((gsize) 4 * 1024 * 1024)
+#define HUGE_PAGE_SIZE ((gsize) 2 * 1024 * 1024)
+#define LARGE_SIZE (2 * HUGE_PAGE_SIZE)
 
 /* A block that grows has used only a part of its last huge page, which should be a small part of it all. */
 #define LARGE_GROWING_SIZE (3 * LARGE_SIZE)
@@ -49,6 +51,19 @@ emb_alloc_table0 (gsize size)
 {
   tune_malloc ();
   return advise (g_malloc0 (size), size >= LARGE_SIZE);
+}
+
+gpointer
+emb_alloc_dense_table0 (gsize size)
+{
+  gpointer block;
+
+  tune_malloc ();
+  if (size < HUGE_PAGE_SIZE)
+    return memset (g_malloc (size), 0, size);
+  block = g_aligned_alloc (1, size, HUGE_PAGE_SIZE);
+  madvise (block, size, MADV_HUGEPAGE);
+  return memset (block, 0, size);
 }
 
 void

@@ -9,6 +9,9 @@ gpointer emb_realloc_table (gpointer block, gsize size);
 /* The same for a new block of zeros. */
 gpointer emb_alloc_table0 (gsize size);
 
+/* The same for one that is soon written all over. It is made of huge pages alone, and has them at once. */
+gpointer emb_alloc_dense_table0 (gsize size);
+
 /* Gives the system back what many small blocks have left behind. Large ones could not reuse it. */
 void emb_release_free_pages (void);
 

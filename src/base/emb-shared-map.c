@@ -73,11 +73,11 @@ insert (EmbSharedMap *self, guint64 key, guint32 id)
   for (gsize i = emb_shared_map_get_home (self, key), n_left = self->mask; n_left > 0; i++, n_left--)
     {
       EmbSharedSlot *slot = &self->slots[i & self->mask];
-      guint32 seen = __atomic_load_n (&slot->id, __ATOMIC_RELAXED);
+      guint32 seen = 0;
 
-      if (seen == 0
-          && __atomic_compare_exchange_n (&slot->id, &seen, EMB_SHARED_SLOT_BUSY, FALSE, __ATOMIC_RELAXED,
-                                          __ATOMIC_RELAXED))
+      /* To read a new page first would cost a second fault, which interrupts all cores. */
+      if (__atomic_compare_exchange_n (&slot->id, &seen, EMB_SHARED_SLOT_BUSY, FALSE, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED))
         {
           slot->key = key;
           __atomic_store_n (&slot->id, id, __ATOMIC_RELEASE);

@@ -19,6 +19,10 @@ typedef struct
 void emb_trie_clear (EmbTrie *self);
 
 guint32 emb_trie_intern_untyped (EmbTrie *self, EmbColumn *nodes, guint32 parent, guint32 key);
+guint32 emb_trie_find_untyped (const EmbTrie *self, const EmbColumn *nodes, guint32 parent, guint32 key);
+
+/* Returns 0 for a node that is not there. Any number of threads may ask while none interns. */
+#define emb_trie_find(self, nodes, parent, key) emb_trie_find_untyped (self, &(nodes)->untyped, parent, key)
 
 #define emb_trie_intern(self, nodes, parent, key)                                                            \
   emb_trie_intern_untyped (self, &(nodes)->untyped, parent, key)

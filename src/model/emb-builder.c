@@ -119,16 +119,15 @@ emb_builder_add_binary (EmbBuilder *self, EmbBinary binary)
 }
 
 static guint32
-intern_frame (EmbBuilder *self, guint64 key, EmbFrame frame)
+intern_frame (EmbBuilder *self, EmbFrame frame)
 {
-  EmbMap *ids = &self->frame_ids.at[frame.binary];
-  guint32 id = emb_map_get (ids, key);
+  guint32 id = emb_builder_find_frame (self, &frame);
 
-  if (id == 0 || (frame.name != NULL && self->model->frames.at[id].name != frame.name))
+  if (id == 0)
     {
       id = self->model->frames.len;
       emb_column_append (&self->model->frames, frame);
-      emb_map_set (ids, key, id);
+      emb_map_set (&self->frame_ids.at[frame.binary], emb_frame_get_key (&frame), id);
     }
   return id;
 }
@@ -136,13 +135,13 @@ intern_frame (EmbBuilder *self, guint64 key, EmbFrame frame)
 guint32
 emb_builder_intern_frame (EmbBuilder *self, guint32 binary, guint64 offset)
 {
-  return intern_frame (self, offset, (EmbFrame){ offset, binary, NULL });
+  return intern_frame (self, (EmbFrame){ offset, binary, NULL });
 }
 
 guint32
 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const char *name)
 {
-  return intern_frame (self, emb_mix ((guintptr) name), (EmbFrame){ 0, binary, name });
+  return intern_frame (self, (EmbFrame){ 0, binary, name });
 }
 
 guint32
@@ -241,6 +240,36 @@ emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
     emb_slicer_take_row (self->slicer, event);
   if (emb_builder_is_heard (self, event->kind))
     tell_listener (self, event);
+}
+
+gboolean
+emb_builder_takes_samples (const EmbBuilder *self, guint16 type)
+{
+  return self->audiences.at[type] == AUDIENCE_KNOWN && !emb_builder_is_heard (self, EMB_EVENT_SAMPLE)
+         && !self->model->info.is_aggregated;
+}
+
+void
+emb_builder_deliver_samples (EmbBuilder *self, const EmbLooseRow *rows, gsize n_rows)
+{
+  EmbEventType *type = &self->model->types.at[rows->type];
+  gsize n_stacks = 0;
+
+  emb_builder_take_in_time (self, rows[0].time_ns);
+  emb_builder_take_in_time (self, rows[n_rows - 1].time_ns);
+  for (const EmbLooseRow *row = rows; row < rows + n_rows; row++)
+    {
+      n_stacks += row->stack != 0;
+      if (!self->listener.wants_only_threads)
+        emb_row_writer_add (&self->rows, *row);
+      if (row->cpu != EMB_NO_CPU)
+        emb_cpu_tracker_observe (&self->tracker, row->cpu, row->time_ns, row->task);
+      emb_thread_tracker_observe (self->threads, row->cpu, row->time_ns, row->task, TRUE);
+    }
+  type->n_stacks += n_stacks;
+  type->n_rows += n_rows;
+  self->n_rows += n_rows;
+  self->model->n_samples += n_rows;
 }
 
 gboolean

@@ -44,11 +44,9 @@ typedef struct
 
   guint64 last_serial; /* changes whenever a thread becomes another task */
 
-  /* Readers may prefetch from these. */
+  /*< private >*/
   EmbTrie stack_ids;
   EMB_COLUMN (EmbMap) frame_ids; /* for each binary */
-
-  /*< private >*/
   EmbRowWriter rows;
   EMB_COLUMN (guint8) audiences; /* for each type, who wants its rows; 0 before the first */
   struct EmbSlicer *slicer;
@@ -69,6 +67,42 @@ gboolean emb_builder_add_type (EmbBuilder *self, EmbEventType type, guint16 *ind
 guint32 emb_builder_add_binary (EmbBuilder *self, EmbBinary binary);
 guint32 emb_builder_intern_frame (EmbBuilder *self, guint32 binary, guint64 offset);
 guint32 emb_builder_intern_stack (EmbBuilder *self, guint32 parent, guint32 frame);
+
+/* A named frame is known by its name, and any other by its offset. */
+static inline guint64
+emb_frame_get_key (const EmbFrame *frame)
+{
+  return frame->name != NULL ? emb_mix ((guintptr) frame->name) : frame->offset;
+}
+
+/* These return 0 for what is yet to be interned. They and the two that prefetch for them are safe on any
+ * core while the loading thread waits. */
+static inline guint32
+emb_builder_find_frame (const EmbBuilder *self, const EmbFrame *frame)
+{
+  guint32 id = emb_map_get (&self->frame_ids.at[frame->binary], emb_frame_get_key (frame));
+
+  return frame->name == NULL || self->model->frames.at[id].name == frame->name ? id : 0;
+}
+
+static inline guint32
+emb_builder_find_stack (const EmbBuilder *self, guint32 parent, guint32 frame)
+{
+  return emb_trie_find (&self->stack_ids, &self->model->stacks, parent, frame);
+}
+
+static inline G_ALWAYS_INLINE void
+emb_builder_prefetch_frame (const EmbBuilder *self, const EmbFrame *frame)
+{
+  emb_map_prefetch (&self->frame_ids.at[frame->binary], emb_frame_get_key (frame));
+}
+
+static inline G_ALWAYS_INLINE void
+emb_builder_prefetch_stack (const EmbBuilder *self, guint32 parent, guint32 frame)
+{
+  __builtin_prefetch (&self->model->stacks.at[parent + 1]);
+  emb_trie_prefetch (&self->stack_ids, parent, frame);
+}
 
 /* The thread after giving it the interned name @comm, or none. @pid may be EMB_NO_ID, which keeps what is
  * known of it. */
@@ -100,6 +134,13 @@ guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const 
 
 /* Stores a sample or a trace event, and tells the listener. */
 void emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event);
+
+/* Whether samples of this type without a payload may come in bulk. The first may not. */
+gboolean emb_builder_takes_samples (const EmbBuilder *self, guint16 type);
+
+/* Does what delivering each as a row would. They have one type, are in order of time, and lie within the
+ * reader's turn. */
+void emb_builder_deliver_samples (EmbBuilder *self, const EmbLooseRow *rows, gsize n_rows);
 
 /* Whether events of a type, of which one has been delivered, may be added to digests. */
 gboolean emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *routine);

@@ -204,9 +204,9 @@ void
 emb_perf_steps_add_unwound (EmbPerfSteps *steps, const EmbPerfChains *chains, guint32 chain, EmbPerfMode mode,
                             const EmbColumn64 *addresses, gboolean is_truncated)
 {
-  for (; chain != 0; chain = emb_perf_chains_get (chains, chain)->step.callers)
+  for (; chain != 0; chain = emb_perf_chains_get (chains, chain)->callers)
     {
-      const EmbPerfStep *step = &emb_perf_chains_get (chains, chain)->step;
+      const EmbPerfStep *step = emb_perf_chains_get (chains, chain);
 
       if (step->kind >= EMB_STEP_CUT_BY_KERNEL
           || (step->kind < EMB_STEP_LEAF && (step->kind == EMB_PERF_MODE_USER || mode == EMB_PERF_MODE_USER)))

@@ -18,7 +18,7 @@ take_block (EmbPerfChains *self)
   g_mutex_lock (&self->lock);
   first = __atomic_fetch_add (&self->n_ids, BLOCK_LEN, __ATOMIC_RELAXED);
   if (first % PAGE_LEN == 0)
-    self->pages[first / PAGE_LEN] = emb_alloc_table0 (PAGE_LEN * sizeof (EmbPerfLink));
+    self->pages[first / PAGE_LEN] = emb_alloc_table0 (PAGE_LEN * sizeof (EmbPerfStep));
   g_mutex_unlock (&self->lock);
   return first;
 }
@@ -76,7 +76,7 @@ emb_perf_chainer_add (EmbPerfChainer *self, guint64 hash, guint32 callers, EmbPe
       self->end_id = self->next_id + BLOCK_LEN;
     }
   id = self->next_id++;
-  emb_perf_chains_get (self->chains, id)->step = (EmbPerfStep){ step.address, callers, step.kind };
+  *emb_perf_chains_get (self->chains, id) = (EmbPerfStep){ step.address, callers, step.kind };
   emb_perf_chainer_alias (self, hash, id);
   return id;
 }

@@ -33,15 +33,6 @@ typedef struct __attribute__ ((packed))
 /* Innermost first. */
 typedef EMB_COLUMN (EmbPerfStep) EmbPerfSteps;
 
-/* A chain's innermost step, and beside it, to share its cache miss, what the replay last made of the chain.
- */
-typedef struct __attribute__ ((packed))
-{
-  guint32 version; /* of the process; 0 for none */
-  guint32 stack;
-  EmbPerfStep step;
-} EmbPerfLink;
-
 #define EMB_CHAIN_PAGE_BITS 20
 
 typedef struct
@@ -52,7 +43,7 @@ typedef struct
   /*< private >*/
   GMutex lock;
   guint32 n_ids;                                       /* that have been handed out */
-  EmbPerfLink *pages[1 << (32 - EMB_CHAIN_PAGE_BITS)]; /* which never move */
+  EmbPerfStep *pages[1 << (32 - EMB_CHAIN_PAGE_BITS)]; /* which never move */
 } EmbPerfChains;
 
 /* What one thread at a time adds chains with. Zero it, and set `chains`. */
@@ -73,8 +64,8 @@ void emb_perf_chains_free (EmbPerfChains *self);
 /* All ids are below this. */
 guint32 emb_perf_chains_count (const EmbPerfChains *self);
 
-/* Chain 0 is the empty one, and its link is zeroed. */
-static inline EmbPerfLink *
+/* The innermost step. Chain 0 is the empty one, and its step is zeroed. */
+static inline EmbPerfStep *
 emb_perf_chains_get (const EmbPerfChains *self, guint32 chain)
 {
   return &self->pages[chain >> EMB_CHAIN_PAGE_BITS][chain % (1 << EMB_CHAIN_PAGE_BITS)];

@@ -93,11 +93,17 @@ keep (EmbPerf *self, const EmbPerfRecord *record, EmbCursor part, EmbSpan *span,
 }
 
 void
-emb_perf_queue_sample (EmbPerf *self, const EmbPerfEntry *entry)
+emb_perf_note_sample (EmbPerf *self, const EmbPerfEntry *entry)
 {
   if (entry->user_state != 0)
     self->builder->model->info.depends_on_binaries = TRUE;
   emb_perf_note_time (self, entry->time_ns);
+}
+
+static void
+queue_sample (EmbPerf *self, const EmbPerfEntry *entry)
+{
+  emb_perf_note_sample (self, entry);
   emb_perf_queue_add (&self->queue, entry);
 }
 
@@ -118,7 +124,7 @@ queue_members (EmbPerf *self, EmbPerfEntry entry, EmbPerfValues values)
       else
         {
           entry.raw = emb_perf_events_get (&self->events, entry.slot) == leader ? raw : 0;
-          emb_perf_queue_sample (self, &entry);
+          queue_sample (self, &entry);
         }
     }
 }
@@ -151,7 +157,7 @@ emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, guint32 slot
   if (has_members (attr, &sample))
     queue_members (self, entry, sample.values);
   else
-    emb_perf_queue_sample (self, &entry);
+    queue_sample (self, &entry);
   return TRUE;
 }
 

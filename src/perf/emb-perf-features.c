@@ -1,8 +1,7 @@
 #include "perf/emb-perf.h"
 
-#include "base/emb-text.h"
-
 #include "base/emb-limits.h"
+#include "base/emb-text.h"
 
 static const char *
 read_string (EmbPerf *self, EmbCursor *cursor)

@@ -63,29 +63,44 @@ emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCursor bod
     g_hash_table_insert (self->build_ids, (gpointer) path, (gpointer) intern (self, hex));
 }
 
-static guint32
-intern_binary (EmbPerfMachine *self, EmbBinary binary)
+static guint64
+hash_binary (const EmbBinary *binary)
 {
-  guint64 key;
+  return emb_mix (emb_mix ((guintptr) binary->path) ^ (guintptr) binary->build_id) ^ binary->inode
+         ^ emb_pair (binary->generation, 0)
+         ^ emb_mix (binary->address + emb_pair (binary->pid, binary->kind << 1 | binary->is_unobtainable));
+}
+
+/* Completes @binary. Returns 0 if it is new. */
+static guint32
+find_binary (const EmbPerfMachine *self, EmbBinary *binary)
+{
   guint32 id;
   const EmbBinary *known;
 
-  if (binary.build_id == NULL && self->build_ids != NULL && !binary.is_unobtainable)
-    binary.build_id = g_hash_table_lookup (self->build_ids, binary.path);
-  if (binary.build_id != NULL)
-    binary.inode = binary.generation = 0;
+  if (binary->build_id == NULL && self->build_ids != NULL && !binary->is_unobtainable)
+    binary->build_id = g_hash_table_lookup (self->build_ids, binary->path);
+  if (binary->build_id != NULL)
+    binary->inode = binary->generation = 0;
 
-  key = emb_mix (emb_mix ((guintptr) binary.path) ^ (guintptr) binary.build_id) ^ binary.inode
-        ^ emb_pair (binary.generation, 0)
-        ^ emb_mix (binary.address + emb_pair (binary.pid, binary.kind << 1 | binary.is_unobtainable));
-  id = emb_map_get (&self->binary_ids, key);
+  id = emb_map_get (&self->binary_ids, hash_binary (binary));
   known = &self->builder->model->binaries.at[id];
-  if (known->path != binary.path || known->build_id != binary.build_id || known->inode != binary.inode
-      || known->generation != binary.generation || known->address != binary.address
-      || known->pid != binary.pid || known->is_unobtainable != binary.is_unobtainable)
+  if (known->path != binary->path || known->build_id != binary->build_id || known->inode != binary->inode
+      || known->generation != binary->generation || known->address != binary->address
+      || known->pid != binary->pid || known->is_unobtainable != binary->is_unobtainable)
+    return 0;
+  return id;
+}
+
+static guint32
+intern_binary (EmbPerfMachine *self, EmbBinary binary)
+{
+  guint32 id = find_binary (self, &binary);
+
+  if (id == 0)
     {
       id = emb_builder_add_binary (self->builder, binary);
-      emb_map_set (&self->binary_ids, key, id);
+      emb_map_set (&self->binary_ids, hash_binary (&binary), id);
     }
   return id;
 }
@@ -100,17 +115,11 @@ get_kernel (EmbPerfMachine *self)
 }
 
 EmbPerfProcess *
-emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
+emb_perf_machine_add_process (EmbPerfMachine *self, gint32 pid)
 {
-  guint32 number = emb_tid_map_get (&self->process_numbers, pid);
-
-  if (number == 0)
-    {
-      emb_column_append (&self->processes, (EmbPerfProcess){ .pid = pid });
-      number = self->processes.len;
-      emb_tid_map_set (&self->process_numbers, pid, number);
-    }
-  return &self->processes.at[number - 1];
+  emb_column_append (&self->processes, (EmbPerfProcess){ .pid = pid });
+  emb_tid_map_set (&self->process_numbers, pid, self->processes.len);
+  return &emb_column_last (&self->processes);
 }
 
 static void
@@ -154,13 +163,11 @@ static EmbPerfSighting *
 get_last_sighting (EmbPerfMachine *self, const char *path, const EmbPerfFileId *id)
 {
   guint64 key = emb_mix ((guintptr) path) ^ id->device;
+  guint32 number = emb_map_intern (&self->sighting_numbers, key, self->last_sightings.len + 1);
 
-  if (emb_map_get (&self->sighting_numbers, key) == 0)
-    {
-      emb_column_append (&self->last_sightings, (EmbPerfSighting){ 0, *id });
-      emb_map_set (&self->sighting_numbers, key, self->last_sightings.len);
-    }
-  return &self->last_sightings.at[emb_map_get (&self->sighting_numbers, key) - 1];
+  if (number > self->last_sightings.len)
+    emb_column_append (&self->last_sightings, (EmbPerfSighting){ 0, *id, emb_binary_kind_from_path (path) });
+  return &self->last_sightings.at[number - 1];
 }
 
 void
@@ -169,20 +176,21 @@ emb_perf_machine_foresee (EmbPerfMachine *self, const EmbEvent *mmap, const EmbP
   EmbPerfSighting *last = get_last_sighting (self, mmap->mmap.path, id);
 
   if (mmap->time_ns >= last->time_ns)
-    *last = (EmbPerfSighting){ mmap->time_ns, *id };
+    *last = (EmbPerfSighting){ mmap->time_ns, *id, last->kind };
 }
 
 static gboolean
-is_unobtainable (EmbPerfMachine *self, EmbBinaryKind kind, const EmbEvent *event, const EmbPerfFileId *id)
+is_unobtainable (EmbPerfMachine *self, const EmbPerfSighting *sighting, const EmbEvent *event,
+                 const EmbPerfFileId *id)
 {
-  const EmbPerfFileId *last = &get_last_sighting (self, event->mmap.path, id)->id;
+  const EmbPerfFileId *last = &sighting->id;
   const char *arch = self->builder->model->info.arch;
 
   /* A 32-bit process on a 64-bit machine has another vDSO, under the same name. */
-  if (kind == EMB_BINARY_VDSO)
+  if (sighting->kind == EMB_BINARY_VDSO)
     return id->build_id == NULL && event->mmap.start <= G_MAXUINT32 && arch != NULL
            && strstr (arch, "64") != NULL;
-  return kind <= EMB_BINARY_LIBRARY
+  return sighting->kind <= EMB_BINARY_LIBRARY
          && (id->inode != last->inode
              || (id->generation != last->generation && id->generation != 0 && last->generation != 0));
 }
@@ -190,9 +198,9 @@ is_unobtainable (EmbPerfMachine *self, EmbBinaryKind kind, const EmbEvent *event
 static guint32
 map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file, gboolean is_data)
 {
-  EmbBinary binary = { event->mmap.path, emb_binary_kind_from_path (event->mmap.path),
-                       file->build_id,   file->inode,
-                       file->generation, .code_offset = G_MAXUINT64 };
+  const EmbPerfSighting *sighting = get_last_sighting (self, event->mmap.path, file);
+  EmbBinary binary = { event->mmap.path, sighting->kind,   file->build_id,
+                       file->inode,      file->generation, .code_offset = G_MAXUINT64 };
   EmbPerfProcess *process = emb_perf_machine_get_process (self, event->pid);
   gboolean is_anonymous = binary.kind == EMB_BINARY_ANONYMOUS;
   gsize n_known = self->builder->model->binaries.len;
@@ -205,7 +213,7 @@ map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file
     return 0;
 
   binary.pid = binary.mapped_by = is_anonymous ? event->pid : 0;
-  binary.is_unobtainable = is_unobtainable (self, binary.kind, event, file);
+  binary.is_unobtainable = is_unobtainable (self, sighting, event, file);
   id = intern_binary (self, binary);
   code_offset = &self->builder->model->binaries.at[id].code_offset;
   is_lower = !is_data && event->mmap.offset < *code_offset;
@@ -276,8 +284,8 @@ emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid)
 }
 
 /* Without times to go by, all code is loaded at once, and the latest wins. */
-static void
-load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns)
+void
+emb_perf_machine_load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns)
 {
   const EmbJitLoads *loads = emb_image_get_loads (emb_images_get (self->images, process->jitdump));
 
@@ -295,86 +303,92 @@ load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns)
     }
 }
 
-const EmbPerfProcess *
-emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, guint64 time_ns)
+void
+emb_perf_machine_renew (EmbPerfMachine *self, EmbPerfProcess *process, EmbPerfMode mode)
 {
-  EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
-
-  if (G_UNLIKELY (process->before_exec != NULL && mode == EMB_PERF_MODE_USER))
-    {
-      g_clear_pointer (&process->before_exec, emb_space_unref);
-      process->version = ++self->last_version;
-    }
-  if (G_UNLIKELY (process->version == 0 || process->kernel_version != self->kernel_version))
-    {
-      process->kernel_version = self->kernel_version;
-      process->version = ++self->last_version;
-    }
-  if (process->jitdump != 0)
-    load_jit_code (self, process, time_ns);
-  return process;
+  if (mode == EMB_PERF_MODE_USER)
+    g_clear_pointer (&process->before_exec, emb_space_unref);
+  process->kernel_version = self->kernel_version;
+  process->version = ++self->last_version;
 }
 
-static guint32
-resolve_in_kernel (EmbPerfMachine *self, guint64 address)
+static EmbFrame
+locate_in_kernel (const EmbPerfMachine *self, guint64 address)
 {
   const EmbMapping *mapping = emb_space_find (self->modules, address);
-  guint32 id = mapping != NULL && mapping->binary != 0 ? mapping->binary : get_kernel (self);
+  guint32 id = mapping != NULL && mapping->binary != 0 ? mapping->binary : self->kernel;
   const EmbBinary *binary = &self->builder->model->binaries.at[id];
 
-  if (binary->kind == EMB_BINARY_KERNEL_OTHER)
-    return emb_builder_intern_named_frame (self->builder, id, binary->path);
-  return emb_builder_intern_frame (self->builder, id, address);
+  return binary->kind == EMB_BINARY_KERNEL_OTHER ? (EmbFrame){ 0, id, binary->path }
+                                                 : (EmbFrame){ address, id };
 }
 
 /* Anonymous memory that a child inherits becomes its own, with a perf map of its own. */
-static guint32
-get_own_binary (EmbPerfMachine *self, const EmbPerfProcess *process, guint32 id)
+static EmbBinary
+inherit (const EmbBinary *binary, const EmbPerfProcess *process)
 {
-  const EmbBinary *binary = &self->builder->model->binaries.at[id];
-
-  if (binary->kind != EMB_BINARY_ANONYMOUS || binary->pid == process->pid)
-    return id;
-  return intern_binary (
-      self, (EmbBinary){ binary->path, binary->kind, .pid = process->pid, .mapped_by = binary->mapped_by });
+  return (EmbBinary){ binary->path, binary->kind, .pid = process->pid, .mapped_by = binary->mapped_by };
 }
 
-guint32
-emb_perf_machine_guess (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, guint64 *address)
+static const EmbMapping *
+find_mapping (const EmbPerfProcess *process, guint64 address)
 {
-  const EmbMapping *mapping = mode == EMB_PERF_MODE_USER
-                                  ? emb_space_find (emb_perf_machine_get_process (self, pid)->space, *address)
-                                  : NULL;
+  const EmbMapping *mapping = emb_space_find (process->space, address);
 
-  if (mapping == NULL)
-    return self->kernel;
-  *address += mapping->offset - mapping->start;
-  return mapping->binary;
+  return mapping != NULL ? mapping : emb_space_find (process->before_exec, address);
+}
+
+gboolean
+emb_perf_machine_locate (const EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
+                         guint64 address, EmbFrame *frame)
+{
+  const EmbMapping *mapping;
+
+  if (mode == EMB_PERF_MODE_KERNEL)
+    *frame = locate_in_kernel (self, address);
+  else if (mode >= EMB_PERF_MODE_HYPERVISOR)
+    *frame = (EmbFrame){ address, self->guest };
+  else if ((mapping = find_mapping (process, address)) != NULL)
+    {
+      const EmbBinary *binary = &self->builder->model->binaries.at[mapping->binary];
+
+      *frame = (EmbFrame){ address - mapping->start + mapping->offset, mapping->binary };
+      if (binary->kind == EMB_BINARY_ANONYMOUS && binary->pid != process->pid)
+        {
+          EmbBinary own = inherit (binary, process);
+
+          frame->binary = find_binary (self, &own);
+        }
+    }
+  else
+    {
+      /* These are mostly debris from a walk through code without frame pointers. */
+      *frame = (EmbFrame){ 0 };
+      return TRUE;
+    }
+  return frame->binary != 0;
+}
+
+static guint32
+add_binary_at (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode, guint64 address)
+{
+  if (mode == EMB_PERF_MODE_KERNEL)
+    return get_kernel (self);
+  if (mode >= EMB_PERF_MODE_HYPERVISOR)
+    return self->guest = intern_binary (
+               self, (EmbBinary){ intern (self, "[guest or hypervisor]"), .kind = EMB_BINARY_KERNEL_OTHER });
+  return intern_binary (
+      self, inherit (&self->builder->model->binaries.at[find_mapping (process, address)->binary], process));
 }
 
 guint32
 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
                           guint64 address)
 {
-  const EmbMapping *mapping;
+  EmbFrame frame;
 
-  if (mode == EMB_PERF_MODE_KERNEL)
-    return resolve_in_kernel (self, address);
-  if (mode >= EMB_PERF_MODE_HYPERVISOR)
-    {
-      if (self->guest == 0)
-        self->guest = intern_binary (
-            self, (EmbBinary){ intern (self, "[guest or hypervisor]"), .kind = EMB_BINARY_KERNEL_OTHER });
-      return emb_builder_intern_frame (self->builder, self->guest, address);
-    }
-
-  mapping = emb_space_find (process->space, address);
-  if (mapping == NULL)
-    mapping = emb_space_find (process->before_exec, address);
-  /* Unmapped addresses are mostly debris from a walk through code without frame pointers. One frame serves
-   * all. */
-  if (mapping == NULL)
-    return self->unmapped_frame = emb_builder_intern_frame (self->builder, 0, 0);
-  return emb_builder_intern_frame (self->builder, get_own_binary (self, process, mapping->binary),
-                                   address - mapping->start + mapping->offset);
+  if (!emb_perf_machine_locate (self, process, mode, address, &frame))
+    frame.binary = add_binary_at (self, process, mode, address);
+  return frame.name != NULL ? emb_builder_intern_named_frame (self->builder, frame.binary, frame.name)
+                            : emb_builder_intern_frame (self->builder, frame.binary, frame.offset);
 }

@@ -29,13 +29,13 @@ typedef struct
 {
   guint64 time_ns;
   EmbPerfFileId id;
+  EmbBinaryKind kind; /* by its path */
 } EmbPerfSighting;
 
 typedef struct
 {
   EmbBuilder *builder;
   EmbImages *images;
-  guint32 unmapped_frame; /* stands for all addresses that no mapping covers; 0 until there is one */
 
   /*< private >*/
   guint32 kernel_version; /* changes with the kernel's mappings */
@@ -55,8 +55,16 @@ void emb_perf_machine_clear (EmbPerfMachine *self);
 /* Reads the body of a build-ID record. */
 void emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCursor body);
 
+EmbPerfProcess *emb_perf_machine_add_process (EmbPerfMachine *self, gint32 pid);
+
 /* The result is valid until the next call. */
-EmbPerfProcess *emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid);
+static inline EmbPerfProcess *
+emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
+{
+  guint32 number = emb_tid_map_get (&self->process_numbers, pid);
+
+  return G_LIKELY (number != 0) ? &self->processes.at[number - 1] : emb_perf_machine_add_process (self, pid);
+}
 
 /* To be told of each mapping ahead of the replay. perf takes its build IDs at the end, so they hold only for
  * the last file that had a path. */
@@ -72,15 +80,31 @@ void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 si
 void emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid);
 void emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid);
 
-/* The process as it was for a sample. @time_ns is on CLOCK_MONOTONIC, or else EMB_NO_TIME. */
-const EmbPerfProcess *emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode,
-                                                guint64 time_ns);
+/* Gives @process a new version, for a sample in @mode. */
+void emb_perf_machine_renew (EmbPerfMachine *self, EmbPerfProcess *process, EmbPerfMode mode);
+
+/* The process as it was for a sample, but for the code in its jitdump. */
+static inline EmbPerfProcess *
+emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode)
+{
+  EmbPerfProcess *process = emb_perf_machine_get_process (self, pid);
+
+  if (G_UNLIKELY (process->version == 0 || process->kernel_version != self->kernel_version
+                  || (process->before_exec != NULL && mode == EMB_PERF_MODE_USER)))
+    emb_perf_machine_renew (self, process, mode);
+  return process;
+}
+
+/* Adds that, up to @time_ns on CLOCK_MONOTONIC, or else EMB_NO_TIME. */
+void emb_perf_machine_load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns);
 
 /* A copy of a process keeps its address space as it is, until it is let go. */
 void emb_perf_process_set (EmbPerfProcess *self, EmbPerfProcess state);
 
-/* The binary that @address is likely to be resolved to, which is changed to the offset in it. */
-guint32 emb_perf_machine_guess (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode, guint64 *address);
+/* Gives the frame for an address, unless its binary is yet to be added. One frame, in binary 0, stands for
+ * all that no mapping covers. It is safe on any core while the loading thread waits. */
+gboolean emb_perf_machine_locate (const EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,
+                                  guint64 address, EmbFrame *frame);
 
 /* Returns the interned frame for an address. */
 guint32 emb_perf_machine_resolve (EmbPerfMachine *self, const EmbPerfProcess *process, EmbPerfMode mode,

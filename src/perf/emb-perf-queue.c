@@ -13,10 +13,10 @@
 #define RELEASE_WORDS 300000
 
 /* A longer one is continued in the next, so that the queue can shrink while the model grows. */
-#define MAX_RUN_WORDS 500000
+#define MAX_RUN_WORDS 100000
 
-/* So many entries are merged ahead by another core. */
-#define LOT_SIZE ((gsize) 16 * EMB_PERF_HANDFUL)
+/* A streak of so many words is not copied into the queue, but becomes a run. */
+#define MIN_RUN_WORDS 256
 
 typedef struct EmbPerfNoticePage
 {
@@ -82,22 +82,35 @@ encode (EmbColumn32 *words, EmbPerfEntry *last, const EmbPerfEntry *entry)
   words->len -= 1 + ENTRY_WORDS - n;
 }
 
-void
-emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
+/* The run in which an entry at @time_ns can follow. */
+static EmbColumn32 *
+get_open_run (EmbPerfQueue *self, guint64 time_ns)
 {
-  if (self->n_entries++ == 0 || entry->time_ns < self->last.time_ns
-      || emb_column_last (&self->runs).len > MAX_RUN_WORDS)
+  if (!self->is_run_open || time_ns < self->last.time_ns || emb_column_last (&self->runs).len > MAX_RUN_WORDS)
     {
       emb_column_pad (&self->runs, self->runs.len + 1);
       self->last = (EmbPerfEntry){ 0 };
+      self->is_run_open = TRUE;
     }
-  encode (&emb_column_last (&self->runs), &self->last, entry);
+  return &emb_column_last (&self->runs);
 }
 
-EmbPerfStreak
-emb_perf_streak_begin (const EmbColumn32 *words, const EmbPerfEntry *entry)
+void
+emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry)
 {
-  return (EmbPerfStreak){ *entry, *entry, 1, words->len, words->len };
+  encode (get_open_run (self, entry->time_ns), &self->last, entry);
+  self->n_entries++;
+}
+
+/* The first entry has all its words, so that it can follow any. */
+EmbPerfStreak
+emb_perf_streak_begin (EmbColumn32 *words, const EmbPerfEntry *entry)
+{
+  gsize first_word = words->len;
+
+  emb_column_append (words, HAS_MASK | ((1U << ENTRY_WORDS) - 1));
+  emb_column_extend (words, entry, ENTRY_WORDS);
+  return (EmbPerfStreak){ entry->time_ns, *entry, 1, first_word, words->len };
 }
 
 void
@@ -109,13 +122,28 @@ emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerfEntry
 }
 
 void
-emb_perf_queue_continue (EmbPerfQueue *self, const EmbPerfStreak *streak, const EmbColumn32 *words)
+emb_perf_streak_finish (EmbPerfStreak *self, const EmbColumn32 *words)
 {
-  if (streak->n_entries == 1)
-    return;
-  emb_column_extend (&emb_column_last (&self->runs), words->at + streak->first_word,
-                     streak->end_word - streak->first_word);
-  self->n_entries += streak->n_entries - 1;
+  if (self->end_word - self->first_word >= MIN_RUN_WORDS)
+    emb_column_extend (&self->run, words->at + self->first_word, self->end_word - self->first_word);
+}
+
+void
+emb_perf_queue_add_streak (EmbPerfQueue *self, EmbPerfStreak *streak, const EmbColumn32 *words)
+{
+  if (streak->run.len > 0)
+    {
+      emb_column_append (&self->runs, streak->run);
+      streak->run = (EmbColumn32){ 0 };
+      self->is_run_open = FALSE;
+    }
+  else
+    {
+      EmbColumn32 *run = get_open_run (self, streak->first_ns);
+
+      emb_column_extend (run, words->at + streak->first_word, streak->end_word - streak->first_word);
+    }
+  self->n_entries += streak->n_entries;
   self->last = streak->last;
 }
 
@@ -165,22 +193,22 @@ emb_perf_queue_drop_notice (EmbPerfQueue *self, const EmbPerfEntry *entry)
     g_clear_pointer (page, g_free);
 }
 
-typedef struct
+struct EmbPerfMerger
 {
   EmbJob job;
   EmbPerfQueue *queue;
+  EmbWorkers *workers;
   guint64 limit_ns;
+  gsize lot_size;
   Run *runs;
-  EmbHeap heap;      /* the next entry of each run */
-  EmbPerfQueue kept; /* the entries beyond the limit */
-  gsize n_merged;
+  EmbHeap heap;        /* the next entry of each run */
+  EmbPerfQueue kept;   /* the entries beyond the limit */
   gsize n_freed_words; /* since memory was last given back */
-  EmbPerfEntry *lot;
-  gsize n_in_lot; /* 0 at the end */
-} Merger;
+  EmbPerfEntries lot;
+};
 
 static void
-start_runs (Merger *self)
+start_runs (EmbPerfMerger *self)
 {
   const EmbPerfQueue *queue = self->queue;
 
@@ -197,16 +225,18 @@ start_runs (Merger *self)
 static void
 merge_lot (EmbJob *job)
 {
-  Merger *self = (Merger *) job;
+  EmbPerfMerger *self = (EmbPerfMerger *) job;
   EmbHeap *heap = &self->heap;
 
-  for (self->n_in_lot = 0; self->n_in_lot < LOT_SIZE && heap->len > 0; self->n_merged++)
+  for (self->lot.len = 0; self->lot.len < self->lot_size && heap->len > 0;)
     {
       Run *run = &self->runs[heap->at[0].run];
 
-      emb_prefetch_to_write (&self->lot[self->n_in_lot]);
       if (heap->at[0].time <= self->limit_ns)
-        self->lot[self->n_in_lot++] = run->entry;
+        {
+          emb_column_append (&self->lot, run->entry);
+          emb_prefetch_to_write (&emb_column_last (&self->lot));
+        }
       else if (run->entry.slot == 0)
         emb_perf_queue_add_notice (&self->kept, run->entry.time_ns,
                                    emb_perf_queue_get_notice (self->queue, &run->entry));
@@ -232,35 +262,38 @@ merge_lot (EmbJob *job)
     }
 }
 
-gboolean
-emb_perf_queue_release (EmbPerfQueue *self, EmbWorkers *workers, guint64 limit_ns, EmbPerfQueueFunc func,
-                        gpointer data, GError **error)
+EmbPerfMerger *
+emb_perf_merger_new (EmbPerfQueue *queue, EmbWorkers *workers, guint64 limit_ns, gsize lot_size)
 {
-  g_autofree EmbPerfEntry *lots = g_new (EmbPerfEntry, 2 * LOT_SIZE);
-  Merger merger = { { merge_lot }, self, limit_ns, .lot = lots };
-  gboolean ok = TRUE;
+  EmbPerfMerger *self = g_aligned_alloc (1, sizeof *self, EMB_CACHE_LINE);
 
-  start_runs (&merger);
-  for (merge_lot (&merger.job); ok && merger.n_in_lot > 0; emb_workers_finish (workers, &merger.job))
-    {
-      const EmbPerfEntry *lot = merger.lot;
-      double fraction = (double) merger.n_merged / (double) self->n_entries;
-      gsize n = merger.n_in_lot;
+  *self = (EmbPerfMerger){ { merge_lot }, queue, workers, limit_ns, lot_size };
+  start_runs (self);
+  merge_lot (&self->job);
+  return self;
+}
 
-      merger.lot = lot == lots ? lots + LOT_SIZE : lots;
-      emb_workers_start (workers, &merger.job);
-      for (gsize i = 0; ok && i < n; i += EMB_PERF_HANDFUL)
-        {
-          for (gsize next = i + EMB_PERF_HANDFUL; next < MIN (n, i + (gsize) 2 * EMB_PERF_HANDFUL); next++)
-            __builtin_prefetch (&lot[next]);
-          ok = func (lot + i, MIN (n - i, EMB_PERF_HANDFUL), fraction, data, error);
-        }
-    }
-  ok = ok && func (lots, 0, 1, data, error);
+void
+emb_perf_merger_free (EmbPerfMerger *self)
+{
+  emb_workers_withdraw (self->workers, &self->job);
+  emb_perf_queue_clear (self->queue);
+  *self->queue = self->kept;
+  g_free (self->runs);
+  emb_column_clear (&self->heap);
+  emb_column_clear (&self->lot);
+  g_aligned_free (self);
+}
 
-  g_free (merger.runs);
-  emb_column_clear (&merger.heap);
-  emb_perf_queue_clear (self);
-  *self = merger.kept;
-  return ok;
+const EmbPerfEntries *
+emb_perf_merger_take (EmbPerfMerger *self)
+{
+  emb_workers_finish (self->workers, &self->job);
+  return self->lot.len > 0 ? &self->lot : NULL;
+}
+
+void
+emb_perf_merger_refill (EmbPerfMerger *self)
+{
+  emb_workers_start (self->workers, &self->job);
 }

@@ -40,13 +40,15 @@ typedef enum
       1 << 1, /* perf's two writers of off-CPU samples disagree on the order of pid and tid */
 } EmbPerfEntryFlags;
 
-/* Entries in order of time, which any thread can prepare for a queue. Those after the first are in a column
- * of words that the streak shares with others. */
+/* Entries in order of time, which any thread can prepare for a queue. They are in a column of words that the
+ * streak shares with others. */
 typedef struct
 {
-  EmbPerfEntry first, last;
+  guint64 first_ns;
+  EmbPerfEntry last;
   gsize n_entries;
   gsize first_word, end_word;
+  EmbColumn32 run; /* a copy of the words, if they are worth a run of their own */
 } EmbPerfStreak;
 
 /* A zeroed one is empty. */
@@ -59,14 +61,13 @@ typedef struct
   /*< private >*/
   EMB_COLUMN (struct EmbPerfNoticePage *) notice_pages;
   EmbPerfEntry last;
+  gboolean is_run_open; /* the last one may grow */
 } EmbPerfQueue;
 
-#define EMB_PERF_HANDFUL 128
+typedef EMB_COLUMN (EmbPerfEntry) EmbPerfEntries;
 
-/* Is given up to a handful of entries at a time. Then it is given none, which ends the life of all notices.
- * @fraction is the part of the queue that has been gone through. */
-typedef gboolean (*EmbPerfQueueFunc) (const EmbPerfEntry *entries, gsize n_entries, double fraction,
-                                      gpointer data, GError **error);
+/* Takes entries out of a queue by time, and those of one time in the order they were added. */
+typedef struct EmbPerfMerger EmbPerfMerger;
 
 void emb_perf_queue_clear (EmbPerfQueue *self);
 void emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry);
@@ -77,12 +78,24 @@ EmbPerfNotice *emb_perf_queue_get_notice (const EmbPerfQueue *self, const EmbPer
 /* Says that the notice of an entry that was handed over is needed no more. */
 void emb_perf_queue_drop_notice (EmbPerfQueue *self, const EmbPerfEntry *entry);
 
-EmbPerfStreak emb_perf_streak_begin (const EmbColumn32 *words, const EmbPerfEntry *entry);
+EmbPerfStreak emb_perf_streak_begin (EmbColumn32 *words, const EmbPerfEntry *entry);
 void emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerfEntry *entry);
 
-/* Adds the rest of a streak whose first entry was the last to be added. */
-void emb_perf_queue_continue (EmbPerfQueue *self, const EmbPerfStreak *streak, const EmbColumn32 *words);
+void emb_perf_streak_finish (EmbPerfStreak *self, const EmbColumn32 *words);
 
-/* Hands over the entries up to @limit_ns by time, and those of one time in the order they were added. */
-gboolean emb_perf_queue_release (EmbPerfQueue *self, EmbWorkers *workers, guint64 limit_ns,
-                                 EmbPerfQueueFunc func, gpointer data, GError **error);
+/* Takes its run. */
+void emb_perf_queue_add_streak (EmbPerfQueue *self, EmbPerfStreak *streak, const EmbColumn32 *words);
+
+/* For the entries up to @limit_ns, in lots of @lot_size. Nothing may be added until it is freed, which ends
+ * the life of the notices that it has handed over. */
+EmbPerfMerger *emb_perf_merger_new (EmbPerfQueue *queue, EmbWorkers *workers, guint64 limit_ns,
+                                    gsize lot_size);
+void emb_perf_merger_free (EmbPerfMerger *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbPerfMerger, emb_perf_merger_free)
+
+/* Returns the next lot, or NULL at the end. */
+const EmbPerfEntries *emb_perf_merger_take (EmbPerfMerger *self);
+
+/* Gives that lot back, and has another core fill it again. */
+void emb_perf_merger_refill (EmbPerfMerger *self);

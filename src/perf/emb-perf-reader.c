@@ -4,6 +4,7 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "base/emb-pages.h"
 #include "perf/emb-perf.h"
 
 #define OLD_HEADER_SIZE 72
@@ -26,8 +27,8 @@ perf_init (EmbPerf *self, EmbBuilder *builder, EmbImages *images)
                      .chains = chains,
                      .chainer = { chains },
                      .machine = { builder, images },
-                     .batches = { builder->workers, &self->events, images, chains },
-                     .stacks = { &self->machine, chains } };
+                     .batches = { builder->workers, &self->events, images, chains } };
+  self->stacks = emb_perf_stacks_new (&self->machine, chains);
 }
 
 static void
@@ -40,7 +41,9 @@ perf_clear (EmbPerf *self)
   emb_perf_queue_clear (&self->queue);
   emb_perf_machine_clear (&self->machine);
   emb_perf_stat_clear (&self->stat);
-  emb_perf_stacks_clear (&self->stacks);
+  emb_perf_stacks_free (self->stacks);
+  emb_column_clear (&self->round);
+  emb_release_free_pages ();
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (EmbPerf, perf_clear)

@@ -1,6 +1,10 @@
+/* Address spaces change as the queue is gone through. What is to be delivered follows behind:
+ *
+ *   queue -> batches, while any has a stack copy to unwind -> round, for the stacks -> builder */
 #include "perf/emb-perf.h"
 
-#define HANDFULS_PER_PROGRESS 64
+#define ENTRIES_PER_PROGRESS 4096
+#define BULK_SIZE 256
 
 /* A smaller file is replayed before any binary could be loaded. */
 #define PREFETCH_FILE_SIZE 1000000
@@ -14,30 +18,20 @@ resolve_in_kernel (gpointer machine, guint64 address)
 }
 
 static void
-deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process,
-                EmbUnwindResult unwinding)
+deliver_sample (EmbPerf *self, const EmbPerfEntry *entry)
 {
   const EmbPerfEvent *kind = emb_perf_events_get (&self->events, entry->slot);
   EmbEvent *event = &self->sample;
 
   emb_builder_await (self->builder, entry->time_ns);
-  event->row.period = entry->period;
-  if ((entry->flags & EMB_ENTRY_IS_TOTAL)
-      && (event->row.period = emb_perf_events_advance (&self->events, entry->slot, entry->tid, entry->period))
-             == 0)
-    return;
-
   event->kind = EMB_EVENT_SAMPLE;
   event->time_ns = entry->time_ns;
   event->cpu = entry->cpu;
   event->pid = entry->pid;
   event->tid = entry->tid;
   event->row.type = kind->type;
-  event->row.stack = emb_perf_stacks_get (&self->stacks, process, entry->chain);
-  if (unwinding > EMB_UNWIND_ROOT)
-    emb_builder_count_flaw (
-        self->builder, unwinding == EMB_UNWIND_STUCK ? EMB_FLAW_NO_UNWIND_RULE : EMB_FLAW_STACK_COPY_ENDED,
-        1);
+  event->row.period = entry->period;
+  emb_perf_stacks_take (self->stacks, &event->row.stack, 1);
   event->row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
   event->row.span = entry->raw;
   event->row.payload = (EmbCursor){ 0 };
@@ -70,20 +64,82 @@ deliver_notice (EmbPerf *self, const EmbPerfEntry *entry)
   emb_perf_queue_drop_notice (&self->queue, entry);
 }
 
+/* Delivers some samples of one type from @entries on, if they only make rows. Returns how many. */
+static guint
+deliver_in_bulk (EmbPerf *self, const EmbPerfEntry *entries, gsize n_entries)
+{
+  EmbBuilder *builder = self->builder;
+  guint16 type = emb_perf_events_get (&self->events, entries->slot)->type;
+  guint64 last_ns = MIN (builder->turn_ends_ns, EMB_NO_TIME - 1);
+  EmbLooseRow rows[BULK_SIZE];
+  guint32 stacks[BULK_SIZE];
+  guint n = 0;
+
+  if (!emb_builder_takes_samples (builder, type))
+    return 0;
+  for (const EmbPerfEntry *entry = entries;
+       n < MIN (n_entries, BULK_SIZE) && entry->slot != 0 && entry->raw == 0 && entry->time_ns <= last_ns
+       && emb_perf_events_get (&self->events, entry->slot)->type == type;
+       entry++)
+    rows[n++] = (EmbLooseRow){ entry->time_ns, entry->period - 1,
+                               .task = emb_builder_get_task (builder, entry->pid, entry->tid), .type = type,
+                               .cpu = entry->cpu };
+  for (guint i = 0; i < n;)
+    i += emb_perf_stacks_take (self->stacks, stacks + i, n - i);
+  for (guint i = 0; i < n; i++)
+    rows[i].stack = stacks[i];
+  if (n > 0)
+    emb_builder_deliver_samples (builder, rows, n);
+  return n;
+}
+
 static void
-deliver_batch (EmbPerf *self)
+deliver_round (EmbPerf *self)
+{
+  for (gsize i = 0, n; i < self->round.len; i += MAX (n, 1))
+    {
+      const EmbPerfEntry *entry = &self->round.at[i];
+
+      n = deliver_in_bulk (self, entry, self->round.len - i);
+      if (n == 0)
+        (entry->slot == 0 ? deliver_notice : deliver_sample) (self, entry);
+    }
+  self->round.len = 0;
+  self->is_round_full = FALSE;
+  if (self->total_size > PREFETCH_FILE_SIZE)
+    emb_images_prefetch (self->machine.images);
+}
+
+static inline void
+add_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process,
+            EmbUnwindResult unwinding)
+{
+  guint64 period = entry->period;
+
+  if ((entry->flags & EMB_ENTRY_IS_TOTAL)
+      && (period = emb_perf_events_advance (&self->events, entry->slot, entry->tid, period)) == 0)
+    return;
+  if (unwinding > EMB_UNWIND_ROOT)
+    emb_builder_count_flaw (
+        self->builder, unwinding == EMB_UNWIND_STUCK ? EMB_FLAW_NO_UNWIND_RULE : EMB_FLAW_STACK_COPY_ENDED,
+        1);
+  if (self->is_round_full)
+    deliver_round (self);
+  self->is_round_full = !emb_perf_stacks_ask (self->stacks, process, entry->chain);
+  emb_column_append (&self->round, *entry);
+  emb_column_last (&self->round).period = period;
+}
+
+static void
+take_batch (EmbPerf *self)
 {
   const EmbPerfHelds *batch = emb_perf_batches_wait (&self->batches);
 
-  /* Another core may have made these chains. */
-  for (const EmbPerfHeld *held = batch->at; held < batch->at + batch->len; held++)
-    if (held->entry.slot != 0)
-      __builtin_prefetch (emb_perf_chains_get (self->chains, held->entry.chain), 1);
   for (const EmbPerfHeld *held = batch->at; held < batch->at + batch->len; held++)
     if (held->entry.slot == 0)
-      deliver_notice (self, &held->entry);
+      emb_column_append (&self->round, held->entry);
     else
-      deliver_sample (self, &held->entry, &held->process, held->result);
+      add_sample (self, &held->entry, &held->process, held->result);
   emb_perf_batches_drop (&self->batches);
 }
 
@@ -91,7 +147,8 @@ static void
 deliver_all_held (EmbPerf *self)
 {
   while (self->batches.n_held > 0)
-    deliver_batch (self);
+    take_batch (self);
+  deliver_round (self);
 }
 
 static void
@@ -99,9 +156,12 @@ hold (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
 {
   /* Other files are opened at the first yield. That changes the model's info, which the workers read. */
   if (self->batches.n_held == 0)
-    emb_builder_await (self->builder, MAX (entry->time_ns, 1));
+    {
+      deliver_round (self);
+      emb_builder_await (self->builder, MAX (entry->time_ns, 1));
+    }
   if (!emb_perf_batches_hold (&self->batches, entry, process))
-    deliver_batch (self);
+    take_batch (self);
 }
 
 static void
@@ -117,7 +177,6 @@ replay_mapping (EmbPerf *self, const EmbPerfNotice *notice)
     }
 }
 
-/* Address spaces change at once, while whatever is to be delivered waits behind any batch. */
 static void
 replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
 {
@@ -125,8 +184,8 @@ replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
   EmbEvent *event = &notice->event;
   EmbPerfMode mode = notice->misc & EMB_PERF_MISC_MODE;
 
-  /* A batch holds on to user address spaces only. */
-  if (event->kind == EMB_EVENT_MMAP && mode != EMB_PERF_MODE_USER)
+  /* A sample that waits holds on to its user address space only. */
+  if (event->kind == EMB_EVENT_MMAP && (mode != EMB_PERF_MODE_USER || notice->type == EMB_PERF_KSYMBOL))
     deliver_all_held (self);
 
   if (notice->type == EMB_PERF_KSYMBOL)
@@ -149,18 +208,22 @@ replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
   if (self->batches.n_held > 0)
     hold (self, entry, NULL);
   else
-    deliver_notice (self, entry);
+    emb_column_append (&self->round, *entry);
 }
 
 static void
 replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  gboolean has_jit_times = emb_perf_events_get (&self->events, entry->slot)->attr.uses_monotonic_clock;
-  const EmbPerfProcess *process = emb_perf_machine_observe (&self->machine, entry->pid, entry->mode,
-                                                            has_jit_times ? entry->time_ns : EMB_NO_TIME);
+  EmbPerfProcess *process = emb_perf_machine_observe (&self->machine, entry->pid, entry->mode);
+
+  if (process->jitdump != 0)
+    emb_perf_machine_load_jit_code (
+        &self->machine, process,
+        emb_perf_events_get (&self->events, entry->slot)->attr.uses_monotonic_clock ? entry->time_ns
+                                                                                    : EMB_NO_TIME);
 
   if (entry->user_state == 0 && self->batches.n_held == 0)
-    deliver_sample (self, entry, process, EMB_UNWIND_OK);
+    add_sample (self, entry, process, EMB_UNWIND_OK);
   else
     hold (self, entry, process);
 }
@@ -184,28 +247,35 @@ replay_entry (EmbPerf *self, const EmbPerfEntry *entry)
 }
 
 static gboolean
-replay_entries (const EmbPerfEntry *entries, gsize n_entries, double fraction, gpointer data, GError **error)
+report_progress (EmbPerf *self, gsize n_replayed, GError **error)
 {
-  EmbPerf *self = data;
+  double fraction = (double) n_replayed / (double) MAX (self->queue.n_entries, 1);
 
-  if (self->n_handfuls++ % HANDFULS_PER_PROGRESS == 0
-      && !emb_builder_progress (
-          self->builder,
-          self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error))
-    return FALSE;
-  if (self->total_size > PREFETCH_FILE_SIZE)
-    emb_images_prefetch (self->machine.images);
-  emb_perf_stacks_prefetch (&self->stacks, entries, n_entries);
-  for (gsize i = 0; i < n_entries; i++)
-    replay_entry (self, &entries[i]);
-  if (n_entries == 0)
-    deliver_all_held (self);
-  return TRUE;
+  return emb_builder_progress (
+      self->builder,
+      self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error);
 }
 
 gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
+  g_autoptr (EmbPerfMerger) merger =
+      emb_perf_merger_new (&self->queue, self->builder->workers, limit_ns, EMB_PERF_ROUND_SIZE);
+  gsize n_replayed = 0;
+
   self->builder->n_pending = 0;
-  return emb_perf_queue_release (&self->queue, self->builder->workers, limit_ns, replay_entries, self, error);
+  for (const EmbPerfEntries *lot; (lot = emb_perf_merger_take (merger)) != NULL;)
+    {
+      for (const EmbPerfEntry *entry = lot->at; entry < lot->at + lot->len; entry++)
+        {
+          if (n_replayed++ % ENTRIES_PER_PROGRESS == 0 && !report_progress (self, n_replayed, error))
+            return FALSE;
+          __builtin_prefetch (entry + 32);
+          replay_entry (self, entry);
+        }
+      emb_perf_merger_refill (merger);
+      deliver_round (self);
+    }
+  deliver_all_held (self);
+  return TRUE;
 }

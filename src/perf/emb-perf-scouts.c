@@ -126,12 +126,12 @@ preview_handful (Scout *self, Preview previews[HANDFUL])
   return n;
 }
 
-/* A streak's first and last entries tell all that the reading needs to know of it. */
+/* A streak's last entry tells all that the reading needs to know of it. */
 static gboolean
 can_follow (const EmbPerfEntry *entry, const EmbPerfEntry *last)
 {
   return entry->time_ns >= last->time_ns && (entry->time_ns != EMB_NO_TIME || last->time_ns == EMB_NO_TIME)
-         && (entry->user_state == 0 || last->user_state != 0);
+         && (entry->user_state != 0 || last->user_state == 0);
 }
 
 static void
@@ -153,6 +153,14 @@ add_finding (Scout *self, const Preview *preview)
 }
 
 static void
+forget_findings (Scout *self)
+{
+  for (gsize i = 0; i < self->streaks.len; i++)
+    emb_column_clear (&self->streaks.at[i].run);
+  self->size = self->end = self->findings.len = self->streaks.len = self->words.len = self->leftovers.len = 0;
+}
+
+static void
 explore (EmbJob *job)
 {
   Scout *self = (Scout *) job;
@@ -161,7 +169,7 @@ explore (EmbJob *job)
   Preview previews[HANDFUL];
   guint n;
 
-  self->size = self->end = self->findings.len = self->streaks.len = self->words.len = self->leftovers.len = 0;
+  forget_findings (self);
   if (*buffer == NULL)
     *buffer = g_malloc (STRETCH_SIZE + MAX_RECORD_SIZE + HEADER_SIZE);
   self->bytes = *buffer;
@@ -184,6 +192,8 @@ explore (EmbJob *job)
     }
   while (n == HANDFUL);
   emb_shared_map_leave (ids);
+  for (gsize i = 0; i < self->streaks.len; i++)
+    emb_perf_streak_finish (&self->streaks.at[i], &self->words);
 }
 
 EmbPerfScouts *
@@ -215,6 +225,7 @@ emb_perf_scouts_free (EmbPerfScouts *self)
   for (Scout *scout = self->scouts; scout < self->scouts + self->n_scouts; scout++)
     {
       emb_workers_withdraw (self->workers, &scout->job);
+      forget_findings (scout);
       emb_column_clear (&scout->findings);
       emb_column_clear (&scout->streaks);
       emb_column_clear (&scout->words);
@@ -229,17 +240,16 @@ emb_perf_scouts_free (EmbPerfScouts *self)
 }
 
 static void
-queue_streak (EmbPerf *perf, const EmbPerfStreak *streak, const EmbColumn32 *words)
+queue_streak (EmbPerf *perf, EmbPerfStreak *streak, const EmbColumn32 *words)
 {
-  emb_perf_queue_sample (perf, &streak->first);
-  emb_perf_queue_continue (&perf->queue, streak, words);
-  emb_perf_note_time (perf, streak->last.time_ns);
+  emb_perf_note_sample (perf, &streak->last);
+  emb_perf_queue_add_streak (&perf->queue, streak, words);
 }
 
 static void
 queue_findings (EmbPerf *perf, Scout *scout, gsize first, GError **error)
 {
-  const EmbPerfStreak *streak = scout->streaks.at;
+  EmbPerfStreak *streak = scout->streaks.at;
   const guint8 *leftover = scout->leftovers.at;
 
   for (gsize i = 0; i < scout->findings.len; i++)

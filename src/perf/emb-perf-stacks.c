@@ -1,156 +1,480 @@
 #include "perf/emb-perf-stacks.h"
 
-/* Marks a resolved stack. */
+#include "base/emb-pages.h"
+#include "base/emb-parallel.h"
+
+#define PART_SIZE 512
+#define N_PARTS (EMB_PERF_ROUND_SIZE / PART_SIZE)
+
+/* A few bytes of a file can ask for a deep chain in yet another address space. So a core takes fewer
+ * questions at once where they lead to more steps than this, and leaves the rest for later once its draft is
+ * as long. */
+#define MAX_STEPS 16384
+
+/* There is a memo for so many chains. */
+#define SHARING_BITS 1
+#define MIN_MEMO_BITS 14
+#define NUMBER_BITS 13
+#define N_RECENT_PROCESSES 256
+#define LOOKAHEAD 16
+#define GOLDEN 0x9e3779b1U
+
+/* A stack, or with IS_OPEN the index of the step that will give it. */
+typedef guint64 Answer;
+
 #define IS_CUT_BY_KERNEL (1U << 31)
+#define IS_OPEN ((Answer) 1 << 32)
 
-#define MAX_NOVELTIES ((gsize) 2 * EMB_PERF_HANDFUL)
-
-void
-emb_perf_stacks_clear (EmbPerfStacks *self)
+typedef struct
 {
-  emb_map_clear (&self->contested);
-  emb_column_clear (&self->pending);
+  guint32 chain;
+  guint32 process; /* among the round's */
+} Question;
+
+/* The innermost step of a chain whose stack was not remembered. */
+typedef struct
+{
+  guint64 address;
+  Answer callers;
+  guint32 chain;
+  guint32 version; /* of the process */
+  guint32 frame;   /* 0 if the model lacks it */
+  guint16 process;
+  guint8 kind;
+  guint8 is_unmapped;
+} Step;
+
+/* Such a step while a core works on it. An open answer leads to another novelty from `step.callers`, and into
+ * the draft from `answer`. */
+typedef struct
+{
+  Step step;
+  EmbFrame place;
+  guint32 callers_chain;
+  guint8 has_place, has_answer;
+  Answer answer;
+} Novelty;
+
+typedef struct __attribute__ ((aligned (EMB_CACHE_LINE)))
+{
+  EMB_COLUMN (Novelty) novelties;
+  EmbColumn32 pending;
+
+  guint16 *numbers; /* of the last novelty with each hash */
+} Desk;
+
+typedef struct
+{
+  EmbJob job;
+  EmbPerfStacks *all;
+  guint n_questions, n_answers;
+  guint32 draft_ends[PART_SIZE]; /* how much of the draft the answers up to each need */
+  EMB_COLUMN (Step) draft;       /* callers first */
+  EmbColumn32 added;             /* the stacks of as many of those as the model has gained */
+  Question questions[PART_SIZE];
+  Answer answers[PART_SIZE];
+} Part;
+
+struct EmbPerfStacks
+{
+  EmbBuilder *builder;
+  EmbPerfMachine *machine;
+  const EmbPerfChains *chains;
+  Part *parts;
+  Desk *desks; /* for each worker */
+  guint n_asked, n_taken;
+  guint round_size; /* grows from one part, because at first the model lacks everything */
+  guint32 truncated_root;
+
+  /* A cache for all cores. Each word has a stack, and above it a tag for the chain and the process's version.
+   */
+  guint64 *memos;
+  guint memo_bits;
+  EMB_COLUMN (EmbPerfProcess) processes;
+  guint16 recent_processes[N_RECENT_PROCESSES]; /* by version */
+};
+
+/* Steps, for any core and for the loading thread. Without @may_add, these give 0 for what the model lacks. */
+
+static guint32
+get_truncated_root (EmbPerfStacks *self, gboolean may_add)
+{
+  if (self->truncated_root == 0 && may_add)
+    self->truncated_root = emb_builder_get_truncated_root (self->builder);
+  return self->truncated_root;
 }
 
 /* A walk through code without frame pointers strays among unmapped addresses, often in a loop, until the
  * kernel gives up. That is one unknown caller, not a deep stack. */
-static guint32
-add_frame (EmbPerfStacks *self, const EmbPerfProcess *process, const EmbPerfStep *step, guint32 callers)
+static inline guint32
+add_frame (EmbPerfStacks *self, const Step *step, guint32 frame, guint32 callers, gboolean may_add)
 {
-  EmbBuilder *builder = self->machine->builder;
-  guint32 frame =
-      emb_perf_machine_resolve (self->machine, process, step->kind & EMB_PERF_MISC_MODE, step->address);
-  if (step->kind < EMB_STEP_LEAF)
-    {
-      gboolean is_unmapped = frame == self->machine->unmapped_frame;
+  guint32 cut = callers & IS_CUT_BY_KERNEL, parent = callers - cut, stack;
+  gboolean is_call = step->kind < EMB_STEP_LEAF;
 
-      if (!is_unmapped && callers == 0
-          && emb_perf_chains_get (self->chains, step->callers)->step.kind == EMB_STEP_CUT_BY_KERNEL)
-        callers = emb_builder_get_truncated_root (builder) | IS_CUT_BY_KERNEL;
-      else if (is_unmapped && builder->model->stacks.at[callers & ~IS_CUT_BY_KERNEL].frame == frame)
-        return callers;
-    }
-  return emb_builder_intern_stack (builder, callers & ~IS_CUT_BY_KERNEL, frame)
-         | (callers & IS_CUT_BY_KERNEL);
+  if (callers == IS_CUT_BY_KERNEL && (!is_call || step->is_unmapped))
+    cut = 0;
+  else if (callers == IS_CUT_BY_KERNEL && (parent = get_truncated_root (self, may_add)) == 0)
+    return 0;
+  else if (is_call && step->is_unmapped && self->builder->model->stacks.at[parent].frame == frame)
+    return callers;
+  stack = may_add ? emb_builder_intern_stack (self->builder, parent, frame)
+                  : emb_builder_find_stack (self->builder, parent, frame);
+  return stack != 0 ? stack | cut : 0;
 }
 
-static guint32
-resolve (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
+static inline guint32
+take_step (EmbPerfStacks *self, const Step *step, guint32 callers, gboolean may_add)
 {
-  gsize n_others = self->pending.len;
-  EmbPerfLink *link;
-  guint32 stack;
+  guint32 frame = step->frame;
 
-  for (; (link = emb_perf_chains_get (self->chains, chain))->version != process->version && chain != 0;
-       chain = link->step.callers)
-    emb_column_append (&self->pending, chain);
+  if (G_UNLIKELY (step->kind >= EMB_STEP_CUT_BY_KERNEL))
+    return step->kind == EMB_STEP_CUT_BY_KERNEL   ? IS_CUT_BY_KERNEL
+           : step->kind == EMB_STEP_CUT_UNWINDING ? get_truncated_root (self, may_add)
+                                                  : callers;
+  if (frame == 0 && may_add)
+    frame = emb_perf_machine_resolve (self->machine, &self->processes.at[step->process],
+                                      step->kind & EMB_PERF_MISC_MODE, step->address);
+  return frame != 0 ? add_frame (self, step, frame, callers, may_add) : 0;
+}
 
-  for (stack = link->stack; self->pending.len > n_others;)
+/* Looking up, on any core */
+
+static inline guint32
+get_version (const EmbPerfStacks *self, guint32 process)
+{
+  return self->processes.at[process].version;
+}
+
+/* Chains that were added together stay together. */
+static inline guint64 *
+get_memo (const EmbPerfStacks *self, guint32 version, guint32 chain)
+{
+  return &self->memos[(chain + version * GOLDEN) & ((1U << self->memo_bits) - 1)];
+}
+
+static inline guint64
+get_tag (const EmbPerfStacks *self, guint32 version, guint32 chain)
+{
+  return (guint64) version << SHARING_BITS | chain >> self->memo_bits;
+}
+
+static inline void
+remember (const EmbPerfStacks *self, const Step *step, guint32 stack)
+{
+  guint64 tag = get_tag (self, step->version, step->chain);
+
+  if (tag <= G_MAXUINT32)
+    __atomic_store_n (get_memo (self, step->version, step->chain), emb_pair (tag, stack), __ATOMIC_RELAXED);
+}
+
+static inline Answer
+note_novelty (const EmbPerfStacks *self, Desk *desk, Question question, guint32 version)
+{
+  guint16 *number = &desk->numbers[(question.chain + version * GOLDEN) * GOLDEN >> (32 - NUMBER_BITS)];
+  Novelty *novelty;
+
+  if (*number < desk->novelties.len && desk->novelties.at[*number].step.chain == question.chain
+      && desk->novelties.at[*number].step.version == version)
+    return IS_OPEN | *number;
+
+  __builtin_prefetch (emb_perf_chains_get (self->chains, question.chain));
+  *number = desk->novelties.len;
+  novelty = emb_column_add (&desk->novelties, 1);
+  novelty->step = (Step){ .chain = question.chain, .version = version, .process = question.process };
+  novelty->has_place = novelty->has_answer = FALSE;
+  return IS_OPEN | (desk->novelties.len - 1);
+}
+
+/* Returns the stack, or else a novelty. */
+static inline G_ALWAYS_INLINE Answer
+recall (const EmbPerfStacks *self, Desk *desk, Question question)
+{
+  guint32 version = get_version (self, question.process);
+  guint64 memo = __atomic_load_n (get_memo (self, version, question.chain), __ATOMIC_RELAXED);
+
+  if (memo >> 32 == get_tag (self, version, question.chain))
+    return (guint32) memo;
+  if (question.chain == 0)
+    return 0;
+  return note_novelty (self, desk, question, version);
+}
+
+static inline void
+read_step (const EmbPerfStacks *self, Novelty *novelty)
+{
+  Step *step = &novelty->step;
+  const EmbPerfStep *recorded = emb_perf_chains_get (self->chains, step->chain);
+
+  step->address = recorded->address;
+  step->kind = recorded->kind;
+  novelty->callers_chain = step->kind == EMB_STEP_DEFERRED
+                               ? emb_map_get (&self->chains->deferred, step->address)
+                               : recorded->callers;
+  __builtin_prefetch (get_memo (self, step->version, novelty->callers_chain));
+  if (step->kind < EMB_STEP_CUT_BY_KERNEL
+      && emb_perf_machine_locate (self->machine, &self->processes.at[step->process],
+                                  step->kind & EMB_PERF_MISC_MODE, step->address, &novelty->place))
     {
-      link = emb_perf_chains_get (self->chains, self->pending.at[--self->pending.len]);
-      if (link->step.kind == EMB_STEP_DEFERRED)
-        stack = resolve (self, process, emb_map_get (&self->chains->deferred, link->step.address));
-      else if (link->step.kind == EMB_STEP_CUT_UNWINDING)
-        stack = emb_builder_get_truncated_root (self->machine->builder);
-      else if (link->step.kind != EMB_STEP_CUT_BY_KERNEL)
-        stack = add_frame (self, process, &link->step, stack);
-      link->version = process->version;
-      link->stack = stack;
+      novelty->has_place = TRUE;
+      step->is_unmapped = novelty->place.binary == 0;
+      emb_builder_prefetch_frame (self->builder, &novelty->place);
     }
-  return stack;
+}
+
+static inline void
+look_up_step (const EmbPerfStacks *self, Desk *desk, gsize index)
+{
+  Answer callers =
+      recall (self, desk,
+              (Question){ desk->novelties.at[index].callers_chain, desk->novelties.at[index].step.process });
+  Novelty *novelty = &desk->novelties.at[index];
+
+  novelty->step.callers = callers;
+  if (novelty->has_place)
+    novelty->step.frame = emb_builder_find_frame (self->builder, &novelty->place);
+  if ((callers & IS_OPEN) == 0)
+    emb_builder_prefetch_stack (self->builder, callers & ~IS_CUT_BY_KERNEL, novelty->step.frame);
+}
+
+/* Follows the chains of the next @n questions as far as they are new. They go side by side, a step at a time,
+ * because each step waits for memory. Returns FALSE if they are too many. */
+static gboolean
+gather (Part *part, Desk *desk, guint n)
+{
+  const EmbPerfStacks *self = part->all;
+
+  desk->novelties.len = 0;
+  for (guint i = part->n_answers, end = i + n; i < end; i++)
+    {
+      const Question *ahead = &part->questions[MIN (i + LOOKAHEAD, end - 1)];
+
+      __builtin_prefetch (get_memo (self, get_version (self, ahead->process), ahead->chain));
+      part->answers[i] = recall (self, desk, part->questions[i]);
+    }
+  for (gsize first = 0, end; first < (end = desk->novelties.len); first = end)
+    {
+      if (end > MAX_STEPS && n > 1)
+        return FALSE;
+      for (gsize i = first; i < end; i++)
+        read_step (self, &desk->novelties.at[i]);
+      for (gsize i = first; i < end; i++)
+        look_up_step (self, desk, i);
+    }
+  return TRUE;
+}
+
+/* Turns an answer that leads to a novelty into a stack, or one that leads into the draft. */
+static Answer
+conclude (Part *part, Desk *desk, Answer answer)
+{
+  Novelty *novelties = desk->novelties.at;
+
+  for (; (answer & IS_OPEN) && !novelties[(guint32) answer].has_answer;
+       answer = novelties[(guint32) answer].step.callers)
+    emb_column_append (&desk->pending, answer);
+  if (answer & IS_OPEN)
+    answer = novelties[(guint32) answer].answer;
+
+  while (desk->pending.len > 0)
+    {
+      Novelty *novelty = &novelties[desk->pending.at[--desk->pending.len]];
+      Step *step = &novelty->step;
+
+      step->callers = answer;
+      answer = answer & IS_OPEN ? 0 : take_step (part->all, step, answer, FALSE);
+      if (answer != 0)
+        remember (part->all, step, answer);
+      else
+        {
+          answer = IS_OPEN | part->draft.len;
+          emb_column_append (&part->draft, *step);
+          emb_prefetch_to_write (&emb_column_last (&part->draft));
+        }
+      novelty->answer = answer;
+      novelty->has_answer = TRUE;
+    }
+  return answer;
+}
+
+/* Answers at least one more question. */
+static void
+prepare (EmbJob *job)
+{
+  Part *part = (Part *) job;
+  Desk *desk = &part->all->desks[job->worker];
+
+  if (desk->numbers == NULL)
+    desk->numbers = g_new0 (guint16, 1 << NUMBER_BITS);
+  for (gsize i = 0; i < part->added.len; i++)
+    remember (part->all, &part->draft.at[i], part->added.at[i]);
+  part->draft.len = part->added.len = 0;
+
+  for (guint n = PART_SIZE; part->n_answers < part->n_questions && part->draft.len < MAX_STEPS;)
+    {
+      n = MIN (n, part->n_questions - part->n_answers);
+      while (!gather (part, desk, n))
+        n /= 2;
+      for (guint end = part->n_answers + n; part->n_answers < end; part->n_answers++)
+        {
+          part->answers[part->n_answers] = conclude (part, desk, part->answers[part->n_answers]);
+          part->draft_ends[part->n_answers] = part->draft.len;
+        }
+    }
+}
+
+/* The loading thread */
+
+EmbPerfStacks *
+emb_perf_stacks_new (EmbPerfMachine *machine, const EmbPerfChains *chains)
+{
+  EmbPerfStacks *self = g_new (EmbPerfStacks, 1);
+
+  *self = (EmbPerfStacks){ machine->builder,
+                           machine,
+                           chains,
+                           g_aligned_alloc0 (N_PARTS, sizeof (Part), EMB_CACHE_LINE),
+                           g_aligned_alloc0 (emb_get_n_workers (), sizeof (Desk), EMB_CACHE_LINE),
+                           .round_size = PART_SIZE };
+  for (Part *part = self->parts; part < self->parts + N_PARTS; part++)
+    {
+      part->job.run = prepare;
+      part->all = self;
+    }
+  return self;
 }
 
 static void
-take_turn (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
+let_go_of_processes (EmbPerfStacks *self)
 {
-  guint64 key = emb_pair (process->version, chain);
-  guint32 stack = emb_map_get (&self->contested, key);
-
-  if (stack != 0)
-    {
-      emb_perf_chains_get (self->chains, chain)->version = process->version;
-      emb_perf_chains_get (self->chains, chain)->stack = stack;
-    }
-  else if ((stack = resolve (self, process, chain)) != 0)
-    emb_map_set (&self->contested, key, stack);
+  for (; self->processes.len > 0; self->processes.len--)
+    emb_perf_process_set (&emb_column_last (&self->processes), (EmbPerfProcess){ 0 });
 }
 
-/* A step that is yet to be resolved. */
-typedef struct
-{
-  const EmbPerfLink *link, *callers;
-  gint32 pid;
-  guint32 binary;
-  guint64 offset;
-} Novelty;
-
-/* Each pass fetches what the next one reads. */
 void
-emb_perf_stacks_prefetch (EmbPerfStacks *self, const EmbPerfEntry *entries, gsize n_entries)
+emb_perf_stacks_free (EmbPerfStacks *self)
 {
-  const EmbBuilder *builder = self->machine->builder;
-  Novelty novelties[MAX_NOVELTIES + 1];
-  gsize n = 0, n_chains = 0;
-
-  for (gsize i = 0; i < n_entries; i++)
-    if (entries[i].slot != 0 && entries[i].chain != 0 && entries[i].user_state == 0)
-      {
-        novelties[n_chains].link = emb_perf_chains_get (self->chains, entries[i].chain);
-        novelties[n_chains].pid = entries[i].pid;
-        __builtin_prefetch (novelties[n_chains++].link);
-      }
-
-  /* Which are new cannot be predicted, so neither of these branches on it. */
-  for (gsize i = 0; i < n_chains; i++)
+  for (Part *part = self->parts; part < self->parts + N_PARTS; part++)
     {
-      novelties[n].link = novelties[i].link;
-      novelties[n].pid = novelties[i].pid;
-      n += novelties[i].link->version == 0;
+      emb_column_clear (&part->draft);
+      emb_column_clear (&part->added);
     }
-  for (gsize first = 0, end = n; first < end; first = end, end = n)
+  for (Desk *desk = self->desks; desk < self->desks + emb_get_n_workers (); desk++)
     {
-      for (Novelty *step = novelties + first; step < novelties + end; step++)
-        {
-          step->callers = emb_perf_chains_get (self->chains, step->link->step.callers);
-          step->offset = step->link->step.address;
-          step->binary = emb_perf_machine_guess (self->machine, step->pid,
-                                                 step->link->step.kind & EMB_PERF_MISC_MODE, &step->offset);
-          __builtin_prefetch (step->callers);
-          emb_map_prefetch (&builder->frame_ids.at[step->binary], step->offset);
-        }
-      for (const Novelty *step = novelties + first; step < novelties + end; step++)
-        {
-          novelties[n].link = step->callers;
-          novelties[n].pid = step->pid;
-          n += (step->callers->version == 0) & (step->link->step.callers != 0) & (n < MAX_NOVELTIES);
-        }
+      emb_column_clear (&desk->novelties);
+      emb_column_clear (&desk->pending);
+      g_free (desk->numbers);
     }
-
-  for (const Novelty *step = novelties; step < novelties + n; step++)
-    if (step->callers->version != 0)
-      {
-        guint32 callers = step->callers->stack & ~IS_CUT_BY_KERNEL;
-        guint32 frame = emb_map_get (&builder->frame_ids.at[step->binary], step->offset);
-
-        __builtin_prefetch (&builder->model->stacks.at[callers + 1]);
-        emb_trie_prefetch (&builder->stack_ids, callers, frame);
-      }
+  let_go_of_processes (self);
+  emb_column_clear (&self->processes);
+  g_free (self->memos);
+  g_aligned_free (self->parts);
+  g_aligned_free (self->desks);
+  g_free (self);
 }
 
-guint32
-emb_perf_stacks_get (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
+gboolean
+emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 {
-  const EmbPerfLink *link = emb_perf_chains_get (self->chains, chain);
+  guint16 *number = &self->recent_processes[process->version % N_RECENT_PROCESSES];
+  Question *question = &self->parts[self->n_asked / PART_SIZE].questions[self->n_asked % PART_SIZE];
 
-  if (chain != 0 && link->version != process->version)
+  if (*number >= self->processes.len || self->processes.at[*number].version != process->version)
     {
-      guint32 version = emb_perf_chains_get (self->chains, link->step.callers)->version;
-
-      if (version != process->version && version != 0)
-        take_turn (self, process, link->step.callers);
-      resolve (self, process, chain);
+      *number = self->processes.len;
+      emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
+      emb_perf_process_set (&emb_column_last (&self->processes), *process);
     }
-  if (link->stack & IS_CUT_BY_KERNEL)
-    emb_builder_count_flaw (self->machine->builder, EMB_FLAW_TRUNCATED_STACKS, 1);
-  return link->stack & ~IS_CUT_BY_KERNEL;
+  emb_prefetch_to_write (question);
+  *question = (Question){ chain, *number };
+  return ++self->n_asked < self->round_size;
+}
+
+static void
+prepare_here (Part *part)
+{
+  part->job.worker = 0;
+  prepare (&part->job);
+}
+
+static void
+prepare_round (EmbPerfStacks *self)
+{
+  guint n_parts = (self->n_asked + PART_SIZE - 1) / PART_SIZE;
+  guint n_bits = MAX (g_bit_storage (emb_perf_chains_count (self->chains)) - SHARING_BITS, MIN_MEMO_BITS);
+
+  if (n_bits > self->memo_bits)
+    {
+      g_free (self->memos);
+      self->memos = emb_alloc_dense_table0 (sizeof *self->memos << n_bits);
+      self->memo_bits = n_bits;
+    }
+
+  for (guint i = 0; i < n_parts; i++)
+    {
+      self->parts[i].n_questions = MIN (self->n_asked - i * PART_SIZE, PART_SIZE);
+      self->parts[i].n_answers = 0;
+      if (n_parts > 1)
+        emb_workers_start (self->builder->workers, &self->parts[i].job);
+      else
+        prepare_here (self->parts);
+    }
+  for (guint i = 0; i < n_parts; i++)
+    emb_workers_finish (self->builder->workers, &self->parts[i].job);
+}
+
+/* Whether it is open cannot be predicted, so this does not branch on that. */
+static inline guint32
+get_stack (const Part *part, const Answer *answer)
+{
+  guint32 own = *answer;
+
+  return *(*answer & IS_OPEN ? &part->added.at[own] : &own);
+}
+
+static void
+add_drafted (EmbPerfStacks *self, Part *part, gsize end)
+{
+  for (gsize i = part->added.len; i < end; i++)
+    {
+      const Step *step = &part->draft.at[i],
+                 *ahead = &part->draft.at[MIN (i + LOOKAHEAD, part->draft.len - 1)];
+
+      __builtin_prefetch (ahead + LOOKAHEAD);
+      emb_builder_prefetch_stack (self->builder, ahead->callers & ~IS_OPEN & ~(Answer) IS_CUT_BY_KERNEL,
+                                  ahead->frame);
+      emb_column_append (&part->added, take_step (self, step, get_stack (part, &step->callers), TRUE));
+    }
+}
+
+guint
+emb_perf_stacks_take (EmbPerfStacks *self, guint32 *stacks, guint n_wanted)
+{
+  Part *part = &self->parts[self->n_taken / PART_SIZE];
+  guint first = self->n_taken % PART_SIZE, n, n_cut = 0;
+
+  if (self->n_taken == 0)
+    prepare_round (self);
+  else if (first == part->n_answers)
+    prepare_here (part);
+
+  n = MIN (n_wanted, part->n_answers - first);
+  add_drafted (self, part, part->draft_ends[first + n - 1]);
+  for (guint i = 0; i < n; i++)
+    {
+      guint32 stack = get_stack (part, &part->answers[first + i]);
+
+      stacks[i] = stack & ~IS_CUT_BY_KERNEL;
+      n_cut += stack / IS_CUT_BY_KERNEL;
+    }
+  emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS, n_cut);
+
+  self->n_taken += n;
+  if (self->n_taken == self->n_asked)
+    {
+      self->round_size = MIN (self->round_size + self->n_asked, EMB_PERF_ROUND_SIZE);
+      self->n_asked = self->n_taken = 0;
+      let_go_of_processes (self);
+    }
+  return n;
 }

@@ -30,7 +30,6 @@ typedef struct
   /* Progress */
   guint64 total_size; /* 0 for a stream */
   guint64 done_size;  /* of the files that have been read to their end */
-  guint64 n_handfuls; /* that have been replayed */
 
   /* Order. Nothing that follows a FINISHED_ROUND is older than what preceded the one before it. */
   guint64 last_time_ns;
@@ -44,7 +43,9 @@ typedef struct
 
   /* Replay */
   EmbPerfBatches batches;
-  EmbPerfStacks stacks;
+  EmbPerfStacks *stacks;
+  EmbPerfEntries round; /* of which the samples have asked for their stacks */
+  gboolean is_round_full;
   EmbEvent sample; /* is reused, because zeroing it takes as long as filling it in */
   guint32 n_cpus_available;
 } EmbPerf;
@@ -64,7 +65,9 @@ gboolean emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, gui
  * the id of @chain. */
 gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfCallchain *chain,
                                   EmbPerfEntry *entry);
-void emb_perf_queue_sample (EmbPerf *self, const EmbPerfEntry *entry);
+
+/* For a sample that is being queued. */
+void emb_perf_note_sample (EmbPerf *self, const EmbPerfEntry *entry);
 
 static inline void
 emb_perf_note_time (EmbPerf *self, guint64 time_ns)

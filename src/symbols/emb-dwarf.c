@@ -37,6 +37,7 @@ struct EmbDwarf
   Dwarf *dwarf;
   EmbElf *shared_file;
   Dwarf *shared;
+  gboolean has_unlisted_units;
   EMB_COLUMN (Unit) units;
   Ranges ranges;
   GHashTable *qualified_names; /* by the address of a declaration */
@@ -122,23 +123,33 @@ EmbDwarf *
 emb_dwarf_open (EmbElf *elf, const EmbFinder *finder)
 {
   EmbDwarf *self = g_new0 (EmbDwarf, 1);
-  Unit unit = { 0 };
 
   self->qualified_names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   hide_unused_sections (elf);
   self->dwarf = dwarf_begin_elf (elf->elf, DWARF_C_READ, NULL);
-  if (self->dwarf != NULL && attach_shared (self, elf, finder))
-    for (Dwarf_CU *cu = NULL;
-         dwarf_get_units (self->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0 && unit.die.cu != NULL;)
-      {
-        add_ranges (&self->ranges, &unit.die, self->units.len);
-        emb_column_append (&self->units, unit);
-      }
-
-  link_ranges (&self->ranges);
   if (self->dwarf == NULL)
     g_clear_pointer (&self, emb_dwarf_free);
+  else
+    self->has_unlisted_units = attach_shared (self, elf, finder);
   return self;
+}
+
+/* libdw takes kilobytes for each unit. By the time they are needed, the reader has given its memory back. */
+static void
+list_units (EmbDwarf *self)
+{
+  Unit unit = { 0 };
+
+  if (!self->has_unlisted_units)
+    return;
+  self->has_unlisted_units = FALSE;
+  for (Dwarf_CU *cu = NULL;
+       dwarf_get_units (self->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0 && unit.die.cu != NULL;)
+    {
+      add_ranges (&self->ranges, &unit.die, self->units.len);
+      emb_column_append (&self->units, unit);
+    }
+  link_ranges (&self->ranges);
 }
 
 void
@@ -314,15 +325,16 @@ get_call (EmbDwarf *self, Unit *unit, Call *call)
 }
 
 gboolean
-emb_dwarf_has_lines (const EmbDwarf *self)
+emb_dwarf_has_lines (EmbDwarf *self)
 {
+  list_units (self);
   return self->ranges.len > 0;
 }
 
 EmbSourcePlace
 emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
 {
-  const Range *range = find_range (&self->ranges, address);
+  const Range *range = emb_dwarf_has_lines (self) ? find_range (&self->ranges, address) : NULL;
   Unit *unit = range != NULL ? &self->units.at[range->item] : NULL;
   EmbSourcePlace place = { 0 };
   Dwarf_Line *row = unit != NULL ? dwarf_getsrc_die (&unit->die, address) : NULL;

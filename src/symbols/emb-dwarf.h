@@ -42,7 +42,7 @@ char *emb_source_place_dup_path (const EmbSourcePlace *self);
 EmbDwarf *emb_dwarf_open (EmbElf *elf, const EmbFinder *finder);
 void emb_dwarf_free (EmbDwarf *self);
 
-gboolean emb_dwarf_has_lines (const EmbDwarf *self);
+gboolean emb_dwarf_has_lines (EmbDwarf *self);
 EmbSourcePlace emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines);
 
 /* The rules in .debug_frame, or NULL. */

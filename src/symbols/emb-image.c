@@ -144,9 +144,7 @@ static void
 finish_elf (EmbImage *self, EmbElf *richest)
 {
   self->dwarf = emb_dwarf_open (richest, self->finder);
-  if (self->dwarf != NULL && emb_dwarf_has_lines (self->dwarf))
-    self->status = EMB_SYMBOLS_WITH_LINES;
-  else if (self->is_stripped)
+  if (self->is_stripped)
     self->status = EMB_SYMBOLS_STRIPPED;
 
   emb_elf_release (richest);
@@ -302,9 +300,14 @@ emb_image_free (EmbImage *self)
 EmbSymbolStatus
 emb_image_get_status (EmbImage *self, const char **source)
 {
+  gboolean has_lines;
+
   emb_image_finish (self);
+  g_mutex_lock (&self->lock);
+  has_lines = self->dwarf != NULL && emb_dwarf_has_lines (self->dwarf);
+  g_mutex_unlock (&self->lock);
   *source = self->source;
-  return self->status;
+  return has_lines ? EMB_SYMBOLS_WITH_LINES : self->status;
 }
 
 const EmbJitLoads *

@@ -1,9 +1,22 @@
 #include "symbols/emb-space.h"
 
+#include <string.h>
+
+/* Most processes have no more mappings than this, and so need one node. */
+#define MAX_SHELF_LEN 24
+
+/* Neighbouring mappings, in order. It is a GRcBox, and never changes. */
+typedef struct
+{
+  gsize len;
+  EmbMapping at[];
+} Shelf;
+
 /* A node of a treap: in order by address, and a heap by a random priority, which keeps it shallow. */
 struct EmbSpace
 {
-  EmbMapping mapping;
+  guint64 start, end; /* of all that is on the shelf */
+  Shelf *shelf;
   EmbSpace *below, *above;
   guint32 priority;
   guint32 ref_count;
@@ -24,6 +37,7 @@ emb_space_unref (EmbSpace *self)
     {
       emb_space_unref (self->below);
       emb_space_unref (self->above);
+      g_rc_box_release (self->shelf);
       g_free (self);
     }
 }
@@ -37,20 +51,22 @@ make_writable (EmbSpace *shared)
   if (shared->ref_count == 1)
     return shared;
   shared->ref_count--;
-  self = g_new (EmbSpace, 1);
-  *self = (EmbSpace){ shared->mapping, emb_space_ref (shared->below), emb_space_ref (shared->above),
-                      shared->priority, 1 };
+  self = g_memdup2 (shared, sizeof *shared);
+  self->ref_count = 1;
+  g_rc_box_acquire (self->shelf);
+  emb_space_ref (self->below);
+  emb_space_ref (self->above);
   return self;
 }
 
-/* Parts the mappings that start before @address from the rest. */
+/* Parts the nodes that start before @address from the rest. */
 static void
 split (EmbSpace *self, guint64 address, EmbSpace **below, EmbSpace **above)
 {
   while (self != NULL)
     {
       self = make_writable (self);
-      if (self->mapping.start < address)
+      if (self->start < address)
         {
           *below = self;
           below = &self->above;
@@ -83,45 +99,101 @@ join (EmbSpace *below, EmbSpace *above)
 }
 
 static EmbSpace *
-append (EmbSpace *self, EmbMapping mapping)
+make_node (const EmbMapping *mappings, gsize n, guint32 priority)
 {
-  EmbSpace node = { mapping, .priority = g_random_int (), .ref_count = 1 };
+  EmbSpace node = { mappings[0].start, mappings[n - 1].end,
+                    g_rc_box_alloc (sizeof (Shelf) + n * sizeof *mappings), .priority = priority,
+                    .ref_count = 1 };
 
-  return mapping.start < mapping.end ? join (self, g_memdup2 (&node, sizeof node)) : self;
+  node.shelf->len = n;
+  memcpy (node.shelf->at, mappings, n * sizeof *mappings);
+  return g_memdup2 (&node, sizeof node);
+}
+
+/* The first node that ends after @address, or else the last. */
+static const EmbSpace *
+find_node (const EmbSpace *self, guint64 address)
+{
+  const EmbSpace *found = self;
+
+  for (; self != NULL; self = self->end > address ? self->below : self->above)
+    {
+      if (self->end > address || found->end <= address)
+        found = self;
+      if (self->start <= address && address < self->end)
+        break;
+    }
+  return found;
+}
+
+/* Returns how many it wrote to @out. What sticks out on either side of @mapping stays. */
+static gsize
+insert (const Shelf *left, EmbMapping mapping, const Shelf *right, EmbMapping *out)
+{
+  gsize n = 0, first_right = right->len;
+
+  for (; n < left->len && left->at[n].start < mapping.start; n++)
+    out[n] = left->at[n];
+  if (n > 0)
+    out[n - 1].end = MIN (out[n - 1].end, mapping.start);
+  out[n++] = mapping;
+
+  while (first_right > 0 && right->at[first_right - 1].end > mapping.end)
+    first_right--;
+  memcpy (&out[n], &right->at[first_right], (right->len - first_right) * sizeof *out);
+  if (first_right < right->len && out[n].start < mapping.end)
+    {
+      out[n].offset += mapping.end - out[n].start;
+      out[n].start = mapping.end;
+    }
+  return n + right->len - first_right;
 }
 
 void
 emb_space_map (EmbSpace **self, EmbMapping mapping)
 {
-  const EmbMapping *first = emb_space_find (*self, mapping.start),
-                   *last = emb_space_find (*self, mapping.end - 1);
-  EmbMapping left = first != NULL ? *first : mapping, right = last != NULL ? *last : mapping;
+  const EmbSpace *left = find_node (*self, mapping.start), *right = find_node (*self, mapping.end - 1);
+  EmbMapping mappings[2 * MAX_SHELF_LEN + 1];
   EmbSpace *below, *covered, *above;
+  guint64 end;
+  guint32 priority;
+  gsize n;
 
   g_assert (mapping.start < mapping.end);
-  split (*self, left.start, &below, &above);
-  split (above, mapping.end, &covered, &above);
+  if (*self == NULL)
+    {
+      *self = make_node (&mapping, 1, g_random_int ());
+      return;
+    }
+  n = insert (left->shelf, mapping, right->shelf, mappings);
+  end = right->end;
+  priority = left->priority;
+  split (*self, left->start, &below, &above);
+  split (above, end, &covered, &above);
   emb_space_unref (covered);
 
-  /* What sticks out on either side stays. */
-  left.end = mapping.start;
-  right.offset += mapping.end - right.start;
-  right.start = mapping.end;
-  *self = join (append (append (append (below, left), mapping), right), above);
+  for (gsize i = 0, n_nodes = (n - 1) / MAX_SHELF_LEN + 1; i < n_nodes; i++)
+    {
+      gsize first = n * i / n_nodes;
+
+      below = join (below, make_node (&mappings[first], n * (i + 1) / n_nodes - first,
+                                      i == 0 ? priority : g_random_int ()));
+    }
+  *self = join (below, above);
 }
 
 const EmbMapping *
 emb_space_find_next (const EmbSpace *self, guint64 address)
 {
-  const EmbMapping *found = NULL;
+  const EmbSpace *node = find_node (self, address);
+  const EmbMapping *first;
 
-  while (self != NULL && (found == NULL || found->start > address))
-    {
-      if (self->mapping.end > address)
-        found = &self->mapping;
-      self = self->mapping.end > address ? self->below : self->above;
-    }
-  return found;
+  if (node == NULL || node->end <= address)
+    return NULL;
+  first = node->shelf->at;
+  for (gsize n = node->shelf->len, half; (half = n / 2) > 0; n -= half)
+    first += first[half - 1].end <= address ? half : 0;
+  return first;
 }
 
 const EmbMapping *

@@ -276,6 +276,7 @@ prefetch_path (const EmbSymbolizer *self, gsize stack)
     return;
   near = &model->stacks.at[stack + PREFETCH_DISTANCE];
   far = near + PREFETCH_DISTANCE;
+  __builtin_prefetch (&self->functions_end.at[far->frame - 1]);
   if (far->parent < stack)
     __builtin_prefetch (&model->names.path_of_stack.at[far->parent]);
   if (near->parent < stack)
