@@ -23,8 +23,9 @@ typedef struct
 /* Consecutive records of one stream. They may go on in the batches that follow. */
 typedef struct
 {
-  EmbTracePick first;
-  gsize n_records;
+  EmbTraceBatch *batch;
+  gsize n_records; /* between the two, or else they are loaded as one, and that waits for the last store */
+  EmbTraceRecord *first;
 } Run;
 
 typedef struct
@@ -68,26 +69,25 @@ merge (Stretch *self)
 
   for (gsize i = 0; i < self->runs.len; i++)
     if (self->runs.at[i].n_records > 0)
-      emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first.record->time_ns, i });
+      emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first->time_ns, i });
   self->lot.picks.len = 0;
   out = emb_column_add (&self->lot.picks, self->n_records);
 
   for (top = heap->at[0]; heap->len > 0;)
     {
       Run *run = &self->runs.at[top.run];
-      EmbTracePick pick = { run->first.batch, run->first.record++ };
 
-      *out++ = pick;
-      __builtin_prefetch (pick.record + 16);
+      *out++ = (EmbTracePick){ run->batch, run->first++ };
+      __builtin_prefetch (run->first + 16);
       if (G_UNLIKELY (--run->n_records == 0))
         {
           emb_heap_pop (heap);
           top = heap->at[0];
           continue;
         }
-      if (G_UNLIKELY (run->first.record == get_end (pick.batch)))
-        run->first = (EmbTracePick){ pick.batch->next, pick.batch->next->records.at };
-      top = emb_heap_trade (heap, (EmbHeapItem){ run->first.record->time_ns, top.run });
+      if (G_UNLIKELY (run->first == get_end (run->batch)))
+        *run = (Run){ run->batch->next, run->n_records, run->batch->next->records.at };
+      top = emb_heap_trade (heap, (EmbHeapItem){ run->first->time_ns, top.run });
     }
 }
 
@@ -204,7 +204,8 @@ plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
 
   stretch->runs.len = stretch->finished.len = stretch->n_records = stretch->size = 0;
   for (gsize i = 0; i < self->n_streams; i++)
-    emb_column_append (&stretch->runs, (Run){ self->cursors[i].first });
+    emb_column_append (&stretch->runs,
+                       (Run){ self->cursors[i].first.batch, 0, self->cursors[i].first.record });
 
   while (self->ends.len > 0
          && stretch->size < MIN (self->stretch_size, emb_trace_get_greatest_lead (self->builder))

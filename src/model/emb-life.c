@@ -55,7 +55,7 @@ close_period (EmbLife *self, guint64 end_ns, EmbThreadState next_state)
       self->wait.n_periods += self->has_wait;
     }
   thread->end_ns = end_ns;
-  self->open = (EmbStoredPeriod){ next_state, 0, self->open.cpu };
+  self->open = (EmbStoredPeriod){ self->open.cpu, next_state };
 }
 
 /* The wait takes in the periods that are closed from now on. */
@@ -198,7 +198,7 @@ begin (EmbLife *self, const EmbMove *move)
 {
   self->thread.start_ns = self->thread.end_ns =
       MAX (move->time_ns, move->predecessor != NULL ? move->predecessor->thread.end_ns : 0);
-  self->open = (EmbStoredPeriod){ move->is_newborn ? EMB_STATE_RUNNABLE : EMB_STATE_UNKNOWN, 0, EMB_NO_CPU };
+  self->open = (EmbStoredPeriod){ EMB_NO_CPU, move->is_newborn ? EMB_STATE_RUNNABLE : EMB_STATE_UNKNOWN };
   self->woken_on = EMB_NO_CPU;
 }
 

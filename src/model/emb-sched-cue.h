@@ -50,8 +50,8 @@ typedef struct
 /* Completes the kind and the interrupt of a @waker that ran in the thread @tid. */
 void emb_nesting_blame (EmbNesting self, gint32 tid, EmbWakeUp *waker);
 
-/* The state in which a task leaves its CPU. */
-typedef struct
+/* The state in which a task leaves its CPU. It is copied as one word. */
+typedef struct __attribute__ ((aligned (4)))
 {
   guint8 state; /* an EmbThreadState */
   char letter;

@@ -61,11 +61,13 @@ typedef struct
   EmbWakeUp waker; /* of a preemption: the task that took the CPU */
 } EmbWait;
 
+/* In this order a copy loads each part as it was stored. A load that spans two recent stores waits for both.
+ */
 typedef struct
 {
+  guint16 cpu;
   guint8 state : 3;
   guint8 flags : 5;
-  guint16 cpu;
 } __attribute__ ((packed)) EmbStoredPeriod;
 
 /* All about a wait but its times. Most of a thread's waits are like an earlier one. It has no padding. */
