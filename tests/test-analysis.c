@@ -143,6 +143,65 @@ assert_tree_of_tally (const EmbCallTree *tree, const EmbTally *tally, const EmbS
     }
 }
 
+/* Whom @node counts for: with no @function its own, and else as one of that function's callers or callees. */
+static guint32
+get_holder (const EmbCallTree *tree, guint32 node, guint32 function, gboolean is_caller)
+{
+  guint32 inner = emb_call_tree_get (tree, node).function;
+  guint32 outer = emb_call_tree_get (tree, emb_call_tree_get_parent (tree, node)).function;
+
+  if (function == 0)
+    return inner;
+  if (is_caller)
+    return inner == function ? outer : 0;
+  return outer == function ? inner : 0;
+}
+
+static void
+assert_costs_of_nodes (const EmbCallTree *tree, const EmbCosts *costs, guint32 function, gboolean is_caller)
+{
+  gsize n_functions = tree->model->names.functions.len, n_listed = 0;
+  g_autofree EmbCost *expected = g_new0 (EmbCost, n_functions);
+  g_autofree guint32 *firsts = g_new0 (guint32, n_functions);
+  g_autofree guint32 *ends = g_new0 (guint32, n_functions);
+
+  for (guint32 i = 1; i < tree->n_nodes; i++)
+    {
+      guint32 id = get_holder (tree, i, function, is_caller);
+      EmbCallNode node = emb_call_tree_measure (tree, i);
+
+      n_listed += id != 0 && firsts[id] == 0;
+      firsts[id] = firsts[id] != 0 ? firsts[id] : i;
+      emb_weight_add (&expected[id].self, node.self);
+      if (i >= ends[id])
+        emb_weight_add (&expected[id].total, node.total);
+      ends[id] = MAX (ends[id], node.end);
+    }
+  g_assert_cmpuint (costs->len, ==, n_listed);
+  for (const EmbCost *cost = costs->at; cost < costs->at + costs->len; cost++)
+    {
+      g_assert_cmpmem (&cost->self, sizeof (EmbWeight), &expected[cost->id].self, sizeof (EmbWeight));
+      g_assert_cmpmem (&cost->total, sizeof (EmbWeight), &expected[cost->id].total, sizeof (EmbWeight));
+      if (cost > costs->at && cost[-1].self.period == cost->self.period
+          && cost[-1].total.period == cost->total.period)
+        g_assert_cmpuint (firsts[cost[-1].id], <, firsts[cost->id]);
+    }
+}
+
+static void
+assert_costs_of_answer (const EmbAnswer *answer)
+{
+  guint32 function = answer->functions.len > 0 ? answer->functions.at[0].id : 0;
+  g_auto (EmbCosts) callers = { 0 }, callees = { 0 };
+
+  assert_costs_of_nodes (answer->tree, &answer->functions, 0, FALSE);
+  if (function == 0)
+    return;
+  emb_costs_around (answer->tree, function, &callers, &callees);
+  assert_costs_of_nodes (answer->tree, &callers, function, TRUE);
+  assert_costs_of_nodes (answer->tree, &callees, function, FALSE);
+}
+
 /* One answer after another, as in the window, against plain tallies. */
 static void
 test_indexed_answers (gconstpointer name)
@@ -181,6 +240,7 @@ test_indexed_answers (gconstpointer name)
                          TRUE, NULL);
       assert_tree_of_tally (answer->tree, &tally, &selection->filters);
       assert_tree_of_tally (answer->flames, &tally, &selection->filters);
+      assert_costs_of_answer (answer);
       for (gsize i = 0; i < answer->types.len; i++)
         if (answer->types.at[i].group == (guint32) selection->type)
           g_assert_cmpuint (answer->types.at[i].weight.n_samples, ==, answer->total.n_samples);
@@ -232,6 +292,7 @@ test_recursion_counts_once_in_a_large_tree (void)
   assert_costs (model, &callers, "main=2200/2200");
   g_assert_cmpuint (callees.len, ==, 1101);
   g_assert_cmpuint (callees.at[0].total.period, ==, 2200);
+  assert_costs_of_answer (answer);
 }
 
 static void

@@ -2,6 +2,7 @@
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 #define MILESTONE_STEP 16
+#define LOOKAHEAD 16
 #define MAX_NODES (G_MAXUINT32 / 2)
 
 static inline void
@@ -132,28 +133,9 @@ typedef struct
 } Spot;
 
 static inline guint32
-get_n_branches (const EmbCallTree *self)
-{
-  return self->positions.len - 1;
-}
-
-static inline guint32
 get_first_node (const EmbCallTree *self, guint32 branch)
 {
   return emb_packed_get (&self->first_nodes, branch);
-}
-
-static inline EmbWeight
-weigh_before (const EmbCallTree *self, guint32 branch)
-{
-  return (EmbWeight){ emb_packed_get (&self->periods_before, branch),
-                      emb_packed_get (&self->samples_before, branch) };
-}
-
-static inline EmbWeight
-subtract (EmbWeight from, EmbWeight less)
-{
-  return (EmbWeight){ from.period - less.period, from.n_samples - less.n_samples };
 }
 
 static inline EmbLeaf
@@ -192,7 +174,7 @@ emb_call_tree_get_parent (const EmbCallTree *self, guint32 node)
 static inline guint32
 find_end (const EmbCallTree *self, Spot spot)
 {
-  return spot.depth == 0 ? get_n_branches (self)
+  return spot.depth == 0 ? emb_call_tree_get_n_branches (self)
                          : emb_depths_find (&self->n_shared, spot.branch + 1, 1, spot.depth);
 }
 
@@ -207,12 +189,13 @@ emb_call_tree_measure (const EmbCallTree *self, guint32 number)
 {
   Spot spot = locate (self, number);
   guint32 end = find_end (self, spot);
-  EmbWeight before = weigh_before (self, spot.branch), after = weigh_before (self, end);
+  EmbWeight before = emb_call_tree_weigh_before (self, spot.branch),
+            after = emb_call_tree_weigh_before (self, end);
   EmbCallNode node = { .number = number,
                        .end = get_first_node (self, end),
                        .depth = spot.depth,
                        .offset = before.period,
-                       .total = subtract (after, before),
+                       .total = emb_weight_subtract (after, before),
                        .branch = spot.branch };
 
   /* A branch that stops at the node is the last that passes through it. */
@@ -221,7 +204,7 @@ emb_call_tree_measure (const EmbCallTree *self, guint32 number)
   else if (end > 0
            && emb_depths_get (&self->n_shared, end - 1) + node.end - get_first_node (self, end - 1)
                   == spot.depth)
-    node.self = subtract (after, weigh_before (self, end - 1));
+    node.self = emb_weight_subtract (after, emb_call_tree_weigh_before (self, end - 1));
   return node;
 }
 
@@ -249,12 +232,29 @@ emb_call_tree_get (const EmbCallTree *self, guint32 number)
   return node;
 }
 
-/* Fills in those that @stack does not share. */
+guint32 *
+emb_call_tree_dup_paths (const EmbCallTree *self)
+{
+  const EmbPacked path_at =
+      self->order->path; /* a copy, which the compiler knows the result not to overlap */
+  guint32 n = emb_call_tree_get_n_branches (self), *paths = g_new (guint32, n + 1);
+
+  for (gsize base = 0; base < n; base += BLOCK_LEN)
+    {
+      guint64 positions[BLOCK_LEN];
+
+      emb_packed_unpack (&self->positions, base, positions);
+      for (gsize i = 0; i < MIN (n - base, BLOCK_LEN); i++)
+        paths[base + i] = emb_packed_get (&path_at, positions[i]);
+    }
+  return paths;
+}
+
+/* Fills in those of a branch with @path, from the depth @top to @bottom. */
 static inline void
-list_functions (const EmbCallTree *self, guint32 path, const EmbCallStack *stack, guint32 *functions)
+list_functions (const EmbCallTree *self, guint32 path, guint32 top, guint32 bottom, guint32 *functions)
 {
   const EmbPath *paths = self->order->paths->sorted.at;
-  guint32 top = stack->n_shared + 1, bottom = stack->depth;
 
   if (self->is_inverted && top <= bottom)
     path = emb_call_order_find_path (self->order, (EmbLeaf){ 0, path }, top);
@@ -262,77 +262,28 @@ list_functions (const EmbCallTree *self, guint32 path, const EmbCallStack *stack
     functions[self->is_inverted ? top + bottom - depth : depth] = paths[path].function;
 }
 
-/* Running sums, up to the end of the last of @n branches. */
-static void
-unpack_bounds (const EmbPacked *sums, gsize base, gsize n, guint64 bounds[BLOCK_LEN + 1])
-{
-  emb_packed_unpack (sums, base, bounds);
-  bounds[n] = emb_packed_get (sums, base + n);
-}
-
-void
-emb_call_tree_walk_stacks (const EmbCallTree *self, guint part, guint n_parts, EmbStackVisitor visitor,
-                           gpointer data, GCancellable *cancellable)
-{
-  g_autofree guint32 *functions = g_new0 (guint32, self->max_depth + 1);
-  guint32 first = (gsize) get_n_branches (self) * part / n_parts;
-  guint32 end = (gsize) get_n_branches (self) * (part + 1) / n_parts;
-  for (gsize base = first - first % BLOCK_LEN; base < end && !g_cancellable_is_cancelled (cancellable);
-       base += BLOCK_LEN)
-    {
-      guint64 paths[BLOCK_LEN], shares[BLOCK_LEN], nodes[BLOCK_LEN + 1], periods[BLOCK_LEN + 1],
-          samples[BLOCK_LEN + 1];
-      gsize n = MIN (end - base, BLOCK_LEN);
-
-      emb_packed_unpack (&self->positions, base, paths);
-      for (gsize i = 0; i < n; i++)
-        {
-          paths[i] = emb_packed_get (&self->order->path, paths[i]);
-          __builtin_prefetch (&self->order->paths->sorted.at[paths[i]]);
-        }
-      emb_packed_unpack (&self->n_shared.values, base, shares);
-      unpack_bounds (&self->first_nodes, base, n, nodes);
-      unpack_bounds (&self->periods_before, base, n, periods);
-      unpack_bounds (&self->samples_before, base, n, samples);
-      for (gsize i = MAX (first, base) - base; i < n; i++)
-        {
-          EmbCallStack stack = { functions,
-                                 shares[i] + nodes[i + 1] - nodes[i],
-                                 base + i > first ? shares[i] : 0,
-                                 { periods[i + 1] - periods[i], samples[i + 1] - samples[i] } };
-
-          list_functions (self, paths[i], &stack, functions);
-          visitor (&stack, data);
-        }
-    }
-}
-
-typedef struct
-{
-  EmbNodeVisitor visitor;
-  gpointer data;
-  guint32 n_visited;
-  guint32 *numbers; /* by depth */
-} Walk;
-
-static void
-visit_nodes (const EmbCallStack *stack, gpointer data)
-{
-  Walk *walk = data;
-
-  for (guint32 depth = stack->n_shared + 1; depth <= stack->depth; depth++)
-    {
-      walk->numbers[depth] = ++walk->n_visited;
-      walk->visitor (walk->n_visited, walk->numbers[depth - 1], stack->functions[depth], walk->data);
-    }
-}
-
 void
 emb_call_tree_walk (const EmbCallTree *self, EmbNodeVisitor visitor, gpointer data, GCancellable *cancellable)
 {
-  g_autofree guint32 *numbers = g_new0 (guint32, self->max_depth + 1);
+  g_autofree guint32 *paths = emb_call_tree_dup_paths (self);
+  g_autofree guint32 *functions = g_new0 (guint32, self->max_depth + 1);
+  g_autofree guint32 *numbers = g_new0 (guint32, self->max_depth + 1); /* by depth */
+  guint32 n_branches = emb_call_tree_get_n_branches (self), node = 1;
 
-  emb_call_tree_walk_stacks (self, 0, 1, visit_nodes, &(Walk){ visitor, data, 0, numbers }, cancellable);
+  for (guint32 i = 0; i < n_branches && (i % BLOCK_LEN != 0 || !g_cancellable_is_cancelled (cancellable));
+       i++)
+    {
+      guint32 top = emb_depths_get (&self->n_shared, i) + 1,
+              bottom = top + get_first_node (self, i + 1) - node - 1;
+
+      __builtin_prefetch (&self->order->paths->sorted.at[paths[MIN (i + LOOKAHEAD, n_branches - 1)]]);
+      list_functions (self, paths[i], top, bottom, functions);
+      for (guint32 depth = top; depth <= bottom; depth++, node++)
+        {
+          numbers[depth] = node;
+          visitor (node, numbers[depth - 1], functions[depth], data);
+        }
+    }
 }
 
 guint32
@@ -423,12 +374,13 @@ emb_call_tree_search (const EmbCallTree *self, const char *text)
   for (gsize i = 1; i < model->tasks.len; i++)
     matches.tasks[i] = contains (emb_task_get_label (&model->tasks.at[i]), folded);
   has_match = emb_paths_dup_mask (paths->at, paths->len, matches.functions);
-  for (guint32 i = 0; i < get_n_branches (self); i++)
+  for (guint32 i = 0; i < emb_call_tree_get_n_branches (self); i++)
     {
       EmbLeaf leaf = get_leaf (self, i);
 
       if (has_match[leaf.path] | matches.tasks[leaf.group])
-        emb_weight_add (&matches.total, subtract (weigh_before (self, i + 1), weigh_before (self, i)));
+        emb_weight_add (&matches.total, emb_weight_subtract (emb_call_tree_weigh_before (self, i + 1),
+                                                             emb_call_tree_weigh_before (self, i)));
     }
   return matches;
 }

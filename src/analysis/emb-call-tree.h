@@ -28,10 +28,9 @@ typedef struct
   guint32 max_depth;
   gboolean is_inverted;
   EmbWeight total;
-
-  /*< private >*/
   EmbCallOrder *order;
 
+  /*< private >*/
   /* For each *branch*, which is a distinct stack, and for one more behind the last. The nodes that the branch
    * before it lacks are its own, and have consecutive numbers. */
   EmbPacked positions; /* in the order */
@@ -75,21 +74,24 @@ guint32 emb_call_tree_get_parent (const EmbCallTree *self, guint32 node);
 /* Only that member of the node. */
 guint32 emb_call_tree_get_end (const EmbCallTree *self, guint32 node);
 
-/* One of a tree's distinct stacks. */
-typedef struct
+static inline guint32
+emb_call_tree_get_n_branches (const EmbCallTree *self)
 {
-  const guint32 *functions; /* by depth; 0 for the root and for a thread's name */
-  guint32 depth;
-  guint32 n_shared; /* calls, with the one that was visited before */
-  EmbWeight weight;
-} EmbCallStack;
+  return self->positions.len - 1;
+}
 
-typedef void (*EmbStackVisitor) (const EmbCallStack *stack, gpointer data);
+/* Of all branches before @branch, which may be the one behind the last. */
+static inline EmbWeight
+emb_call_tree_weigh_before (const EmbCallTree *self, guint32 branch)
+{
+  return (EmbWeight){ emb_packed_get (&self->periods_before, branch),
+                      emb_packed_get (&self->samples_before, branch) };
+}
+
+/* For each branch, which of the order's paths it has. */
+guint32 *emb_call_tree_dup_paths (const EmbCallTree *self);
+
 typedef void (*EmbNodeVisitor) (guint32 node, guint32 parent, guint32 function, gpointer data);
-
-/* Goes through one of @n_parts stretches of the stacks, which any core can take. */
-void emb_call_tree_walk_stacks (const EmbCallTree *self, guint part, guint n_parts, EmbStackVisitor visitor,
-                                gpointer data, GCancellable *cancellable);
 
 /* Goes through all nodes but the root in order, far quicker than asking for each. */
 void emb_call_tree_walk (const EmbCallTree *self, EmbNodeVisitor visitor, gpointer data,

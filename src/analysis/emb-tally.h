@@ -18,6 +18,12 @@ emb_weight_add (EmbWeight *self, EmbWeight more)
 }
 
 static inline EmbWeight
+emb_weight_subtract (EmbWeight from, EmbWeight less)
+{
+  return (EmbWeight){ from.period - less.period, from.n_samples - less.n_samples };
+}
+
+static inline EmbWeight
 emb_weigh_row (const EmbModel *model, guint64 period)
 {
   return (EmbWeight){ period, model->info.is_aggregated ? period : 1 };
