@@ -87,7 +87,8 @@ unwind_neighbours (Batch *self, Desk *desk, gsize first)
       guint64 address = emb_span_get_address (held[i].entry.user_state),
               size = emb_span_get_size (held[i].entry.user_state);
 
-      if (size > 0 && address - end <= MAX_GAP && address + size <= limit)
+      if (emb_perf_entry_has_stack_copy (&held[i].entry) && address - end <= MAX_GAP
+          && address + size <= limit)
         {
           neighbours[n++] = i;
           end = address + size;
@@ -110,7 +111,7 @@ unwind_batch (EmbJob *job)
   chainer->scratch.len = 0;
   memset (desk->n_steps, 0, sizeof desk->n_steps);
   for (gsize i = 0; i < self->held.len; i++)
-    if (self->held.at[i].entry.user_state != 0)
+    if (emb_perf_entry_has_stack_copy (&self->held.at[i].entry))
       unwind_neighbours (self, desk, i);
 
   emb_shared_map_enter (&chainer->chains->ids);

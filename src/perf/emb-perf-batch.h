@@ -4,12 +4,12 @@
 #include "base/emb-workers.h"
 #include "perf/emb-perf-callchain.h"
 #include "perf/emb-perf-events.h"
-#include "perf/emb-perf-queue.h"
+#include "perf/emb-perf-machine.h"
 #include "symbols/emb-unwinder.h"
 
 typedef struct
 {
-  EmbPerfEntry entry;     /* a notice stays in the queue */
+  EmbPerfEntry entry;
   EmbPerfProcess process; /* as it was at the sample */
   EmbUnwindResult result;
 } EmbPerfHeld;

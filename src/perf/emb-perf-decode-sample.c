@@ -39,7 +39,7 @@ read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, Emb
                            is_off_cpu ? EMB_PERF_MODE_USER : record->misc & EMB_PERF_MISC_MODE);
   *entry = (EmbPerfEntry){
     sample->origin.time_ns,
-    sample->period,
+    .period = sample->period,
     .pid = sample->origin.pid,
     .tid = sample->origin.tid,
     .slot = slot,
@@ -92,18 +92,12 @@ keep (EmbPerf *self, const EmbPerfRecord *record, EmbCursor part, EmbSpan *span,
                          error);
 }
 
-void
-emb_perf_note_sample (EmbPerf *self, const EmbPerfEntry *entry)
+static void
+queue_sample (EmbPerf *self, const EmbPerfEntry *entry)
 {
   if (entry->user_state != 0)
     self->builder->model->info.depends_on_binaries = TRUE;
   emb_perf_note_time (self, entry->time_ns);
-}
-
-static void
-queue_sample (EmbPerf *self, const EmbPerfEntry *entry)
-{
-  emb_perf_note_sample (self, entry);
   emb_perf_queue_add (&self->queue, entry);
 }
 

@@ -9,6 +9,7 @@
 #define EMB_PERF_RECORD_HEADER_SIZE 8
 #define EMB_PERF_MAX_BODY_SIZE (G_MAXUINT16 - EMB_PERF_RECORD_HEADER_SIZE)
 #define EMB_PERF_BUILD_ID_SIZE 20
+#define EMB_PERF_FILE_ID_SIZE 32 /* what an MMAP2 has before its path */
 
 /* The feature VERSION of what Emberline records begins with this. */
 #define EMB_PERF_OWN_VERSION "emberline "

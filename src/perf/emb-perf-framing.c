@@ -82,7 +82,7 @@ can_resume (Framer *self)
 static guint64
 count_held (const EmbPerf *perf)
 {
-  return perf->queue.n_entries + perf->queue.runs.len + perf->queue.n_notices
+  return perf->queue.n_entries + perf->queue.runs.len + perf->labels.labels.len
          + emb_perf_chains_count (perf->chains) / 2 + perf->stat.round.len
          + perf->builder->model->counters.readings.len;
 }

@@ -54,6 +54,7 @@ emb_perf_machine_add_build_id (EmbPerfMachine *self, guint16 misc, EmbCursor bod
     path = intern (self, KERNEL_PATH);
   if (self->build_ids == NULL)
     self->build_ids = g_hash_table_new (NULL, NULL);
+  self->build_ids_version++;
 
   /* Two files ran under one path, and nothing says which is which. */
   if (g_hash_table_lookup_extended (self->build_ids, path, NULL, (gpointer *) &known)
@@ -132,9 +133,10 @@ add_mapping (EmbSpace **space, guint64 start, guint64 size, guint64 offset, guin
 }
 
 static void
-map_kernel (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file)
+map_kernel (EmbPerfMachine *self, const EmbPerfEntry *entry, const EmbPerfLabel *label)
 {
-  const char *path = event->mmap.path;
+  const EmbPerfFileId *file = &label->file;
+  const char *path = label->text;
 
   if (is_kernel_path (path))
     {
@@ -146,49 +148,46 @@ map_kernel (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *fi
       if (bracket != NULL && bracket[1] != '\0')
         {
           kernel->anchor = intern (self, bracket + 1);
-          kernel->address = event->mmap.offset;
-          kernel->end = event->mmap.start + event->mmap.size;
+          kernel->address = entry->mmap.offset;
+          kernel->end = entry->mmap.start + entry->mmap.size;
         }
       if (file->build_id != NULL)
         kernel->build_id = file->build_id;
       return;
     }
-  add_mapping (&self->modules, event->mmap.start, event->mmap.size, event->mmap.start,
+  add_mapping (&self->modules, entry->mmap.start, entry->mmap.size, entry->mmap.start,
                intern_binary (self, (EmbBinary){ path, EMB_BINARY_MODULE, file->build_id,
-                                                 .address = event->mmap.start }));
+                                                 .address = entry->mmap.start }));
   self->kernel_version++;
 }
 
-static EmbPerfSighting *
-get_last_sighting (EmbPerfMachine *self, const char *path, const EmbPerfFileId *id)
-{
-  guint64 key = emb_mix ((guintptr) path) ^ id->device;
-  guint32 number = emb_map_intern (&self->sighting_numbers, key, self->last_sightings.len + 1);
-
-  if (number > self->last_sightings.len)
-    emb_column_append (&self->last_sightings, (EmbPerfSighting){ 0, *id, emb_binary_kind_from_path (path) });
-  return &self->last_sightings.at[number - 1];
-}
-
 void
-emb_perf_machine_foresee (EmbPerfMachine *self, const EmbEvent *mmap, const EmbPerfFileId *id)
+emb_perf_machine_foresee (EmbPerfMachine *self, EmbPerfLabel *label, guint64 time_ns)
 {
-  EmbPerfSighting *last = get_last_sighting (self, mmap->mmap.path, id);
+  EmbPerfSighting *last;
 
-  if (mmap->time_ns >= last->time_ns)
-    *last = (EmbPerfSighting){ mmap->time_ns, *id, last->kind };
+  if (label->sighting == 0)
+    label->sighting =
+        emb_map_intern (&self->sighting_numbers, emb_mix ((guintptr) label->text) ^ label->file.device,
+                        self->last_sightings.len + 1);
+  if (label->sighting > self->last_sightings.len)
+    emb_column_append (&self->last_sightings,
+                       (EmbPerfSighting){ .kind = emb_binary_kind_from_path (label->text) });
+  last = &self->last_sightings.at[label->sighting - 1];
+  if (time_ns >= last->time_ns)
+    *last = (EmbPerfSighting){ time_ns, label->file, last->kind };
 }
 
 static gboolean
-is_unobtainable (EmbPerfMachine *self, const EmbPerfSighting *sighting, const EmbEvent *event,
-                 const EmbPerfFileId *id)
+is_unobtainable (EmbPerfMachine *self, const EmbPerfEntry *entry, const EmbPerfLabel *label)
 {
-  const EmbPerfFileId *last = &sighting->id;
+  const EmbPerfSighting *sighting = &self->last_sightings.at[label->sighting - 1];
+  const EmbPerfFileId *id = &label->file, *last = &sighting->id;
   const char *arch = self->builder->model->info.arch;
 
   /* A 32-bit process on a 64-bit machine has another vDSO, under the same name. */
   if (sighting->kind == EMB_BINARY_VDSO)
-    return id->build_id == NULL && event->mmap.start <= G_MAXUINT32 && arch != NULL
+    return id->build_id == NULL && entry->mmap.start <= G_MAXUINT32 && arch != NULL
            && strstr (arch, "64") != NULL;
   return sighting->kind <= EMB_BINARY_LIBRARY
          && (id->inode != last->inode
@@ -196,31 +195,44 @@ is_unobtainable (EmbPerfMachine *self, const EmbPerfSighting *sighting, const Em
 }
 
 static guint32
-map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file, gboolean is_data)
+get_mapped_binary (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label, EmbBinaryKind kind)
 {
-  const EmbPerfSighting *sighting = get_last_sighting (self, event->mmap.path, file);
-  EmbBinary binary = { event->mmap.path, sighting->kind,   file->build_id,
-                       file->inode,      file->generation, .code_offset = G_MAXUINT64 };
-  EmbPerfProcess *process = emb_perf_machine_get_process (self, event->pid);
-  gboolean is_anonymous = binary.kind == EMB_BINARY_ANONYMOUS;
+  const EmbBinary *last = &self->builder->model->binaries.at[label->binary];
+  gint32 pid = kind == EMB_BINARY_ANONYMOUS ? entry->pid : 0;
+  gboolean is_gone = is_unobtainable (self, entry, label);
+
+  if (label->binary == 0 || label->build_ids_version != self->build_ids_version || last->pid != pid
+      || last->is_unobtainable != is_gone)
+    label->binary =
+        intern_binary (self, (EmbBinary){ label->text, kind, label->file.build_id, label->file.inode,
+                                          label->file.generation, .code_offset = G_MAXUINT64, .pid = pid,
+                                          .mapped_by = pid, .is_unobtainable = is_gone });
+  label->build_ids_version = self->build_ids_version;
+  return label->binary;
+}
+
+static guint32
+map_user (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label)
+{
+  EmbPerfProcess *process = emb_perf_machine_get_process (self, entry->pid);
+  EmbBinaryKind kind = self->last_sightings.at[label->sighting - 1].kind;
+  gboolean is_anonymous = kind == EMB_BINARY_ANONYMOUS;
   gsize n_known = self->builder->model->binaries.len;
   guint32 id;
   guint64 *code_offset;
   gboolean is_lower;
 
   /* A runtime that writes a jitdump maps its code over and over as it changes the permissions. */
-  if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, event->mmap.start) != NULL)
+  if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, entry->mmap.start) != NULL)
     return 0;
 
-  binary.pid = binary.mapped_by = is_anonymous ? event->pid : 0;
-  binary.is_unobtainable = is_unobtainable (self, sighting, event, file);
-  id = intern_binary (self, binary);
+  id = get_mapped_binary (self, entry, label, kind);
   code_offset = &self->builder->model->binaries.at[id].code_offset;
-  is_lower = !is_data && event->mmap.offset < *code_offset;
+  is_lower = (entry->misc & EMB_PERF_MISC_MMAP_DATA) == 0 && entry->mmap.offset < *code_offset;
   if (is_lower)
-    *code_offset = event->mmap.offset;
+    *code_offset = entry->mmap.offset;
 
-  if (binary.kind == EMB_BINARY_JITDUMP && process->jitdump != id)
+  if (kind == EMB_BINARY_JITDUMP && process->jitdump != id)
     {
       self->builder->model->info.depends_on_binaries = TRUE;
       emb_images_update (self->images);
@@ -228,21 +240,21 @@ map_user (EmbPerfMachine *self, const EmbEvent *event, const EmbPerfFileId *file
       process->n_jit_loads = 0;
     }
   else
-    add_mapping (&process->space, event->mmap.start, event->mmap.size,
-                 is_anonymous ? event->mmap.start : event->mmap.offset, id);
+    add_mapping (&process->space, entry->mmap.start, entry->mmap.size,
+                 is_anonymous ? entry->mmap.start : entry->mmap.offset, id);
   process->version = ++self->last_version;
   return is_lower && id < n_known && !is_anonymous ? id : 0;
 }
 
 guint32
-emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap, const EmbPerfFileId *id)
+emb_perf_machine_map (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label)
 {
-  EmbPerfMode mode = misc & EMB_PERF_MISC_MODE;
+  EmbPerfMode mode = entry->misc & EMB_PERF_MISC_MODE;
 
-  if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && mmap->pid == -1))
-    map_kernel (self, mmap, id);
+  if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && entry->pid == -1))
+    map_kernel (self, entry, label);
   else if (mode < EMB_PERF_MODE_HYPERVISOR)
-    return map_user (self, mmap, id, (misc & EMB_PERF_MISC_MMAP_DATA) != 0);
+    return map_user (self, entry, label);
   return 0;
 }
 

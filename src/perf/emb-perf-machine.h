@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/emb-builder.h"
-#include "perf/emb-perf-format.h"
+#include "perf/emb-perf-labels.h"
 #include "symbols/emb-images.h"
 #include "symbols/emb-space.h"
 
@@ -16,14 +16,6 @@ typedef struct
   guint32 jitdump;     /* its binary; 0 if the process has none */
   guint32 n_jit_loads; /* that are in the space */
 } EmbPerfProcess;
-
-/* What a mapping record says of its file, besides the path. */
-typedef struct
-{
-  const char *build_id; /* interned */
-  guint64 device, inode;
-  guint32 generation;
-} EmbPerfFileId;
 
 typedef struct
 {
@@ -45,6 +37,7 @@ typedef struct
   EmbMap sighting_numbers; /* by path and device */
   EMB_COLUMN (EmbPerfSighting) last_sightings;
   GHashTable *build_ids; /* by interned path */
+  guint32 build_ids_version;
   EmbSpace *modules;
   guint32 kernel, guest;
   guint32 last_version;
@@ -68,11 +61,10 @@ emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
 
 /* To be told of each mapping ahead of the replay. perf takes its build IDs at the end, so they hold only for
  * the last file that had a path. */
-void emb_perf_machine_foresee (EmbPerfMachine *self, const EmbEvent *mmap, const EmbPerfFileId *id);
+void emb_perf_machine_foresee (EmbPerfMachine *self, EmbPerfLabel *label, guint64 time_ns);
 
 /* Returns the binary, if it was known and is now seen to have code at a lower offset; else 0. */
-guint32 emb_perf_machine_map (EmbPerfMachine *self, guint16 misc, const EmbEvent *mmap,
-                              const EmbPerfFileId *id);
+guint32 emb_perf_machine_map (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label);
 
 /* Names code that the kernel made, such as a BPF program. A NULL @name says that it is gone. */
 void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, const char *name);

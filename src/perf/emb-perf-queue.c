@@ -7,8 +7,6 @@
 
 #define HAS_MASK (1U << 31)
 
-#define NOTICES_PER_PAGE 256
-
 /* Free memory is given back whenever runs of this many words have ended. */
 #define RELEASE_WORDS 300000
 
@@ -17,12 +15,6 @@
 
 /* A streak of so many words is not copied into the queue, but becomes a run. */
 #define MIN_RUN_WORDS 256
-
-typedef struct EmbPerfNoticePage
-{
-  EmbPerfNotice notices[NOTICES_PER_PAGE];
-  guint n_dropped;
-} NoticePage;
 
 /* A run while it is being merged. */
 typedef struct
@@ -37,9 +29,6 @@ emb_perf_queue_clear (EmbPerfQueue *self)
   for (gsize i = 0; i < self->runs.len; i++)
     emb_column_clear (&self->runs.at[i]);
   emb_column_clear (&self->runs);
-  for (gsize i = 0; i < self->notice_pages.len; i++)
-    g_free (self->notice_pages.at[i]);
-  emb_column_clear (&self->notice_pages);
 }
 
 static inline gboolean
@@ -47,7 +36,7 @@ differs_only_in_time_and_chain (const EmbPerfEntry *a, const EmbPerfEntry *b)
 {
   return a->period == b->period && a->raw == b->raw && a->user_state == b->user_state && a->pid == b->pid
          && a->tid == b->tid && a->slot == b->slot && a->cpu == b->cpu && a->mode == b->mode
-         && a->flags == b->flags;
+         && a->flags == b->flags && a->type == b->type && a->misc == b->misc;
 }
 
 /* An entry is stored as the time since the last and its chain, or else as a mask and the words that it names.
@@ -164,35 +153,6 @@ advance (Run *run)
   run->at = at;
 }
 
-void
-emb_perf_queue_add_notice (EmbPerfQueue *self, guint64 time_ns, const EmbPerfNotice *notice)
-{
-  EmbPerfEntry entry = { .time_ns = time_ns, .chain = self->n_notices++ };
-
-  if (entry.chain % NOTICES_PER_PAGE == 0)
-    {
-      emb_column_append (&self->notice_pages, g_new (NoticePage, 1));
-      emb_column_last (&self->notice_pages)->n_dropped = 0;
-    }
-  *emb_perf_queue_get_notice (self, &entry) = *notice;
-  emb_perf_queue_add (self, &entry);
-}
-
-EmbPerfNotice *
-emb_perf_queue_get_notice (const EmbPerfQueue *self, const EmbPerfEntry *entry)
-{
-  return &self->notice_pages.at[entry->chain / NOTICES_PER_PAGE]->notices[entry->chain % NOTICES_PER_PAGE];
-}
-
-void
-emb_perf_queue_drop_notice (EmbPerfQueue *self, const EmbPerfEntry *entry)
-{
-  NoticePage **page = &self->notice_pages.at[entry->chain / NOTICES_PER_PAGE];
-
-  if (++(*page)->n_dropped == NOTICES_PER_PAGE)
-    g_clear_pointer (page, g_free);
-}
-
 struct EmbPerfMerger
 {
   EmbJob job;
@@ -237,9 +197,6 @@ merge_lot (EmbJob *job)
           emb_column_append (&self->lot, run->entry);
           emb_prefetch_to_write (&emb_column_last (&self->lot));
         }
-      else if (run->entry.slot == 0)
-        emb_perf_queue_add_notice (&self->kept, run->entry.time_ns,
-                                   emb_perf_queue_get_notice (self->queue, &run->entry));
       else
         emb_perf_queue_add (&self->kept, &run->entry);
 

@@ -28,6 +28,7 @@ perf_init (EmbPerf *self, EmbBuilder *builder, EmbImages *images)
                      .chainer = { chains },
                      .machine = { builder, images },
                      .batches = { builder->workers, &self->events, images, chains } };
+  emb_perf_labels_init (&self->labels);
   self->stacks = emb_perf_stacks_new (&self->machine, chains);
 }
 
@@ -38,6 +39,7 @@ perf_clear (EmbPerf *self)
   emb_perf_events_clear (&self->events);
   emb_perf_chainer_clear (&self->chainer);
   emb_perf_chains_free (self->chains);
+  emb_perf_labels_clear (&self->labels);
   emb_perf_queue_clear (&self->queue);
   emb_perf_machine_clear (&self->machine);
   emb_perf_stat_clear (&self->stat);

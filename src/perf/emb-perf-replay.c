@@ -9,8 +9,6 @@
 /* A smaller file is replayed before any binary could be loaded. */
 #define PREFETCH_FILE_SIZE 1000000
 
-#define MISC_SWITCH_PREEMPTED 0x4000
-
 static guint32
 resolve_in_kernel (gpointer machine, guint64 address)
 {
@@ -48,20 +46,19 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry)
 static void
 deliver_notice (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  EmbEvent *event = &emb_perf_queue_get_notice (&self->queue, entry)->event;
-  emb_builder_await (self->builder, event->time_ns);
-  if (event->kind == EMB_EVENT_COMM)
-    emb_builder_name_task (self->builder, event->pid, event->tid, event->comm.name);
+  EmbBuilder *builder = self->builder;
+  EmbEvent event = emb_perf_describe_notice (self, entry);
 
-  else if (event->kind == EMB_EVENT_FORK)
+  emb_builder_await (builder, event.time_ns);
+  if (event.kind == EMB_EVENT_COMM)
+    emb_builder_name_task (builder, event.pid, event.tid, event.comm.name);
+  else if (event.kind == EMB_EVENT_FORK)
     {
-      guint32 parent = emb_builder_get_task (self->builder, event->parent.pid, event->parent.tid);
+      guint32 parent = emb_builder_get_task (builder, event.parent.pid, event.parent.tid);
 
-      emb_builder_name_task (self->builder, event->pid, event->tid,
-                             self->builder->model->tasks.at[parent].comm);
+      emb_builder_name_task (builder, event.pid, event.tid, builder->model->tasks.at[parent].comm);
     }
-  emb_builder_deliver (self->builder, event);
-  emb_perf_queue_drop_notice (&self->queue, entry);
+  emb_builder_deliver (builder, &event);
 }
 
 /* Delivers some samples of one type from @entries on, if they only make rows. Returns how many. */
@@ -165,10 +162,14 @@ hold (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
 }
 
 static void
-replay_mapping (EmbPerf *self, const EmbPerfNotice *notice)
+replay_mapping (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  guint32 lowered = emb_perf_machine_map (&self->machine, notice->misc, &notice->event, &notice->file);
+  guint32 lowered;
 
+  /* A sample that waits holds on to its user address space only. */
+  if ((entry->misc & EMB_PERF_MISC_MODE) != EMB_PERF_MODE_USER)
+    deliver_all_held (self);
+  lowered = emb_perf_machine_map (&self->machine, entry, emb_perf_labels_get (&self->labels, entry->label));
   if (lowered != 0)
     {
       deliver_all_held (self);
@@ -180,30 +181,26 @@ replay_mapping (EmbPerf *self, const EmbPerfNotice *notice)
 static void
 replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
 {
-  EmbPerfNotice *notice = emb_perf_queue_get_notice (&self->queue, entry);
-  EmbEvent *event = &notice->event;
-  EmbPerfMode mode = notice->misc & EMB_PERF_MISC_MODE;
-
-  /* A sample that waits holds on to its user address space only. */
-  if (event->kind == EMB_EVENT_MMAP && (mode != EMB_PERF_MODE_USER || notice->type == EMB_PERF_KSYMBOL))
-    deliver_all_held (self);
-
-  if (notice->type == EMB_PERF_KSYMBOL)
+  if (entry->type == EMB_PERF_KSYMBOL)
     {
-      emb_perf_machine_name_code (&self->machine, event->mmap.start, event->mmap.size, event->mmap.path);
-      emb_perf_queue_drop_notice (&self->queue, entry);
+      deliver_all_held (self);
+      emb_perf_machine_name_code (&self->machine, entry->mmap.start, entry->mmap.size,
+                                  emb_perf_labels_get (&self->labels, entry->label)->text);
       return;
     }
-  if (event->kind == EMB_EVENT_SWITCH)
-    event->context_switch.is_preempted = (notice->misc & MISC_SWITCH_PREEMPTED) != 0;
-  else if (event->kind == EMB_EVENT_MMAP)
-    replay_mapping (self, notice);
-  else if (event->kind == EMB_EVENT_COMM && event->comm.is_exec)
-    emb_perf_machine_exec (&self->machine, event->pid);
+  if (emb_perf_entry_is_mapping (entry))
+    {
+      replay_mapping (self, entry);
+      /* The model keeps no mappings. */
+      if (!emb_builder_is_heard (self->builder, EMB_EVENT_MMAP))
+        return;
+    }
+  else if (entry->type == EMB_PERF_COMM && (entry->misc & EMB_PERF_MISC_COMM_EXEC))
+    emb_perf_machine_exec (&self->machine, entry->pid);
   /* For tasks that were already running, perf makes up a fork and then lists their own mappings. */
-  else if (event->kind == EMB_EVENT_FORK && event->pid != event->parent.pid
-           && (notice->misc & EMB_PERF_MISC_FORK_SYNTHETIC) == 0)
-    emb_perf_machine_fork (&self->machine, event->parent.pid, event->pid);
+  else if (entry->type == EMB_PERF_FORK && entry->pid != entry->other.pid
+           && (entry->misc & EMB_PERF_MISC_FORK_SYNTHETIC) == 0)
+    emb_perf_machine_fork (&self->machine, entry->other.pid, entry->pid);
 
   if (self->batches.n_held > 0)
     hold (self, entry, NULL);

@@ -18,7 +18,8 @@
 typedef struct
 {
   guint32 offset;
-  gboolean is_sample; /* that lacks only its chain's id; any other record is left for the reading */
+  gboolean is_decoded; /* else the record is left for the reading */
+  gboolean is_sample;  /* that is decoded but for its chain's id */
   EmbPerfEntry entry;
   EmbPerfCallchain callchain;
 } Preview;
@@ -27,7 +28,16 @@ typedef struct
 {
   guint32 offset;
   gboolean is_streak; /* the next of the scout's; else the next of its leftovers */
+  gboolean has_stack_copies;
+  guint n_sightings;
 } Finding;
+
+/* Of a file, in a mapping. */
+typedef struct
+{
+  guint64 time_ns;
+  guint32 label;
+} Sighting;
 
 typedef struct
 {
@@ -40,6 +50,7 @@ typedef struct
   EMB_COLUMN (Finding) findings;
   EMB_COLUMN (EmbPerfStreak) streaks;
   EmbColumn32 words;
+  EMB_COLUMN (Sighting) sightings;
   EMB_COLUMN (guint8) leftovers; /* the records that are yet to be decoded */
   EmbPerfChainer chainer;
 } Scout;
@@ -119,6 +130,9 @@ preview_handful (Scout *self, Preview previews[HANDFUL])
       preview->offset = self->end;
       preview->is_sample = record.type == EMB_PERF_SAMPLE
                            && emb_perf_preview_sample (perf, &record, &preview->callchain, &preview->entry);
+      preview->is_decoded = record.type == EMB_PERF_SAMPLE
+                                ? preview->is_sample
+                                : emb_perf_preview_notice (perf, &record, &preview->entry);
       if (preview->is_sample)
         emb_perf_callchain_prefetch (&preview->callchain, perf->chains);
       self->end += header.size;
@@ -126,30 +140,43 @@ preview_handful (Scout *self, Preview previews[HANDFUL])
   return n;
 }
 
-/* A streak's last entry tells all that the reading needs to know of it. */
+/* A streak's last entry must have its newest time. */
 static gboolean
 can_follow (const EmbPerfEntry *entry, const EmbPerfEntry *last)
 {
-  return entry->time_ns >= last->time_ns && (entry->time_ns != EMB_NO_TIME || last->time_ns == EMB_NO_TIME)
-         && (entry->user_state != 0 || last->user_state == 0);
+  return entry->time_ns >= last->time_ns && (entry->time_ns != EMB_NO_TIME || last->time_ns == EMB_NO_TIME);
 }
 
 static void
 add_finding (Scout *self, const Preview *preview)
 {
-  /* The reading may join in at any of the first few records. */
-  if (preview->is_sample && self->findings.len > GUESS_RECORDS && emb_column_last (&self->findings).is_streak
-      && can_follow (&preview->entry, &emb_column_last (&self->streaks).last))
+  const EmbPerfEntry *entry = &preview->entry;
+
+  if (!preview->is_decoded)
     {
-      emb_perf_streak_add (&emb_column_last (&self->streaks), &self->words, &preview->entry);
+      emb_column_append (&self->findings, (Finding){ preview->offset });
+      emb_column_extend (&self->leftovers, self->bytes + preview->offset,
+                         get_header (self, preview->offset).size);
       return;
     }
-  emb_column_append (&self->findings, (Finding){ preview->offset, preview->is_sample });
-  if (preview->is_sample)
-    emb_column_append (&self->streaks, emb_perf_streak_begin (&self->words, &preview->entry));
+
+  /* The reading may join in at any of the first few records. */
+  if (self->findings.len > GUESS_RECORDS && emb_column_last (&self->findings).is_streak
+      && can_follow (entry, &emb_column_last (&self->streaks).last))
+    emb_perf_streak_add (&emb_column_last (&self->streaks), &self->words, entry);
   else
-    emb_column_extend (&self->leftovers, self->bytes + preview->offset,
-                       get_header (self, preview->offset).size);
+    {
+      emb_column_append (&self->findings, (Finding){ preview->offset, .is_streak = TRUE });
+      emb_column_append (&self->streaks, emb_perf_streak_begin (&self->words, entry));
+    }
+
+  if (emb_perf_entry_has_stack_copy (entry))
+    emb_column_last (&self->findings).has_stack_copies = TRUE;
+  if (emb_perf_entry_is_mapping (entry))
+    {
+      emb_column_append (&self->sightings, (Sighting){ entry->time_ns, entry->label });
+      emb_column_last (&self->findings).n_sightings++;
+    }
 }
 
 static void
@@ -157,14 +184,15 @@ forget_findings (Scout *self)
 {
   for (gsize i = 0; i < self->streaks.len; i++)
     emb_column_clear (&self->streaks.at[i].run);
-  self->size = self->end = self->findings.len = self->streaks.len = self->words.len = self->leftovers.len = 0;
+  self->size = self->end = self->findings.len = self->streaks.len = 0;
+  self->words.len = self->sightings.len = self->leftovers.len = 0;
 }
 
 static void
 explore (EmbJob *job)
 {
   Scout *self = (Scout *) job;
-  EmbSharedMap *ids = &self->chainer.chains->ids;
+  EmbSharedMap *ids = &self->chainer.chains->ids, *labels = &self->team->perf->labels.numbers;
   guint8 **buffer = &self->team->buffers[job->worker];
   Preview previews[HANDFUL];
   guint n;
@@ -177,6 +205,7 @@ explore (EmbJob *job)
   while (self->end < MAX_RECORD_SIZE && !looks_like_records (self, self->end))
     self->end += 8;
 
+  emb_shared_map_enter (labels);
   emb_shared_map_enter (ids);
   do
     {
@@ -192,6 +221,7 @@ explore (EmbJob *job)
     }
   while (n == HANDFUL);
   emb_shared_map_leave (ids);
+  emb_shared_map_leave (labels);
   for (gsize i = 0; i < self->streaks.len; i++)
     emb_perf_streak_finish (&self->streaks.at[i], &self->words);
 }
@@ -229,6 +259,7 @@ emb_perf_scouts_free (EmbPerfScouts *self)
       emb_column_clear (&scout->findings);
       emb_column_clear (&scout->streaks);
       emb_column_clear (&scout->words);
+      emb_column_clear (&scout->sightings);
       emb_perf_chainer_clear (&scout->chainer);
       emb_column_clear (&scout->leftovers);
     }
@@ -240,10 +271,21 @@ emb_perf_scouts_free (EmbPerfScouts *self)
 }
 
 static void
-queue_streak (EmbPerf *perf, EmbPerfStreak *streak, const EmbColumn32 *words)
+queue_streak (EmbPerf *perf, const Finding *finding, EmbPerfStreak *streak, const EmbColumn32 *words)
 {
-  emb_perf_note_sample (perf, &streak->last);
+  if (finding->has_stack_copies)
+    perf->builder->model->info.depends_on_binaries = TRUE;
+  emb_perf_note_time (perf, streak->last.time_ns);
   emb_perf_queue_add_streak (&perf->queue, streak, words);
+}
+
+static void
+foresee (EmbPerf *perf, const Scout *scout, gsize first, gsize n)
+{
+  for (gsize i = first; i < first + n; i++)
+    emb_perf_machine_foresee (&perf->machine,
+                              emb_perf_labels_get (&perf->labels, scout->sightings.at[i].label),
+                              scout->sightings.at[i].time_ns);
 }
 
 static void
@@ -251,12 +293,17 @@ queue_findings (EmbPerf *perf, Scout *scout, gsize first, GError **error)
 {
   EmbPerfStreak *streak = scout->streaks.at;
   const guint8 *leftover = scout->leftovers.at;
+  gsize n_sightings = 0;
 
   for (gsize i = 0; i < scout->findings.len; i++)
     if (scout->findings.at[i].is_streak)
       {
         if (i >= first)
-          queue_streak (perf, streak, &scout->words);
+          {
+            queue_streak (perf, &scout->findings.at[i], streak, &scout->words);
+            foresee (perf, scout, n_sightings, scout->findings.at[i].n_sightings);
+          }
+        n_sightings += scout->findings.at[i].n_sightings;
         streak++;
       }
     else

@@ -6,6 +6,7 @@
 
 #include "base/emb-reader.h"
 #include "perf/emb-perf-batch.h"
+#include "perf/emb-perf-queue.h"
 #include "perf/emb-perf-stacks.h"
 #include "perf/emb-perf-stat.h"
 
@@ -23,6 +24,7 @@ typedef struct
   EmbPerfEvents events;
   EmbPerfChains *chains;
   EmbPerfChainer chainer;
+  EmbPerfLabels labels;
   EmbPerfQueue queue;
   EmbPerfMachine machine;
   EmbPerfStat stat;
@@ -66,8 +68,12 @@ gboolean emb_perf_decode_sample (EmbPerf *self, const EmbPerfRecord *record, gui
 gboolean emb_perf_preview_sample (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfCallchain *chain,
                                   EmbPerfEntry *entry);
 
-/* For a sample that is being queued. */
-void emb_perf_note_sample (EmbPerf *self, const EmbPerfEntry *entry);
+/* The same two for the kernel's other records. A thread that previews must have entered the labels'
+ * `numbers`, and the machine must foresee the mappings that it finds. */
+void emb_perf_decode_notice (EmbPerf *self, const EmbPerfRecord *record);
+gboolean emb_perf_preview_notice (const EmbPerf *self, const EmbPerfRecord *record, EmbPerfEntry *entry);
+
+EmbEvent emb_perf_describe_notice (const EmbPerf *self, const EmbPerfEntry *entry);
 
 static inline void
 emb_perf_note_time (EmbPerf *self, guint64 time_ns)
