@@ -87,6 +87,7 @@ core_library = static_library(
     'symbols/emb-jit.c',
     'symbols/emb-kallsyms.c',
     'symbols/emb-kernel.c',
+    'symbols/emb-namer.c',
     'symbols/emb-source-text.c',
     'symbols/emb-space.c',
     'symbols/emb-symbol-options.c',

@@ -5,7 +5,7 @@
 
 #include "base/emb-limits.h"
 #include "base/emb-text.h"
-#include "symbols/emb-symbolizer.h"
+#include "symbols/emb-namer.h"
 
 /* Beyond these, only the sampled addresses are listed, and files by their names. */
 #define MAX_BLOCK_SIZE (4 * EMB_MIB)

@@ -72,6 +72,15 @@ hash_binary (const EmbBinary *binary)
          ^ emb_mix (binary->address + emb_pair (binary->pid, binary->kind << 1 | binary->is_unobtainable));
 }
 
+static void
+complete_binary (const EmbPerfMachine *self, EmbBinary *binary)
+{
+  if (binary->build_id == NULL && self->build_ids != NULL && !binary->is_unobtainable)
+    binary->build_id = g_hash_table_lookup (self->build_ids, binary->path);
+  if (binary->build_id != NULL)
+    binary->inode = binary->generation = 0;
+}
+
 /* Completes @binary. Returns 0 if it is new. */
 static guint32
 find_binary (const EmbPerfMachine *self, EmbBinary *binary)
@@ -79,11 +88,7 @@ find_binary (const EmbPerfMachine *self, EmbBinary *binary)
   guint32 id;
   const EmbBinary *known;
 
-  if (binary->build_id == NULL && self->build_ids != NULL && !binary->is_unobtainable)
-    binary->build_id = g_hash_table_lookup (self->build_ids, binary->path);
-  if (binary->build_id != NULL)
-    binary->inode = binary->generation = 0;
-
+  complete_binary (self, binary);
   id = emb_map_get (&self->binary_ids, hash_binary (binary));
   known = &self->builder->model->binaries.at[id];
   if (known->path != binary->path || known->build_id != binary->build_id || known->inode != binary->inode
@@ -106,12 +111,17 @@ intern_binary (EmbPerfMachine *self, EmbBinary binary)
   return id;
 }
 
+static EmbBinary
+make_kernel (EmbPerfMachine *self)
+{
+  return (EmbBinary){ intern (self, KERNEL_PATH), EMB_BINARY_KERNEL, .anchor = intern (self, "_text") };
+}
+
 static guint32
 get_kernel (EmbPerfMachine *self)
 {
   if (self->kernel == 0)
-    self->kernel = intern_binary (
-        self, (EmbBinary){ intern (self, KERNEL_PATH), EMB_BINARY_KERNEL, .anchor = intern (self, "_text") });
+    self->kernel = intern_binary (self, make_kernel (self));
   return self->kernel;
 }
 
@@ -132,31 +142,55 @@ add_mapping (EmbSpace **space, guint64 start, guint64 size, guint64 offset, guin
     emb_space_map (space, mapping);
 }
 
+/* The name ends with that of a symbol, and the offset is its address. */
+static void
+place_kernel (EmbPerfMachine *self, EmbBinary *kernel, const EmbPerfEntry *entry, const EmbPerfLabel *label)
+{
+  const char *bracket = strchr (label->text, ']');
+
+  if (bracket != NULL && bracket[1] != '\0')
+    {
+      kernel->anchor = intern (self, bracket + 1);
+      kernel->address = entry->mmap.offset;
+      kernel->end = entry->mmap.start + entry->mmap.size;
+    }
+  if (label->file.build_id != NULL)
+    kernel->build_id = label->file.build_id;
+}
+
+static gboolean
+is_in_kernel (const EmbPerfEntry *entry)
+{
+  EmbPerfMode mode = entry->misc & EMB_PERF_MISC_MODE;
+
+  return mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && entry->pid == -1);
+}
+
+void
+emb_perf_machine_prefetch_kernel (EmbPerfMachine *self, const EmbPerfEntry *entry, const EmbPerfLabel *label)
+{
+  if (is_in_kernel (entry) && is_kernel_path (label->text))
+    {
+      EmbBinary kernel = make_kernel (self);
+
+      complete_binary (self, &kernel);
+      place_kernel (self, &kernel, entry, label);
+      emb_images_prefetch_kernel (self->images, &kernel);
+    }
+}
+
 static void
 map_kernel (EmbPerfMachine *self, const EmbPerfEntry *entry, const EmbPerfLabel *label)
 {
-  const EmbPerfFileId *file = &label->file;
-  const char *path = label->text;
-
-  if (is_kernel_path (path))
+  if (is_kernel_path (label->text))
     {
-      /* The name ends with that of a symbol, and the offset is its address. */
       guint32 id = get_kernel (self);
-      EmbBinary *kernel = &self->builder->model->binaries.at[id];
-      const char *bracket = strchr (path, ']');
 
-      if (bracket != NULL && bracket[1] != '\0')
-        {
-          kernel->anchor = intern (self, bracket + 1);
-          kernel->address = entry->mmap.offset;
-          kernel->end = entry->mmap.start + entry->mmap.size;
-        }
-      if (file->build_id != NULL)
-        kernel->build_id = file->build_id;
+      place_kernel (self, &self->builder->model->binaries.at[id], entry, label);
       return;
     }
   add_mapping (&self->modules, entry->mmap.start, entry->mmap.size, entry->mmap.start,
-               intern_binary (self, (EmbBinary){ path, EMB_BINARY_MODULE, file->build_id,
+               intern_binary (self, (EmbBinary){ label->text, EMB_BINARY_MODULE, label->file.build_id,
                                                  .address = entry->mmap.start }));
   self->kernel_version++;
 }
@@ -249,11 +283,9 @@ map_user (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label)
 guint32
 emb_perf_machine_map (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label)
 {
-  EmbPerfMode mode = entry->misc & EMB_PERF_MISC_MODE;
-
-  if (mode == EMB_PERF_MODE_KERNEL || (mode == EMB_PERF_MODE_UNKNOWN && entry->pid == -1))
+  if (is_in_kernel (entry))
     map_kernel (self, entry, label);
-  else if (mode < EMB_PERF_MODE_HYPERVISOR)
+  else if ((entry->misc & EMB_PERF_MISC_MODE) < EMB_PERF_MODE_HYPERVISOR)
     return map_user (self, entry, label);
   return 0;
 }

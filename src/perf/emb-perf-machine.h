@@ -63,6 +63,10 @@ emb_perf_machine_get_process (EmbPerfMachine *self, gint32 pid)
  * the last file that had a path. */
 void emb_perf_machine_foresee (EmbPerfMachine *self, EmbPerfLabel *label, guint64 time_ns);
 
+/* If this mapping is the kernel's, has another core read its symbols ahead of the replay. */
+void emb_perf_machine_prefetch_kernel (EmbPerfMachine *self, const EmbPerfEntry *entry,
+                                       const EmbPerfLabel *label);
+
 /* Returns the binary, if it was known and is now seen to have code at a lower offset; else 0. */
 guint32 emb_perf_machine_map (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label);
 

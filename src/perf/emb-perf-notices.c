@@ -99,10 +99,15 @@ emb_perf_preview_notice (const EmbPerf *self, const EmbPerfRecord *record, EmbPe
 static void
 add_label (EmbPerf *self, EmbPerfEntry *entry, EmbCursor body)
 {
+  EmbPerfLabel *label;
+
   entry->label = emb_perf_labels_intern (&self->labels, self->builder->model->pool, entry, body);
-  if (emb_perf_entry_is_mapping (entry))
-    emb_perf_machine_foresee (&self->machine, emb_perf_labels_get (&self->labels, entry->label),
-                              emb_perf_entry_get_own_time (entry));
+  label = emb_perf_labels_get (&self->labels, entry->label);
+  if (!emb_perf_entry_is_mapping (entry))
+    return;
+  emb_perf_machine_foresee (&self->machine, label, emb_perf_entry_get_own_time (entry));
+  if (self->total_size > EMB_PERF_PREFETCH_FILE_SIZE && !self->events.events.at[0].attr.excludes_kernel)
+    emb_perf_machine_prefetch_kernel (&self->machine, entry, label);
 }
 
 static void

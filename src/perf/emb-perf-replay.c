@@ -6,9 +6,6 @@
 #define ENTRIES_PER_PROGRESS 4096
 #define BULK_SIZE 256
 
-/* A smaller file is replayed before any binary could be loaded. */
-#define PREFETCH_FILE_SIZE 1000000
-
 static guint32
 resolve_in_kernel (gpointer machine, guint64 address)
 {
@@ -103,7 +100,7 @@ deliver_round (EmbPerf *self)
     }
   self->round.len = 0;
   self->is_round_full = FALSE;
-  if (self->total_size > PREFETCH_FILE_SIZE)
+  if (self->total_size > EMB_PERF_PREFETCH_FILE_SIZE)
     emb_images_prefetch (self->machine.images);
 }
 

@@ -13,6 +13,9 @@
 /* perf gives its off-CPU totals made-up times from here on. */
 #define EMB_PERF_FIRST_FAKE_TIME 0xffffffff00000000U
 
+/* A smaller file is read before any binary could be loaded. */
+#define EMB_PERF_PREFETCH_FILE_SIZE 1000000
+
 typedef struct EmbPerfCopier EmbPerfCopier;
 
 typedef struct

@@ -55,6 +55,13 @@ load_in_background (gpointer item, gpointer data)
 }
 
 void
+emb_images_prefetch_kernel (EmbImages *self, const EmbBinary *kernel)
+{
+  if (emb_get_n_workers () > 1 && self->running_kernel == NULL)
+    self->running_kernel = emb_running_kernel_start (self->model, kernel);
+}
+
+void
 emb_images_prefetch (EmbImages *self)
 {
   const EmbModel *model = self->model;
@@ -80,8 +87,8 @@ emb_images_prefetch (EmbImages *self)
       slot->is_prefetched = TRUE;
       if (!emb_binary_is_kernel (binary))
         g_thread_pool_push (self->background, slot, NULL);
-      else if (binary->kind == EMB_BINARY_KERNEL && self->running_kernel == NULL)
-        self->running_kernel = emb_running_kernel_start (model, binary);
+      else if (binary->kind == EMB_BINARY_KERNEL)
+        emb_images_prefetch_kernel (self, binary);
     }
 }
 

@@ -27,6 +27,9 @@ void emb_images_update (EmbImages *self);
  * information of those that are asked for. */
 void emb_images_prefetch (EmbImages *self);
 
+/* The same for a @kernel that the model is likely to gain. */
+void emb_images_prefetch_kernel (EmbImages *self, const EmbBinary *kernel);
+
 /* The `code_offset` of the binary has changed. No other thread may be using its image. Returns whether that
  * had been handed out. */
 gboolean emb_images_reconsider (EmbImages *self, guint32 binary);

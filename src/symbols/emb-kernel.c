@@ -68,19 +68,12 @@ try_table (EmbKernel *self, EmbBinary *kernel, EmbKernelMarks marks, Proof proof
 }
 
 static gboolean
-try_text (EmbKernel *self, EmbBinary *kernel, char *text, Proof proof)
-{
-  return try_table (self, kernel, emb_kallsyms_parse (&self->symtab, text, kernel->anchor), proof);
-}
-
-static gboolean
 try_file (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const char *path, Proof proof)
 {
   g_autoptr (EmbFile) file = emb_file_open (path, NULL);
-  g_autofree char *text = NULL;
 
-  if (file == NULL || file->size > EMB_MAX_SECTION_SIZE || !g_file_get_contents (path, &text, NULL, NULL)
-      || !try_text (self, kernel, text, proof))
+  if (file == NULL || file->size > EMB_MAX_SECTION_SIZE
+      || !try_table (self, kernel, emb_kallsyms_read (&self->symtab, path, kernel->anchor), proof))
     return FALSE;
   self->source = emb_pool_intern (model->pool, path);
   return TRUE;
@@ -104,10 +97,8 @@ static gpointer
 read_running (gpointer data)
 {
   EmbRunningKernel *self = data;
-  g_autofree char *text = NULL;
 
-  if (g_file_get_contents (RUNNING_TABLE, &text, NULL, NULL))
-    self->marks = emb_kallsyms_parse (&self->symtab, text, self->anchor);
+  self->marks = emb_kallsyms_read (&self->symtab, RUNNING_TABLE, self->anchor);
   return NULL;
 }
 
@@ -183,7 +174,7 @@ find_table (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinder
       g_autofree char *text = g_strdup (model->info.kallsyms);
 
       self->source = _ ("the recording");
-      if (try_text (self, kernel, text, PROOF_NONE))
+      if (try_table (self, kernel, emb_kallsyms_parse (&self->symtab, text, kernel->anchor), PROOF_NONE))
         return TRUE;
       if (kernel->anchor == NULL)
         return FALSE;

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-/* Most processes have no more mappings than this, and so need one node. */
-#define MAX_SHELF_LEN 24
+#define MAX_SHELF_LEN 16
 
-/* Neighbouring mappings, in order. It is a GRcBox, and never changes. */
+/* Neighbouring mappings, in order. It changes only while one node has it. */
 typedef struct
 {
-  gsize len;
-  EmbMapping at[];
+  guint32 len;
+  guint32 ref_count;
+  EmbMapping at[MAX_SHELF_LEN];
 } Shelf;
 
 /* A node of a treap: in order by address, and a heap by a random priority, which keeps it shallow. */
@@ -37,7 +37,8 @@ emb_space_unref (EmbSpace *self)
     {
       emb_space_unref (self->below);
       emb_space_unref (self->above);
-      g_rc_box_release (self->shelf);
+      if (--self->shelf->ref_count == 0)
+        g_free (self->shelf);
       g_free (self);
     }
 }
@@ -53,7 +54,7 @@ make_writable (EmbSpace *shared)
   shared->ref_count--;
   self = g_memdup2 (shared, sizeof *shared);
   self->ref_count = 1;
-  g_rc_box_acquire (self->shelf);
+  self->shelf->ref_count++;
   emb_space_ref (self->below);
   emb_space_ref (self->above);
   return self;
@@ -98,16 +99,34 @@ join (EmbSpace *below, EmbSpace *above)
   return above;
 }
 
-static EmbSpace *
-make_node (const EmbMapping *mappings, gsize n, guint32 priority)
+static void
+fill_shelf (EmbSpace *self, const EmbMapping *mappings, gsize n)
 {
-  EmbSpace node = { mappings[0].start, mappings[n - 1].end,
-                    g_rc_box_alloc (sizeof (Shelf) + n * sizeof *mappings), .priority = priority,
-                    .ref_count = 1 };
+  if (self->shelf == NULL || --self->shelf->ref_count > 0)
+    self->shelf = g_new (Shelf, 1);
+  self->shelf->ref_count = 1;
+  self->shelf->len = n;
+  memcpy (self->shelf->at, mappings, n * sizeof *mappings);
+  self->start = mappings[0].start;
+  self->end = mappings[n - 1].end;
+}
 
-  node.shelf->len = n;
-  memcpy (node.shelf->at, mappings, n * sizeof *mappings);
+static EmbSpace *
+make_node (const EmbMapping *mappings, gsize n)
+{
+  EmbSpace node = { .priority = g_random_int (), .ref_count = 1 };
+
+  fill_shelf (&node, mappings, n);
   return g_memdup2 (&node, sizeof node);
+}
+
+/* The node that begins at @start, which no other space shares from now on. */
+static EmbSpace *
+take_node (EmbSpace **self, guint64 start)
+{
+  while ((*self = make_writable (*self))->start != start)
+    self = start < (*self)->start ? &(*self)->below : &(*self)->above;
+  return *self;
 }
 
 /* The first node that ends after @address, or else the last. */
@@ -156,18 +175,22 @@ emb_space_map (EmbSpace **self, EmbMapping mapping)
   EmbMapping mappings[2 * MAX_SHELF_LEN + 1];
   EmbSpace *below, *covered, *above;
   guint64 end;
-  guint32 priority;
   gsize n;
 
   g_assert (mapping.start < mapping.end);
   if (*self == NULL)
     {
-      *self = make_node (&mapping, 1, g_random_int ());
+      *self = make_node (&mapping, 1);
       return;
     }
   n = insert (left->shelf, mapping, right->shelf, mappings);
+  if (left == right && n <= MAX_SHELF_LEN)
+    {
+      fill_shelf (take_node (self, left->start), mappings, n);
+      return;
+    }
+
   end = right->end;
-  priority = left->priority;
   split (*self, left->start, &below, &above);
   split (above, end, &covered, &above);
   emb_space_unref (covered);
@@ -176,8 +199,7 @@ emb_space_map (EmbSpace **self, EmbMapping mapping)
     {
       gsize first = n * i / n_nodes;
 
-      below = join (below, make_node (&mappings[first], n * (i + 1) / n_nodes - first,
-                                      i == 0 ? priority : g_random_int ()));
+      below = join (below, make_node (&mappings[first], n * (i + 1) / n_nodes - first));
     }
   *self = join (below, above);
 }

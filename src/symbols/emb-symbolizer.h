@@ -14,6 +14,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbSymbolizer, emb_symbolizer_free)
 /* Names what the model has gained since the last call, opening each binary when it is first needed. Returns
  * FALSE if it was cancelled. */
 gboolean emb_symbolizer_update (EmbSymbolizer *self);
-
-/* The name that a model gives the function with the raw name @symbol. */
-char *emb_demangle (const char *symbol);
