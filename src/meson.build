@@ -201,6 +201,7 @@ core_library = static_library(
     'analysis/emb-significance.c',
     'analysis/emb-stack-filter.c',
     'analysis/emb-tally.c',
+    'analysis/emb-text-search.c',
     'analysis/emb-track-text.c',
     'analysis/emb-track.c',
     'analysis/emb-tracks.c',

@@ -99,6 +99,33 @@ test_list_in_steps (void)
     g_assert_cmpuint (emb_event_list_get_row (list, i), ==, 3 * i + 2);
 }
 
+/* A verdict is remembered for the whole payload: not for its start, its end or its thread. */
+static void
+test_alike_events (void)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (EmbModel) model = NULL;
+  g_autoptr (EmbEventList) list = NULL;
+  gsize n_found = 0;
+
+  for (int length = 1; length < 50; length++)
+    for (int place = 0; place < length; place++)
+      for (int i = 0; i < 3; i++)
+        {
+          g_autofree char *note = g_strnfill (length, 'x');
+
+          note[place] = i == 1 ? 'Q' : 'x';
+          g_string_append_printf (text, " %s [000] d..2. 1.000000: remark: %s\n", i == 2 ? "q-2" : "a-1",
+                                  note);
+          n_found += i > 0;
+        }
+  model = load_text (text->str);
+  list = list_all (model, &EMB_SELECTION_ALL, (EmbEventCriteria){ .text = (char *) "q" });
+  g_assert_cmpuint (list->n_events, ==, n_found);
+  for (gsize i = 0; i < list->n_events; i++)
+    g_assert_cmpuint (emb_event_list_get_row (list, i) % 3, >, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -109,5 +136,6 @@ main (int argc, char **argv)
   g_test_add_data_func ("/events/payloads/file", "pipe-tracepoints.data", test_payload_blocks);
   g_test_add_func ("/events/list", test_event_list);
   g_test_add_func ("/events/list-in-steps", test_list_in_steps);
+  g_test_add_func ("/events/alike", test_alike_events);
   return g_test_run ();
 }

@@ -53,33 +53,45 @@ has_same_stacks (const EmbQuestion *a, const EmbQuestion *b)
          && emb_selection_equal (&a->selection, &b->selection);
 }
 
-/* @same has the same stacks, or is NULL. */
-static EmbCallTree *
-dup_tree (const EmbAnswer *self, const EmbAnswer *same, gboolean is_inverted, GCancellable *cancellable)
+typedef struct
 {
-  return same != NULL ? emb_answer_dup_tree (same, is_inverted, cancellable)
-                      : make_tree (self, is_inverted, cancellable);
-}
+  EmbAnswer *answer;
+  const EmbAnswer *previous;
+  GCancellable *cancellable;
+} Work;
 
 static void
-add_trees (EmbAnswer *self, const EmbAnswer *previous, GCancellable *cancellable)
+add_tree (guint is_inverted, guint worker, gpointer data)
 {
-  const EmbQuestion *question = &self->question;
-  const EmbAnswer *same =
-      previous != NULL && has_same_stacks (question, &previous->question) ? previous : NULL;
+  const Work *work = data;
+  EmbAnswer *self = work->answer;
+  const EmbAnswer *same = work->previous;
+  EmbCallTree **tree = is_inverted ? &self->flames : &self->tree;
 
-  if (question->selection.measure == EMB_MEASURE_ROWS && question->selection.type != EMB_ANY_TYPE)
-    self->index = emb_call_index_new (question->model, &question->selection, question->merges_threads,
-                                      previous != NULL ? previous->index : NULL);
-  self->tree = dup_tree (self, same, FALSE, cancellable);
-  if (self->tree == NULL)
+  if (same != NULL && !has_same_stacks (&self->question, &same->question))
+    same = NULL;
+  *tree = same != NULL ? emb_answer_dup_tree (same, (gboolean) is_inverted, work->cancellable)
+                       : make_tree (self, (gboolean) is_inverted, work->cancellable);
+  if (is_inverted || *tree == NULL)
     return;
-  self->flames =
-      question->is_inverted ? dup_tree (self, same, TRUE, cancellable) : emb_call_tree_ref (self->tree);
   if (same != NULL)
     emb_column_share (&self->functions, &same->functions);
   else
     self->functions = emb_costs_by_function (self->tree);
+}
+
+static void
+add_trees (Work *work)
+{
+  EmbAnswer *self = work->answer;
+  const EmbQuestion *question = &self->question;
+
+  if (question->selection.measure == EMB_MEASURE_ROWS && question->selection.type != EMB_ANY_TYPE)
+    self->index = emb_call_index_new (question->model, &question->selection, question->merges_threads,
+                                      work->previous != NULL ? work->previous->index : NULL);
+  emb_parallel_for (question->is_inverted ? 2 : 1, add_tree, work);
+  if (!question->is_inverted && self->tree != NULL)
+    self->flames = emb_call_tree_ref (self->tree);
 }
 
 static gboolean
@@ -148,13 +160,6 @@ enum
   N_STEPS
 };
 
-typedef struct
-{
-  EmbAnswer *answer;
-  const EmbAnswer *previous;
-  GCancellable *cancellable;
-} Work;
-
 static void
 take_step (guint step, guint worker, gpointer data)
 {
@@ -165,7 +170,7 @@ take_step (guint step, guint worker, gpointer data)
   gboolean is_trace = selection->type == EMB_ANY_TYPE || !model->types.at[selection->type].is_sampled;
 
   if (step == STEP_TREES && has_stacks (model))
-    add_trees (self, work->previous, work->cancellable);
+    add_trees (data);
   else if (step == STEP_SETTING)
     add_setting (self, work->previous);
   else if (step == STEP_COUNTS && is_trace)

@@ -131,8 +131,7 @@ begin_base (guint step, guint worker, gpointer data)
   if (step == 0)
     number_leaves (self);
   else
-    self->paths = emb_call_paths_new (self->model, emb_filter_paths (self->model, &(EmbStackFilters){ 0 }),
-                                      &self->new_paths);
+    self->paths = emb_call_paths_new (self->model, NULL, &(EmbStackFilters){ 0 }, &self->new_paths);
 }
 
 static void

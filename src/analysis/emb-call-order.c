@@ -5,6 +5,7 @@
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 #define MAX_INSERTED 32 /* more than these are sorted by radix */
+#define MIN_DEALT_BY_CORE 16384
 #define LOOKAHEAD 16
 
 /* A stack while it is sorted. */
@@ -35,6 +36,9 @@ typedef struct
 
   EmbCallOrder *order;
   EmbColumn64 outermost; /* the paths of one call */
+
+  gsize n_dealers;
+  guint32 *places; /* by dealer and key: how many runners it has, and then where its next one goes */
 
   gsize n_runners;
   Runner *runners;
@@ -250,27 +254,49 @@ read_block (const Sorting *self, gsize first, Runner runners[BLOCK_LEN])
   return n;
 }
 
+/* Only counts while there is no room for the runners yet. */
+static void
+deal_part (guint dealer, guint worker, gpointer data)
+{
+  const Sorting *self = data;
+  gsize n_blocks = (count_given (self) + BLOCK_LEN - 1) / BLOCK_LEN;
+  guint32 *places = self->places + dealer * (self->order->paths->n_ranks + 1UL);
+  Runner block[BLOCK_LEN];
+
+  for (gsize at = n_blocks * dealer / self->n_dealers; at < n_blocks * (dealer + 1) / self->n_dealers; at++)
+    for (gsize i = 0, n = read_block (self, at * BLOCK_LEN, block); i < n; i++)
+      {
+        guint32 place = places[block[i].key]++;
+
+        if (self->runners != NULL)
+          self->runners[place] = block[i];
+      }
+}
+
 static void
 deal (Sorting *self)
 {
   gsize n_keys = self->order->paths->n_ranks + 1;
-  g_autofree guint32 *starts = g_new0 (guint32, n_keys + 1);
-  Runner block[BLOCK_LEN];
 
-  for (gsize first = 0; first < count_given (self); first += BLOCK_LEN)
-    for (gsize i = 0, n = read_block (self, first, block); i < n; i++)
-      starts[block[i].key + 1]++;
-  accumulate (starts, n_keys);
+  self->n_dealers = CLAMP (count_given (self) / MAX (n_keys, MIN_DEALT_BY_CORE), 1, emb_get_n_workers ());
+  self->places = g_new0 (guint32, self->n_dealers * n_keys);
+  emb_parallel_for (self->n_dealers, deal_part, self);
   for (gsize key = 0; key < n_keys; key++)
-    if (starts[key + 1] - starts[key] > 1)
-      emb_column_append (&self->parties, (Party){ starts[key], starts[key + 1], 1 });
+    {
+      guint32 first = self->n_runners;
 
-  self->n_runners = starts[n_keys];
+      for (gsize i = key; i < self->n_dealers * n_keys; i += n_keys)
+        {
+          self->n_runners += self->places[i];
+          self->places[i] = self->n_runners - self->places[i];
+        }
+      if (self->n_runners - first > 1)
+        emb_column_append (&self->parties, (Party){ first, self->n_runners, 1 });
+    }
   self->runners = emb_alloc_table0 ((self->n_runners + 1) * sizeof (Runner));
   self->n_shared = g_new0 (guint32, self->n_runners + 1);
-  for (gsize first = 0; first < count_given (self); first += BLOCK_LEN)
-    for (gsize i = 0, n = read_block (self, first, block); i < n; i++)
-      self->runners[starts[block[i].key]++] = block[i];
+  emb_parallel_for (self->n_dealers, deal_part, self);
+  g_free (self->places);
 }
 
 enum
@@ -362,10 +388,8 @@ emb_call_order_new_filtered (const EmbModel *model, EmbCallOrder *top_down, cons
 
   if (filters->len == 0 && !merges_threads)
     return emb_call_order_ref (top_down);
-  paths = filters->len == 0
-              ? emb_call_paths_ref (top_down->paths)
-              : emb_call_paths_new (model, emb_filter_other_paths (model, &top_down->paths->sorted, filters),
-                                    &new_paths);
+  paths = filters->len == 0 ? emb_call_paths_ref (top_down->paths)
+                            : emb_call_paths_new (model, top_down->paths, filters, &new_paths);
   return sort (&(Sorting){ NULL, top_down, new_paths, merges_threads }, paths, FALSE);
 }
 

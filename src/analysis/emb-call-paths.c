@@ -51,7 +51,7 @@ add_ranks (EmbCallPaths *self, const EmbModel *model)
     }
   g_qsort_with_data (order, (gint) n, sizeof *order, compare_labels, labels);
   self->n_ranks = n;
-  self->function_ranks = g_new (guint32, n);
+  self->function_ranks = g_atomic_rc_box_alloc (n * sizeof (guint32));
   self->task_ranks = self->function_ranks + n_functions;
   for (guint32 rank = 0; rank < n; rank++)
     self->function_ranks[order[rank]] = rank;
@@ -91,50 +91,77 @@ sort_callees (Callee *callees, gsize n)
     }
 }
 
+static inline guint32
+add_path (EmbCallPaths *self, guint32 parent, guint32 function, guint32 depth)
+{
+  emb_column_append (&self->sorted, (EmbPath){ parent, function });
+  emb_packed_append (&self->depths.values, depth);
+  return self->sorted.len - 1;
+}
+
 /* The callees that are pending ascend by key. Those at the top with equal keys make one path. */
 static void
 sort_paths (EmbCallPaths *self, Link *links)
 {
-  Callees pending = { 0 }, callees = { 0 };
+  Callees pending = { 0 };
+  EmbColumn32 twins = { 0 };
 
   emb_column_append (&pending, (Callee){ 0 });
   while (pending.len > 0)
     {
-      Callee top = emb_column_last (&pending);
-      guint32 path = self->sorted.len, depth = top.key >> 32;
+      const Callee *top = &pending.at[--pending.len];
+      guint32 depth = top->key >> 32, link = top->link,
+              path = add_path (self, top->parent, links[link].function, depth);
+      gsize n_others;
 
-      emb_column_append (&self->sorted, (EmbPath){ top.parent, links[top.link].function });
-      emb_packed_append (&self->depths.values, depth);
-      for (callees.len = 0; pending.len > 0 && emb_column_last (&pending).key == top.key; pending.len--)
+      for (twins.len = 0; pending.len > 0 && emb_column_last (&pending).key == top->key; pending.len--)
+        emb_column_append (&twins, emb_column_last (&pending).link);
+
+      /* Most paths have one callee, which need not wait. */
+      for (guint32 child;
+           twins.len == 0 && (child = links[link].first_child) != 0 && links[child].next_sibling == 0;
+           link = child)
         {
-          Link *link = &links[emb_column_last (&pending).link];
+          links[link].sorted_path = path;
+          path = add_path (self, path, links[child].function, ++depth);
+        }
 
-          for (guint32 child = link->first_child; child != 0; child = links[child].next_sibling)
+      for (n_others = pending.len;; link = twins.at[--twins.len])
+        {
+          for (guint32 child = links[link].first_child; child != 0; child = links[child].next_sibling)
             {
               __builtin_prefetch (&links[links[child].first_child]);
               emb_column_append (
-                  &callees,
+                  &pending,
                   (Callee){ emb_pair (depth + 1, self->function_ranks[links[child].function]), child, path });
             }
-          link->sorted_path = path;
+          links[link].sorted_path = path;
+          if (twins.len == 0)
+            break;
         }
-      sort_callees (callees.at, callees.len);
-      for (gsize i = 0; i < callees.len; i++)
-        emb_column_append (&pending, callees.at[i]);
+      sort_callees (pending.at + n_others, pending.len - n_others);
     }
   emb_column_clear (&pending);
-  emb_column_clear (&callees);
+  emb_column_clear (&twins);
 }
 
 EmbCallPaths *
-emb_call_paths_new (const EmbModel *model, EmbFilteredPaths filtered, guint32 **new_paths)
+emb_call_paths_new (const EmbModel *model, const EmbCallPaths *source, const EmbStackFilters *filters,
+                    guint32 **new_paths)
 {
   EmbCallPaths *self = g_atomic_rc_box_new0 (EmbCallPaths);
+  EmbFilteredPaths filtered = source != NULL ? emb_filter_other_paths (model, &source->sorted, filters)
+                                             : emb_filter_paths (model, filters);
   g_autofree Link *links = dup_links (&filtered);
   gsize n_paths = filtered.paths.len;
 
   emb_column_clear (&filtered.paths);
-  add_ranks (self, model);
+  if (source != NULL)
+    *self = (EmbCallPaths){ .function_ranks = g_atomic_rc_box_acquire (source->function_ranks),
+                            .task_ranks = source->task_ranks,
+                            .n_ranks = source->n_ranks };
+  else
+    add_ranks (self, model);
   emb_column_untyped_grow (&self->sorted.untyped, n_paths, sizeof (EmbPath));
   sort_paths (self, links);
   emb_depths_index (&self->depths);
@@ -162,7 +189,7 @@ clear (gpointer data)
 
   emb_column_clear (&self->sorted);
   emb_depths_clear (&self->depths);
-  g_free (self->function_ranks);
+  g_atomic_rc_box_release (self->function_ranks);
 }
 
 void

@@ -12,14 +12,15 @@ typedef struct
   EmbPaths sorted;
   EmbDepths depths;
 
-  /* How many functions and tasks come before each by name. */
+  /* How many functions and tasks come before each by name. One counted block has both. */
   guint32 *function_ranks, *task_ranks;
   guint32 n_ranks;
 } EmbCallPaths;
 
-/* Takes @filtered. Sets @new_paths to what has become of each path that was filtered, which may be
- * EMB_DROPPED_PATH. */
-EmbCallPaths *emb_call_paths_new (const EmbModel *model, EmbFilteredPaths filtered, guint32 **new_paths);
+/* Filters the paths of @source or, if that is NULL, the model's. Sets @new_paths to what has become of each,
+ * which may be EMB_DROPPED_PATH. */
+EmbCallPaths *emb_call_paths_new (const EmbModel *model, const EmbCallPaths *source,
+                                  const EmbStackFilters *filters, guint32 **new_paths);
 EmbCallPaths *emb_call_paths_ref (EmbCallPaths *self);
 void emb_call_paths_unref (EmbCallPaths *self);
 

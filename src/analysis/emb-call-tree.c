@@ -89,7 +89,7 @@ emb_call_tree_new_filtered (EmbModel *model, const EmbTally *tally, const EmbSta
 
   if (g_cancellable_is_cancelled (cancellable))
     return NULL;
-  paths = emb_call_paths_new (model, emb_filter_paths (model, filters), &new_paths);
+  paths = emb_call_paths_new (model, NULL, filters, &new_paths);
   top_down = emb_call_order_new_for_tally (paths, new_paths, tally);
   inverted = is_inverted ? emb_call_order_new_inverted (top_down) : NULL;
   weights = g_new0 (EmbWeight, tally->len + 1);

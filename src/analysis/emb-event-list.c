@@ -1,23 +1,13 @@
 #include "analysis/emb-event-list.h"
 
 #include "analysis/emb-matcher.h"
-#include "base/emb-map.h"
 #include "base/emb-parallel.h"
-#include "model/emb-payloads.h"
 
 /* Each part begins by fetching a block for each CPU, so parts grow large. Small ones keep a deadline. */
 #define MIN_PART_SIZE 4096
 #define MAX_PART_SIZE (1U << 18)
 #define CANCEL_STEP 4096
-#define MAX_MEMO_WORDS (1U << 19)
-
-/* Wording an event takes far longer than reading it, and most events are like an earlier one in all but their
- * time. So a search remembers its verdicts. */
-typedef struct
-{
-  EmbColumn64 words; /* for each event: its description, and then the verdict */
-  EmbMap places;     /* from 1, by the description's hash */
-} Memo;
+#define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 
 typedef struct
 {
@@ -31,7 +21,7 @@ typedef struct
   const EmbFilteredPaths *paths;
   gsize first, end, part_size;
   EmbColumn64 *parts;
-  Memo *memos; /* by part */
+  EmbMatcher **matchers; /* by part */
 } Scan;
 
 EmbEventCriteria
@@ -50,74 +40,47 @@ emb_event_criteria_clear (EmbEventCriteria *self)
   g_clear_pointer (&self->wanted_types, g_bytes_unref);
 }
 
-static void
-memo_clear (Memo *self)
+static inline gboolean
+is_selected (const Scan *scan, const EmbCandidate *event)
 {
-  emb_column_clear (&self->words);
-  emb_map_clear (&self->places);
-}
-
-static gboolean
-test_with_memo (Memo *memo, EmbMatcher *matcher, const EmbModel *model, const EmbCandidate *event)
-{
-  gsize n_words = 2 + (event->payload.left + 7) / 8;
-  guint64 *words, hash = 0;
-  guint32 place;
-
-  if (memo->words.len > MAX_MEMO_WORDS)
-    memo_clear (memo);
-  words = emb_column_add (&memo->words, n_words + 1);
-  words[n_words - 1] = 0;
-  words[0] = emb_pair (event->payload.left, (guint32) event->type << 16 | event->cpu);
-  words[1] = emb_pair (event->task, event->stack);
-  memcpy (words + 2, event->payload.at, event->payload.left);
-  for (gsize i = 0; i < n_words; i++)
-    hash += emb_mix (words[i] + i * 0x9e3779b97f4a7c15U);
-
-  place = emb_map_get (&memo->places, hash);
-  if (place != 0 && memcmp (&memo->words.at[place - 1], words, n_words * sizeof *words) == 0)
-    {
-      memo->words.len -= n_words + 1;
-      return memo->words.at[place - 1 + n_words] != 0;
-    }
-  emb_map_set (&memo->places, hash, words - memo->words.at + 1);
-  words[n_words] = emb_matcher_test (matcher, model, event);
-  return words[n_words] != 0;
+  return (scan->criteria->wanted_types == NULL
+          || (event->type < scan->n_wanted_types && scan->wanted_types[event->type]))
+         && scan->task_mask[event->task] && emb_id_set_has (&scan->selection->cpus, event->cpu)
+         && emb_filtered_paths_keep_stack (scan->paths, scan->model, event->stack);
 }
 
 static void
 scan_part (guint index, guint worker, gpointer data)
 {
   const Scan *scan = data;
-  const EmbModel *model = scan->model;
-  const EmbRows *rows = &model->rows;
-  g_autoptr (EmbMatcher) matcher = emb_matcher_new (scan->criteria->filter, scan->criteria->text);
-  g_autoptr (EmbPayloads) payloads = emb_payloads_new (model);
-  gsize first = scan->first + index * scan->part_size;
-  Memo memo = scan->memos[index];
+  const EmbRows *rows = &scan->model->rows;
+  g_autoptr (EmbPayloads) payloads = emb_payloads_new (scan->model);
+  gsize first = scan->first + index * scan->part_size, end = MIN (first + scan->part_size, scan->end);
   EmbColumn64 found = { 0 };
 
-  for (gsize row = first; row < MIN (first + scan->part_size, scan->end); row++)
+  if (scan->matchers[index] == NULL)
+    scan->matchers[index] = emb_matcher_new (scan->criteria->filter, scan->criteria->text);
+  for (gsize base = first - first % BLOCK_LEN; base < end; base += BLOCK_LEN)
     {
-      EmbCandidate event = { emb_rows_get_type (rows, row), emb_rows_get_cpu (rows, row),
-                             emb_rows_get_task (rows, row), emb_rows_get_stack (rows, row) };
+      guint64 types[BLOCK_LEN], cpus[BLOCK_LEN], tasks[BLOCK_LEN], stacks[BLOCK_LEN], spans[BLOCK_LEN];
 
-      if ((row - first) % CANCEL_STEP == 0 && g_cancellable_is_cancelled (scan->cancellable))
+      if (base % CANCEL_STEP == 0 && g_cancellable_is_cancelled (scan->cancellable))
         break;
-      if ((scan->criteria->wanted_types != NULL
-           && (event.type >= scan->n_wanted_types || !scan->wanted_types[event.type]))
-          || !scan->task_mask[event.task] || !emb_id_set_has (&scan->selection->cpus, event.cpu)
-          || !emb_filtered_paths_keep_stack (scan->paths, model, event.stack))
-        continue;
-      if (emb_matcher_needs_payload (matcher, model, event.type))
-        event.payload = emb_payloads_get (payloads, row);
-      if (scan->criteria->text != NULL && event.payload.left > 0
-              ? test_with_memo (&memo, matcher, model, &event)
-              : emb_matcher_test (matcher, model, &event))
-        emb_column_append (&found, row);
+      emb_packed_unpack (&rows->type, base, types);
+      emb_packed_unpack (&rows->cpu, base, cpus);
+      emb_packed_unpack (&rows->task, base, tasks);
+      emb_packed_unpack (&rows->stack, base, stacks);
+      emb_packed_unpack (&rows->payload, base, spans);
+      for (gsize i = MAX (first, base) - base; i < MIN (end - base, BLOCK_LEN); i++)
+        {
+          EmbCandidate event = { types[i], cpus[i], tasks[i], stacks[i], .span = spans[i] };
+
+          if (is_selected (scan, &event)
+              && emb_matcher_test (scan->matchers[index], scan->model, &event, payloads))
+            emb_column_append (&found, base + i);
+        }
     }
   scan->parts[index] = found;
-  scan->memos[index] = memo;
 }
 
 static void
@@ -127,7 +90,7 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
   gsize n_parts = emb_get_n_workers ();
   g_autofree guint8 *task_mask = emb_selection_dup_task_mask (selection, self->model);
   g_autofree EmbColumn64 *parts = g_new0 (EmbColumn64, n_parts);
-  g_autofree Memo *memos = g_new0 (Memo, n_parts);
+  g_autofree EmbMatcher **matchers = g_new0 (EmbMatcher *, n_parts);
   g_auto (EmbFilteredPaths) paths = emb_filter_paths (self->model, &selection->filters);
   Scan scan = { self->model,
                 selection,
@@ -137,7 +100,7 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
                 .paths = &paths,
                 .end = self->first + self->n_in_range,
                 .parts = parts,
-                .memos = memos };
+                .matchers = matchers };
 
   if (criteria->wanted_types != NULL)
     scan.wanted_types = g_bytes_get_data (criteria->wanted_types, &scan.n_wanted_types);
@@ -156,7 +119,7 @@ scan_rows (EmbEventList *self, const EmbSelection *selection, const EmbEventCrit
         break;
     }
   for (gsize i = 0; i < n_parts; i++)
-    memo_clear (&memos[i]);
+    g_clear_pointer (&matchers[i], emb_matcher_free);
   self->n_events = self->rows.len;
 }
 

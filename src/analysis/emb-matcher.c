@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <glib/gi18n.h>
 
-#include "analysis/emb-describe.h"
+#include "analysis/emb-text-search.h"
 
 /* In this order, "and" is the least of its operands and "or" the greatest. */
 typedef enum
@@ -42,7 +42,7 @@ typedef struct
 struct EmbMatcher
 {
   EmbEventFilter *filter;
-  char *text; /* case-folded */
+  EmbTextSearch *search; /* NULL if no text is sought */
   EMB_COLUMN (Type) types;
   GString *value;
 };
@@ -140,10 +140,9 @@ EmbMatcher *
 emb_matcher_new (EmbEventFilter *filter, const char *text)
 {
   EmbMatcher *self = g_new0 (EmbMatcher, 1);
-  g_autofree char *valid = text != NULL && text[0] != '\0' ? g_utf8_make_valid (text, -1) : NULL;
 
   self->filter = filter != NULL ? emb_event_filter_ref (filter) : NULL;
-  self->text = valid != NULL ? g_utf8_casefold (valid, -1) : NULL;
+  self->search = text != NULL && text[0] != '\0' ? emb_text_search_new (text) : NULL;
   self->value = g_string_new (NULL);
   return self;
 }
@@ -156,41 +155,20 @@ emb_matcher_free (EmbMatcher *self)
   emb_column_clear (&self->types);
   g_clear_pointer (&self->filter, emb_event_filter_unref);
   g_string_free (self->value, TRUE);
-  g_free (self->text);
+  g_clear_pointer (&self->search, emb_text_search_free);
   g_free (self);
 }
 
-static gboolean
-contains_text (const EmbMatcher *self, const char *text)
-{
-  g_autofree char *folded = NULL;
-
-  if (text == NULL)
-    return FALSE;
-  if (g_str_is_ascii (text))
-    {
-      for (gsize length = strlen (self->text); *text != '\0'; text++)
-        if ((*text | 0x20) == (self->text[0] | 0x20) && g_ascii_strncasecmp (text, self->text, length) == 0)
-          return TRUE;
-      return FALSE;
-    }
-  folded = g_utf8_casefold (text, -1);
-  return strstr (folded, self->text) != NULL;
-}
-
 static const Type *
-get_type (EmbMatcher *self, const EmbModel *model, guint16 index)
+bind_type (EmbMatcher *self, const EmbModel *model, guint16 index)
 {
   Type *type;
 
-  if (index >= self->types.len)
-    emb_column_pad (&self->types, (gsize) index + 1);
+  emb_column_pad (&self->types, (gsize) index + 1);
   type = &self->types.at[index];
-  if (type->is_bound)
-    return type;
-
   type->is_bound = TRUE;
-  type->has_text = self->text == NULL || contains_text (self, model->types.at[index].name);
+  type->has_text =
+      self->search == NULL || emb_text_search_in_name (self->search, model->types.at[index].name);
   if (self->filter == NULL)
     return type;
 
@@ -212,13 +190,11 @@ get_type (EmbMatcher *self, const EmbModel *model, guint16 index)
   return type;
 }
 
-gboolean
-emb_matcher_needs_payload (EmbMatcher *self, const EmbModel *model, guint16 index)
+static inline const Type *
+get_type (EmbMatcher *self, const EmbModel *model, guint16 index)
 {
-  const Type *type = get_type (self, model, index);
-
-  return model->types.at[index].format != NULL && !type->is_hopeless
-         && (type->reads_fields || !type->has_text);
+  return index < self->types.len && self->types.at[index].is_bound ? &self->types.at[index]
+                                                                   : bind_type (self, model, index);
 }
 
 static Verdict
@@ -332,24 +308,30 @@ evaluate (EmbMatcher *self, guint index, const EmbModel *model, const EmbCandida
   return verdict;
 }
 
+static inline EmbCursor
+fetch_payload (EmbPayloads *payloads, const EmbFormat *format, const EmbCandidate *candidate)
+{
+  return payloads != NULL && format != NULL
+             ? emb_payloads_get_span (payloads, candidate->span, candidate->cpu, format->big_endian)
+             : candidate->payload;
+}
+
 gboolean
-emb_matcher_test (EmbMatcher *self, const EmbModel *model, const EmbCandidate *candidate)
+emb_matcher_test (EmbMatcher *self, const EmbModel *model, EmbCandidate *candidate, EmbPayloads *payloads)
 {
   const Type *type = get_type (self, model, candidate->type);
   const EmbFormat *format = model->types.at[candidate->type].format;
-  const EmbNames *names = &model->names;
-  g_autofree char *wording = NULL;
+  EmbCursor payload;
 
+  if (type->reads_fields)
+    candidate->payload = fetch_payload (payloads, format, candidate);
   if (type->is_hopeless
       || (self->filter != NULL && evaluate (self, self->filter->root, model, candidate) != VERDICT_TRUE))
     return FALSE;
-  if (type->has_text || contains_text (self, model->tasks.at[candidate->task].comm))
+  if (type->has_text || emb_text_search_in_name (self->search, model->tasks.at[candidate->task].comm))
     return TRUE;
-  if (format != NULL && candidate->payload.left > 0)
-    wording = emb_describe_payload (format, candidate->payload);
-  return contains_text (
-      self,
-      wording != NULL
-          ? wording
-          : names->functions.at[names->paths.at[names->path_of_stack.at[candidate->stack]].function].label);
+  payload = fetch_payload (payloads, format, candidate);
+  return format != NULL && payload.left > 0
+             ? emb_text_search_in_wording (self->search, format, &payload)
+             : emb_text_search_in_function (self->search, model, candidate->stack);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/emb-event-filter.h"
-#include "model/emb-model.h"
+#include "model/emb-payloads.h"
 
 typedef struct EmbMatcher EmbMatcher;
 
@@ -16,6 +16,7 @@ typedef struct
   guint32 task;
   guint32 stack;
   EmbCursor payload;
+  EmbSpan span; /* where that is, if it has not been fetched */
 } EmbCandidate;
 
 /* Either may be NULL. @text is sought, whatever its case, in the names of the event, its thread and its
@@ -25,11 +26,9 @@ void emb_matcher_free (EmbMatcher *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbMatcher, emb_matcher_free)
 
-/* Whether candidates of that type must come with their payload. */
-gboolean emb_matcher_needs_payload (EmbMatcher *self, const EmbModel *model, guint16 type);
-
-/* @model may grow between calls. */
-gboolean emb_matcher_test (EmbMatcher *self, const EmbModel *model, const EmbCandidate *candidate);
+/* @model may grow between calls. Given @payloads, it fetches the candidate's if it needs that. */
+gboolean emb_matcher_test (EmbMatcher *self, const EmbModel *model, EmbCandidate *candidate,
+                           EmbPayloads *payloads);
 
 /* Fails, as emb_event_filter_parse() does, for a test that suits none of the recording's events. */
 gboolean emb_event_filter_check (const EmbEventFilter *self, const EmbModel *model, EmbTextPlace *place,

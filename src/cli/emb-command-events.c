@@ -158,7 +158,8 @@ on_event (EmbSession *session, const EmbEvent *event, Printer *self)
       || !emb_selection_has_task (selection, &model->tasks.at[event->row.task])
       || !emb_matcher_test (self->matcher, model,
                             &(EmbCandidate){ event->row.type, event->cpu, event->row.task, event->row.stack,
-                                             event->row.payload }))
+                                             event->row.payload },
+                            NULL))
     return;
 
   if (type->format != NULL && event->row.payload.left > 0)

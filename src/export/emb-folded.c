@@ -79,8 +79,7 @@ prepare (guint step, guint worker, gpointer data)
     self->tally = emb_tally (self->model, self->selection, EMB_GROUP_BY_COMM, TRUE, self->cancellable);
   else
     {
-      self->paths = emb_call_paths_new (
-          self->model, emb_filter_paths (self->model, &self->selection->filters), &self->new_paths);
+      self->paths = emb_call_paths_new (self->model, NULL, &self->selection->filters, &self->new_paths);
       name_all (self);
     }
 }
