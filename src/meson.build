@@ -318,6 +318,7 @@ app_sources = files(
   'app/emb-record-bar.c',
   'app/emb-record-dialog.c',
   'app/emb-recording-page.c',
+  'app/emb-reveal.c',
   'app/emb-sched-view.c',
   'app/emb-scrollable.c',
   'app/emb-settings.c',

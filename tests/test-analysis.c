@@ -1,4 +1,5 @@
 #include "analysis/emb-answer.h"
+#include "analysis/emb-event-counts.h"
 #include "support.h"
 
 static const char stacks[] =
@@ -202,6 +203,26 @@ assert_costs_of_answer (const EmbAnswer *answer)
   assert_costs_of_nodes (answer->tree, &callees, function, FALSE);
 }
 
+static void
+assert_counts_of_rows (const EmbModel *model, const EmbSelection *selection)
+{
+  g_auto (EmbTally) counts = emb_count_events (model, selection, NULL);
+  EmbSelection of_type = *selection;
+  gsize n_listed = 0;
+
+  for (of_type.type = 0; of_type.type < (gint) model->types.len; of_type.type++)
+    {
+      g_auto (EmbTally) all = emb_tally (model, &of_type, EMB_GROUP_BY_NOTHING, FALSE, NULL);
+
+      if (all.len == 0)
+        continue;
+      g_assert_cmpuint (n_listed, <, counts.len);
+      g_assert_cmpuint (counts.at[n_listed].group, ==, of_type.type);
+      g_assert_cmpuint (counts.at[n_listed++].weight.n_samples, ==, all.at[0].weight.n_samples);
+    }
+  g_assert_cmpuint (n_listed, ==, counts.len);
+}
+
 /* One answer after another, as in the window, against plain tallies. */
 static void
 test_indexed_answers (gconstpointer name)
@@ -241,6 +262,7 @@ test_indexed_answers (gconstpointer name)
       assert_tree_of_tally (answer->tree, &tally, &selection->filters);
       assert_tree_of_tally (answer->flames, &tally, &selection->filters);
       assert_costs_of_answer (answer);
+      assert_counts_of_rows (model, selection);
       for (gsize i = 0; i < answer->types.len; i++)
         if (answer->types.at[i].group == (guint32) selection->type)
           g_assert_cmpuint (answer->types.at[i].weight.n_samples, ==, answer->total.n_samples);

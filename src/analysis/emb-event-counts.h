@@ -1,4 +1,7 @@
-/* How often each event happened in a selection, whichever event that has chosen. */
+/* How often each event happened in a selection, whichever event that has chosen.
+ *
+ * There are few kinds of event, so unlike a tally this numbers nothing, and each core has counts of its own.
+ */
 #pragma once
 
 #include "analysis/emb-tally.h"

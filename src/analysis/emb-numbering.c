@@ -115,8 +115,8 @@ emb_numbering_finish (EmbNumbering *self)
 
 /* For @n rows at once. Most look-ups miss the cache, and only a tight loop has many under way. */
 static inline void
-get_keys (const EmbNumbering *self, gsize n, const guint64 *types, const guint64 *tasks, const guint64 *cpus,
-          const guint64 *stacks, guint64 *restrict keys)
+get_keys (const EmbNumbering *self, gsize n, const guint64 *tasks, const guint64 *cpus, const guint64 *stacks,
+          guint64 *restrict keys)
 {
   const EmbModel *model = self->model;
 
@@ -127,8 +127,8 @@ get_keys (const EmbNumbering *self, gsize n, const guint64 *types, const guint64
       for (gsize i = 0; i < n; i++)
         keys[i] = model->names.line_of_frame.at[keys[i]];
     }
-  else if (self->group_by == EMB_GROUP_BY_CPU || self->group_by == EMB_GROUP_BY_TYPE)
-    memcpy (keys, self->group_by == EMB_GROUP_BY_CPU ? cpus : types, n * sizeof *keys);
+  else if (self->group_by == EMB_GROUP_BY_CPU)
+    memcpy (keys, cpus, n * sizeof *keys);
   else
     for (gsize i = 0; i < n; i++)
       keys[i] = self->task_groups[tasks[i]];
@@ -158,7 +158,7 @@ emb_numbering_add (EmbNumbering *self, guint32 task, guint16 cpu, guint32 stack)
 
   if (!emb_filtered_paths_keep_stack (&self->filtered, self->model, stack))
     return 0;
-  get_keys (self, 1, &(guint64){ 0 }, &(guint64){ task }, &(guint64){ cpu }, &(guint64){ stack }, &key);
+  get_keys (self, 1, &(guint64){ task }, &(guint64){ cpu }, &(guint64){ stack }, &key);
   return enter (self, key);
 }
 
@@ -173,12 +173,13 @@ read_block (const Scan *scan, gsize base, guint64 keys[BLOCK_LEN])
   guint64 selected = G_MAXUINT64 << (MAX (scan->first, base) - base)
                      & G_MAXUINT64 >> (BLOCK_LEN - MIN (scan->end - base, BLOCK_LEN));
 
-  emb_packed_unpack (&rows->type, base, types);
+  if (!scan->has_all)
+    emb_packed_unpack (&rows->type, base, types);
   emb_packed_unpack (&rows->task, base, tasks);
   emb_packed_unpack (&rows->stack, base, stacks);
   if (selection->cpus.len > 0 || self->group_by == EMB_GROUP_BY_CPU)
     emb_packed_unpack (&rows->cpu, base, cpus);
-  get_keys (self, BLOCK_LEN, types, tasks, cpus, stacks, keys);
+  get_keys (self, BLOCK_LEN, tasks, cpus, stacks, keys);
 
   for (gsize i = 0; i < BLOCK_LEN && !scan->has_all; i++)
     if ((selection->type != EMB_ANY_TYPE && (gint) types[i] != selection->type)

@@ -9,7 +9,6 @@ typedef enum
   EMB_GROUP_BY_THREAD,  /* a group is the task that the thread became last */
   EMB_GROUP_BY_PROCESS, /* the same for its main thread, if that was seen */
   EMB_GROUP_BY_CPU,
-  EMB_GROUP_BY_TYPE,
   EMB_GROUP_BY_LINE,    /* of the leaf */
   EMB_GROUP_BY_NOTHING, /* the one group is the task "none" */
 } EmbGroupBy;

@@ -50,39 +50,54 @@ merge_latency (EmbLatency *self, const EmbLatency *more)
     self->buckets[i] += more->buckets[i];
 }
 
-/* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so only that one is searched.
- */
+/* The one that would be at @rank if they were sorted. Each round keeps one side of the highest bit that
+ * differs. */
+static guint64
+select_value (guint64 *values, gsize n, gsize rank)
+{
+  for (;;)
+    {
+      guint64 differing = 0, bit, side;
+      gsize n_lower = 0, n_kept = 0;
+
+      for (gsize i = 0; i < n; i++)
+        differing |= values[i] ^ values[0];
+      if (differing == 0)
+        return values[0];
+      bit = (guint64) 1 << (63 - __builtin_clzll (differing));
+      for (gsize i = 0; i < n; i++)
+        n_lower += (values[i] & bit) == 0;
+      side = rank < n_lower ? 0 : bit;
+      rank -= rank < n_lower ? 0 : n_lower;
+      for (gsize i = 0; i < n; i++)
+        {
+          values[n_kept] = values[i];
+          n_kept += (values[i] & bit) == side;
+        }
+      n = n_kept;
+    }
+}
+
+/* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so the many below are passed
+ * over. */
 static void
 find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
 {
-  guint64 rank = self->count - self->count / 100 - 1;
-  EmbColumn64 near = { 0 };
+  guint64 rank = self->count - self->count / 100 - 1, least_ns;
+  EmbColumn64 high = { 0 };
   guint bucket = 0;
-  guint64 least_ns, most_ns;
 
   if (self->count == 0)
     return;
   for (; rank >= self->buckets[bucket]; bucket++)
     rank -= self->buckets[bucket];
-  least_ns = bucket > 0 ? (guint64) 1000 << (bucket - 1) : 0;
-  most_ns = bucket < EMB_N_LATENCY_BUCKETS - 1 ? ((guint64) 1000 << bucket) - 1 : G_MAXUINT64;
+  least_ns = emb_latency_bucket_get_start (bucket);
   for (const EmbColumn64 *list = lists; list < lists + n_lists; list++)
     for (gsize i = 0; i < list->len; i++)
-      if (list->at[i] - least_ns <= most_ns - least_ns)
-        emb_column_append (&near, list->at[i]);
-  for (most_ns = MIN (most_ns, self->max_ns); least_ns < most_ns;)
-    {
-      guint64 middle_ns = least_ns + (most_ns - least_ns) / 2, n_within = 0;
-
-      for (gsize i = 0; i < near.len; i++)
-        n_within += near.at[i] <= middle_ns;
-      if (n_within > rank)
-        most_ns = middle_ns;
-      else
-        least_ns = middle_ns + 1;
-    }
-  self->p99_ns = most_ns;
-  emb_column_clear (&near);
+      if (list->at[i] >= least_ns)
+        emb_column_append (&high, list->at[i]);
+  self->p99_ns = select_value (high.at, high.len, rank);
+  emb_column_clear (&high);
 }
 
 /* A runnable thread belongs to the CPU that it waits for. */

@@ -1,6 +1,7 @@
 #include "analysis/emb-tally.h"
 
 #include "analysis/emb-measure.h"
+
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
 #define LOOKAHEAD 16
 
@@ -61,7 +62,7 @@ tally_in_detail (const EmbModel *model, const EmbSelection *selection, EmbGroupB
 
   if (detail != EMB_WITH_NOTHING)
     emb_column_untyped_grow (&self.tally.untyped, model->names.paths.len, sizeof (EmbTallyEntry));
-  if (selection->measure == EMB_MEASURE_ROWS || group_by == EMB_GROUP_BY_TYPE)
+  if (selection->measure == EMB_MEASURE_ROWS)
     emb_numbering_add_rows (self.numbering, add_rows, &self, cancellable);
   else
     emb_measure_visit (selection->measure, model, selection, add_measured, &self, cancellable);

@@ -8,7 +8,6 @@
 #define KIND_KEY "emb-kind"          /* of a line that can be used again */
 #define SPARE_KEY "emb-is-spare"     /* it is left from the last filling */
 #define HEADING "heading"
-#define MAX_NAME_LENGTH 1000
 
 /* Without a least width, a paragraph is measured with each letter on a line of its own. */
 #define MIN_TITLE_CHARS 12
@@ -184,7 +183,6 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
 {
   const char *kind = action != NULL ? action : "ranked";
   GtkWidget *row = reuse_line (panel, kind), *box, *label;
-  g_autofree char *shown = emb_text_excerpt (name, MAX_NAME_LENGTH);
 
   if (row == NULL)
     row = add_line (panel, kind, ranked_new (action));
@@ -194,7 +192,7 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
     gtk_box_remove (GTK_BOX (box), gtk_widget_get_first_child (box));
   if (swatch != NULL)
     gtk_box_prepend (GTK_BOX (box), swatch);
-  gtk_inscription_set_text (GTK_INSCRIPTION (label), shown);
+  emb_inscription_set_text (label, name);
   emb_label_set_text (gtk_widget_get_last_child (box), amount != NULL ? amount : "");
   if (action != NULL)
     gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);

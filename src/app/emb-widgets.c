@@ -16,6 +16,14 @@ emb_label_set_text (GtkWidget *label, const char *text)
   gtk_label_set_label (GTK_LABEL (label), shown);
 }
 
+void
+emb_inscription_set_text (GtkWidget *inscription, const char *text)
+{
+  g_autofree char *shown = emb_text_excerpt (text, MAX_TEXT_LENGTH);
+
+  gtk_inscription_set_text (GTK_INSCRIPTION (inscription), shown);
+}
+
 GtkWidget *
 emb_label_new (const char *text, const char *css_class)
 {

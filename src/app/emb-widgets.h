@@ -6,6 +6,7 @@
 /* A start-aligned label of plain text, shortened at its end if it does not fit. */
 GtkWidget *emb_label_new (const char *text, const char *css_class);
 void emb_label_set_text (GtkWidget *label, const char *text);
+void emb_inscription_set_text (GtkWidget *inscription, const char *text);
 
 /* The same, but wrapped. */
 GtkWidget *emb_paragraph_new (const char *text, const char *css_class);

@@ -35,7 +35,6 @@ struct _EmbWindow
   EmbOpened coming;
   EmbSymbolActions *symbol_actions; /* for what is shown, once it has loaded */
   guint reveal_source;              /* while the page of what is shown is being made ready */
-  guint n_reveal_steps;
   gboolean shows_inspector;
   GtkFileChooserNative *chooser;
 

@@ -2,11 +2,11 @@
 
 #include <glib/gi18n.h>
 
-#include "app/emb-canvas.h"
 #include "app/emb-dialogs.h"
 #include "app/emb-examples.h"
 #include "app/emb-header-tools.h"
 #include "app/emb-recording-page.h"
+#include "app/emb-reveal.h"
 #include "app/emb-settings.h"
 #include "app/emb-welcome-page.h"
 #include "base/emb-sandbox.h"
@@ -14,9 +14,6 @@
 #include "record/emb-outputs.h"
 
 extern const EmbViewKind emb_view_waits;
-
-/* After the page has adapted to its size, and ahead of any animation. */
-#define REVEAL_PRIORITY (G_PRIORITY_HIGH_IDLE + 5)
 
 G_DEFINE_FINAL_TYPE (EmbWindow, emb_window, ADW_TYPE_APPLICATION_WINDOW)
 
@@ -206,36 +203,13 @@ emb_window_update (EmbWindow *self)
     }
 }
 
-/* The stack does this only for the page that it shows. */
 static void
-lay_out_page (EmbWindow *self)
-{
-  GtkWidget *page = GTK_WIDGET (self->recording), *stack = GTK_WIDGET (self->pages);
-  int width, height;
-
-  gtk_widget_measure (page, GTK_ORIENTATION_HORIZONTAL, -1, &width, NULL, NULL, NULL);
-  width = MAX (width, gtk_widget_get_width (stack));
-  gtk_widget_measure (page, GTK_ORIENTATION_VERTICAL, width, &height, NULL, NULL, NULL);
-  gtk_widget_allocate (page, width, MAX (height, gtk_widget_get_height (stack)), -1, NULL);
-}
-
-/* Building a page, laying it out, painting it and showing it each take a frame's time or two. Input is read
- * between them. */
-static gboolean
-reveal_page (gpointer data)
+on_page_ready (gpointer data)
 {
   EmbWindow *self = data;
 
-  if (self->n_reveal_steps++ == 2)
-    {
-      self->reveal_source = 0;
-      show_page (self, "recording", &self->shown);
-      return G_SOURCE_REMOVE;
-    }
-  lay_out_page (self);
-  if (self->n_reveal_steps == 2)
-    emb_canvases_prepare (GTK_WIDGET (self->recording));
-  return G_SOURCE_CONTINUE;
+  self->reveal_source = 0;
+  show_page (self, "recording", &self->shown);
 }
 
 static void
@@ -262,8 +236,7 @@ on_first_answer (EmbWindow *self, EmbDocument *document)
   if (self->shown.origin != EMB_ORIGIN_RECORDED)
     emb_record_bar_dismiss (self->record_bar);
   emb_window_update (self);
-  self->n_reveal_steps = 0;
-  self->reveal_source = g_idle_add_full (REVEAL_PRIORITY, reveal_page, self, NULL);
+  self->reveal_source = emb_reveal_page (GTK_WIDGET (self->recording), on_page_ready, self);
 }
 
 static EmbOpened *
