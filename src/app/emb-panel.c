@@ -196,7 +196,8 @@ emb_panel_add_ranked (GtkBox *panel, GtkWidget *swatch, const char *name, char *
   emb_label_set_text (gtk_widget_get_last_child (box), amount != NULL ? amount : "");
   if (action != NULL)
     gtk_actionable_set_action_target (GTK_ACTIONABLE (row), "u", target);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL, shown, -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  gtk_inscription_get_text (GTK_INSCRIPTION (label)), -1);
   g_free (amount);
 }
 
