@@ -130,3 +130,16 @@ def test_tracepoint_fields_and_wording():
 def test_standard_input_equals_the_file():
     for path in (DATA / "pipe-zstd.data", DATA / "pipe-tracepoints.data", DATA / "lost.data", EXAMPLES / "indexer-scheduler.trace.dat"):
         equal(rows("events", "-", "--stack", input=path.read_bytes()), rows("events", path, "--stack"))
+
+
+def test_deferred_part_cannot_end_in_itself():
+    """It has the hash of the chain that waits for it."""
+    def fold(value, kind):
+        product = value * (0x9e3779b97f4a7c15 * (2 * kind + 1) % 2**64)
+        return (product ^ product >> 64) % 2**64
+
+    no_steps, user, deferred, cookie, tid = 0xd6e8feb86659fd93, 2, 18, 0, 1
+    twin = 0x1007 ^ fold(no_steps ^ tid, deferred) ^ fold(no_steps ^ 0x2000, user)
+    perf = Perf().attr([1]).mmap("/lib", 0x1000, 0x2000).sample(1, 0x1000, [USER, 0x1000, 0x1008, DEFERRED, cookie])
+    perf.notice(22, perf.words(cookie, 2, twin, 0x2001), time=2)
+    equal([stack.split(";", 1)[1] for stack in folded(perf.save())], ["[lib];[lib]"])

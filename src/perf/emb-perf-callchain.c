@@ -219,6 +219,15 @@ emb_perf_steps_add_unwound (EmbPerfSteps *steps, const EmbPerfChains *chains, gu
     add_step (steps, 0, EMB_STEP_CUT_UNWINDING);
 }
 
+/* A file can make hashes collide, and so have a deferred part end in itself. */
+static gboolean
+is_complete (const EmbPerfChains *chains, guint32 chain, gsize n_steps)
+{
+  for (; n_steps > 0 && emb_perf_chains_get (chains, chain)->kind != EMB_STEP_DEFERRED; n_steps--)
+    chain = emb_perf_chains_get (chains, chain)->callers;
+  return chain == 0;
+}
+
 void
 emb_perf_callchain_add_deferred (EmbPerfChainer *chainer, const EmbPerfAttr *attr, gint32 tid, guint64 cookie,
                                  EmbCursor words)
@@ -226,6 +235,7 @@ emb_perf_callchain_add_deferred (EmbPerfChainer *chainer, const EmbPerfAttr *att
   EmbPerfChains *chains = chainer->chains;
   EmbPerfSteps *steps = &chainer->scratch;
   guint n_addresses;
+  guint32 chain;
 
   steps->len = 0;
   n_addresses = add_words (steps, &words, EMB_PERF_MODE_USER, FALSE);
@@ -234,7 +244,8 @@ emb_perf_callchain_add_deferred (EmbPerfChainer *chainer, const EmbPerfAttr *att
   if (n_addresses == attr->max_stack)
     add_step (steps, 0, EMB_STEP_CUT_BY_KERNEL);
   emb_shared_map_enter (&chains->ids);
-  emb_map_set (&chains->deferred, get_deferred_key (tid, cookie),
-               emb_perf_chainer_intern (chainer, steps->at, steps->len));
+  chain = emb_perf_chainer_intern (chainer, steps->at, steps->len);
   emb_shared_map_leave (&chains->ids);
+  if (is_complete (chains, chain, steps->len))
+    emb_map_set (&chains->deferred, get_deferred_key (tid, cookie), chain);
 }

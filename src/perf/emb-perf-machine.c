@@ -192,7 +192,7 @@ map_kernel (EmbPerfMachine *self, const EmbPerfEntry *entry, const EmbPerfLabel 
   add_mapping (&self->modules, entry->mmap.start, entry->mmap.size, entry->mmap.start,
                intern_binary (self, (EmbBinary){ label->text, EMB_BINARY_MODULE, label->file.build_id,
                                                  .address = entry->mmap.start }));
-  self->kernel_version++;
+  emb_perf_machine_outdate (self);
 }
 
 void
@@ -295,7 +295,7 @@ emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 size, c
 {
   add_mapping (&self->modules, start, size, start,
                name != NULL ? intern_binary (self, (EmbBinary){ name, .kind = EMB_BINARY_KERNEL_OTHER }) : 0);
-  self->kernel_version++;
+  emb_perf_machine_outdate (self);
 }
 
 void

@@ -76,6 +76,13 @@ void emb_perf_machine_name_code (EmbPerfMachine *self, guint64 start, guint64 si
 void emb_perf_machine_fork (EmbPerfMachine *self, gint32 parent_pid, gint32 pid);
 void emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid);
 
+/* From now on no process has a version that it had before. */
+static inline void
+emb_perf_machine_outdate (EmbPerfMachine *self)
+{
+  self->kernel_version++;
+}
+
 /* Gives @process a new version, for a sample in @mode. */
 void emb_perf_machine_renew (EmbPerfMachine *self, EmbPerfProcess *process, EmbPerfMode mode);
 

@@ -170,6 +170,8 @@ read_rare (EmbPerf *self, EmbPerfEntry *entry, guint32 slot, EmbCursor *body)
       return FALSE;
 
     case EMB_PERF_CALLCHAIN_DEFERRED:
+      /* A stream's samples may have been resolved without it. */
+      emb_perf_machine_outdate (&self->machine);
       word = emb_cursor_u64 (body);
       emb_perf_callchain_add_deferred (&self->chainer, &emb_perf_events_get (&self->events, slot)->attr,
                                        entry->tid, word,

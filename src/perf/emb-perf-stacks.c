@@ -11,7 +11,7 @@
  * as long. */
 #define MAX_STEPS 16384
 
-/* There is a memo for so many chains. */
+/* Two chains share a memo. */
 #define SHARING_BITS 1
 #define MIN_MEMO_BITS 14
 #define NUMBER_BITS 13
@@ -373,6 +373,14 @@ emb_perf_stacks_free (EmbPerfStacks *self)
   g_free (self);
 }
 
+static G_NO_INLINE guint16
+hold_process (EmbPerfStacks *self, const EmbPerfProcess *process)
+{
+  emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
+  emb_perf_process_set (&emb_column_last (&self->processes), *process);
+  return self->processes.len - 1;
+}
+
 gboolean
 emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 {
@@ -380,11 +388,7 @@ emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32
   Question *question = &self->parts[self->n_asked / PART_SIZE].questions[self->n_asked % PART_SIZE];
 
   if (*number >= self->processes.len || self->processes.at[*number].version != process->version)
-    {
-      *number = self->processes.len;
-      emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
-      emb_perf_process_set (&emb_column_last (&self->processes), *process);
-    }
+    *number = hold_process (self, process);
   emb_prefetch_to_write (question);
   *question = (Question){ chain, *number };
   return ++self->n_asked < self->round_size;

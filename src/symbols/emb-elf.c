@@ -278,8 +278,22 @@ read_table (EmbElf *self, Elf_Scn *table, const GElf_Shdr *header, EmbSymtab *sy
       if (self->header.e_machine == EM_ARM)
         symbol.start &= ~(guint64) 1; /* the Thumb bit */
       symbol.end = symbol.is_open_ended ? home.sh_addr + home.sh_size : symbol.start + entry.st_size;
-      emb_symtab_add (symtab, symbol);
+      emb_symtab_add_borrowed (symtab, symbol);
     }
+}
+
+/* libdw inflates such a section in place, which would free any names in it. */
+static gboolean
+is_debug_section (EmbElf *self, gsize index)
+{
+  const char *name = NULL;
+  GElf_Shdr header;
+  gsize names = 0;
+
+  elf_getshdrstrndx (self->elf, &names);
+  if (gelf_getshdr (elf_getscn (self->elf, index), &header) != NULL)
+    name = elf_strptr (self->elf, names, header.sh_name);
+  return name != NULL && strstr (name, "debug") != NULL;
 }
 
 guint64
@@ -290,7 +304,8 @@ emb_elf_read_symbols (EmbElf *self, EmbSymtab *symtab, const char *anchor)
 
   for (Elf_Scn *section = NULL; (section = elf_nextscn (self->elf, section)) != NULL;)
     if (gelf_getshdr (section, &header) != NULL
-        && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+        && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
+        && !is_debug_section (self, header.sh_link))
       read_table (self, section, &header, symtab, anchor, &anchor_address);
   return anchor_address;
 }

@@ -75,7 +75,8 @@ void emb_elf_read_segments (EmbElf *self, EmbSegments *segments);
 /* A debug file keeps no offsets. This supplies one for its code, from the offset at which that was mapped. */
 void emb_elf_infer_segments (EmbElf *self, guint64 code_offset, EmbSegments *segments);
 
-/* Adds the functions of .symtab and .dynsym. Returns the address of @anchor, which may be NULL, or 0. */
+/* Adds the functions of .symtab and .dynsym, whose names live as long as @self. Returns the address of
+ * @anchor, which may be NULL, or 0. */
 guint64 emb_elf_read_symbols (EmbElf *self, EmbSymtab *symtab, const char *anchor);
 
 /* Turns an offset in the file into the address that its symbols use. */

@@ -14,6 +14,7 @@ struct EmbImage
   EmbSymbolStatus status;
   char *source;
   EmbFiles files;
+  EmbElf *mini; /* the symbols that a stripped file has packed away */
   EmbSegments segments;
   EmbSymtab symtab;
   EmbSymtab inherited; /* the perf map of the process that this one's memory came from */
@@ -110,7 +111,6 @@ get_richest (const EmbImage *self)
 static void
 load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
 {
-  g_autoptr (EmbElf) mini = NULL;
   EmbElf *richest;
 
   self->files = emb_finder_find (finder, binary);
@@ -122,9 +122,12 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
     return;
 
   self->source = g_strdup (richest->path);
-  mini = emb_elf_open_mini_debug_info (richest);
-  if (mini != NULL)
-    emb_elf_read_symbols (mini, &self->symtab, NULL);
+  self->mini = emb_elf_open_mini_debug_info (richest);
+  if (self->mini != NULL)
+    {
+      emb_elf_read_symbols (self->mini, &self->symtab, NULL);
+      emb_elf_release (self->mini);
+    }
   if (self->files.debug != NULL)
     emb_elf_read_symbols (richest, &self->symtab, NULL);
   if (self->files.code != NULL)
@@ -132,7 +135,7 @@ load_elf (EmbImage *self, const EmbFinder *finder, const EmbBinary *binary)
   else
     emb_elf_infer_segments (richest, binary->code_offset, &self->segments);
 
-  self->is_stripped = mini == NULL && self->kind != EMB_BINARY_VDSO
+  self->is_stripped = self->mini == NULL && self->kind != EMB_BINARY_VDSO
                       && emb_elf_find_section (richest, ".symtab", NULL) == NULL;
   self->has_debug_frames = emb_elf_find_section (richest, ".debug_frame", NULL) != NULL
                            || emb_elf_find_section (richest, ".zdebug_frame", NULL) != NULL;
@@ -284,6 +287,7 @@ emb_image_free (EmbImage *self)
   g_clear_pointer (&self->cfi, dwarf_cfi_end);
   g_clear_pointer (&self->dwarf, emb_dwarf_free);
   emb_files_clear (&self->files);
+  g_clear_pointer (&self->mini, emb_elf_free);
   emb_column_clear (&self->segments);
   emb_column_clear (&self->function_starts);
   emb_column_clear (&self->loads);

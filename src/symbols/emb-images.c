@@ -1,5 +1,6 @@
 #include "symbols/emb-images.h"
 
+#include "base/emb-pages.h"
 #include "base/emb-parallel.h"
 
 /* An image keeps its files open while it waits to be finished. */
@@ -138,4 +139,5 @@ emb_images_clear (EmbImages *self)
     }
   emb_column_clear (&self->slots);
   g_mutex_clear (&self->lock);
+  emb_release_free_pages ();
 }

@@ -32,7 +32,8 @@ struct EmbRunningKernel
 struct EmbKernel
 {
   EmbSymtab symtab;
-  guint64 slide; /* the table's addresses less the recording's */
+  EmbFiles files; /* that have the names, if they are from a vmlinux */
+  guint64 slide;  /* the table's addresses less the recording's */
   const char *source;
   EmbSymbolStatus status;
 };
@@ -155,7 +156,7 @@ try_vmlinux (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinde
   if (files.saw_mismatch)
     kernel->symbols = EMB_SYMBOLS_MISMATCH;
   emb_symtab_finish (&self->symtab);
-  emb_files_clear (&files);
+  self->files = files;
   return anchor != 0;
 }
 
@@ -221,6 +222,7 @@ void
 emb_kernel_free (EmbKernel *self)
 {
   emb_symtab_clear (&self->symtab);
+  emb_files_clear (&self->files);
   g_free (self);
 }
 

@@ -18,6 +18,12 @@ emb_symtab_add (EmbSymtab *self, EmbSymbol symbol)
   emb_column_append (&self->symbols, symbol);
 }
 
+void
+emb_symtab_add_borrowed (EmbSymtab *self, EmbSymbol symbol)
+{
+  emb_column_append (&self->symbols, symbol);
+}
+
 static gboolean
 is_better_alias (const EmbSymbol *a, const EmbSymbol *b)
 {

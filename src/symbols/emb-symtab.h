@@ -22,6 +22,9 @@ typedef struct
 /* Copies the texts in @symbol. */
 void emb_symtab_add (EmbSymtab *self, EmbSymbol symbol);
 
+/* Its texts must outlive the table. */
+void emb_symtab_add_borrowed (EmbSymtab *self, EmbSymbol symbol);
+
 /* Makes the table ready for lookups. Of several names for one address, it keeps the most public. */
 void emb_symtab_finish (EmbSymtab *self);
 
