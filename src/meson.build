@@ -59,6 +59,7 @@ core_library = static_library(
     'model/emb-builder.c',
     'model/emb-cpu-tracker.c',
     'model/emb-cue.c',
+    'model/emb-digest-payloads.c',
     'model/emb-digest.c',
     'model/emb-format.c',
     'model/emb-life.c',

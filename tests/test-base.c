@@ -138,6 +138,67 @@ test_conveyor_keeps_order (void)
   emb_workers_free (workers);
 }
 
+/* Items come by turns in two cargoes, each of two parts, and one by one between the parts. */
+static void
+test_conveyor_takes_cargo (void)
+{
+  EmbWorkers *workers = emb_workers_new ();
+  guint32 counts[N_KEYS] = { 0 }, item = 0;
+  EmbConveyor conveyor = emb_conveyor_new (workers, sizeof item, take_in_order, counts);
+  EmbCargo cargoes[] = { emb_cargo_new (sizeof item, FALSE), emb_cargo_new (sizeof item, FALSE) };
+
+  for (guint32 round = 0; round < 500; round++)
+    {
+      EmbCargo *cargo = &cargoes[round % 2];
+      guint32 loose = 0;
+
+      emb_cargo_empty (cargo);
+      for (guint part = 0; part < 2; part++)
+        {
+          for (guint32 end = item + round % 40; item < end; item++)
+            *emb_cargo_add (cargo, item % N_KEYS, guint32) = item;
+          emb_cargo_end_part (cargo);
+          if (part == 0)
+            loose = item++;
+        }
+      emb_conveyor_add_cargo (&conveyor, cargo, 0, cargo);
+      *emb_conveyor_add (&conveyor, loose % N_KEYS, guint32) = loose;
+      emb_conveyor_add_cargo (&conveyor, cargo, 1, cargo);
+      emb_conveyor_dispatch (&conveyor);
+    }
+  emb_conveyor_drain (&conveyor);
+  for (guint key = 0; key < N_KEYS; key++)
+    g_assert_cmpuint (counts[key], ==, (item + N_KEYS - 1 - key) / N_KEYS);
+  emb_conveyor_clear (&conveyor);
+  emb_cargo_clear (&cargoes[0]);
+  emb_cargo_clear (&cargoes[1]);
+  emb_workers_free (workers);
+}
+
+static void
+take_by_hand (const EmbParcel *parcel, guint hand, gpointer counts)
+{
+  for (const guint32 *item = parcel->items; item < (const guint32 *) parcel->items + parcel->n_items; item++)
+    g_assert_cmpuint (*item, ==, ((guint32 *) counts)[hand]++);
+}
+
+static void
+test_conveyor_gives_each_hand_all (void)
+{
+  EmbWorkers *workers = emb_workers_new ();
+  guint32 counts[3] = { 0 };
+  EmbConveyor conveyor =
+      emb_conveyor_new_shared (workers, sizeof (guint32), G_N_ELEMENTS (counts), take_by_hand, counts);
+
+  for (guint32 item = 0; item < 50000; item++)
+    *emb_conveyor_add (&conveyor, item, guint32) = item;
+  emb_conveyor_drain (&conveyor);
+  for (guint hand = 0; hand < G_N_ELEMENTS (counts); hand++)
+    g_assert_cmpuint (counts[hand], ==, 50000);
+  emb_conveyor_clear (&conveyor);
+  emb_workers_free (workers);
+}
+
 static void
 test_map (void)
 {
@@ -341,6 +402,8 @@ main (int argc, char **argv)
   g_test_add_func ("/map/shared-while-it-grows", test_shared_map);
   g_test_add_func ("/trie/against-map", test_trie_against_map);
   g_test_add_func ("/conveyor/keeps-order", test_conveyor_keeps_order);
+  g_test_add_func ("/conveyor/takes-cargo", test_conveyor_takes_cargo);
+  g_test_add_func ("/conveyor/gives-each-hand-all", test_conveyor_gives_each_hand_all);
   g_test_add_func ("/heap/stable", test_heap_is_stable);
   g_test_add_func ("/cursor/fails-for-good", test_cursor_fails_for_good);
   g_test_add_func ("/store/outlives-its-file", test_store_outlives_its_file);

@@ -24,9 +24,16 @@ EVENTS = {
     "hrtimer_expire_entry": [],
     "hrtimer_expire_exit": [],
     "cpu_idle": [("int state", 8, 4), ("int cpu_id", 12, 4)],
+    "cpu_frequency": [("int state", 8, 4), ("int cpu_id", 12, 4)],
+    "print": [("char buf[16]", 8, 16)],
+    "funcgraph_entry": [("long func", 8, 8), ("int depth", 16, 4)],
+    "funcgraph_exit": [("long func", 8, 8), ("int depth", 16, 4)],
+    "kmalloc": [("long call_site", 8, 8), ("long ptr", 16, 8), ("long bytes_req", 24, 8), ("long bytes_alloc", 32, 8)],
+    "kfree": [("long ptr", 8, 8)],
 }
 IDS = {name: id for id, name in enumerate(EVENTS, 10)}
-COMMANDS = [["sched", "--format=csv"], ["waits", "--format=csv"], ["export", "--to=trace-json", "-o", "/dev/stdout"]]
+MARKERS = [b"B|1|draw", b"B|1|lay out", b"E|1", b"E|1", b"S|1|load|4", b"F|1|load|4", b"C|1|level|3", b"hello"]
+COMMANDS = [["sched", "--format=csv"], ["waits", "--format=csv"], ["export", "--to=trace-json", "-o", "/dev/stdout"], ["kmem", "--format=csv"]]
 
 
 class Machine:
@@ -63,7 +70,10 @@ class Machine:
             lambda: self.add(cpu, pick(["sys_enter_read", "hrtimer_expire_entry", "hrtimer_expire_exit", "tick"]), "q", 0),
             lambda: self.add(cpu, pick(["softirq_entry", "softirq_exit"]), "i", pick([1, 3, 77])),
             lambda: self.add(cpu, pick(["irq_handler_entry", "irq_handler_exit"]), "i8s", 9, pick([b"disk", b"net", b""])),
-            lambda: self.add(cpu, "cpu_idle", "ii", pick([1, 2, -1]), pick([cpu, cpu, 0, -1])),
+            lambda: self.add(cpu, pick(["cpu_idle", "cpu_idle", "cpu_frequency"]), "ii", pick([1, 2, -1]), pick([cpu, cpu, 0, -1])),
+            lambda: self.add(cpu, "print", "16s", pick(MARKERS)),
+            lambda: self.add(cpu, pick(["funcgraph_entry", "funcgraph_exit"]), "qi", pick([0x1000, 0x2000]), pick([0, 1, 2])),
+            lambda: self.add(cpu, pick(["kmalloc", "kfree"]), "4q", *(pick(range(0x1010, 0x1030)) for _ in range(2)), 20, 32),
         ])()
         if self.chance.random() < self.mishap:
             self.suffer(cpu, pick(["fork", "exit", "rename", "unseen", "twice", "clock", "loss"]), own, other, vacant)

@@ -30,7 +30,7 @@ struct EmbTraceCourier
   const EmbTraceRoutine **routines;
   GError **error;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
-  EmbEvent event;
+  EmbEvent blank;
   EmbColumn32 frames[STACK_NONE]; /* leaf first */
   guint32 kernel;
 
@@ -249,11 +249,9 @@ publish_routine (EmbTraceCourier *self, Decoder *decoder, guint16 id)
 {
   EmbTraceRoutine *routine = &decoder->routine;
 
-  routine->is_brief = emb_builder_takes_briefs (self->builder, &routine->common) && names_its_tasks (routine);
-  routine->common.is_system_call = emb_cue_reader_has_call_numbers (&routine->common.slices);
   routine->common.has_note = routine->names.tids[0] != NULL;
-  routine->common.is_news = routine->common.has_note || routine->common.sched.role >= EMB_SCHED_ENTER;
-  routine->common.is_followed = emb_sched_role_is_followed (routine->common.sched.role);
+  routine->is_brief =
+      emb_builder_complete_routine (self->builder, &routine->common) && names_its_tasks (routine);
   __atomic_store_n (&self->routines[id], routine, __ATOMIC_RELEASE);
 }
 
@@ -262,7 +260,7 @@ static void
 deliver_record (EmbTraceCourier *self, EmbTracePick pick)
 {
   gboolean is_surprise = pick.record->note == EMB_NOTE_SURPRISE, is_first;
-  EmbEvent *event = &self->event;
+  EmbEvent event = self->blank;
   Decoder *decoder;
 
   emb_builder_await (self->builder, pick.record->time_ns);
@@ -270,7 +268,7 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
     deliver_gap (self, pick);
 
   decoder = get_decoder (self, pick.record->id);
-  if (!read_tid (self, decoder, pick, &event->tid) || pick.record->time_ns == EMB_NO_TIME
+  if (!read_tid (self, decoder, pick, &event.tid) || pick.record->time_ns == EMB_NO_TIME
       || (decoder->routine.common.type == NO_TYPE && !add_type (self, decoder)))
     {
       emb_builder_count_flaw (self->builder, EMB_FLAW_DAMAGED_RECORDS, 1);
@@ -280,18 +278,18 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
   if (is_first)
     decoder->routine.instance = pick.batch->buffer->instance;
 
-  event->time_ns = pick.record->time_ns;
-  event->cpu = pick.batch->buffer->cpu;
-  event->row.type = decoder->routine.common.type;
-  event->row.is_repeat = decoder->routine.instance != pick.batch->buffer->instance;
-  event->row.span = emb_trace_batch_get_span (pick.batch, pick.record);
-  event->row.payload = get_payload (self, pick);
-  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event->row.payload, TRUE);
+  event.time_ns = pick.record->time_ns;
+  event.cpu = pick.batch->buffer->cpu;
+  event.row.type = decoder->routine.common.type;
+  event.row.is_repeat = decoder->routine.instance != pick.batch->buffer->instance;
+  event.row.span = emb_trace_batch_get_span (pick.batch, pick.record);
+  event.row.payload = get_payload (self, pick);
+  emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event.row.payload, TRUE);
   if (decoder->stack_kind != STACK_NONE)
-    read_frames (self, decoder, event->row.payload);
-  event->row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event->tid);
-  event->row.stack = is_surprise ? take_stacks (self, pick, event->tid) : 0;
-  emb_builder_deliver_row (self->builder, event);
+    read_frames (self, decoder, event.row.payload);
+  event.row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event.tid);
+  event.row.stack = is_surprise ? take_stacks (self, pick, event.tid) : 0;
+  emb_builder_deliver_row (self->builder, &event);
 
   if (is_first && decoder->has_usual_tid && decoder->stack_kind == STACK_NONE)
     publish_routine (self, decoder, pick.record->id);
@@ -345,7 +343,7 @@ deliver_spell (EmbTraceCourier *self, const EmbTraceLot *lot, const EmbSpell *sp
   emb_spell_for_each (spell, lot->digest, actor)
     if (actor->task == 0)
       emb_sched_fields_name_tasks (get_naming (self, lot, actor, &payload), self->builder, &payload, TRUE);
-  emb_builder_deliver_spell (self->builder, lot->digest, spell);
+  emb_builder_deliver_spell (self->builder, lot->digest, spell, &self->blank);
   return TRUE;
 }
 
@@ -380,7 +378,7 @@ emb_trace_courier_new (const EmbTraceStreams *streams, GError **error)
   self->kernel = emb_builder_add_binary (
       self->builder, (EmbBinary){ emb_pool_intern (self->builder->model->pool, "[kernel.kallsyms]"),
                                   .kind = EMB_BINARY_KERNEL });
-  self->event = (EmbEvent){ EMB_EVENT_TRACE, .pid = EMB_NO_ID,
+  self->blank = (EmbEvent){ EMB_EVENT_TRACE, .pid = EMB_NO_ID,
                             .row = { .period = 1,
                                      .payload.big_endian = self->container->meta->big_endian,
                                      .resolve = resolve_in_kernel,

@@ -13,6 +13,7 @@ typedef struct
   guint8 has_note;
   guint8 is_news;     /* it has a note, or is of an interrupt */
   guint8 is_followed; /* see emb_sched_role_is_followed() */
+  guint8 is_chore;
   EmbSchedReader sched;
   EmbCueReader slices;
 } EmbRoutine;

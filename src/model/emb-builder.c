@@ -4,11 +4,14 @@
 
 #include "base/emb-error.h"
 #include "base/emb-limits.h"
+#include "model/emb-pairer.h"
 #include "model/emb-payloads.h"
 #include "model/emb-resource-tracker.h"
 #include "model/emb-sched-decoder.h"
 #include "model/emb-slicer.h"
 #include "model/emb-thread-tracker.h"
+
+#define LOOKAHEAD 8
 
 enum
 {
@@ -205,6 +208,15 @@ tell_listener (EmbBuilder *self, EmbEvent *event)
   self->listener.event (event, self->listener.data);
 }
 
+static inline void
+read_payload (EmbBuilder *self, const EmbEvent *event, guint audience)
+{
+  if ((audience & AUDIENCE_RESOURCES) && event->row.span != 0 && !event->row.is_repeat)
+    emb_resource_tracker_take (self->resources, event);
+  if (audience & AUDIENCE_SLICER)
+    emb_slicer_take_row (self->slicer, event);
+}
+
 void
 emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
 {
@@ -234,10 +246,7 @@ emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
       else if (!event->row.is_repeat)
         emb_thread_tracker_observe (self->threads, event->cpu, event->time_ns, event->row.task, TRUE);
     }
-  if ((audience & AUDIENCE_RESOURCES) && event->row.span != 0 && !event->row.is_repeat)
-    emb_resource_tracker_take (self->resources, event);
-  if (audience & AUDIENCE_SLICER)
-    emb_slicer_take_row (self->slicer, event);
+  read_payload (self, event, audience);
   if (emb_builder_is_heard (self, event->kind))
     tell_listener (self, event);
 }
@@ -273,11 +282,16 @@ emb_builder_deliver_samples (EmbBuilder *self, const EmbLooseRow *rows, gsize n_
 }
 
 gboolean
-emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *routine)
+emb_builder_complete_routine (const EmbBuilder *self, EmbRoutine *routine)
 {
-  return !emb_builder_is_heard (self, EMB_EVENT_TRACE)
-         && !(self->audiences.at[routine->type] & AUDIENCE_RESOURCES)
-         && emb_digest_takes (routine, self->listener.wants_only_threads);
+  guint audience = self->audiences.at[routine->type];
+
+  routine->is_system_call = emb_cue_reader_has_call_numbers (&routine->slices);
+  routine->is_news = routine->has_note || routine->sched.role >= EMB_SCHED_ENTER;
+  routine->is_followed = emb_sched_role_is_followed (routine->sched.role);
+  routine->is_chore = (audience & AUDIENCE_RESOURCES)
+                      || ((audience & AUDIENCE_SLICER) && !emb_cue_is_edge (&routine->slices.blank));
+  return !emb_builder_is_heard (self, EMB_EVENT_TRACE) && emb_digest_takes (routine);
 }
 
 gboolean
@@ -295,8 +309,35 @@ emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spe
   return emb_thread_tracker_fits_spell (self->threads, digest, spell);
 }
 
+/* Sets of slices and their names are numbered in the order of the events, whichever way those come. */
+static void
+do_chores (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell, EmbEvent event)
+{
+  EmbDigestMark numbered = spell->first;
+
+  emb_spell_for_each (spell, digest, chore)
+    {
+      const EmbActor *actor = &digest->actors.at[chore->row.actor];
+
+      __builtin_prefetch (chore + 2 * LOOKAHEAD);
+      __builtin_prefetch (
+          digest->chores.at[MIN (chore - digest->chores.at + LOOKAHEAD, spell->end.chore - 1)].payload);
+      emb_slicer_number (self->slicer, digest, &numbered, chore->n_owners, chore->n_names);
+      event.time_ns = chore->row.time_ns;
+      event.cpu = chore->row.cpu;
+      event.tid = actor->tid;
+      event.row.type = chore->row.type;
+      event.row.task = actor->task;
+      event.row.span = chore->row.span;
+      event.row.payload =
+          emb_cursor (chore->payload, emb_span_get_size (chore->row.span), event.row.payload.big_endian);
+      read_payload (self, &event, self->audiences.at[event.row.type]);
+    }
+  emb_slicer_number (self->slicer, digest, &numbered, spell->end.owner, spell->end.name);
+}
+
 void
-emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell)
+emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell, const EmbEvent *blank)
 {
   emb_spell_for_each (spell, digest, actor)
     if (actor->task == 0)
@@ -308,6 +349,7 @@ emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *
   emb_conveyor_add_cargo (&self->rows.conveyor, &digest->rows, spell->number, digest);
   emb_cpu_tracker_take_spell (&self->tracker, digest, spell);
   emb_sched_decoder_take_spell (self->sched, digest, spell);
+  do_chores (self, digest, spell, *blank);
   emb_slicer_take_spell (self->slicer, digest, spell);
 }
 

@@ -142,8 +142,9 @@ gboolean emb_builder_takes_samples (const EmbBuilder *self, guint16 type);
  * reader's turn. */
 void emb_builder_deliver_samples (EmbBuilder *self, const EmbLooseRow *rows, gsize n_rows);
 
-/* Whether events of a type, of which one has been delivered, may be added to digests. */
-gboolean emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *routine);
+/* For a type of which one event has been delivered: fills in what follows from the routine's readers. Returns
+ * whether such events may be added to digests. */
+gboolean emb_builder_complete_routine (const EmbBuilder *self, EmbRoutine *routine);
 
 /* Gives the spell's actors their tasks, but for new ones. Returns FALSE if it does not follow on from what
  * has been delivered.
@@ -151,8 +152,9 @@ gboolean emb_builder_takes_briefs (const EmbBuilder *self, const EmbRoutine *rou
 gboolean emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell);
 
 /* For one that does, and that renames no task, once its new tasks have been named: does what delivering its
- * events would. */
-void emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell);
+ * events would. @blank has what all the reader's events have in common. */
+void emb_builder_deliver_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spell,
+                                const EmbEvent *blank);
 
 /* Sends the spells so far to other cores. A digest must last until the second call after its last spell, or
  * until a flush. */

@@ -1,8 +1,7 @@
-#include "model/emb-digest.h"
+#include "model/emb-digest-private.h"
 
 #include "model/emb-cpu-tracker.h"
 #include "model/emb-pairer.h"
-#include "model/emb-row-writer.h"
 
 /* A spell that does not follow on is delivered one by one, so it should not be long. */
 #define MAX_SPELL_LEN 4096
@@ -53,6 +52,7 @@ emb_digest_free (EmbDigest *self)
   emb_column_clear (&self->owners);
   emb_column_clear (&self->names);
   emb_column_clear (&self->interrupts);
+  emb_column_clear (&self->chores);
   emb_column_clear (&self->seats);
   g_free (self->n_rows);
   emb_cargo_clear (&self->rows);
@@ -63,15 +63,10 @@ emb_digest_free (EmbDigest *self)
 }
 
 gboolean
-emb_digest_takes (const EmbRoutine *routine, gboolean wants_only_threads)
+emb_digest_takes (const EmbRoutine *routine)
 {
   EmbSchedRole role = routine->sched.role;
-  const EmbCue *cue = &routine->slices.blank;
 
-  if (routine->slices.read != NULL && !wants_only_threads
-      && !(emb_slice_kind_is_paired (cue->kind)
-           && (cue->action == EMB_CUE_BEGIN || cue->action == EMB_CUE_END)))
-    return FALSE;
   return role == EMB_SCHED_OTHER || role == EMB_SCHED_SWITCH || role == EMB_SCHED_RUNTIME
          || role == EMB_SCHED_ENTER || role == EMB_SCHED_LEAVE
          || (role == EMB_SCHED_WAKE && routine->sched.detail != EMB_WAKE_NEW);
@@ -82,8 +77,8 @@ emb_digest_takes (const EmbRoutine *routine, gboolean wants_only_threads)
 static EmbDigestMark
 get_mark (const EmbDigest *self)
 {
-  return (EmbDigestMark){ self->n_events,   self->actors.len, self->visits.len,    self->counts.len,
-                          self->owners.len, self->names.len,  self->interrupts.len };
+  return (EmbDigestMark){ self->n_events,   self->actors.len, self->visits.len,     self->counts.len,
+                          self->owners.len, self->names.len,  self->interrupts.len, self->chores.len };
 }
 
 static void
@@ -131,7 +126,7 @@ emb_digest_begin (EmbDigest *self, gboolean expects_switches)
   self->expects_switches = expects_switches;
   self->n_events = 0;
   self->spells.len = self->actors.len = self->visits.len = self->glimpses.len = self->counts.len = 0;
-  self->owners.len = self->names.len = self->interrupts.len = self->seats.len = 0;
+  self->owners.len = self->names.len = self->interrupts.len = self->chores.len = self->seats.len = 0;
   memset (self->call_names, 0, sizeof self->call_names);
   emb_cargo_empty (&self->rows);
   emb_cargo_empty (&self->moves);
@@ -353,130 +348,6 @@ add_wake (EmbDigest *self, const EmbBrief *brief, const Seat *seat, const Cast *
   move->waker = (EmbWakeUp){ cast->own, is_plain ? 0 : visit->glimpse, brief->cpu, 0, cue->context };
 }
 
-/* Names and slices */
-
-static EmbCursor
-get_payload (const EmbBrief *brief)
-{
-  return emb_cursor (brief->payload, emb_span_get_size (brief->span),
-                     brief->routine->sched.format->big_endian);
-}
-
-static inline guint64
-hash_name (const EmbCue *cue)
-{
-  guint64 hash = emb_mix (cue->number) ^ (cue->kind << 1 | cue->name.failed);
-
-  for (gsize i = 0; i < cue->name.left && cue->name.at[i] != '\0'; i++)
-    hash = emb_fold (hash, 1) ^ cue->name.at[i];
-  return hash;
-}
-
-static G_NO_INLINE void
-add_interrupt (EmbDigest *self, const EmbBrief *brief, EmbVisit *visit)
-{
-  const EmbSchedReader *reader = &brief->routine->sched;
-  guint32 number = 0;
-
-  if (reader->role == EMB_SCHED_ENTER)
-    {
-      EmbCue cue = { .name = emb_sched_read_interrupt (reader, get_payload (brief)) };
-      guint64 hash = hash_name (&cue);
-
-      number = emb_map_get (&self->interrupt_numbers, hash);
-      if (number <= self->open.first.interrupt)
-        {
-          emb_column_append (&self->interrupts, (EmbName){ cue });
-          emb_map_set (&self->interrupt_numbers, hash, number = self->interrupts.len);
-        }
-    }
-  visit->nesting.levels[reader->detail] = number;
-  visit->glimpse = 0;
-}
-
-/* Returns one more than its index. */
-static G_NO_INLINE guint32
-get_owner (EmbDigest *self, const EmbCue *cue, guint64 set_key, guint32 actor, guint16 cpu)
-{
-  guint64 key = set_key * EMB_N_SLICE_KINDS + cue->kind;
-  guint32 number = emb_map_get (&self->owner_numbers, key);
-
-  if (number <= self->open.first.owner)
-    {
-      emb_column_append (&self->owners, (EmbOwner){ set_key, actor, cpu, cue->kind });
-      emb_map_set (&self->owner_numbers, key, number = self->owners.len);
-    }
-  return number;
-}
-
-/* Returns one more than its index. */
-static G_NO_INLINE guint32
-get_name (EmbDigest *self, const EmbCue *cue)
-{
-  guint64 hash = hash_name (cue);
-  guint32 number = emb_map_get (&self->name_numbers, hash);
-
-  if (number <= self->open.first.name)
-    {
-      emb_column_append (&self->names, (EmbName){ *cue });
-      emb_map_set (&self->name_numbers, hash, number = self->names.len);
-    }
-  return number;
-}
-
-static G_NO_INLINE void
-add_slice (EmbDigest *self, const EmbBrief *brief, guint32 actor)
-{
-  EmbCursor payload = get_payload (brief);
-  guint32 owner, name;
-  guint64 set_key;
-  EmbCue cue;
-
-  emb_cue_read (&brief->routine->slices, &payload, &cue);
-  if (cue.action == EMB_CUE_NONE || !emb_cue_get_set_key (&cue, brief->tid, brief->cpu, &set_key))
-    return;
-  owner = get_owner (self, &cue, set_key, actor, brief->cpu);
-  name = cue.action == EMB_CUE_BEGIN ? get_name (self, &cue) : 1;
-  *emb_cargo_add (&self->edges, emb_edge_get_lane (set_key), EmbEdge) =
-      emb_edge (&cue, brief->time_ns, brief->cpu, owner - 1, name - 1);
-  self->open.ended_kinds |= (cue.action == EMB_CUE_END) << cue.kind;
-
-  if (brief->routine->is_system_call && brief->tid != 0)
-    self->actors.at[actor].owner = owner;
-  if (brief->routine->is_system_call && cue.action == EMB_CUE_BEGIN && cue.number < EMB_N_COMMON_CALLS)
-    self->call_names[cue.number] = name;
-}
-
-/* System calls are the commonest by far, and most need no look at their payloads. The first event of a type
- * is in no spell, so the builder knows whether they end. */
-static void
-add_slices (EmbDigest *self, const EmbBrief *briefs, const EmbPlainRow *rows, gsize n)
-{
-  guint8 indexes[EMB_DIGEST_HANDFUL + 1];
-  gsize n_indexes = 0;
-
-  /* Which events have slices cannot be predicted, so this does not branch on it. */
-  for (gsize i = 0; i < n; i++)
-    {
-      indexes[n_indexes] = i;
-      n_indexes += briefs[i].routine->slices.read != NULL;
-    }
-  for (const guint8 *i = indexes; i < indexes + n_indexes; i++)
-    {
-      const EmbBrief *brief = &briefs[*i];
-      EmbCueAction action = brief->routine->slices.blank.action;
-      guint32 owner = self->actors.at[rows[*i].actor].owner;
-      guint32 name = brief->system_call < EMB_N_COMMON_CALLS ? self->call_names[brief->system_call] : 0;
-
-      if (G_LIKELY (brief->routine->is_system_call && owner != 0
-                    && (name | -(action == EMB_CUE_END)) > self->open.first.name))
-        *emb_cargo_add (&self->edges, emb_edge_get_lane (brief->tid), EmbEdge) =
-            (EmbEdge){ brief->time_ns, owner - 1, name - 1, brief->cpu, action };
-      else
-        add_slice (self, brief, rows[*i].actor);
-    }
-}
-
 /* Events */
 
 /* For an event that does more than to show that its CPU's actor still runs. Returns whether it follows on. */
@@ -491,7 +362,7 @@ take_news (EmbDigest *self, const EmbBrief *brief, Seat *seat, gboolean is_seate
   if (G_UNLIKELY (!is_seated))
     take_seat (self, seat, brief, cast->own);
   if (G_UNLIKELY (role >= EMB_SCHED_ENTER))
-    add_interrupt (self, brief, &self->visits.at[seat->visit - 1]);
+    emb_digest_add_interrupt (self, brief, &self->visits.at[seat->visit - 1]);
   if (G_UNLIKELY (!brief->routine->has_note))
     return TRUE;
 
@@ -562,7 +433,7 @@ add_rows (EmbDigest *self, const EmbBrief *briefs, const guint32 *actors, gsize 
       rows[i] = (EmbPlainRow){ briefs[i].time_ns, briefs[i].span, actors[i], briefs[i].routine->type,
                                briefs[i].cpu };
     }
-  add_slices (self, briefs, rows, n);
+  emb_digest_add_payloads (self, briefs, rows, n);
 }
 
 void

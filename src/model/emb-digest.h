@@ -3,7 +3,8 @@
  * The digest cuts the stretch into *spells*, in which each event follows on from the one before: every switch
  * is from the thread that ran, to one that did not, and no thread begins, ends or is renamed. For a spell it
  * prepares all that goes on the conveyors, and notes what each thread and CPU must have been doing before it
- * and is doing after it. So the builder's work grows with a spell's threads, and not with its events.
+ * and is doing after it. So the builder's work grows with a spell's threads and chores, and not with its
+ * other events.
  *
  * Events between spells, and those of a spell that turns out not to follow on, are delivered one by one. The
  * result is the same.
@@ -15,6 +16,7 @@
 #include "base/emb-conveyor.h"
 #include "model/emb-brief.h"
 #include "model/emb-life.h"
+#include "model/emb-row-writer.h"
 #include "model/emb-tid-map.h"
 
 /* A task that a spell mentions. It stands in for tasks. */
@@ -96,6 +98,15 @@ typedef struct
   guint32 name;
 } EmbName;
 
+/* An event whose payload the builder must read itself: a marker, a traced call, an allocation and the like.
+ */
+typedef struct
+{
+  EmbPlainRow row;
+  const guint8 *payload;
+  guint32 n_owners, n_names; /* that earlier events brought */
+} EmbChore;
+
 typedef struct
 {
   guint32 type;
@@ -105,7 +116,7 @@ typedef struct
 /* An index into the events, and into each table. */
 typedef struct
 {
-  guint32 event, actor, visit, count, owner, name, interrupt;
+  guint32 event, actor, visit, count, owner, name, interrupt, chore;
 } EmbDigestMark;
 
 typedef struct
@@ -133,6 +144,7 @@ typedef struct EmbDigest
   EMB_COLUMN (EmbTypeCount) counts;
   EMB_COLUMN (EmbOwner) owners;
   EMB_COLUMN (EmbName) names, interrupts;
+  EMB_COLUMN (EmbChore) chores;
   EmbCargo rows, moves, runs, edges;
 
   /*< private >*/
@@ -152,8 +164,8 @@ typedef struct EmbDigest
 EmbDigest *emb_digest_new (gboolean wants_only_threads);
 void emb_digest_free (EmbDigest *self);
 
-/* Whether the events of a type can be in spells, as far as the scheduler and slices go. */
-gboolean emb_digest_takes (const EmbRoutine *routine, gboolean wants_only_threads);
+/* Whether the events of a type can be in spells. */
+gboolean emb_digest_takes (const EmbRoutine *routine);
 
 /* Forgets the last stretch. The events of the next are then added in order; one without a routine is left for
  * the reader to deliver. */

@@ -44,6 +44,12 @@ emb_slice_kind_is_paired (EmbSliceKind kind)
   return kind <= EMB_SLICE_IDLE_STATE || kind == EMB_SLICE_SYSTEM_CALL;
 }
 
+static inline gboolean
+emb_cue_is_edge (const EmbCue *cue)
+{
+  return emb_slice_kind_is_paired (cue->kind) && (cue->action == EMB_CUE_BEGIN || cue->action == EMB_CUE_END);
+}
+
 /* Each CPU's idle task is a thread of its own. */
 static inline guint64
 emb_get_thread_key (gint32 tid, guint16 cpu)

@@ -571,15 +571,24 @@ emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event)
 }
 
 void
-emb_slicer_take_spell (EmbSlicer *self, EmbDigest *digest, const EmbSpell *spell)
+emb_slicer_number (EmbSlicer *self, EmbDigest *digest, EmbDigestMark *mark, gsize n_owners, gsize n_names)
+{
+  for (; mark->owner < n_owners; mark->owner++)
+    {
+      EmbOwner *owner = &digest->owners.at[mark->owner];
+
+      owner->set = get_set (self, &(EmbCue){ .kind = owner->kind }, owner->key,
+                            digest->actors.at[owner->actor].task, owner->cpu);
+    }
+  for (; mark->name < n_names; mark->name++)
+    digest->names.at[mark->name].name = get_name (self, &digest->names.at[mark->name].cue);
+}
+
+void
+emb_slicer_take_spell (EmbSlicer *self, const EmbDigest *digest, const EmbSpell *spell)
 {
   for (EmbSliceKind kind = 0; kind < EMB_N_SLICE_KINDS; kind++)
     self->has_ends[kind] |= spell->ended_kinds >> kind & 1;
-  emb_spell_for_each (spell, digest, owner)
-    owner->set = get_set (self, &(EmbCue){ .kind = owner->kind }, owner->key,
-                          digest->actors.at[owner->actor].task, owner->cpu);
-  emb_spell_for_each (spell, digest, name)
-    name->name = get_name (self, &name->cue);
   emb_conveyor_add_cargo (&self->pairer.edges, &digest->edges, spell->number, digest);
 }
 

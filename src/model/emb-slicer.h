@@ -17,8 +17,12 @@ gboolean emb_slicer_add_type (EmbSlicer *self, guint16 type);
 /* The row must come with its payload. */
 void emb_slicer_take_row (EmbSlicer *self, const EmbEvent *event);
 
-/* Its actors must have their tasks. */
-void emb_slicer_take_spell (EmbSlicer *self, EmbDigest *digest, const EmbSpell *spell);
+/* Fills in the digest's owners and names from @mark on, and moves that. Their actors must have tasks. */
+void emb_slicer_number (EmbSlicer *self, EmbDigest *digest, EmbDigestMark *mark, gsize n_owners,
+                        gsize n_names);
+
+/* Its owners and names must have been filled in. */
+void emb_slicer_take_spell (EmbSlicer *self, const EmbDigest *digest, const EmbSpell *spell);
 
 /* See emb_conveyor_dispatch(). */
 void emb_slicer_dispatch (EmbSlicer *self);
