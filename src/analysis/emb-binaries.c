@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/emb-pages.h"
 #include "base/emb-sandbox.h"
 #include "base/emb-text.h"
 
@@ -9,7 +10,7 @@ EmbBinaryUses
 emb_binary_uses (const EmbModel *model)
 {
   EmbBinaryUses uses = { 0 };
-  g_autofree guint32 *by_stack = g_new0 (guint32, model->stacks.len);
+  g_autofree guint32 *by_stack = emb_alloc_dense0 (model->stacks.len * sizeof (guint32));
   g_autofree guint32 *by_frame = g_new0 (guint32, model->frames.len);
   gsize n_kept = 0, n_counted = 0;
   gboolean has_profile = FALSE, has_log = FALSE;

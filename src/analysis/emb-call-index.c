@@ -64,7 +64,7 @@ static EmbWeight *
 weigh_leaves (const Base *self, const EmbSelection *selection)
 {
   gboolean has_all = emb_selection_has_all_tasks (selection) && selection->cpus.len == 0;
-  EmbWeight *weights = emb_alloc_table0 ((self->periods.len + BLOCK_LEN) * sizeof (EmbWeight));
+  EmbWeight *weights = emb_alloc_dense0 ((self->periods.len + BLOCK_LEN) * sizeof (EmbWeight));
   gsize first, end, n_rows = self->model->rows.time.len;
 
   emb_selection_get_rows (selection, self->model, &first, &end);
@@ -113,7 +113,7 @@ number_leaves (Base *self)
 static void
 add_totals (Base *self)
 {
-  g_autofree EmbWeight *weights = emb_alloc_table0 ((self->leaves.len + 1) * sizeof (EmbWeight));
+  g_autofree EmbWeight *weights = emb_alloc_dense0 ((self->leaves.len + 1) * sizeof (EmbWeight));
 
   weigh_rows (self, 0, self->model->rows.time.len, NULL, 1, weights);
   for (gsize i = 0; i <= self->leaves.len; i++)

@@ -293,7 +293,7 @@ deal (Sorting *self)
       if (self->n_runners - first > 1)
         emb_column_append (&self->parties, (Party){ first, self->n_runners, 1 });
     }
-  self->runners = emb_alloc_table0 ((self->n_runners + 1) * sizeof (Runner));
+  self->runners = emb_alloc_dense0 ((self->n_runners + 1) * sizeof (Runner));
   self->n_shared = g_new0 (guint32, self->n_runners + 1);
   emb_parallel_for (self->n_dealers, deal_part, self);
   g_free (self->places);

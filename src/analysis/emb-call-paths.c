@@ -60,7 +60,7 @@ add_ranks (EmbCallPaths *self, const EmbModel *model)
 static Link *
 dup_links (const EmbFilteredPaths *filtered)
 {
-  Link *links = emb_alloc_table0 (filtered->paths.len * sizeof (Link));
+  Link *links = emb_alloc_dense0 (filtered->paths.len * sizeof (Link));
 
   for (guint32 i = 1; i < filtered->paths.len; i++)
     {

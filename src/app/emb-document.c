@@ -2,6 +2,10 @@
 
 #include "analysis/emb-measure.h"
 #include "base/emb-background.h"
+#include "base/emb-pages.h"
+
+/* Longer than the pauses between the answers of a drag. */
+#define SWEEP_DELAY_MS 50
 
 struct _EmbDocument
 {
@@ -14,6 +18,7 @@ struct _EmbDocument
   GCancellable *job;    /* NULL while no worker runs */
   gboolean is_outdated; /* the question has changed since the worker began */
   gboolean has_chosen_type;
+  guint sweep_source;
 };
 
 G_DEFINE_FINAL_TYPE (EmbDocument, emb_document, G_TYPE_OBJECT)
@@ -54,6 +59,23 @@ answer_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *can
   EmbAnswer *answer = emb_answer_new (&job->question, job->previous, cancellable);
 
   g_task_return_pointer (task, answer, answer != NULL ? (GDestroyNotify) emb_answer_unref : NULL);
+}
+
+static void
+sweep_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  emb_release_free_pages ();
+  g_task_return_boolean (task, TRUE);
+}
+
+/* Each thread allocates from a heap of its own, so what one answer has freed is of little use to the next. */
+static void
+sweep (gpointer data)
+{
+  g_autoptr (GTask) task = g_task_new (NULL, NULL, NULL, NULL);
+
+  EMB_DOCUMENT (data)->sweep_source = 0;
+  emb_task_run_in_background (task, sweep_in_thread);
 }
 
 static void ask (EmbDocument *self, gboolean cancels);
@@ -97,6 +119,8 @@ on_answered (GObject *source, GAsyncResult *result, gpointer unused)
     }
   if (self->is_outdated)
     ask (self, FALSE);
+  else
+    self->sweep_source = g_timeout_add_once (SWEEP_DELAY_MS, sweep, self);
   if (answer != NULL)
     g_signal_emit (self, signals[SIGNAL_ANSWER_CHANGED], 0);
   if (loses_subject)
@@ -110,6 +134,7 @@ ask (EmbDocument *self, gboolean cancels)
   g_autoptr (GTask) task = NULL;
   Job *job;
 
+  g_clear_handle_id (&self->sweep_source, g_source_remove);
   self->is_outdated = self->job != NULL;
   if (self->is_outdated)
     {
@@ -132,6 +157,7 @@ emb_document_finalize (GObject *object)
 {
   EmbDocument *self = EMB_DOCUMENT (object);
 
+  g_clear_handle_id (&self->sweep_source, g_source_remove);
   emb_question_clear (&self->question);
   g_clear_pointer (&self->answer, emb_answer_unref);
   g_array_unref (self->history);

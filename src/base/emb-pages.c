@@ -66,6 +66,20 @@ emb_alloc_dense_table0 (gsize size)
   return memset (block, 0, size);
 }
 
+gpointer
+emb_alloc_dense0 (gsize size)
+{
+  char *block = emb_alloc_table0 (size);
+
+#ifdef MADV_POPULATE_WRITE
+  gsize lead = (guintptr) block % getpagesize ();
+
+  if (size >= MAPPED_SIZE)
+    madvise (block - lead, lead + size, MADV_POPULATE_WRITE);
+#endif
+  return block;
+}
+
 void
 emb_release_free_pages (void)
 {

@@ -9,6 +9,10 @@ gpointer emb_realloc_table (gpointer block, gsize size);
 /* The same for a new block of zeros. */
 gpointer emb_alloc_table0 (gsize size);
 
+/* The same for one that is about to be written all over. It gets its pages in one go: a page that is first
+ * read and then written faults twice, and interrupts the other cores. */
+gpointer emb_alloc_dense0 (gsize size);
+
 /* The same for one that is soon written all over. It is made of huge pages alone, and has them at once. */
 gpointer emb_alloc_dense_table0 (gsize size);
 
