@@ -64,6 +64,20 @@ def test_without_a_build_id():
     equal((symbols(path), symbols(path, "--sysroot=.")), ([None], ["hidden"]))
 
 
+def test_only_the_last_file_under_a_path_is_used():
+    """There are so many mappings that most are read ahead, and the newest is not the last in the file."""
+    program = build()
+    inode = program.stat().st_ino
+    start = Path(record(program, ["hidden"], with_id=False, inode=inode)[0]).read_bytes()
+    for newest, expected in ((inode, "hidden"), (inode + 1, None)):
+        perf = Perf()
+        perf.data = bytearray(start)
+        for number in range(20000):
+            perf.mmap(program, BASE, 0x1000, pid=2, time=10**6 if number == 15000 else 10 + number,
+                      inode=newest if number in (0, 15000) else 2 * inode + 1 - newest)
+        equal(symbols(perf.save()), [expected])
+
+
 def test_reused_inode():
     program = build()
     try:

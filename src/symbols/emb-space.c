@@ -124,8 +124,9 @@ make_node (const EmbMapping *mappings, gsize n)
 static EmbSpace *
 take_node (EmbSpace **self, guint64 start)
 {
-  while ((*self = make_writable (*self))->start != start)
+  while (*self != NULL && (*self = make_writable (*self))->start != start)
     self = start < (*self)->start ? &(*self)->below : &(*self)->above;
+  g_assert (*self != NULL);
   return *self;
 }
 
