@@ -17,6 +17,10 @@ struct EmbWorkers
   GPtrArray *threads;
   guint n_numbered; /* of the threads; the consumer is 0 */
   gboolean is_closing;
+
+  /* GLib enters the kernel for a signal even if nobody waits. */
+  guint n_sleeping;
+  gboolean is_consumer_waiting;
 };
 
 EmbWorkers *
@@ -58,7 +62,16 @@ run_queued (EmbWorkers *self, EmbJob *job, guint worker)
   job->run (job);
   g_mutex_lock (&self->lock);
   job->state = JOB_IDLE;
-  g_cond_signal (&self->has_result);
+  if (self->is_consumer_waiting)
+    g_cond_signal (&self->has_result);
+}
+
+static void
+await_result (EmbWorkers *self)
+{
+  self->is_consumer_waiting = TRUE;
+  g_cond_wait (&self->has_result, &self->lock);
+  self->is_consumer_waiting = FALSE;
 }
 
 static gpointer
@@ -73,7 +86,11 @@ work (gpointer data)
     if (self->queue.head != NULL)
       run_queued (self, self->queue.head->data, worker);
     else
-      g_cond_wait (&self->has_work, &self->lock);
+      {
+        self->n_sleeping++;
+        g_cond_wait (&self->has_work, &self->lock);
+        self->n_sleeping--;
+      }
   g_mutex_unlock (&self->lock);
   return NULL;
 }
@@ -84,6 +101,7 @@ emb_workers_start (EmbWorkers *self, EmbJob *job)
   GThread *thread = self->threads->len + 1 < emb_get_n_workers ()
                         ? g_thread_try_new ("emb-worker", work, self, NULL)
                         : NULL;
+  gboolean has_sleeper;
 
   if (thread != NULL)
     g_ptr_array_add (self->threads, thread);
@@ -91,8 +109,10 @@ emb_workers_start (EmbWorkers *self, EmbJob *job)
   job->link = (GList){ job };
   job->state = JOB_QUEUED;
   g_queue_push_tail_link (&self->queue, &job->link);
+  has_sleeper = self->n_sleeping > 0;
   g_mutex_unlock (&self->lock);
-  g_cond_signal (&self->has_work);
+  if (has_sleeper)
+    g_cond_signal (&self->has_work);
 }
 
 void
@@ -103,7 +123,7 @@ emb_workers_finish (EmbWorkers *self, EmbJob *job)
     if (self->queue.head != NULL)
       run_queued (self, job->state == JOB_QUEUED ? job : self->queue.head->data, 0);
     else
-      g_cond_wait (&self->has_result, &self->lock);
+      await_result (self);
   g_mutex_unlock (&self->lock);
 }
 
@@ -117,6 +137,6 @@ emb_workers_withdraw (EmbWorkers *self, EmbJob *job)
       job->state = JOB_IDLE;
     }
   while (job->state != JOB_IDLE)
-    g_cond_wait (&self->has_result, &self->lock);
+    await_result (self);
   g_mutex_unlock (&self->lock);
 }

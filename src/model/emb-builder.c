@@ -11,7 +11,7 @@
 #include "model/emb-slicer.h"
 #include "model/emb-thread-tracker.h"
 
-#define LOOKAHEAD 8
+#define LOOKAHEAD ((gsize) 8)
 
 enum
 {

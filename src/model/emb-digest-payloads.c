@@ -100,7 +100,7 @@ add_slice (EmbDigest *self, const EmbBrief *brief, guint32 actor)
 void
 emb_digest_add_payloads (EmbDigest *self, const EmbBrief *briefs, const EmbPlainRow *rows, gsize n)
 {
-  guint8 indexes[EMB_DIGEST_HANDFUL + 1];
+  guint8 indexes[EMB_DIGEST_HANDFUL + 1] = { 0 };
   gsize n_indexes = 0;
 
   /* Which events have either cannot be predicted, so this does not branch on it. */
