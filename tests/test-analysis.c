@@ -317,6 +317,25 @@ test_recursion_counts_once_in_a_large_tree (void)
   assert_costs_of_answer (answer);
 }
 
+/* There are enough rows, and enough distinct stacks, for the cores to share both. */
+static void
+test_many_rows (void)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (EmbModel) model = NULL;
+  g_autoptr (EmbAnswer) answer = NULL;
+  g_auto (EmbTally) tally = { 0 };
+
+  for (guint i = 0; i < 540000; i++)
+    g_string_append_printf (text, "f%u;g%u %u\n", i % 181, i % 183, 1 + i % 7);
+  model = load_text (text->str);
+  g_assert_cmpuint (model->rows.time.len, ==, 540000);
+  answer = ask (model, TRUE);
+  tally = emb_tally (model, &answer->question.selection, EMB_GROUP_BY_COMM, TRUE, NULL);
+  assert_tree_of_tally (answer->tree, &tally, &answer->question.selection.filters);
+  assert_tree_of_tally (answer->flames, &tally, &answer->question.selection.filters);
+}
+
 static void
 test_search (void)
 {
@@ -447,6 +466,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tree/indexed/two-events", "two-events.data", test_indexed_answers);
   g_test_add_data_func ("/tree/indexed/tracepoints", "lock.data", test_indexed_answers);
   g_test_add_func ("/costs/recursion-in-a-large-tree", test_recursion_counts_once_in_a_large_tree);
+  g_test_add_func ("/tree/many-rows", test_many_rows);
   g_test_add_func ("/tree/search", test_search);
   g_test_add_func ("/tree/cancel", test_cancel);
   g_test_add_func ("/slices/from-switches", test_slices);

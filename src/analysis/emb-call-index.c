@@ -4,12 +4,15 @@
 #include "base/emb-parallel.h"
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
+#define MIN_ROWS_PER_CORE 32768
+#define MIN_ROWS_PER_LEAF 8 /* for each core that takes part, since each needs weights of its own */
 
 /* What holds for all selections of an event. */
 typedef struct
 {
   EmbModel *model;
   gint type;
+  gsize n_leaves;
   EmbPacked leaf_of_row;      /* for the rows of other events, 0; else by number from 1 */
   EmbPacked periods, samples; /* of all rows, by those numbers */
   EmbCallOrder *order;        /* top-down */
@@ -28,13 +31,28 @@ struct EmbCallIndex
   EmbCallOrder *orders[2]; /* top-down and inverted, each from when it is first needed */
 };
 
-/* Adds the rows from @first up to @end to @weights, @factor times. @selection may be NULL. */
-static void
-weigh_rows (const Base *self, gsize first, gsize end, const EmbSelection *selection, guint64 factor,
-            EmbWeight *weights)
+typedef struct
 {
+  const Base *base;
+  gsize first, end;
+  const EmbSelection *selection;
+  guint64 factor;
+  gsize n_parts;
+  EmbWeight **weights; /* by part */
+} Weighing;
+
+static void
+weigh_part (guint part, guint worker, gpointer data)
+{
+  const Weighing *work = data;
+  const Base *self = work->base;
   const EmbModel *model = self->model;
+  const EmbSelection *selection = work->selection;
   g_autofree guint8 *is_selected = selection != NULL ? emb_selection_dup_task_mask (selection, model) : NULL;
+  gsize first = work->first + (work->end - work->first) * part / work->n_parts;
+  gsize end = work->first + (work->end - work->first) * (part + 1) / work->n_parts;
+  guint64 factor = work->factor;
+  EmbWeight *weights = work->weights[part];
 
   for (gsize base = first - first % BLOCK_LEN; base < end; base += BLOCK_LEN)
     {
@@ -59,12 +77,41 @@ weigh_rows (const Base *self, gsize first, gsize end, const EmbSelection *select
     }
 }
 
-/* By their numbers. Where fewer rows are left out than selected, those are taken from the totals. */
+/* By the leaves' numbers, with room for a whole last block. */
+static EmbWeight *
+weights_new (const Base *self)
+{
+  return emb_alloc_dense0 ((self->n_leaves + BLOCK_LEN) * sizeof (EmbWeight));
+}
+
+/* Adds the rows from @first up to @end to @weights, @factor times. @selection may be NULL. */
+static void
+weigh_rows (const Base *self, gsize first, gsize end, const EmbSelection *selection, guint64 factor,
+            EmbWeight *weights)
+{
+  gsize n_rows = MAX (first, end) - first;
+  gsize n_parts =
+      CLAMP (n_rows / MAX (self->n_leaves * MIN_ROWS_PER_LEAF, MIN_ROWS_PER_CORE), 1, emb_get_n_workers ());
+  g_autofree EmbWeight **parts = g_new (EmbWeight *, n_parts);
+
+  for (gsize i = 0; i < n_parts; i++)
+    parts[i] = i == 0 ? weights : weights_new (self);
+  emb_parallel_for (n_parts, weigh_part,
+                    &(Weighing){ self, first, first + n_rows, selection, factor, n_parts, parts });
+  for (gsize i = 1; i < n_parts; i++)
+    {
+      for (gsize number = 0; number <= self->n_leaves; number++)
+        emb_weight_add (&weights[number], parts[i][number]);
+      g_free (parts[i]);
+    }
+}
+
+/* Where fewer rows are left out than selected, those are taken from the totals. */
 static EmbWeight *
 weigh_leaves (const Base *self, const EmbSelection *selection)
 {
   gboolean has_all = emb_selection_has_all_tasks (selection) && selection->cpus.len == 0;
-  EmbWeight *weights = emb_alloc_dense0 ((self->periods.len + BLOCK_LEN) * sizeof (EmbWeight));
+  EmbWeight *weights = weights_new (self);
   gsize first, end, n_rows = self->model->rows.time.len;
 
   emb_selection_get_rows (selection, self->model, &first, &end);
@@ -108,15 +155,16 @@ number_leaves (Base *self)
 
   emb_numbering_add_rows (numbering, keep_numbers, &self->leaf_of_row, NULL);
   self->leaves = emb_numbering_finish (numbering);
+  self->n_leaves = self->leaves.len;
 }
 
 static void
 add_totals (Base *self)
 {
-  g_autofree EmbWeight *weights = emb_alloc_dense0 ((self->leaves.len + 1) * sizeof (EmbWeight));
+  g_autofree EmbWeight *weights = weights_new (self);
 
   weigh_rows (self, 0, self->model->rows.time.len, NULL, 1, weights);
-  for (gsize i = 0; i <= self->leaves.len; i++)
+  for (gsize i = 0; i <= self->n_leaves; i++)
     {
       emb_packed_append (&self->periods, weights[i].period);
       emb_packed_append (&self->samples, weights[i].n_samples);

@@ -99,7 +99,28 @@ add_path (EmbCallPaths *self, guint32 parent, guint32 function, guint32 depth)
   return self->sorted.len - 1;
 }
 
-/* The callees that are pending ascend by key. Those at the top with equal keys make one path. */
+static inline gboolean
+has_one_callee (const Link *links, guint32 link)
+{
+  return links[link].first_child != 0 && links[links[link].first_child].next_sibling == 0;
+}
+
+/* Makes @link a part of @path, which is at @depth. */
+static inline void
+take_callees (const EmbCallPaths *self, Link *links, guint32 link, guint32 path, guint32 depth,
+              Callees *pending)
+{
+  for (guint32 child = links[link].first_child; child != 0; child = links[child].next_sibling)
+    {
+      __builtin_prefetch (&links[links[child].first_child]);
+      emb_column_append (pending, (Callee){ emb_pair (depth + 1, self->function_ranks[links[child].function]),
+                                            child, path });
+    }
+  links[link].sorted_path = path;
+}
+
+/* The callees that are pending ascend by key. Those at the top with equal keys are twins, and make one path.
+ */
 static void
 sort_paths (EmbCallPaths *self, Link *links)
 {
@@ -110,35 +131,27 @@ sort_paths (EmbCallPaths *self, Link *links)
   while (pending.len > 0)
     {
       const Callee *top = &pending.at[--pending.len];
-      guint32 depth = top->key >> 32, link = top->link,
-              path = add_path (self, top->parent, links[link].function, depth);
+      guint32 depth = top->key >> 32, link = top->link;
+      guint32 path = add_path (self, top->parent, links[link].function, depth);
       gsize n_others;
 
       for (twins.len = 0; pending.len > 0 && emb_column_last (&pending).key == top->key; pending.len--)
         emb_column_append (&twins, emb_column_last (&pending).link);
 
       /* Most paths have one callee, which need not wait. */
-      for (guint32 child;
-           twins.len == 0 && (child = links[link].first_child) != 0 && links[child].next_sibling == 0;
-           link = child)
+      while (twins.len == 0 && has_one_callee (links, link))
         {
+          guint32 child = links[link].first_child;
+
           links[link].sorted_path = path;
           path = add_path (self, path, links[child].function, ++depth);
+          link = child;
         }
 
-      for (n_others = pending.len;; link = twins.at[--twins.len])
-        {
-          for (guint32 child = links[link].first_child; child != 0; child = links[child].next_sibling)
-            {
-              __builtin_prefetch (&links[links[child].first_child]);
-              emb_column_append (
-                  &pending,
-                  (Callee){ emb_pair (depth + 1, self->function_ranks[links[child].function]), child, path });
-            }
-          links[link].sorted_path = path;
-          if (twins.len == 0)
-            break;
-        }
+      n_others = pending.len;
+      take_callees (self, links, link, path, depth, &pending);
+      for (gsize i = 0; i < twins.len; i++)
+        take_callees (self, links, twins.at[i], path, depth, &pending);
       sort_callees (pending.at + n_others, pending.len - n_others);
     }
   emb_column_clear (&pending);

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/emb-pages.h"
 #include "base/emb-text.h"
 
 static const char *
@@ -140,7 +141,7 @@ apply (EmbFilteredPaths *self, const EmbModel *model, const EmbStackFilter *filt
   gsize n_paths = self->paths.len;
   g_autofree guint8 *is_target = g_malloc0 (model->names.functions.len);
   g_autofree guint32 *outermost =
-      g_new0 (guint32, filter->kind == EMB_FILTER_COLLAPSE_RECURSION ? n_paths : 1);
+      emb_alloc_dense0 ((filter->kind == EMB_FILTER_COLLAPSE_RECURSION ? n_paths : 1) * sizeof (guint32));
   Pass pass = { filter->kind, is_target, self->paths.at, self->new_path, outermost };
 
   emb_stack_filter_mark_targets (filter, model, is_target);
@@ -170,7 +171,7 @@ emb_filter_other_paths (const EmbModel *model, const EmbPaths *paths, const EmbS
   if (filters->len == 0)
     return self;
 
-  self.new_path = g_new0 (guint32, self.paths.len);
+  self.new_path = emb_alloc_dense0 (self.paths.len * sizeof (guint32));
   for (guint32 i = 0; i < self.paths.len; i++)
     self.new_path[i] = i;
   for (gsize i = 0; i < filters->len; i++)
