@@ -18,6 +18,7 @@
 #define N_RECENT_PROCESSES 256
 #define LOOKAHEAD 16
 #define GOLDEN 0x9e3779b1U
+#define NOT_LOCATED G_MAXUINT32
 
 /* A stack, or with IS_OPEN the index of the step that will give it. */
 typedef guint64 Answer;
@@ -34,14 +35,14 @@ typedef struct
 /* The innermost step of a chain whose stack was not remembered. */
 typedef struct
 {
-  guint64 address;
+  guint64 address; /* or, once it is located, the offset in its binary */
   Answer callers;
+  guint32 binary; /* 0 if it is unmapped; NOT_LOCATED if the loading thread must see to that */
   guint32 chain;
   guint32 version; /* of the process */
   guint32 frame;   /* 0 if the model lacks it */
   guint16 process;
   guint8 kind;
-  guint8 is_unmapped;
 } Step;
 
 /* Such a step while a core works on it. An open answer leads to another novelty from `step.callers`, and into
@@ -49,9 +50,8 @@ typedef struct
 typedef struct
 {
   Step step;
-  EmbFrame place;
   guint32 callers_chain;
-  guint8 has_place, has_answer;
+  gboolean has_answer;
   Answer answer;
 } Novelty;
 
@@ -110,13 +110,13 @@ static inline guint32
 add_frame (EmbPerfStacks *self, const Step *step, guint32 frame, guint32 callers, gboolean may_add)
 {
   guint32 cut = callers & IS_CUT_BY_KERNEL, parent = callers - cut, stack;
-  gboolean is_call = step->kind < EMB_STEP_LEAF;
+  gboolean is_call = step->kind < EMB_STEP_LEAF, is_unmapped = step->binary == 0;
 
-  if (callers == IS_CUT_BY_KERNEL && (!is_call || step->is_unmapped))
+  if (callers == IS_CUT_BY_KERNEL && (!is_call || is_unmapped))
     cut = 0;
   else if (callers == IS_CUT_BY_KERNEL && (parent = get_truncated_root (self, may_add)) == 0)
     return 0;
-  else if (is_call && step->is_unmapped && self->builder->model->stacks.at[parent].frame == frame)
+  else if (is_call && is_unmapped && self->builder->model->stacks.at[parent].frame == frame)
     return callers;
   stack = may_add ? emb_builder_intern_stack (self->builder, parent, frame)
                   : emb_builder_find_stack (self->builder, parent, frame);
@@ -133,9 +133,17 @@ take_step (EmbPerfStacks *self, const Step *step, guint32 callers, gboolean may_
            : step->kind == EMB_STEP_CUT_UNWINDING ? get_truncated_root (self, may_add)
                                                   : callers;
   if (frame == 0 && may_add)
-    frame = emb_perf_machine_resolve (self->machine, &self->processes.at[step->process],
-                                      step->kind & EMB_PERF_MISC_MODE, step->address);
+    frame = step->binary != NOT_LOCATED
+                ? emb_builder_intern_frame (self->builder, step->binary, step->address)
+                : emb_perf_machine_resolve (self->machine, &self->processes.at[step->process],
+                                            step->kind & EMB_PERF_MISC_MODE, step->address);
   return frame != 0 ? add_frame (self, step, frame, callers, may_add) : 0;
+}
+
+static inline G_ALWAYS_INLINE void
+prefetch_frame (const EmbPerfStacks *self, const Step *step)
+{
+  emb_builder_prefetch_frame (self->builder, &(EmbFrame){ step->address, step->binary });
 }
 
 /* Looking up, on any core */
@@ -182,7 +190,7 @@ note_novelty (const EmbPerfStacks *self, Desk *desk, Question question, guint32 
   *number = desk->novelties.len;
   novelty = emb_column_add (&desk->novelties, 1);
   novelty->step = (Step){ .chain = question.chain, .version = version, .process = question.process };
-  novelty->has_place = novelty->has_answer = FALSE;
+  novelty->has_answer = FALSE;
   return IS_OPEN | (desk->novelties.len - 1);
 }
 
@@ -205,7 +213,9 @@ read_step (const EmbPerfStacks *self, Novelty *novelty)
 {
   Step *step = &novelty->step;
   const EmbPerfStep *recorded = emb_perf_chains_get (self->chains, step->chain);
+  EmbFrame place;
 
+  step->binary = NOT_LOCATED;
   step->address = recorded->address;
   step->kind = recorded->kind;
   novelty->callers_chain = step->kind == EMB_STEP_DEFERRED
@@ -214,11 +224,12 @@ read_step (const EmbPerfStacks *self, Novelty *novelty)
   __builtin_prefetch (get_memo (self, step->version, novelty->callers_chain));
   if (step->kind < EMB_STEP_CUT_BY_KERNEL
       && emb_perf_machine_locate (self->machine, &self->processes.at[step->process],
-                                  step->kind & EMB_PERF_MISC_MODE, step->address, &novelty->place))
+                                  step->kind & EMB_PERF_MISC_MODE, step->address, &place)
+      && place.name == NULL)
     {
-      novelty->has_place = TRUE;
-      step->is_unmapped = novelty->place.binary == 0;
-      emb_builder_prefetch_frame (self->builder, &novelty->place);
+      step->address = place.offset;
+      step->binary = place.binary;
+      prefetch_frame (self, step);
     }
 }
 
@@ -231,8 +242,9 @@ look_up_step (const EmbPerfStacks *self, Desk *desk, gsize index)
   Novelty *novelty = &desk->novelties.at[index];
 
   novelty->step.callers = callers;
-  if (novelty->has_place)
-    novelty->step.frame = emb_builder_find_frame (self->builder, &novelty->place);
+  if (novelty->step.binary != NOT_LOCATED)
+    novelty->step.frame =
+        emb_builder_find_frame (self->builder, &(EmbFrame){ novelty->step.address, novelty->step.binary });
   if ((callers & IS_OPEN) == 0)
     emb_builder_prefetch_stack (self->builder, callers & ~IS_CUT_BY_KERNEL, novelty->step.frame);
 }
@@ -410,7 +422,7 @@ prepare_round (EmbPerfStacks *self)
   if (n_bits > self->memo_bits)
     {
       g_free (self->memos);
-      self->memos = emb_alloc_dense_table0 (sizeof *self->memos << n_bits);
+      self->memos = emb_alloc_table0 (sizeof *self->memos << n_bits);
       self->memo_bits = n_bits;
     }
 
@@ -445,6 +457,8 @@ add_drafted (EmbPerfStacks *self, Part *part, gsize end)
                  *ahead = &part->draft.at[MIN (i + LOOKAHEAD, part->draft.len - 1)];
 
       __builtin_prefetch (ahead + LOOKAHEAD);
+      if (ahead->frame == 0 && ahead->binary != NOT_LOCATED)
+        prefetch_frame (self, ahead);
       emb_builder_prefetch_stack (self->builder, ahead->callers & ~IS_OPEN & ~(Answer) IS_CUT_BY_KERNEL,
                                   ahead->frame);
       emb_column_append (&part->added, take_step (self, step, get_stack (part, &step->callers), TRUE));
