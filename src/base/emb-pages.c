@@ -74,7 +74,7 @@ emb_alloc_dense0 (gsize size)
 #ifdef MADV_POPULATE_WRITE
   gsize lead = (guintptr) block % getpagesize ();
 
-  if (size >= MAPPED_SIZE)
+  if (size >= (gsize) MAPPED_SIZE)
     madvise (block - lead, lead + size, MADV_POPULATE_WRITE);
 #endif
   return block;
