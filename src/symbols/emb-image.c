@@ -1,5 +1,6 @@
 #include "symbols/emb-image.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/emb-map.h"
@@ -170,14 +171,11 @@ emb_image_finish (EmbImage *self)
 static gboolean
 may_be_own (const EmbFinder *finder, const char *path)
 {
-  g_autoptr (GFile) file = g_file_new_for_path (path);
-  g_autoptr (GFileInfo) info =
-      g_file_query_info (file, G_FILE_ATTRIBUTE_TIME_CREATED, G_FILE_QUERY_INFO_NONE, NULL, NULL);
+  struct statx status;
 
-  return info != NULL && emb_finder_is_at_home (finder)
-         && (finder->info->modified_s == 0
-             || (gint64) g_file_info_get_attribute_uint64 (info, G_FILE_ATTRIBUTE_TIME_CREATED)
-                    <= finder->info->modified_s);
+  return statx (AT_FDCWD, path, 0, STATX_BTIME, &status) == 0 && emb_finder_is_at_home (finder)
+         && (finder->info->modified_s == 0 || !(status.stx_mask & STATX_BTIME)
+             || status.stx_btime.tv_sec <= finder->info->modified_s);
 }
 
 /* Also notes the file as the source of names, if it is the first. */
