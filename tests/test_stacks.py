@@ -13,12 +13,12 @@ HOT_LINE = next(number for number, line in enumerate(SOURCE.read_text().split("\
 INLINED = "main;middle;leaf;outer;inner"
 
 
-def build(*flags, compiler="gcc"):
-    tool(compiler, "-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-Wl,--build-id", *flags, SOURCE, "-o", "app")
+def build(*flags, compiler="gcc", source=SOURCE):
+    tool(compiler, "-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls", "-Wl,--build-id", *flags, source, "-o", "app")
 
 
-def record(*command, options=("--no-buildid-cache",), copy=8192):
-    tool("perf", "record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "2999", f"--call-graph=dwarf,{copy}", *options, "--", *(command or ["./app"]))
+def record(*command, options=("--no-buildid-cache",), copy=8192, event=("-e", "cpu-clock:u", "-F", "2999")):
+    tool("perf", "record", "-o", "perf.data", *event, f"--call-graph=dwarf,{copy}", *options, "--", *(command or ["./app"]))
 
 
 def hottest(*options):
@@ -149,16 +149,13 @@ def test_fork_without_exec():
 
 def test_stubs_and_vdso():
     for linker in ("-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-static"):
+        build(linker, source=ROOT / "tests/programs/stub-fault.c")
+        record(event=("-e", "page-faults:u", "-c", "1"))
+        in_stub = [row for row in rows("events", "perf.data", "--stack") if row["symbol"] in ("strlen@plt", "madvise@plt")]
         build(linker)
-        # A stub is one jump, on which a timer lands so seldom that a whole recording may miss it.
-        for _ in range(40):
-            record("./app", "stubs")
-            table = rows("events", "perf.data", "--stack")
-            in_stub = [row for row in table if row["symbol"] == "strlen@plt"]
-            in_vdso = [row for row in table if row["dso"] == "[vdso]"]
-            if in_stub:
-                break
-        assert in_stub and any("clock_gettime" in (row["symbol"] or "") for row in in_vdso), Counter(pick(table, "symbol"))
+        record("./app", "stubs")
+        in_vdso = [row for row in rows("events", "perf.data", "--stack") if row["dso"] == "[vdso]"]
+        assert in_stub and any("clock_gettime" in (row["symbol"] or "") for row in in_vdso), (linker, in_stub)
         for row in in_stub + in_vdso:
             names = pick(row["stack"], "symbol")
             assert "call_out" in names and names[-1] == "_start", (linker, names)
