@@ -1,4 +1,4 @@
-/* Usage: bench-window [--cpu-time] FILE, under tests/in-display
+/* Usage: bench-window [--cpu-time] [--open-only] FILE, under tests/in-display
  *
  * Opens FILE in a real window, works through its views, and prints a line for each step:
  *
@@ -402,8 +402,8 @@ main (int argc, char **argv)
   const EmbAnswer *answer;
   gboolean has_stacks, has_threads;
 
-  g_return_val_if_fail (argc == 2 || (argc == 3 && g_str_equal (argv[1], "--cpu-time")), 2);
-  if (argc == 3)
+  g_return_val_if_fail (argc >= 2, 2);
+  if (g_strv_contains ((const char *const *) argv, "--cpu-time"))
     {
       main_clock = CLOCK_THREAD_CPUTIME_ID;
       process_clock = CLOCK_PROCESS_CPUTIME_ID;
@@ -418,6 +418,9 @@ main (int argc, char **argv)
   watch (window);
 
   measure_opening (argv[argc - 1]);
+  if (g_strv_contains ((const char *const *) argv, "--open-only"))
+    return 0;
+
   answer = emb_document_get_answer (emb_window_get_document (window));
   has_stacks = emb_answer_has_stacks (answer);
   has_threads = answer->question.model->threads.all.len > 0;
