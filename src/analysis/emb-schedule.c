@@ -2,6 +2,8 @@
 
 #include "base/emb-parallel.h"
 
+#define MAX_PART_BITS 11
+
 /* Each thread's row is made on any core. */
 typedef struct
 {
@@ -50,54 +52,30 @@ merge_latency (EmbLatency *self, const EmbLatency *more)
     self->buckets[i] += more->buckets[i];
 }
 
-/* The one that would be at @rank if they were sorted. Each round keeps one side of the highest bit that
- * differs. */
-static guint64
-select_value (guint64 *values, gsize n, gsize rank)
-{
-  for (;;)
-    {
-      guint64 differing = 0, bit, side;
-      gsize n_lower = 0, n_kept = 0;
-
-      for (gsize i = 0; i < n; i++)
-        differing |= values[i] ^ values[0];
-      if (differing == 0)
-        return values[0];
-      bit = (guint64) 1 << (63 - __builtin_clzll (differing));
-      for (gsize i = 0; i < n; i++)
-        n_lower += (values[i] & bit) == 0;
-      side = rank < n_lower ? 0 : bit;
-      rank -= rank < n_lower ? 0 : n_lower;
-      for (gsize i = 0; i < n; i++)
-        {
-          values[n_kept] = values[i];
-          n_kept += (values[i] & bit) == side;
-        }
-      n = n_kept;
-    }
-}
-
-/* The least value that 99 in 100 do not exceed. The histogram tells its bucket, so the many below are passed
- * over. */
+/* The least value that 99 in 100 do not exceed. Each round counts the values in the equal parts of a range,
+ * and goes on with the part that has it. */
 static void
 find_percentile (EmbLatency *self, const EmbColumn64 *lists, gsize n_lists)
 {
-  guint64 rank = self->count - self->count / 100 - 1, least_ns;
-  EmbColumn64 high = { 0 };
-  guint bucket = 0;
+  guint64 n_above = self->count / 100, least_ns = 0, width_ns = self->max_ns;
+  guint n_bits = MIN (g_bit_storage (self->count), MAX_PART_BITS);
 
-  if (self->count == 0)
-    return;
-  for (; rank >= self->buckets[bucket]; bucket++)
-    rank -= self->buckets[bucket];
-  least_ns = emb_latency_bucket_get_start (bucket);
-  for (const EmbColumn64 *list = lists; list < lists + n_lists; list++)
-    for (gsize i = 0; i < list->len; i++)
-      if (list->at[i] >= least_ns)
-        emb_column_append (&high, list->at[i]);
-  self->p99_ns = select_value (high.at, high.len, rank);
-  emb_column_clear (&high);
+  while (width_ns > 0)
+    {
+      guint shift = MAX (64U - __builtin_clzll (width_ns), n_bits) - n_bits;
+      guint64 counts[1 << MAX_PART_BITS], part = width_ns >> shift;
+
+      memset (counts, 0, (part + 1) * sizeof *counts);
+      for (const EmbColumn64 *list = lists; list < lists + n_lists; list++)
+        for (const guint64 *ns = list->at, *end = ns + list->len; ns < end; ns++)
+          if (*ns - least_ns <= width_ns)
+            counts[(*ns - least_ns) >> shift]++;
+      for (; n_above >= counts[part]; part--)
+        n_above -= counts[part];
+      least_ns += part << shift;
+      width_ns = ((guint64) 1 << shift) - 1;
+    }
+  self->p99_ns = least_ns;
 }
 
 /* A runnable thread belongs to the CPU that it waits for. */
