@@ -79,6 +79,7 @@ core_library = static_library(
     'model/emb-wording.c',
     'symbols/emb-debuginfod.c',
     'symbols/emb-disassembler.c',
+    'symbols/emb-dwarf-names.c',
     'symbols/emb-dwarf.c',
     'symbols/emb-elf-stubs.c',
     'symbols/emb-elf.c',

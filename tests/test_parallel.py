@@ -2,6 +2,7 @@
 import collections
 import heapq
 import random
+import re
 
 from cli import *
 from perf_writer import *
@@ -247,6 +248,27 @@ def use_one_core():
 def test_one_core_gives_the_same():
     path = busy_recording()[0].save()
     equal(folded(path, preexec_fn=use_one_core), folded(path))
+
+
+def test_units_of_one_program_are_read_side_by_side():
+    """Its inlined functions have no linkage names, and lie among many others."""
+    for unit in range(6):
+        others = [f"static __attribute__((used)) int other{i}(int x) {{ return x + {i}; }}" for i in range(60)]
+        inlined = [f"namespace {{ struct Type{i} {{ static int get(volatile int *x) {{ return *x * {i + 3}; }} }}; }}\n"
+                   f"int call{unit}_{i}(int *x) {{ return Type{i}::get(x); }}" for i in range(20)]
+        Path(f"unit{unit}.cpp").write_text("\n".join(["#include <vector>", f"std::vector<int> v{unit}(9);", *others, *inlined]))
+    tool("g++", "-O2", "-g", "-fno-ipa-icf", "-fcf-protection=none", "-fPIC", "-c", *sorted(Path().glob("unit*.cpp")))
+    for form in ("none", "zlib", "zlib-gnu", "dwz"):
+        tool("g++", "-shared", "-o", "lib.so", *sorted(Path().glob("unit*.o")), *([] if form == "dwz" else [f"-Wl,--compress-debug-sections={form}"]))
+        if form == "dwz":
+            shutil.copy("lib.so", "twin.so")
+            tool("dwz", "-m", "shared.debug", "lib.so", "twin.so")
+        perf = Perf().attr([1]).mmap(Path("lib.so").resolve(), 0x400000, 0x400000, inode=os.stat("lib.so").st_ino)
+        for address in re.findall(r"^(\w+) T _Z\d+call", tool("nm", "lib.so"), re.M):
+            perf.sample(1, 0x400000 + int(address, 16))
+        for n_cores in (1, 5):
+            equal({tuple(stack.split(";")[1:]) for stack in folded(perf.save(), env=with_cores(n_cores))},
+                  {(f"call{unit}_{i}(int*)", f"(anonymous namespace)::Type{i}::get") for unit in range(6) for i in range(20)})
 
 
 def test_trace_that_shrinks_ahead_of_the_reading():

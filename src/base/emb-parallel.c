@@ -43,13 +43,13 @@ run (gpointer data)
 }
 
 void
-emb_parallel_for (guint n, EmbParallelFunc func, gpointer data)
+emb_parallel_for_on (guint n_workers, guint n, EmbParallelFunc func, gpointer data)
 {
   Work work = { func, data, .n = n };
   GThread *threads[MAX_WORKERS];
   guint n_threads = 0;
 
-  while (n_threads + 1 < MIN (n, emb_get_n_workers ())
+  while (n_threads + 1 < MIN (n, MIN (n_workers, emb_get_n_workers ()))
          && (threads[n_threads] = g_thread_try_new ("emb-worker", run, &work, NULL)) != NULL)
     n_threads++;
   run (&work);

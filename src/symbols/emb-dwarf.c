@@ -3,10 +3,12 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 
+#include "base/emb-parallel.h"
 #include "base/emb-text.h"
+#include "symbols/emb-dwarf-names.h"
 
-#define MAX_NESTING 512
-#define MAX_LINKS 8
+/* A handle takes kilobytes for each unit, so there is one for each time the average unit has this size. */
+#define UNIT_SIZE_PER_HANDLE 4096
 
 typedef struct
 {
@@ -27,20 +29,27 @@ typedef struct
 typedef struct
 {
   Dwarf_Die die;
-  gboolean is_indexed;
+  guint handle; /* that the DIEs are of */
+  guint task;   /* while it is being prepared; by number from 1 */
+  guint8 is_begun, is_indexed;
   Ranges ranges;
   EMB_COLUMN (Call) calls;
 } Unit;
 
+/* libdw keeps what it has read in its handle. Several can use the same sections at once. */
+typedef struct
+{
+  Dwarf *dwarf, *shared;
+  EmbDwarfNames *names;
+} Handle;
+
 struct EmbDwarf
 {
-  Dwarf *dwarf;
-  EmbElf *shared_file;
-  Dwarf *shared;
+  EmbElf *file, *shared_file;
+  EMB_COLUMN (Handle) handles;
   gboolean has_unlisted_units;
   EMB_COLUMN (Unit) units;
   Ranges ranges;
-  GHashTable *qualified_names; /* by the address of a declaration */
 };
 
 static void
@@ -79,24 +88,46 @@ find_range (const Ranges *ranges, guint64 address)
   return number != 0 ? &ranges->at[number - 1] : NULL;
 }
 
+static gboolean
+attach_shared (const EmbDwarf *self, Handle *handle)
+{
+  handle->shared =
+      self->shared_file != NULL ? dwarf_begin_elf (self->shared_file->elf, DWARF_C_READ, NULL) : NULL;
+  if (handle->shared != NULL)
+    dwarf_setalt (handle->dwarf, handle->shared);
+  return handle->shared != NULL;
+}
+
 /* Left to itself, libdw would open whatever is at the path that the file names. */
 static gboolean
-attach_shared (EmbDwarf *self, const EmbElf *elf, const EmbFinder *finder)
+find_shared (EmbDwarf *self, const EmbFinder *finder)
 {
   const char *link;
   const void *id;
-  ssize_t id_size = dwelf_dwarf_gnu_debugaltlink (self->dwarf, &link, &id);
+  ssize_t id_size = dwelf_dwarf_gnu_debugaltlink (self->handles.at->dwarf, &link, &id);
   g_autofree char *build_id = id_size > 0 ? emb_text_hex (id, id_size) : NULL;
 
   if (build_id == NULL)
     return TRUE;
-  self->shared_file = emb_finder_find_shared (finder, elf, link, build_id);
-  self->shared =
-      self->shared_file != NULL ? dwarf_begin_elf (self->shared_file->elf, DWARF_C_READ, NULL) : NULL;
-  if (self->shared == NULL)
+  self->shared_file = emb_finder_find_shared (finder, self->file, link, build_id);
+  if (!attach_shared (self, self->handles.at))
     return FALSE;
   emb_elf_release (self->shared_file);
-  dwarf_setalt (self->dwarf, self->shared);
+  return TRUE;
+}
+
+static gboolean
+add_handle (EmbDwarf *self)
+{
+  Handle handle = { dwarf_begin_elf (self->file->elf, DWARF_C_READ, NULL) };
+
+  if (handle.dwarf == NULL || (self->shared_file != NULL && !attach_shared (self, &handle)))
+    {
+      dwarf_end (handle.dwarf);
+      return FALSE;
+    }
+  handle.names = emb_dwarf_names_new ();
+  emb_column_append (&self->handles, handle);
   return TRUE;
 }
 
@@ -124,13 +155,12 @@ emb_dwarf_open (EmbElf *elf, const EmbFinder *finder)
 {
   EmbDwarf *self = g_new0 (EmbDwarf, 1);
 
-  self->qualified_names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   hide_unused_sections (elf);
-  self->dwarf = dwarf_begin_elf (elf->elf, DWARF_C_READ, NULL);
-  if (self->dwarf == NULL)
+  self->file = elf;
+  if (!add_handle (self))
     g_clear_pointer (&self, emb_dwarf_free);
   else
-    self->has_unlisted_units = attach_shared (self, elf, finder);
+    self->has_unlisted_units = find_shared (self, finder);
   return self;
 }
 
@@ -144,7 +174,8 @@ list_units (EmbDwarf *self)
     return;
   self->has_unlisted_units = FALSE;
   for (Dwarf_CU *cu = NULL;
-       dwarf_get_units (self->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0 && unit.die.cu != NULL;)
+       dwarf_get_units (self->handles.at->dwarf, cu, &cu, NULL, NULL, &unit.die, NULL) == 0
+       && unit.die.cu != NULL;)
     {
       add_ranges (&self->ranges, &unit.die, self->units.len);
       emb_column_append (&self->units, unit);
@@ -162,9 +193,13 @@ emb_dwarf_free (EmbDwarf *self)
     }
   emb_column_clear (&self->units);
   emb_column_clear (&self->ranges);
-  g_hash_table_unref (self->qualified_names);
-  dwarf_end (self->dwarf);
-  dwarf_end (self->shared);
+  for (gsize i = 0; i < self->handles.len; i++)
+    {
+      emb_dwarf_names_free (self->handles.at[i].names);
+      dwarf_end (self->handles.at[i].dwarf);
+      dwarf_end (self->handles.at[i].shared);
+    }
+  emb_column_clear (&self->handles);
   g_clear_pointer (&self->shared_file, emb_elf_free);
   g_free (self);
 }
@@ -191,7 +226,7 @@ index_children (Unit *unit, Dwarf_Die *parent, guint32 caller, guint nesting)
 {
   Dwarf_Die die;
 
-  for (int status = nesting < MAX_NESTING ? dwarf_child (parent, &die) : 1; status == 0;
+  for (int status = nesting < EMB_DWARF_MAX_NESTING ? dwarf_child (parent, &die) : 1; status == 0;
        status = dwarf_siblingof (&die, &die))
     switch (dwarf_tag (&die))
       {
@@ -213,82 +248,6 @@ index_children (Unit *unit, Dwarf_Die *parent, guint32 caller, guint nesting)
       default:
         break;
       }
-}
-
-static const char *
-get_text (Dwarf_Die *die, guint name)
-{
-  Dwarf_Attribute attribute;
-
-  return dwarf_formstring (dwarf_attr_integrate (die, name, &attribute));
-}
-
-static void
-append_scope (GString *name, Dwarf_Die *scope)
-{
-  const char *own = get_text (scope, DW_AT_name);
-  int tag = dwarf_tag (scope), line = 0;
-  Dwarf_Die member;
-
-  if (tag == DW_TAG_lexical_block)
-    return;
-  if (own != NULL && own[0] != '<')
-    g_string_append_printf (name, "%s::", own);
-  else if (tag == DW_TAG_namespace)
-    g_string_append (name, "(anonymous namespace)::");
-  else
-    {
-      /* The type of a lambda has neither a name nor, from gcc, always a line. Its members have. */
-      for (int status = dwarf_decl_line (scope, &line) != 0 ? dwarf_child (scope, &member) : 1;
-           status == 0 && dwarf_decl_line (&member, &line) != 0;)
-        status = dwarf_siblingof (&member, &member);
-      g_string_append_printf (name, "{unnamed at line %d}::", line);
-    }
-}
-
-/* DIEs lie in the order of the tree, so the way down to one leads through the last child that does not follow
- * it. */
-static char *
-qualify (Dwarf_Die *declaration)
-{
-  GString *name = g_string_new (NULL);
-  Dwarf_Die scope, next;
-
-  if (dwarf_diecu (declaration, &scope, NULL, NULL) != NULL)
-    for (guint nesting = 0; nesting < MAX_NESTING && dwarf_child (&scope, &scope) == 0; nesting++)
-      {
-        while (dwarf_siblingof (&scope, &next) == 0 && next.addr <= declaration->addr)
-          scope = next;
-        if (scope.addr >= declaration->addr)
-          break;
-        append_scope (name, &scope);
-      }
-  return g_string_free (g_string_append (name, get_text (declaration, DW_AT_name)), FALSE);
-}
-
-/* g++ gives no linkage name to what is local to a unit, and "operator()" alone tells nothing apart. */
-static const char *
-get_name (EmbDwarf *self, Dwarf_Die die)
-{
-  const char *linkage_name = get_text (&die, DW_AT_linkage_name);
-  Dwarf_Attribute link;
-
-  if (linkage_name == NULL)
-    linkage_name = get_text (&die, DW_AT_MIPS_linkage_name);
-  if (linkage_name != NULL || get_text (&die, DW_AT_name) == NULL)
-    return linkage_name;
-
-  for (guint i = 0; i < MAX_LINKS
-                    && (dwarf_attr (&die, DW_AT_abstract_origin, &link) != NULL
-                        || dwarf_attr (&die, DW_AT_specification, &link) != NULL);
-       i++)
-    if (dwarf_formref_die (&link, &die) == NULL)
-      return NULL;
-  if (get_text (&die, DW_AT_name) == NULL)
-    return NULL;
-  if (!g_hash_table_contains (self->qualified_names, die.addr))
-    g_hash_table_insert (self->qualified_names, die.addr, qualify (&die));
-  return g_hash_table_lookup (self->qualified_names, die.addr);
 }
 
 static Dwarf_Word
@@ -313,11 +272,11 @@ read_call_site (Unit *unit, Call *call)
 }
 
 static const EmbInline *
-get_call (EmbDwarf *self, Unit *unit, Call *call)
+get_call (const EmbDwarf *self, Unit *unit, Call *call)
 {
   if (call->call.name == NULL)
     {
-      call->call.name = get_name (self, call->die);
+      call->call.name = emb_dwarf_names_get (self->handles.at[unit->handle].names, call->die);
       read_call_site (unit, call);
       call->call.caller = call->caller != 0 ? get_call (self, unit, &unit->calls.at[call->caller - 1]) : NULL;
     }
@@ -331,20 +290,26 @@ emb_dwarf_has_lines (EmbDwarf *self)
   return self->ranges.len > 0;
 }
 
-EmbSourcePlace
-emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
+static Unit *
+find_unit (EmbDwarf *self, guint64 address)
 {
   const Range *range = emb_dwarf_has_lines (self) ? find_range (&self->ranges, address) : NULL;
-  Unit *unit = range != NULL ? &self->units.at[range->item] : NULL;
-  EmbSourcePlace place = { 0 };
-  Dwarf_Line *row = unit != NULL ? dwarf_getsrc_die (&unit->die, address) : NULL;
+
+  return range != NULL ? &self->units.at[range->item] : NULL;
+}
+
+static EmbSourcePlace
+find_in_unit (const EmbDwarf *self, Unit *unit, guint64 address, gboolean with_inlines)
+{
+  EmbSourcePlace place = { .folder = emb_dwarf_get_text (&unit->die, DW_AT_comp_dir) };
+  Dwarf_Line *row = dwarf_getsrc_die (&unit->die, address);
+  const Range *range;
   int line = 0;
 
-  if (unit != NULL)
-    place.folder = get_text (&unit->die, DW_AT_comp_dir);
+  unit->is_begun = TRUE;
   if (row != NULL && dwarf_lineno (row, &line) == 0 && line > 0)
     place = (EmbSourcePlace){ NULL, place.folder, dwarf_linesrc (row, NULL, NULL), line };
-  if (unit == NULL || !with_inlines)
+  if (!with_inlines)
     return place;
 
   if (!unit->is_indexed)
@@ -358,6 +323,101 @@ emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
   return place;
 }
 
+EmbSourcePlace
+emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines)
+{
+  Unit *unit = find_unit (self, address);
+
+  return unit != NULL ? find_in_unit (self, unit, address, with_inlines) : (EmbSourcePlace){ 0 };
+}
+
+/* Reading units side by side */
+
+typedef struct
+{
+  Unit *unit;
+  EmbColumn64 addresses;
+} Task;
+
+typedef struct
+{
+  const EmbDwarf *self;
+  gboolean with_inlines;
+  GCancellable *cancellable;
+  EMB_COLUMN (Task) tasks;
+} Reading;
+
+static void
+read_unit (guint index, guint handle, gpointer data)
+{
+  const Reading *reading = data;
+  const Task *task = &reading->tasks.at[index];
+  Unit unit = *task->unit; /* a copy, because other cores have its neighbours */
+
+  unit.handle = handle;
+  if (dwarf_offdie (reading->self->handles.at[handle].dwarf, dwarf_dieoffset (&unit.die), &unit.die) == NULL
+      || unit.die.addr != task->unit->die.addr)
+    return;
+  for (gsize i = 0; i < task->addresses.len && !g_cancellable_is_cancelled (reading->cancellable); i++)
+    find_in_unit (reading->self, &unit, task->addresses.at[i], reading->with_inlines);
+  *task->unit = unit;
+}
+
+/* Each new handle tries to inflate sections in the old GNU form, and might free what the others use. */
+static gboolean
+may_be_reopened (EmbElf *elf)
+{
+  GElf_Shdr header;
+
+  for (Elf_Scn *section = NULL; elf != NULL && (section = elf_nextscn (elf->elf, section)) != NULL;)
+    if (g_str_has_prefix (emb_elf_get_section_name (elf, section, &header), ".zdebug"))
+      return FALSE;
+  return TRUE;
+}
+
+static void
+add_handles (EmbDwarf *self, gsize n_wanted)
+{
+  GElf_Shdr info;
+
+  if (self->handles.len >= n_wanted || emb_elf_find_section (self->file, ".debug_info", &info) == NULL
+      || !may_be_reopened (self->file) || !may_be_reopened (self->shared_file))
+    return;
+  while (self->handles.len < MIN (n_wanted, info.sh_size / self->units.len / UNIT_SIZE_PER_HANDLE)
+         && add_handle (self))
+    continue;
+}
+
+void
+emb_dwarf_prepare (EmbDwarf *self, const EmbColumn64 *addresses, gboolean with_inlines,
+                   GCancellable *cancellable)
+{
+  Reading reading = { self, with_inlines, cancellable };
+
+  for (gsize i = 0; i < addresses->len; i++)
+    {
+      Unit *unit = find_unit (self, addresses->at[i]);
+
+      if (unit == NULL || unit->is_begun)
+        continue;
+      if (unit->task == 0)
+        {
+          emb_column_append (&reading.tasks, (Task){ unit });
+          unit->task = reading.tasks.len;
+        }
+      emb_column_append (&reading.tasks.at[unit->task - 1].addresses, addresses->at[i]);
+    }
+  add_handles (self, MIN (reading.tasks.len, emb_get_n_workers ()));
+  if (self->handles.len > 1)
+    emb_parallel_for_on (self->handles.len, reading.tasks.len, read_unit, &reading);
+  for (gsize i = 0; i < reading.tasks.len; i++)
+    {
+      reading.tasks.at[i].unit->task = 0;
+      emb_column_clear (&reading.tasks.at[i].addresses);
+    }
+  emb_column_clear (&reading.tasks);
+}
+
 char *
 emb_source_place_dup_path (const EmbSourcePlace *self)
 {
@@ -368,5 +428,5 @@ emb_source_place_dup_path (const EmbSourcePlace *self)
 Dwarf_CFI *
 emb_dwarf_get_cfi (EmbDwarf *self)
 {
-  return dwarf_getcfi (self->dwarf);
+  return dwarf_getcfi (self->handles.at->dwarf);
 }

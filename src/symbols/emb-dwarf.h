@@ -43,6 +43,10 @@ EmbDwarf *emb_dwarf_open (EmbElf *elf, const EmbFinder *finder);
 void emb_dwarf_free (EmbDwarf *self);
 
 gboolean emb_dwarf_has_lines (EmbDwarf *self);
+
+/* Has all cores read what it takes to find these addresses. */
+void emb_dwarf_prepare (EmbDwarf *self, const EmbColumn64 *addresses, gboolean with_inlines,
+                        GCancellable *cancellable);
 EmbSourcePlace emb_dwarf_find (EmbDwarf *self, guint64 address, gboolean with_inlines);
 
 /* The rules in .debug_frame, or NULL. */

@@ -105,17 +105,26 @@ emb_elf_release (EmbElf *self)
   g_clear_pointer (&self->file, emb_file_unref);
 }
 
+const char *
+emb_elf_get_section_name (EmbElf *self, Elf_Scn *section, GElf_Shdr *header)
+{
+  gsize names = 0;
+  const char *name;
+
+  elf_getshdrstrndx (self->elf, &names);
+  name = gelf_getshdr (section, header) != NULL && header->sh_type != SHT_NOBITS
+             ? elf_strptr (self->elf, names, header->sh_name)
+             : NULL;
+  return name != NULL ? name : "";
+}
+
 Elf_Scn *
 emb_elf_find_section (EmbElf *self, const char *name, GElf_Shdr *header)
 {
   GElf_Shdr unused;
-  gsize names = 0;
 
-  header = header != NULL ? header : &unused;
-  elf_getshdrstrndx (self->elf, &names);
   for (Elf_Scn *section = NULL; (section = elf_nextscn (self->elf, section)) != NULL;)
-    if (gelf_getshdr (section, header) != NULL && header->sh_type != SHT_NOBITS
-        && g_strcmp0 (elf_strptr (self->elf, names, header->sh_name), name) == 0)
+    if (g_str_equal (emb_elf_get_section_name (self, section, header != NULL ? header : &unused), name))
       return section;
   return NULL;
 }

@@ -43,6 +43,9 @@ gboolean emb_build_id_matches (const char *actual, const char *recorded);
 /* Finds the build ID in the bytes of ELF notes. */
 char *emb_build_id_from_notes (gconstpointer notes, gsize size, gboolean big_endian);
 
+/* Fills in @header. The name is empty unless the section has bytes in this file. */
+const char *emb_elf_get_section_name (EmbElf *self, Elf_Scn *section, GElf_Shdr *header);
+
 /* Returns NULL unless there is such a section, with bytes in this file. @header may be NULL. */
 Elf_Scn *emb_elf_find_section (EmbElf *self, const char *name, GElf_Shdr *header);
 

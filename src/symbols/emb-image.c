@@ -367,6 +367,25 @@ emb_image_get_address (const EmbImage *self, guint64 offset, guint64 *address)
          || emb_segments_get_address (&self->segments, offset, address);
 }
 
+void
+emb_image_prepare_places (EmbImage *self, const EmbColumn64 *offsets, gboolean with_inlines,
+                          GCancellable *cancellable)
+{
+  EmbColumn64 addresses = { 0 };
+  guint64 address;
+
+  emb_image_finish (self);
+  if (self->dwarf == NULL)
+    return;
+  for (gsize i = 0; i < offsets->len; i++)
+    if (emb_image_get_address (self, offsets->at[i], &address))
+      emb_column_append (&addresses, address);
+  g_mutex_lock (&self->lock);
+  emb_dwarf_prepare (self->dwarf, &addresses, with_inlines, cancellable);
+  g_mutex_unlock (&self->lock);
+  emb_column_clear (&addresses);
+}
+
 EmbPlace
 emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines)
 {

@@ -33,6 +33,8 @@ EmbSymbolStatus emb_image_get_status (EmbImage *self, const char **source);
 const EmbJitLoads *emb_image_get_loads (const EmbImage *self);
 
 /* These take offsets as frames have them, and are safe on any thread. */
+void emb_image_prepare_places (EmbImage *self, const EmbColumn64 *offsets, gboolean with_inlines,
+                               GCancellable *cancellable);
 EmbPlace emb_image_find_place (EmbImage *self, guint64 offset, gboolean with_inlines);
 const EmbUnwindRule *emb_image_find_rule (EmbImage *self, guint64 offset);
 /* Whether this is just past the entry point, which has no rule in the dynamic loader. */

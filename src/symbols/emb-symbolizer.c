@@ -80,6 +80,18 @@ get_place (const EmbSymbolizer *self, guint32 new_frame)
 }
 
 static void
+prepare_places (const EmbSymbolizer *self, EmbImage *image, const EmbColumn32 *frames)
+{
+  const EmbFinder *finder = &self->images->finder;
+  EmbColumn64 offsets = { 0 };
+
+  for (gsize i = 0; i < frames->len; i++)
+    emb_column_append (&offsets, self->model->frames.at[frames->at[i]].offset);
+  emb_image_prepare_places (image, &offsets, !finder->options->skips_inlines, finder->cancellable);
+  emb_column_clear (&offsets);
+}
+
+static void
 find_in_binary (guint index, guint worker, gpointer data)
 {
   EmbSymbolizer *self = data;
@@ -88,6 +100,8 @@ find_in_binary (guint index, guint worker, gpointer data)
   const EmbColumn32 *frames = &self->new_frames.at[binary];
   EmbImage *image = binary != WHOLE_KERNEL ? emb_images_get (self->images, binary) : NULL;
 
+  if (image != NULL)
+    prepare_places (self, image, frames);
   for (gsize i = 0; i < frames->len && !g_cancellable_is_cancelled (finder->cancellable); i++)
     {
       const EmbFrame *frame = &self->model->frames.at[frames->at[i]];
