@@ -60,6 +60,8 @@ window_tests = [
   'window-waits',
 ]
 
+executable('bench-cores', 'bench-cores.c', objects: cli.extract_all_objects(recursive: false), dependencies: core)
+
 threads = []
 if get_option('b_sanitize') == 'thread'
   wrapped = []
