@@ -318,6 +318,12 @@ def test_forked_child_has_its_own_perf_map():
     perf = Perf().attr([1]).mmap("//anon", 0x10000, 0x1000, pid=77).fork(78, 77, time=1)
     path = perf.sample(2, 0x10044, pid=77).sample(3, 0x10044, pid=78).sample(4, 0x10004, pid=78).save()
     equal(pick(rows("events", path), "symbol"), ["of_parent", "of_child", "inherited"])
+    # Memory of its own does not hide what it inherited, and neither does a change of permissions.
+    for start in (0x20000, 0x10000):
+        for mapped_at in (2, 5):
+            perf = Perf().attr([1]).mmap("//anon", 0x10000, 0x1000, pid=77).fork(78, 77, time=1)
+            path = perf.mmap("//anon", start, 0x1000, pid=78, time=mapped_at).sample(4, 0x10004, pid=78).save()
+            equal(pick(rows("events", path), "symbol"), ["inherited"])
 
 
 def test_jitdump_goes_by_time():

@@ -68,7 +68,7 @@ static guint64
 hash_binary (const EmbBinary *binary)
 {
   return emb_mix (emb_mix ((guintptr) binary->path) ^ (guintptr) binary->build_id) ^ binary->inode
-         ^ emb_pair (binary->generation, 0)
+         ^ emb_pair (binary->generation, binary->mapped_by)
          ^ emb_mix (binary->address + emb_pair (binary->pid, binary->kind << 1 | binary->is_unobtainable));
 }
 
@@ -93,7 +93,8 @@ find_binary (const EmbPerfMachine *self, EmbBinary *binary)
   known = &self->builder->model->binaries.at[id];
   if (known->path != binary->path || known->build_id != binary->build_id || known->inode != binary->inode
       || known->generation != binary->generation || known->address != binary->address
-      || known->pid != binary->pid || known->is_unobtainable != binary->is_unobtainable)
+      || known->pid != binary->pid || known->mapped_by != binary->mapped_by
+      || known->is_unobtainable != binary->is_unobtainable)
     return 0;
   return id;
 }
@@ -228,19 +229,31 @@ is_unobtainable (EmbPerfMachine *self, const EmbPerfEntry *entry, const EmbPerfL
              || (id->generation != last->generation && id->generation != 0 && last->generation != 0));
 }
 
+/* Memory that a child inherited is reported as a mapping of its own when its permissions change. */
+static gint32
+find_first_owner (const EmbPerfMachine *self, const EmbPerfProcess *process, guint64 address)
+{
+  const EmbMapping *before = emb_space_find (process->space, address);
+  const EmbBinary *binary = &self->builder->model->binaries.at[before != NULL ? before->binary : 0];
+
+  return binary->kind == EMB_BINARY_ANONYMOUS ? binary->mapped_by : process->pid;
+}
+
 static guint32
-get_mapped_binary (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label, EmbBinaryKind kind)
+get_mapped_binary (EmbPerfMachine *self, const EmbPerfProcess *process, const EmbPerfEntry *entry,
+                   EmbPerfLabel *label, EmbBinaryKind kind)
 {
   const EmbBinary *last = &self->builder->model->binaries.at[label->binary];
   gint32 pid = kind == EMB_BINARY_ANONYMOUS ? entry->pid : 0;
+  gint32 mapped_by = kind == EMB_BINARY_ANONYMOUS ? find_first_owner (self, process, entry->mmap.start) : 0;
   gboolean is_gone = is_unobtainable (self, entry, label);
 
   if (label->binary == 0 || label->build_ids_version != self->build_ids_version || last->pid != pid
-      || last->is_unobtainable != is_gone)
+      || last->mapped_by != mapped_by || last->is_unobtainable != is_gone)
     label->binary =
         intern_binary (self, (EmbBinary){ label->text, kind, label->file.build_id, label->file.inode,
                                           label->file.generation, .code_offset = G_MAXUINT64, .pid = pid,
-                                          .mapped_by = pid, .is_unobtainable = is_gone });
+                                          .mapped_by = mapped_by, .is_unobtainable = is_gone });
   label->build_ids_version = self->build_ids_version;
   return label->binary;
 }
@@ -260,7 +273,7 @@ map_user (EmbPerfMachine *self, const EmbPerfEntry *entry, EmbPerfLabel *label)
   if (is_anonymous && process->jitdump != 0 && emb_space_find (process->space, entry->mmap.start) != NULL)
     return 0;
 
-  id = get_mapped_binary (self, entry, label, kind);
+  id = get_mapped_binary (self, process, entry, label, kind);
   code_offset = &self->builder->model->binaries.at[id].code_offset;
   is_lower = (entry->misc & EMB_PERF_MISC_MMAP_DATA) == 0 && entry->mmap.offset < *code_offset;
   if (is_lower)
