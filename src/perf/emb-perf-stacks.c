@@ -11,6 +11,9 @@
  * as long. */
 #define MAX_STEPS 16384
 
+/* Of a chain's innermost steps. All of a very deep one would oust the memos that spare others that walk. */
+#define MAX_REMEMBERED 128
+
 /* Two chains share a memo. */
 #define SHARING_BITS 1
 #define MIN_MEMO_BITS 14
@@ -295,14 +298,14 @@ conclude (Part *part, Desk *desk, Answer answer)
 
       step->callers = answer;
       answer = answer & IS_OPEN ? 0 : take_step (part->all, step, answer, FALSE);
-      if (answer != 0)
-        remember (part->all, step, answer);
-      else
+      if (answer == 0)
         {
           answer = IS_OPEN | part->draft.len;
           emb_column_append (&part->draft, *step);
           emb_prefetch_to_write (&emb_column_last (&part->draft));
         }
+      else if (desk->pending.len < MAX_REMEMBERED)
+        remember (part->all, step, answer);
       novelty->answer = answer;
       novelty->has_answer = TRUE;
     }
