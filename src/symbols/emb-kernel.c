@@ -156,7 +156,9 @@ try_vmlinux (EmbKernel *self, EmbModel *model, EmbBinary *kernel, const EmbFinde
   if (files.saw_mismatch)
     kernel->symbols = EMB_SYMBOLS_MISMATCH;
   emb_symtab_finish (&self->symtab);
-  self->files = files;
+  if (anchor == 0)
+    emb_files_clear (&files);
+  self->files = files; /* the names are in them */
   return anchor != 0;
 }
 

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #define MAX_SHELF_LEN 16
+#define SHELF_STEP 4 /* it has room for a multiple of this */
 
 /* Neighbouring mappings, in order. It changes only while one node has it. */
 typedef struct
 {
   guint32 len;
   guint32 ref_count;
-  EmbMapping at[MAX_SHELF_LEN];
+  EmbMapping at[];
 } Shelf;
 
 /* A node of a treap: in order by address, and a heap by a random priority, which keeps it shallow. */
@@ -102,8 +103,11 @@ join (EmbSpace *below, EmbSpace *above)
 static void
 fill_shelf (EmbSpace *self, const EmbMapping *mappings, gsize n)
 {
-  if (self->shelf == NULL || --self->shelf->ref_count > 0)
-    self->shelf = g_new (Shelf, 1);
+  gsize n_steps = (n + SHELF_STEP - 1) / SHELF_STEP;
+
+  if (self->shelf != NULL && --self->shelf->ref_count > 0)
+    self->shelf = NULL;
+  self->shelf = g_realloc (self->shelf, sizeof (Shelf) + n_steps * SHELF_STEP * sizeof *mappings);
   self->shelf->ref_count = 1;
   self->shelf->len = n;
   memcpy (self->shelf->at, mappings, n * sizeof *mappings);
