@@ -119,7 +119,7 @@ emb_trace_batch_make_brief (const EmbTraceBatch *self, const EmbTraceRecord *rec
     }
   routine = &self->routines[record->id]->common;
   *brief = (EmbBrief){ routine,
-                       self->notes.at + (record->note & -routine->has_note),
+                       self->notes.len > 0 ? self->notes.at + (record->note & -routine->has_note) : NULL,
                        record->time_ns,
                        emb_trace_batch_get_span (self, record),
                        self->bytes + record->offset,

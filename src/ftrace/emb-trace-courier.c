@@ -353,8 +353,10 @@ emb_trace_courier_deliver (EmbTraceCourier *self, EmbTraceLot *lot)
   EmbDigest *digest = lot->digest;
   const EmbTracePick *next = lot->picks.at;
 
-  for (const EmbSpell *spell = digest->spells.at; spell < digest->spells.at + digest->spells.len; spell++)
+  for (gsize i = 0; i < digest->spells.len; i++)
     {
+      const EmbSpell *spell = &digest->spells.at[i];
+
       deliver_alone (self, next, &lot->picks.at[spell->first.event]);
       next = &lot->picks.at[deliver_spell (self, lot, spell) ? spell->end.event : spell->first.event];
     }

@@ -184,8 +184,9 @@ emb_spell_get_first_ns (const EmbSpell *self, const EmbDigest *digest)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): @item is declared, and names a member */
-/* Goes through the spell's part of a table: emb_spell_for_each (spell, digest, visit). */
+/* Goes through the spell's part of a table: emb_spell_for_each (spell, digest, visit). An empty one may be
+ * NULL, to which not even 0 may be added. */
 #define emb_spell_for_each(spell, digest, item)                                                              \
-  for (__auto_type item = (digest)->item##s.at + (spell)->first.item;                                        \
-       item < (digest)->item##s.at + (spell)->end.item; item++)
+  for (__auto_type item = (digest)->item##s.at != NULL ? (digest)->item##s.at + (spell)->first.item : NULL;  \
+       item != NULL && item < (digest)->item##s.at + (spell)->end.item; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
