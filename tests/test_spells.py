@@ -144,3 +144,11 @@ def test_trace_without_switches():
 def test_any_number_of_cores():
     for n_cores in (1, 5, 16):
         assert_same(Machine(n_cores, 0.003), COMMANDS[1:], env=with_cores(n_cores))
+
+
+def test_marker_too_long_for_a_span():
+    t = Trace(page_size=2 << 20)
+    t.formats = [("print", 10, [("char buf[]", 8, 0)], '""')]
+    page = lambda stamp: t.page(stamp, t.event(1, 10, b"x" * 2**20 + b"end\0"))
+    events = json.loads(run(*COMMANDS[2], save(t.v6(b"".join(page(n * 10**9) for n in range(1, 6))))).stdout)["traceEvents"]
+    equal([event["name"][-4:] for event in events if event.get("name", "").startswith("xxx")], ["xend"] * 5)

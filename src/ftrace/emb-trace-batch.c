@@ -33,7 +33,7 @@ take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
   if (G_UNLIKELY (routine == NULL || payload.left < EMB_TRACE_HEAD_SIZE || record->time_ns == EMB_NO_TIME
                   || self->notes.len == EMB_NOTE_NONE))
     return EMB_NOTE_SURPRISE;
-  if (!routine->is_brief || routine->instance != self->buffer->instance)
+  if (!routine->is_brief || routine->instance != self->buffer->instance || payload.left > EMB_SPAN_MAX_SIZE)
     return EMB_NOTE_UNREAD;
   if (routine->common.is_system_call)
     return (routine->common.slices.blank.action == EMB_CUE_END
