@@ -152,3 +152,12 @@ def test_marker_too_long_for_a_span():
     page = lambda stamp: t.page(stamp, t.event(1, 10, b"x" * 2**20 + b"end\0"))
     events = json.loads(run(*COMMANDS[2], save(t.v6(b"".join(page(n * 10**9) for n in range(1, 6))))).stdout)["traceEvents"]
     equal([event["name"][-4:] for event in events if event.get("name", "").startswith("xxx")], ["xend"] * 5)
+
+
+def test_event_that_names_a_task_twice():
+    t = Trace()
+    t.formats = [("task_rename", 10, [("int pid", 8, 4), ("char newcomm[16]", 12, 16), ("char comm[16]", 28, 16)], '""')]
+    rename = lambda second: t.event(1, 10, t.pack("i16s16s", 7, b"old", second))
+    pages = [[rename(b"old")] * 30] * 100 + [[t.tick(1)] * 30] * 800 + [[rename(b"new")]] + [[t.tick(1)] * 30] * 10
+    path = save(t.v6(b"".join(t.page(n * 10**6, *entries) for n, entries in enumerate(pages, 1))))
+    equal(pick(rows("report", path, "--by=comm", "--event=test:tick", env=with_cores(2)), "samples"), [24000, 300])

@@ -230,7 +230,8 @@ deliver_gap (EmbTraceCourier *self, EmbTracePick pick)
     emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
 }
 
-/* A brief must name the tasks that its cue speaks of, and no others. */
+/* A brief must name the tasks that its cue speaks of, and no others. Only a switch may give two names,
+ * because a digest checks only there that they are of different tasks. */
 static gboolean
 names_its_tasks (const EmbTraceRoutine *routine)
 {
@@ -238,7 +239,7 @@ names_its_tasks (const EmbTraceRoutine *routine)
   const EmbField *const *tids = routine->names.tids;
 
   if (sched->role != EMB_SCHED_SWITCH && sched->role != EMB_SCHED_WAKE && sched->role != EMB_SCHED_RUNTIME)
-    return TRUE;
+    return tids[1] == NULL;
   return tids[0] != NULL && tids[0] == sched->fields[0]
          && tids[1] == (sched->role == EMB_SCHED_SWITCH ? sched->fields[1] : NULL);
 }
