@@ -125,6 +125,14 @@ def assert_same(machine, commands=COMMANDS, **options):
         equal(run(*command, path, **options).stdout, expected)
 
 
+def measure(data, **options):
+    """The resources that reading a trace takes."""
+    child = subprocess.Popen([CLI, "info", save(data)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    equal(child.returncode, 0)
+    return usage
+
+
 def test_calm_machine():
     assert_same(Machine(1, 0))
 
@@ -161,3 +169,9 @@ def test_event_that_names_a_task_twice():
     pages = [[rename(b"old")] * 30] * 100 + [[t.tick(1)] * 30] * 800 + [[rename(b"new")]] + [[t.tick(1)] * 30] * 10
     path = save(t.v6(b"".join(t.page(n * 10**6, *entries) for n, entries in enumerate(pages, 1))))
     equal(pick(rows("report", path, "--by=comm", "--event=test:tick", env=with_cores(2)), "samples"), [24000, 300])
+
+
+def test_many_cpus_with_only_damage():
+    t = Trace(page_size=1024)
+    sound, damaged = (measure(t.v6(*(t.page(1000 + cpu, t.event(0, id, bytes(8))) for cpu in range(16384)))) for id in (TICK, 999))
+    assert damaged.ru_utime < 2 * sound.ru_utime + 0.5, (damaged, sound)

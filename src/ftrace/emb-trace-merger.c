@@ -200,6 +200,9 @@ extend_run (Stretch *stretch, gsize stream, Cursor *cursor, EmbTraceRecord *end)
 static void
 plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
 {
+  /* Planning visits every stream, so there must be more to show for it than a step. */
+  gsize size = CLAMP (emb_trace_get_greatest_lead (self->builder), STRETCH_SIZE_PER_STREAM * self->n_streams,
+                      self->stretch_size);
   EmbHeapItem horizon = { 0 };
 
   stretch->runs.len = stretch->finished.len = stretch->n_records = stretch->size = 0;
@@ -207,9 +210,7 @@ plan (EmbTraceMerger *self, Stretch *stretch, guint64 limit_ns, GError **error)
     emb_column_append (&stretch->runs,
                        (Run){ self->cursors[i].first.batch, 0, self->cursors[i].first.record });
 
-  while (self->ends.len > 0
-         && stretch->size < MIN (self->stretch_size, emb_trace_get_greatest_lead (self->builder))
-         && *error == NULL)
+  while (self->ends.len > 0 && stretch->size < size && *error == NULL)
     {
       EmbHeapItem end = self->ends.at[0];
       Cursor *cursor = &self->cursors[end.run];
