@@ -175,3 +175,12 @@ def test_many_cpus_with_only_damage():
     t = Trace(page_size=1024)
     sound, damaged = (measure(t.v6(*(t.page(1000 + cpu, t.event(0, id, bytes(8))) for cpu in range(16384)))) for id in (TICK, 999))
     assert damaged.ru_utime < 2 * sound.ru_utime + 0.5, (damaged, sound)
+
+
+def test_memory_for_short_spells():
+    t = Trace()
+    def trace(*tids):
+        events = [t.event(1, TICK, b"", tid) for tid in tids] * 160
+        return t.v6(b"".join(t.page(n * 1000, *events) for n in range(1, 3000)))
+    none, short = (measure(trace(tid, -5), env=with_cores(64)).ru_maxrss for tid in (-5, 7))
+    assert short < 2 * none, (short, none)

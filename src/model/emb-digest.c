@@ -6,6 +6,10 @@
 /* A spell that does not follow on is delivered one by one, so it should not be long. */
 #define MAX_SPELL_LEN 4096
 
+/* However short, a spell takes room in every lane. Beyond the first few, there is one for so many events. */
+#define N_FREE_SPELLS 64
+#define EVENTS_PER_SPELL 16
+
 /* A CPU's present. Its tid is remembered from one spell to the next. */
 typedef struct EmbSeat
 {
@@ -117,6 +121,15 @@ close_spell (EmbDigest *self, gsize n_actors)
   emb_cargo_end_part (&self->moves);
   emb_cargo_end_part (&self->runs);
   emb_cargo_end_part (&self->edges);
+}
+
+/* Begins another spell, after @n_events that are in none. */
+static void
+skip (EmbDigest *self, gsize n_events, gsize n_actors)
+{
+  close_spell (self, n_actors);
+  self->n_events += n_events;
+  open_spell (self);
 }
 
 void
@@ -442,20 +455,20 @@ emb_digest_add (EmbDigest *self, const EmbBrief *briefs, gsize n_briefs)
   guint32 actors[EMB_DIGEST_HANDFUL];
 
   g_assert (n_briefs <= EMB_DIGEST_HANDFUL);
-  if (self->n_events - self->open.first.event + n_briefs > MAX_SPELL_LEN)
+  if (self->spells.len > N_FREE_SPELLS + self->n_events / EVENTS_PER_SPELL)
     {
-      close_spell (self, self->actors.len);
-      open_spell (self);
+      skip (self, n_briefs, self->actors.len);
+      return;
     }
+  if (self->n_events - self->open.first.event + n_briefs > MAX_SPELL_LEN)
+    skip (self, 0, self->actors.len);
   for (gsize i = 0, n, n_actors; i < n_briefs; i += n + 1)
     {
       n = follow (self, briefs + i, n_briefs - i, actors, &n_actors);
       add_rows (self, briefs + i, actors, n);
       if (i + n == n_briefs)
         break;
-      close_spell (self, MIN (n_actors, self->actors.len));
-      self->n_events++;
-      open_spell (self);
+      skip (self, 1, MIN (n_actors, self->actors.len));
     }
 }
 
