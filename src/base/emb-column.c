@@ -69,6 +69,14 @@ emb_column_untyped_clear (EmbColumn *self)
   *self = (EmbColumn){ 0 };
 }
 
+void
+emb_column_untyped_recycle (EmbColumn *self, gsize item_size)
+{
+  if (self->len > 0)
+    memset (self->at, 0, self->len * item_size);
+  self->len = 0;
+}
+
 /* A kernel's symbols, or the events of a text, mostly come in order. */
 void
 emb_column_untyped_sort_by_key (EmbColumn *self, gsize item_size)

@@ -34,6 +34,7 @@ void emb_column_untyped_pad (EmbColumn *self, gsize len, gsize item_size);
 void emb_column_untyped_extend (EmbColumn *self, gconstpointer items, gsize n_items, gsize item_size);
 void emb_column_untyped_share (EmbColumn *copy, const EmbColumn *source);
 void emb_column_untyped_clear (EmbColumn *self);
+void emb_column_untyped_recycle (EmbColumn *self, gsize item_size);
 void emb_column_untyped_sort_by_key (EmbColumn *self, gsize item_size);
 
 static inline gpointer
@@ -67,6 +68,11 @@ emb_column_untyped_add (EmbColumn *self, gsize n_items, gsize item_size)
 #define emb_column_share(copy, source) emb_column_untyped_share (&(copy)->untyped, &(source)->untyped)
 #define emb_column_clear(self) emb_column_untyped_clear (&(self)->untyped)
 #define emb_column_last(self) ((self)->at[(self)->len - 1])
+
+/* Empties a column that another core has read, and that this one is about to fill. The items are overwritten
+ * in one sweep, which fetches many cache lines at once. Among other work, each store would wait for its own.
+ */
+#define emb_column_recycle(self) emb_column_untyped_recycle (&(self)->untyped, sizeof *(self)->at)
 
 #define emb_column_sort(self, compare, data)                                                                 \
   g_qsort_with_data ((self)->at, (gint) (self)->len, sizeof *(self)->at, compare, data)

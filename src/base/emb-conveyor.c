@@ -6,7 +6,7 @@
 
 typedef struct
 {
-  char *items; /* that were added one by one */
+  EmbColumn items; /* that were added one by one */
   EMB_COLUMN (EmbParcel) parcels;
   gboolean has_cargo;
 } Lot;
@@ -82,7 +82,7 @@ emb_conveyor_new_shared (EmbWorkers *workers, gsize item_size, guint n_hands, Em
 static void
 clear_lot (Lot *self)
 {
-  g_free (self->items);
+  emb_column_untyped_clear (&self->items);
   emb_column_clear (&self->parcels);
 }
 
@@ -136,6 +136,8 @@ emb_lane_hand_over (EmbLane *self)
   Lot empty;
 
   list_items (self);
+  if (self->next != NULL)
+    station->filling.items.len = (self->next - (char *) station->filling.items.at) / station->item_size;
   finish (station);
   empty = station->full;
   station->full = station->filling;
@@ -143,9 +145,9 @@ emb_lane_hand_over (EmbLane *self)
   for (guint i = 0; i < station->n_hands && station->full.parcels.len > 0; i++)
     emb_workers_start (station->workers, &station->hands[i].job);
 
-  if (station->filling.items == NULL)
-    station->filling.items = g_malloc_n (ITEMS_PER_LOT, station->item_size);
-  station->unlisted = self->next = station->filling.items;
+  emb_column_untyped_recycle (&station->filling.items, station->item_size);
+  station->unlisted = self->next =
+      emb_column_untyped_add (&station->filling.items, ITEMS_PER_LOT, station->item_size);
   self->end = self->next + ITEMS_PER_LOT * station->item_size;
 }
 
@@ -161,7 +163,7 @@ emb_conveyor_drain (EmbConveyor *self)
       for (guint i = 0; i < station->n_hands; i++)
         handle_lot (station, &station->filling, i);
       empty_lot (&station->filling);
-      station->unlisted = lane->next = station->filling.items;
+      station->unlisted = lane->next = station->filling.items.at;
     }
 }
 
@@ -219,7 +221,7 @@ void
 emb_cargo_empty (EmbCargo *self)
 {
   for (guint i = 0; i <= self->mask; i++)
-    self->lanes[i].len = 0;
+    emb_column_untyped_recycle (&self->lanes[i], self->item_size);
   self->ends.len = 0;
 }
 

@@ -57,7 +57,6 @@ emb_conveyor_add_untyped (EmbConveyor *self, guint key, gsize item_size)
 
   if (G_UNLIKELY (lane->next == lane->end))
     emb_lane_hand_over (lane);
-  emb_prefetch_to_write (lane->next);
   lane->next += item_size;
   return lane->next - item_size;
 }
@@ -84,10 +83,7 @@ void emb_cargo_end_part (EmbCargo *self);
 static inline gpointer
 emb_cargo_add_untyped (EmbCargo *self, guint key, gsize n_items, gsize item_size)
 {
-  gpointer item = emb_column_untyped_add (&self->lanes[key & self->mask], n_items, item_size);
-
-  emb_prefetch_to_write (item);
-  return item;
+  return emb_column_untyped_add (&self->lanes[key & self->mask], n_items, item_size);
 }
 
 #define emb_cargo_add(self, key, Type) ((Type *) emb_cargo_add_untyped (self, key, 1, sizeof (Type)))

@@ -20,7 +20,7 @@ emb_map_reserve (EmbMap *self, gsize n_keys)
     self->seed = emb_pair (g_random_int (), g_random_int ());
   while (!has_room (self->mask, n_keys))
     self->mask = self->mask * 2 | 7;
-  self->slots = emb_alloc_dense_table0 ((self->mask + 1) * sizeof (EmbMapSlot));
+  self->slots = emb_alloc_slots0 ((self->mask + 1) * sizeof (EmbMapSlot));
   for (gsize i = 0; old.slots != NULL && i <= old.mask; i++)
     if (old.slots[i].id != 0)
       *emb_map_probe (self, old.slots[i].key) = old.slots[i];

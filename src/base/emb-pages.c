@@ -54,7 +54,7 @@ emb_alloc_table0 (gsize size)
 }
 
 gpointer
-emb_alloc_dense_table0 (gsize size)
+emb_alloc_slots0 (gsize size)
 {
   gpointer block;
 

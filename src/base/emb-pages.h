@@ -13,8 +13,8 @@ gpointer emb_alloc_table0 (gsize size);
  * read and then written faults twice, and interrupts the other cores. */
 gpointer emb_alloc_dense0 (gsize size);
 
-/* The same for one that is soon written all over. It is made of huge pages alone, and has them at once. */
-gpointer emb_alloc_dense_table0 (gsize size);
+/* The same for a hash table that is about to be refilled. From 2 MiB on it is made of huge pages alone. */
+gpointer emb_alloc_slots0 (gsize size);
 
 /* Gives the system back what many small blocks have left behind. Large ones could not reuse it. */
 void emb_release_free_pages (void);

@@ -19,14 +19,6 @@ typedef struct __attribute__ ((aligned (EMB_CACHE_LINE))) EmbJob
   guint state;
 } EmbJob;
 
-/* For a buffer that is filled from its start, and that another core has read before. Each store would have to
- * wait for its line to come back. */
-static inline G_ALWAYS_INLINE void
-emb_prefetch_to_write (gconstpointer at)
-{
-  __builtin_prefetch ((const char *) at + 1024, 1);
-}
-
 typedef struct EmbWorkers EmbWorkers;
 
 EmbWorkers *emb_workers_new (void);

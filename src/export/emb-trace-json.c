@@ -178,8 +178,9 @@ add_counters (EmbJsonTrace *self)
   const EmbCounters *counters = &self->model->counters;
   g_auto (EmbCounterTable) table = emb_counter_table (self->model, self->selection, EMB_SPLIT_INTERVAL);
 
-  for (const EmbCounterRow *row = table.at; row < table.at + table.len; row++)
+  for (gsize i = 0; i < table.len; i++)
     {
+      const EmbCounterRow *row = &table.at[i];
       const char *name = counters->counters.at[row->counter].name;
       gint32 round = row->group.round;
 

@@ -45,7 +45,6 @@ take_note (EmbTraceBatch *self, const EmbTraceRecord *record, EmbCursor payload)
     return EMB_NOTE_NONE;
 
   note = emb_column_add (&self->notes, 1);
-  emb_prefetch_to_write (note);
   emb_sched_fields_note (&routine->names, &payload, note);
   emb_sched_cue_read (&note->cue, &routine->common.sched, &payload);
   return note - self->notes.at;
@@ -81,7 +80,6 @@ add_records (EmbTraceBatch *self, guint8 *page, guint64 high_stamp)
       if (G_UNLIKELY (record.note == EMB_NOTE_SURPRISE) && self->records.len > 0)
         emb_column_last (&self->records).note = EMB_NOTE_SURPRISE;
       emb_column_append (&self->records, record);
-      emb_prefetch_to_write (&emb_column_last (&self->records));
       if (G_UNLIKELY (record.time_ns < last_ns))
         self->is_sorted = FALSE;
       last_ns = record.time_ns;
@@ -151,7 +149,9 @@ run (EmbJob *job)
     }
   self->kbuffer = kbuffer_alloc (meta->long_size == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
                                  meta->big_endian ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
-  self->records.len = self->notes.len = self->gaps.len = 0;
+  emb_column_recycle (&self->records);
+  emb_column_recycle (&self->notes);
+  self->gaps.len = 0;
   self->damaged_size = self->missing_size = 0;
   self->is_sorted = TRUE;
 

@@ -70,7 +70,7 @@ merge (Stretch *self)
   for (gsize i = 0; i < self->runs.len; i++)
     if (self->runs.at[i].n_records > 0)
       emb_heap_push (heap, (EmbHeapItem){ self->runs.at[i].first->time_ns, i });
-  self->lot.picks.len = 0;
+  emb_column_recycle (&self->lot.picks);
   out = emb_column_add (&self->lot.picks, self->n_records);
 
   for (top = heap->at[0]; heap->len > 0;)

@@ -301,7 +301,6 @@ emb_builder_fits_spell (EmbBuilder *self, EmbDigest *digest, const EmbSpell *spe
     return FALSE;
   emb_spell_for_each (spell, digest, actor)
     {
-      emb_prefetch_to_write (actor);
       actor->task = emb_builder_find_task (self, actor->tid);
       if (actor->task == 0 && !actor->is_introduced)
         return FALSE;

@@ -124,7 +124,6 @@ emb_digest_add_payloads (EmbDigest *self, const EmbBrief *briefs, const EmbPlain
         {
           emb_column_append (&self->chores,
                              (EmbChore){ rows[*i], brief->payload, self->owners.len, self->names.len });
-          emb_prefetch_to_write (&emb_column_last (&self->chores));
         }
       else
         add_slice (self, brief, rows[*i].actor);

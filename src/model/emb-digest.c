@@ -138,8 +138,10 @@ emb_digest_begin (EmbDigest *self, gboolean expects_switches)
   forget_numbers (self);
   self->expects_switches = expects_switches;
   self->n_events = 0;
-  self->spells.len = self->actors.len = self->visits.len = self->glimpses.len = self->counts.len = 0;
-  self->owners.len = self->names.len = self->interrupts.len = self->chores.len = self->seats.len = 0;
+  self->spells.len = self->visits.len = self->glimpses.len = self->counts.len = 0;
+  self->owners.len = self->names.len = self->interrupts.len = self->seats.len = 0;
+  emb_column_recycle (&self->actors);
+  emb_column_recycle (&self->chores);
   memset (self->call_names, 0, sizeof self->call_names);
   emb_cargo_empty (&self->rows);
   emb_cargo_empty (&self->moves);
@@ -441,11 +443,8 @@ add_rows (EmbDigest *self, const EmbBrief *briefs, const guint32 *actors, gsize 
 
   rows = emb_cargo_add_untyped (&self->rows, 0, n, sizeof *rows);
   for (gsize i = 0; i < n; i++)
-    {
-      emb_prefetch_to_write (&rows[i]);
-      rows[i] = (EmbPlainRow){ briefs[i].time_ns, briefs[i].span, actors[i], briefs[i].routine->type,
-                               briefs[i].cpu };
-    }
+    rows[i] =
+        (EmbPlainRow){ briefs[i].time_ns, briefs[i].span, actors[i], briefs[i].routine->type, briefs[i].cpu };
   emb_digest_add_payloads (self, briefs, rows, n);
 }
 

@@ -47,7 +47,6 @@ encode (EmbColumn32 *words, EmbPerfEntry *last, const EmbPerfEntry *entry)
   guint32 now[ENTRY_WORDS], before[ENTRY_WORDS], *out = emb_column_add (words, 1 + ENTRY_WORDS);
   gsize n = 1;
 
-  emb_prefetch_to_write (out);
   if (entry->time_ns - last->time_ns < HAS_MASK && differs_only_in_time_and_chain (entry, last))
     {
       out[0] = entry->time_ns - last->time_ns;
@@ -188,15 +187,13 @@ merge_lot (EmbJob *job)
   EmbPerfMerger *self = (EmbPerfMerger *) job;
   EmbHeap *heap = &self->heap;
 
-  for (self->lot.len = 0; self->lot.len < self->lot_size && heap->len > 0;)
+  emb_column_recycle (&self->lot);
+  while (self->lot.len < self->lot_size && heap->len > 0)
     {
       Run *run = &self->runs[heap->at[0].run];
 
       if (heap->at[0].time <= self->limit_ns)
-        {
-          emb_column_append (&self->lot, run->entry);
-          emb_prefetch_to_write (&emb_column_last (&self->lot));
-        }
+        emb_column_append (&self->lot, run->entry);
       else
         emb_perf_queue_add (&self->kept, &run->entry);
 

@@ -185,7 +185,8 @@ forget_findings (Scout *self)
   for (gsize i = 0; i < self->streaks.len; i++)
     emb_column_clear (&self->streaks.at[i].run);
   self->size = self->end = self->findings.len = self->streaks.len = 0;
-  self->words.len = self->sightings.len = self->leftovers.len = 0;
+  emb_column_recycle (&self->words);
+  self->sightings.len = self->leftovers.len = 0;
 }
 
 static void

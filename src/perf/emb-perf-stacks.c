@@ -302,7 +302,6 @@ conclude (Part *part, Desk *desk, Answer answer)
         {
           answer = IS_OPEN | part->draft.len;
           emb_column_append (&part->draft, *step);
-          emb_prefetch_to_write (&emb_column_last (&part->draft));
         }
       else if (desk->pending.len < MAX_REMEMBERED)
         remember (part->all, step, answer);
@@ -323,7 +322,8 @@ prepare (EmbJob *job)
     desk->numbers = g_new0 (guint16, 1 << NUMBER_BITS);
   for (gsize i = 0; i < part->added.len; i++)
     remember (part->all, &part->draft.at[i], part->added.at[i]);
-  part->draft.len = part->added.len = 0;
+  emb_column_recycle (&part->draft);
+  part->added.len = 0;
 
   for (guint n = PART_SIZE; part->n_answers < part->n_questions && part->draft.len < MAX_STEPS;)
     {
@@ -404,7 +404,6 @@ emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32
 
   if (*number >= self->processes.len || self->processes.at[*number].version != process->version)
     *number = hold_process (self, process);
-  emb_prefetch_to_write (question);
   *question = (Question){ chain, *number };
   return ++self->n_asked < self->round_size;
 }
@@ -494,6 +493,9 @@ emb_perf_stacks_take (EmbPerfStacks *self, guint32 *stacks, guint n_wanted)
   if (self->n_taken == self->n_asked)
     {
       self->round_size = MIN (self->round_size + self->n_asked, EMB_PERF_ROUND_SIZE);
+      /* See emb_column_recycle(). */
+      for (guint i = 0; i * PART_SIZE < self->n_asked; i++)
+        memset (self->parts[i].questions, 0, self->parts[i].n_questions * sizeof (Question));
       self->n_asked = self->n_taken = 0;
       let_go_of_processes (self);
     }
