@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define MAPPED_SIZE (1024 * 1024)
+#define MAPPED_SIZE (128 * 1024)
 #define HUGE_PAGE_SIZE ((gsize) 2 * 1024 * 1024)
 #define LARGE_SIZE (2 * HUGE_PAGE_SIZE)
 
@@ -21,7 +21,7 @@ tune_malloc (void)
   if (g_once_init_enter (&is_tuned))
     {
       mallopt (M_MMAP_THRESHOLD, MAPPED_SIZE);
-      mallopt (M_TRIM_THRESHOLD, 2 * MAPPED_SIZE);
+      mallopt (M_TRIM_THRESHOLD, MAPPED_SIZE);
       g_once_init_leave (&is_tuned, TRUE);
     }
 }
