@@ -113,6 +113,7 @@ core_library = static_library(
     'ftrace/emb-trace-reader.c',
     'ftrace/emb-trace-salvage.c',
     'ftrace/emb-trace-sched.c',
+    'ftrace/emb-trace-stacks.c',
     'ftrace/emb-trace-stream.c',
     'ftrace/emb-trace-v6.c',
     'ftrace/emb-trace-v7.c',

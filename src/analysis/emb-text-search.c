@@ -1,7 +1,7 @@
 #include "analysis/emb-text-search.h"
 
 #include "analysis/emb-describe.h"
-#include "base/emb-map.h"
+#include "base/emb-hash.h"
 
 #define MAX_REMEMBERED 180000
 
@@ -14,8 +14,8 @@ enum
 
 struct EmbTextSearch
 {
-  char *text;       /* case-folded */
-  guint64 salts[2]; /* random, so that a file cannot choose payloads with the same digest */
+  char *text; /* case-folded */
+  guint64 seed;
   EmbMap names;     /* by address */
   EmbMap functions; /* by the names' serial and the function, as a pair */
   EmbMap wordings;  /* by digest */
@@ -28,8 +28,7 @@ emb_text_search_new (const char *text)
   g_autofree char *valid = g_utf8_make_valid (text, -1);
 
   self->text = g_utf8_casefold (valid, -1);
-  for (guint i = 0; i < G_N_ELEMENTS (self->salts); i++)
-    self->salts[i] = emb_pair (g_random_int (), g_random_int ());
+  self->seed = emb_pair (g_random_int (), g_random_int ());
   return self;
 }
 
@@ -92,37 +91,11 @@ emb_text_search_in_function (EmbTextSearch *self, const EmbModel *model, guint32
                       : judge (self, &self->functions, key, names->functions.at[function].label);
 }
 
-static inline guint64
-absorb (const EmbTextSearch *self, guint64 digest, const guint8 *bytes)
-{
-  guint64 words[2];
-  unsigned __int128 product;
-
-  memcpy (words, bytes, sizeof words);
-  product = (unsigned __int128) (words[0] ^ self->salts[0]) * (words[1] ^ digest);
-  return (guint64) product ^ (guint64) (product >> 64);
-}
-
-/* It stands for the payload: comparing the bytes would take most of the time, to rule out a chance of about
- * one in 10^14 for each event. */
-static inline guint64
-get_digest (const EmbTextSearch *self, const EmbFormat *format, const EmbCursor *payload)
-{
-  guint8 padded[2 * sizeof (guint64)] = { 0 };
-  gsize size = payload->left, step = sizeof padded;
-  guint64 digest = emb_mix (self->salts[1] ^ (guintptr) format) ^ emb_mix (self->salts[0] ^ size);
-
-  if (size < step)
-    return absorb (self, digest, memcpy (padded, payload->at, size));
-  for (gsize i = 0; i + step < size; i += step)
-    digest = absorb (self, digest, payload->at + i);
-  return absorb (self, digest, payload->at + size - step);
-}
-
 gboolean
 emb_text_search_in_wording (EmbTextSearch *self, const EmbFormat *format, const EmbCursor *payload)
 {
-  guint64 digest = get_digest (self, format, payload);
+  /* Comparing the bytes would take most of the time, to rule out a chance of about one in 10^14. */
+  guint64 digest = emb_hash_bytes (emb_mix (self->seed ^ (guintptr) format), *payload);
   guint32 verdict = emb_map_get (&self->wordings, digest);
 
   if (verdict == 0)

@@ -1,16 +1,9 @@
 #include "ftrace/emb-trace-courier.h"
 
-#include "base/emb-limits.h"
+#include "ftrace/emb-trace-stacks.h"
 #include "model/emb-sched-decoder.h"
 
 #define NO_TYPE G_MAXUINT16
-
-typedef enum
-{
-  STACK_KERNEL,
-  STACK_USER,
-  STACK_NONE
-} StackKind;
 
 /* How to treat the records with one event id. */
 typedef struct
@@ -18,8 +11,8 @@ typedef struct
   const EmbFormat *format;
   gboolean has_usual_tid;
   EmbTraceRoutine routine;
-  StackKind stack_kind;
-  const EmbField *callers;
+  const EmbField *callers; /* NULL unless they are stacks */
+  EmbTraceStackKind stack_kind;
   const EmbField *depth;
 } Decoder;
 
@@ -31,8 +24,7 @@ struct EmbTraceCourier
   GError **error;
   EMB_COLUMN (Decoder *) decoders; /* by event id */
   EmbEvent blank;
-  EmbColumn32 frames[STACK_NONE]; /* leaf first */
-  guint32 kernel;
+  EmbTraceStacks stacks;
 
   EmbColumn64 name_hashes; /* by task: one that stands for its name */
   EmbDigest *digest;       /* the last that was delivered, which other cores may be reading */
@@ -53,15 +45,14 @@ decoder_new (const EmbFormat *format)
   *decoder = (Decoder){
     format,
     format != NULL && is_usual_tid (&format->pid),
-    { { NO_TYPE, .slices = emb_cue_reader (format) }, G_MAXUINT, .names = emb_sched_fields_find (format) },
-    .stack_kind = STACK_NONE
+    { { NO_TYPE, .slices = emb_cue_reader (format) }, G_MAXUINT, .names = emb_sched_fields_find (format) }
   };
   if (format != NULL && g_str_equal (format->system, "ftrace"))
     {
       decoder->callers = emb_format_find_field (format, "caller");
       decoder->depth = emb_format_find_field (format, "size");
-      if (decoder->callers != NULL)
-        decoder->stack_kind = g_str_equal (format->name, "user_stack") ? STACK_USER : STACK_KERNEL;
+      decoder->stack_kind =
+          g_str_equal (format->name, "user_stack") ? EMB_TRACE_STACK_USER : EMB_TRACE_STACK_KERNEL;
     }
   return decoder;
 }
@@ -135,26 +126,11 @@ add_type (EmbTraceCourier *self, Decoder *decoder)
 }
 
 static void
-read_frames (EmbTraceCourier *self, const Decoder *decoder, EmbCursor payload)
+read_callers (const EmbTraceCourier *self, const Decoder *decoder, EmbTracePick pick,
+              EmbTraceCallers *callers)
 {
-  EmbColumn32 *frames = &self->frames[decoder->stack_kind];
-  guint long_size = decoder->format->long_size;
-  guint64 depth = EMB_MAX_STACK_DEPTH;
-  guint64 end_mark = G_MAXUINT64 >> (64 - 8 * long_size);
-
-  /* The field is declared with eight entries, and holds as many as `size` says. */
-  emb_field_get_number (decoder->depth, payload, &depth);
-  emb_cursor_skip (&payload, decoder->callers->offset);
-  while (frames->len < MIN (depth, EMB_MAX_STACK_DEPTH))
-    {
-      guint64 address = emb_cursor_uint (&payload, long_size);
-
-      if (address == 0 || address == end_mark)
-        break;
-      emb_column_append (
-          frames, emb_builder_intern_frame (
-                      self->builder, decoder->stack_kind == STACK_KERNEL ? self->kernel : 0, address - 1));
-    }
+  callers[decoder->stack_kind] =
+      emb_trace_callers_read (decoder->format, decoder->callers, decoder->depth, get_payload (self, pick));
 }
 
 static EmbTraceGap
@@ -182,27 +158,24 @@ step (EmbTraceCourier *self, EmbTracePick *pick)
 
 /* The kernel writes an event's stacks as events of their own, right behind it. */
 static guint32
-take_stacks (EmbTraceCourier *self, EmbTracePick pick, gint32 owner)
+take_stacks (EmbTraceCourier *self, const Decoder *decoder, EmbTracePick pick, gint32 owner)
 {
-  guint32 stack = 0;
+  EmbTraceCallers callers[EMB_N_TRACE_STACK_KINDS] = { 0 };
 
+  if (decoder->callers != NULL)
+    read_callers (self, decoder, pick, callers);
   while (step (self, &pick))
     {
-      const Decoder *decoder = get_decoder (self, pick.record->id);
       gint32 tid;
 
-      if (decoder->stack_kind == STACK_NONE || is_gap (get_gap (pick))
-          || !read_tid (self, decoder, pick, &tid) || tid != owner
-          || self->frames[decoder->stack_kind].len > 0)
+      decoder = get_decoder (self, pick.record->id);
+      if (decoder->callers == NULL || is_gap (get_gap (pick)) || !read_tid (self, decoder, pick, &tid)
+          || tid != owner || callers[decoder->stack_kind].bytes.left > 0)
         break;
-      read_frames (self, decoder, get_payload (self, pick));
+      read_callers (self, decoder, pick, callers);
       __atomic_store_n (&pick.record->note, EMB_NOTE_TAKEN, __ATOMIC_RELAXED);
     }
-
-  for (int kind = STACK_USER; kind >= STACK_KERNEL; kind--)
-    for (EmbColumn32 *frames = &self->frames[kind]; frames->len > 0; frames->len--)
-      stack = emb_builder_intern_stack (self->builder, stack, emb_column_last (frames));
-  return stack;
+  return emb_trace_stacks_intern (&self->stacks, callers);
 }
 
 static guint32
@@ -210,13 +183,12 @@ resolve_in_kernel (gpointer reader, guint64 address)
 {
   EmbTraceCourier *self = reader;
 
-  return emb_builder_intern_frame (self->builder, self->kernel, address);
+  return emb_builder_intern_frame (self->builder, self->stacks.kernel, address);
 }
 
 static void
-deliver_gap (EmbTraceCourier *self, EmbTracePick pick)
+deliver_gap (EmbTraceCourier *self, EmbTracePick pick, EmbTraceGap gap)
 {
-  EmbTraceGap gap = get_gap (pick);
   EmbEvent event = { EMB_EVENT_LOST,
                      .time_ns = pick.record->time_ns,
                      .cpu = pick.batch->buffer->cpu,
@@ -226,7 +198,7 @@ deliver_gap (EmbTraceCourier *self, EmbTracePick pick)
 
   if (gap.is_loss)
     emb_builder_deliver (self->builder, &event);
-  else if (gap.is_damage && event.time_ns != EMB_NO_TIME)
+  else if (event.time_ns != EMB_NO_TIME)
     emb_sched_decoder_lose (self->builder->sched, event.cpu, event.time_ns, 0);
 }
 
@@ -265,8 +237,8 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
   Decoder *decoder;
 
   emb_builder_await (self->builder, pick.record->time_ns);
-  if (is_surprise)
-    deliver_gap (self, pick);
+  if (is_surprise && is_gap (get_gap (pick)))
+    deliver_gap (self, pick, get_gap (pick));
 
   decoder = get_decoder (self, pick.record->id);
   if (!read_tid (self, decoder, pick, &event.tid) || pick.record->time_ns == EMB_NO_TIME
@@ -286,13 +258,11 @@ deliver_record (EmbTraceCourier *self, EmbTracePick pick)
   event.row.span = emb_trace_batch_get_span (pick.batch, pick.record);
   event.row.payload = get_payload (self, pick);
   emb_sched_fields_name_tasks (&decoder->routine.names, self->builder, &event.row.payload, TRUE);
-  if (decoder->stack_kind != STACK_NONE)
-    read_frames (self, decoder, event.row.payload);
   event.row.task = emb_builder_get_task (self->builder, EMB_NO_ID, event.tid);
-  event.row.stack = is_surprise ? take_stacks (self, pick, event.tid) : 0;
+  event.row.stack = is_surprise ? take_stacks (self, decoder, pick, event.tid) : 0;
   emb_builder_deliver_row (self->builder, &event);
 
-  if (is_first && decoder->has_usual_tid && decoder->stack_kind == STACK_NONE)
+  if (is_first && decoder->has_usual_tid && decoder->callers == NULL)
     publish_routine (self, decoder, pick.record->id);
 }
 
@@ -378,9 +348,7 @@ emb_trace_courier_new (const EmbTraceStreams *streams, GError **error)
   self->routines = streams->routines;
   self->error = error;
   self->digest = emb_digest_new (self->builder->listener.wants_only_threads);
-  self->kernel = emb_builder_add_binary (
-      self->builder, (EmbBinary){ emb_pool_intern (self->builder->model->pool, "[kernel.kallsyms]"),
-                                  .kind = EMB_BINARY_KERNEL });
+  emb_trace_stacks_init (&self->stacks, self->builder);
   self->blank = (EmbEvent){ EMB_EVENT_TRACE, .pid = EMB_NO_ID,
                             .row = { .period = 1,
                                      .payload.big_endian = self->container->meta->big_endian,
@@ -397,7 +365,6 @@ emb_trace_courier_free (EmbTraceCourier *self)
   emb_column_clear (&self->decoders);
   emb_column_clear (&self->name_hashes);
   emb_digest_free (self->digest);
-  emb_column_clear (&self->frames[STACK_KERNEL]);
-  emb_column_clear (&self->frames[STACK_USER]);
+  emb_trace_stacks_clear (&self->stacks);
   g_free (self);
 }

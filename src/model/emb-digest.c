@@ -461,13 +461,15 @@ emb_digest_add (EmbDigest *self, const EmbBrief *briefs, gsize n_briefs)
     }
   if (self->n_events - self->open.first.event + n_briefs > MAX_SPELL_LEN)
     skip (self, 0, self->actors.len);
-  for (gsize i = 0, n, n_actors; i < n_briefs; i += n + 1)
+  for (gsize i = 0, n, n_actors, n_skipped; i < n_briefs; i += n + n_skipped)
     {
       n = follow (self, briefs + i, n_briefs - i, actors, &n_actors);
       add_rows (self, briefs + i, actors, n);
       if (i + n == n_briefs)
         break;
-      skip (self, 1, MIN (n_actors, self->actors.len));
+      for (n_skipped = 1; i + n + n_skipped < n_briefs && briefs[i + n + n_skipped].routine == NULL;)
+        n_skipped++;
+      skip (self, n_skipped, MIN (n_actors, self->actors.len));
     }
 }
 

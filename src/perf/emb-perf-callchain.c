@@ -1,21 +1,6 @@
 #include "perf/emb-perf-callchain.h"
 
-/* Two words at a time, so that neither multiplication waits for the other. */
-static guint64
-hash_words (guint64 hash, EmbCursor words)
-{
-  guint64 other = words.left;
-  gsize i = 0;
-
-  for (; i + 16 <= words.left; i += 16)
-    {
-      hash = emb_fold (hash ^ emb_load (words.at + i, 8, FALSE), 64);
-      other = emb_fold (other ^ emb_load (words.at + i + 8, 8, FALSE), 65);
-    }
-  if (i < words.left)
-    hash = emb_fold (hash ^ emb_load (words.at + i, 8, FALSE), 64);
-  return emb_fold (hash ^ other, 66);
-}
+#include "base/emb-hash.h"
 
 static EmbPerfMode
 get_mode (guint64 context)
@@ -153,10 +138,10 @@ emb_perf_callchain_read (EmbPerfCallchain *self, const EmbPerfAttr *attr, const 
   self->tid = sample->origin.tid;
 
   /* It covers all that the steps depend on. */
-  hash =
-      hash_words (emb_fold (EMB_HASH_OF_NO_STEPS ^ attr->max_stack, 128 + 2 * mode + n_addresses), callers);
+  hash = emb_hash_bytes (emb_fold (EMB_HASH_OF_NO_STEPS ^ attr->max_stack, 128 + 2 * mode + n_addresses),
+                         callers);
   if (self->branches.left > 0)
-    hash = hash_words (hash, self->branches);
+    hash = emb_hash_bytes (hash, self->branches);
   if (is_deferred (callers))
     hash = emb_fold (hash ^ (guint32) sample->origin.tid, 67);
   self->callers_hash = callers.left > 0 || self->branches.left > 0 ? hash : 0;

@@ -1,6 +1,6 @@
 #include "perf/emb-perf-labels.h"
 
-#include "base/emb-map.h"
+#include "base/emb-hash.h"
 #include "base/emb-text.h"
 
 void
@@ -21,11 +21,7 @@ emb_perf_labels_clear (EmbPerfLabels *self)
 static guint64
 hash_label (const EmbPerfLabels *self, const EmbPerfEntry *entry, EmbCursor bytes)
 {
-  guint64 hash = emb_mix (self->seed ^ emb_pair (bytes.left, entry->type << 16 | entry->misc));
-
-  while (bytes.left > 0)
-    hash = emb_fold (hash ^ (bytes.left >= 8 ? emb_cursor_u64 (&bytes) : emb_cursor_u8 (&bytes)), 0);
-  return hash;
+  return emb_hash_bytes (emb_mix (self->seed ^ emb_pair (entry->type, entry->misc)), bytes);
 }
 
 guint32
