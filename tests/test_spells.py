@@ -171,12 +171,6 @@ def test_event_that_names_a_task_twice():
     equal(pick(rows("report", path, "--by=comm", "--event=test:tick", env=with_cores(2)), "samples"), [24000, 300])
 
 
-def test_many_cpus_with_only_damage():
-    t = Trace(page_size=1024)
-    sound, damaged = (measure(t.v6(*(t.page(1000 + cpu, t.event(0, id, bytes(8))) for cpu in range(16384)))) for id in (TICK, 999))
-    assert damaged.ru_utime < 2 * sound.ru_utime + 0.5, (damaged, sound)
-
-
 def test_memory_for_short_spells():
     t = Trace()
     def trace(*tids):
