@@ -401,9 +401,11 @@ main (int argc, char **argv)
 {
   const EmbAnswer *answer;
   gboolean has_stacks, has_threads;
+  gboolean uses_cpu_time = g_strv_contains ((const char *const *) argv, "--cpu-time");
+  gboolean only_opens = g_strv_contains ((const char *const *) argv, "--open-only");
 
-  g_return_val_if_fail (argc >= 2, 2);
-  if (g_strv_contains ((const char *const *) argv, "--cpu-time"))
+  g_return_val_if_fail (argc == 2 + uses_cpu_time + only_opens, 2);
+  if (uses_cpu_time)
     {
       main_clock = CLOCK_THREAD_CPUTIME_ID;
       process_clock = CLOCK_PROCESS_CPUTIME_ID;
@@ -418,7 +420,7 @@ main (int argc, char **argv)
   watch (window);
 
   measure_opening (argv[argc - 1]);
-  if (g_strv_contains ((const char *const *) argv, "--open-only"))
+  if (only_opens)
     return 0;
 
   answer = emb_document_get_answer (emb_window_get_document (window));

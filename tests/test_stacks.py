@@ -151,7 +151,7 @@ def test_stubs_and_vdso():
     for linker in ("-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-static"):
         build(linker, source=ROOT / "tests/programs/stub-fault.c")
         record(event=("-e", "page-faults:u", "-c", "1"))
-        in_stub = [row for row in rows("events", "perf.data", "--stack") if row["symbol"] in ("strlen@plt", "madvise@plt")]
+        in_stub = [row for row in rows("events", "perf.data", "--stack") if row["symbol"] == "strlen@plt"]
         build(linker)
         record("./app", "stubs")
         in_vdso = [row for row in rows("events", "perf.data", "--stack") if row["dso"] == "[vdso]"]

@@ -7,16 +7,18 @@
 
 extern char code_start[] __asm__("__executable_start"), code_end[] __asm__("etext");
 
-/* Linkers put the stubs before the code or behind it, so this drops all but itself. */
+/* Linkers put the stubs before the code or behind it, so this drops each side in turn. */
 static ON_ITS_OWN_PAGE size_t
 call_out (void)
 {
   const char *volatile text = "";
   char *own = (char *) call_out, *next = own + LARGEST_PAGE;
+  size_t length;
 
   madvise (next, code_end - next, MADV_DONTNEED);
+  length = strlen (text);
   madvise (code_start, own - code_start, MADV_DONTNEED);
-  return strlen (text);
+  return length + strlen (text);
 }
 
 ON_ITS_OWN_PAGE int
