@@ -28,7 +28,7 @@ emb_text_search_new (const char *text)
   g_autofree char *valid = g_utf8_make_valid (text, -1);
 
   self->text = g_utf8_casefold (valid, -1);
-  self->seed = emb_pair (g_random_int (), g_random_int ());
+  self->seed = emb_make_seed ();
   return self;
 }
 

@@ -17,7 +17,7 @@ emb_map_reserve (EmbMap *self, gsize n_keys)
     return;
 
   if (old.slots == NULL)
-    self->seed = emb_pair (g_random_int (), g_random_int ());
+    self->seed = emb_make_seed ();
   while (!has_room (self->mask, n_keys))
     self->mask = self->mask * 2 | 7;
   self->slots = emb_alloc_slots0 ((self->mask + 1) * sizeof (EmbMapSlot));

@@ -37,6 +37,12 @@ emb_pair (guint32 high, guint32 low)
 }
 
 static inline guint64
+emb_make_seed (void)
+{
+  return emb_pair (g_random_int (), g_random_int ());
+}
+
+static inline guint64
 emb_mix (guint64 value)
 {
   value *= 0x9e3779b97f4a7c15U;

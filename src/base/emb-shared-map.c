@@ -35,7 +35,7 @@ allocate (EmbSharedMap *self, guint n_bits)
 void
 emb_shared_map_init (EmbSharedMap *self)
 {
-  *self = (EmbSharedMap){ .factor = emb_pair (g_random_int (), g_random_int ()) | 1 };
+  *self = (EmbSharedMap){ .factor = emb_make_seed () | 1 };
   g_rw_lock_init (&self->lock);
   allocate (self, FIRST_BITS);
 }

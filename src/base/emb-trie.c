@@ -84,7 +84,7 @@ grow (EmbTrie *self, const Node *nodes, gsize n_nodes)
   while (!has_room (self, n_nodes))
     self->mask = self->mask * 2 + 1;
   self->slots = emb_alloc_slots0 (((gsize) self->mask + 1) * sizeof (guint32));
-  self->seed = emb_pair (g_random_int (), g_random_int ());
+  self->seed = emb_make_seed ();
   emb_parallel_for ((n_nodes + SHARE_SIZE - 1) / SHARE_SIZE, enter_share, &(Growth){ self, nodes, n_nodes });
 }
 

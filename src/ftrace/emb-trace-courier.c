@@ -233,12 +233,13 @@ static void
 deliver_record (EmbTraceCourier *self, EmbTracePick pick)
 {
   gboolean is_surprise = pick.record->note == EMB_NOTE_SURPRISE, is_first;
+  EmbTraceGap gap = is_surprise ? get_gap (pick) : (EmbTraceGap){ 0 };
   EmbEvent event = self->blank;
   Decoder *decoder;
 
   emb_builder_await (self->builder, pick.record->time_ns);
-  if (is_surprise && is_gap (get_gap (pick)))
-    deliver_gap (self, pick, get_gap (pick));
+  if (is_gap (gap))
+    deliver_gap (self, pick, gap);
 
   decoder = get_decoder (self, pick.record->id);
   if (!read_tid (self, decoder, pick, &event.tid) || pick.record->time_ns == EMB_NO_TIME

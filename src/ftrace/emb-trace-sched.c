@@ -1,5 +1,7 @@
 #include "ftrace/emb-trace-sched.h"
 
+#include "base/emb-hash.h"
+
 #define COMM_SIZE 16
 
 EmbSchedFields
@@ -55,8 +57,7 @@ hash_name (const EmbField *tid_field, const EmbField *comm_field, EmbCursor payl
   if (G_LIKELY (name.left == COMM_SIZE))
     hash = emb_fold (emb_fold (hash, 1) ^ emb_load (name.at, 8, FALSE), 1) ^ emb_load (name.at + 8, 8, FALSE);
   else
-    for (gsize i = 0; i < name.left; i++)
-      hash = emb_fold (hash, 1) ^ name.at[i];
+    hash = emb_hash_bytes (emb_fold (hash, 1), name);
   return emb_fold (hash, 2) | 1;
 }
 

@@ -9,8 +9,7 @@ emb_trace_stacks_init (EmbTraceStacks *self, EmbBuilder *builder)
   EmbBinary kernel = { emb_pool_intern (builder->model->pool, "[kernel.kallsyms]"),
                        .kind = EMB_BINARY_KERNEL };
 
-  *self = (EmbTraceStacks){ builder, emb_builder_add_binary (builder, kernel),
-                            emb_pair (g_random_int (), g_random_int ()) };
+  *self = (EmbTraceStacks){ builder, emb_builder_add_binary (builder, kernel), emb_make_seed () };
 }
 
 void

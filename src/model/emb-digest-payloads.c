@@ -1,6 +1,7 @@
 /* The part of a digest that needs its events' payloads: interrupts, slices and chores. */
 #include "model/emb-digest-private.h"
 
+#include "base/emb-hash.h"
 #include "model/emb-pairer.h"
 
 static EmbCursor
@@ -13,11 +14,11 @@ get_payload (const EmbBrief *brief)
 static inline guint64
 hash_name (const EmbCue *cue)
 {
-  guint64 hash = emb_mix (cue->number) ^ (cue->kind << 1 | cue->name.failed);
+  EmbCursor name = cue->name;
 
-  for (gsize i = 0; i < cue->name.left && cue->name.at[i] != '\0'; i++)
-    hash = emb_fold (hash, 1) ^ cue->name.at[i];
-  return hash;
+  if (name.left > 0)
+    name.left = strnlen ((const char *) name.at, name.left);
+  return emb_hash_bytes (emb_mix (cue->number) ^ (cue->kind << 1 | name.failed), name);
 }
 
 void

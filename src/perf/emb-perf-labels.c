@@ -6,7 +6,7 @@
 void
 emb_perf_labels_init (EmbPerfLabels *self)
 {
-  *self = (EmbPerfLabels){ .seed = emb_pair (g_random_int (), g_random_int ()) };
+  *self = (EmbPerfLabels){ .seed = emb_make_seed () };
   emb_shared_map_init (&self->numbers);
   emb_column_pad (&self->labels, 1);
 }

@@ -2,8 +2,16 @@
 
 #include <dwarf.h>
 
+#include "base/emb-column.h"
+
 #define MAX_LINKS 8
 #define CHILDREN_PER_MILESTONE 8
+
+typedef struct
+{
+  guint64 address;
+  Dwarf_Die child;
+} Milestone;
 
 /* Both go by the address of a DIE. */
 struct EmbDwarfNames
@@ -71,10 +79,10 @@ get_milestones (EmbDwarfNames *self, Dwarf_Die *scope)
 
   if (milestones != NULL)
     return milestones;
-  milestones = g_array_new (FALSE, FALSE, sizeof child);
+  milestones = g_array_new (FALSE, FALSE, sizeof (Milestone));
   for (int status = dwarf_child (scope, &child); status == 0; status = dwarf_siblingof (&child, &child))
     if (n++ % CHILDREN_PER_MILESTONE == 0)
-      g_array_append_val (milestones, child);
+      g_array_append_vals (milestones, &(Milestone){ (guintptr) child.addr, child }, 1);
   g_hash_table_insert (self->milestones, scope->addr, milestones);
   return milestones;
 }
@@ -85,15 +93,13 @@ static gboolean
 descend (EmbDwarfNames *self, Dwarf_Die *scope, const Dwarf_Die *goal)
 {
   const GArray *milestones = get_milestones (self, scope);
-  guint first = 0;
+  gsize n_before =
+      emb_upper_bound (milestones->data, milestones->len, sizeof (Milestone), (guintptr) goal->addr);
   Dwarf_Die next;
 
   if (milestones->len == 0)
     return FALSE;
-  for (guint n = milestones->len; n > 1; n -= n / 2)
-    if (g_array_index (milestones, Dwarf_Die, first + n / 2).addr <= goal->addr)
-      first += n / 2;
-  *scope = g_array_index (milestones, Dwarf_Die, first);
+  *scope = g_array_index (milestones, Milestone, MAX (n_before, 1) - 1).child;
   while (dwarf_siblingof (scope, &next) == 0 && next.addr <= goal->addr)
     *scope = next;
   return TRUE;
