@@ -101,6 +101,37 @@ test_write (void)
     }
 }
 
+static void
+get_odd_cell (gpointer data, guint32 row, guint column, EmbCell *cell)
+{
+  if (column == 0)
+    emb_cell_set_text (cell, row == 0 ? "a\033[1m" : "日本");
+  else if (column == 1)
+    emb_cell_set_int (cell, row == 0 ? -1500 : 20);
+  else if (row == 0)
+    cell->label = g_strdup ("b\nc");
+}
+
+static void
+test_text_is_escaped_and_aligned (void)
+{
+  static const EmbSheetFuncs funcs = { get_odd_cell };
+  static const EmbSheetColumn columns[] = {
+    { "name", "Name" }, { "ns", "Time", EMB_AS_DURATION }, { "note", "Note" }, { 0 }
+  };
+  g_autoptr (EmbSheet) sheet = emb_sheet_new (columns, 2, &funcs, NULL);
+  g_autofree char *text = NULL;
+  size_t size;
+  FILE *out = open_memstream (&text, &size);
+
+  emb_sheet_write (sheet, EMB_TABLE_TEXT, out);
+  fclose (out);
+  g_assert_cmpstr (text, ==,
+                   "Name          Time  Note\n"
+                   "a\\x1b[1m  −1.50 µs  b\\x0ac\n"
+                   "日本         20 ns\n");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -108,5 +139,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sheet/sort-and-search", test_sort_and_search);
   g_test_add_func ("/sheet/tree", test_tree);
   g_test_add_func ("/sheet/write", test_write);
+  g_test_add_func ("/sheet/text-is-escaped-and-aligned", test_text_is_escaped_and_aligned);
   return g_test_run ();
 }

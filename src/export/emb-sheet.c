@@ -153,7 +153,7 @@ format_number (const EmbCell *cell, EmbSheetUnit unit)
     size = emb_text_percent (fabs (value), 1);
   else
     size = g_strdup_printf ("%" G_GUINT64_FORMAT, whole);
-  return g_strconcat (value < 0 ? "−" : "", size, NULL);
+  return value < 0 ? g_strconcat ("−", size, NULL) : g_steal_pointer (&size);
 }
 
 EmbCell
@@ -253,7 +253,9 @@ write_label (const EmbSheet *self, guint32 row, guint column, EmbTable *table)
   g_auto (EmbCell) cell = emb_sheet_get_label (self, row, column);
   guint depth = column == emb_sheet_get_tree_column (self) ? emb_sheet_get_depth (self, row) : 0;
 
-  emb_table_take_text (table, g_strdup_printf ("%*s%s", (int) (2 * MIN (depth, MAX_INDENT)), "", cell.label));
+  emb_table_take_label (
+      table, depth > 0 ? g_strdup_printf ("%*s%s", (int) (2 * MIN (depth, MAX_INDENT)), "", cell.label)
+                       : g_steal_pointer (&cell.label));
 }
 
 void

@@ -84,6 +84,13 @@ write_line (EmbTable *self)
 }
 
 static void
+append_spaces (GString *line, guint count)
+{
+  g_string_set_size (line, line->len + count);
+  memset (line->str + line->len - count, ' ', count);
+}
+
+static void
 write_held (EmbTable *self)
 {
   if (self->widths == NULL)
@@ -100,11 +107,13 @@ write_held (EmbTable *self)
   for (guint i = 0; i < self->held->len; i++)
     {
       guint column = i % self->n_columns;
-      int padding = MAX ((int) self->widths[column] - (int) measure (self->held->pdata[i]), 0);
-      int before = self->columns[column].is_number ? padding : 0;
+      guint width = measure (self->held->pdata[i]);
+      guint padding = MAX (self->widths[column], width) - width;
+      guint before = self->columns[column].is_number ? padding : 0;
 
-      g_string_append_printf (self->line, "%*s%s%*s", before, "", (char *) self->held->pdata[i],
-                              padding - before + 2, "");
+      append_spaces (self->line, before);
+      g_string_append (self->line, self->held->pdata[i]);
+      append_spaces (self->line, padding - before + 2);
       if (column + 1 == self->n_columns)
         {
           g_string_truncate (self->line, strlen (g_strchomp (self->line->str)));
@@ -112,6 +121,20 @@ write_held (EmbTable *self)
         }
     }
   g_ptr_array_set_size (self->held, 0);
+}
+
+static void
+end_cell (EmbTable *self)
+{
+  if (++self->next_column < self->n_columns)
+    return;
+  self->next_column = 0;
+  if (self->format == EMB_TABLE_JSONL)
+    g_string_append_c (self->line, '}');
+  if (self->format != EMB_TABLE_TEXT)
+    write_line (self);
+  else if (self->widths != NULL || self->held->len >= N_MEASURED_ROWS * self->n_columns)
+    write_held (self);
 }
 
 /* A literal is a number or JSON, to be written as it is. */
@@ -140,16 +163,7 @@ add_cell (EmbTable *self, const char *text, gboolean is_literal)
       else
         emb_json_append_string (self->line, text);
     }
-
-  if (++self->next_column < self->n_columns)
-    return;
-  self->next_column = 0;
-  if (self->format == EMB_TABLE_JSONL)
-    g_string_append_c (self->line, '}');
-  if (self->format != EMB_TABLE_TEXT)
-    write_line (self);
-  else if (self->widths != NULL || self->held->len >= N_MEASURED_ROWS * self->n_columns)
-    write_held (self);
+  end_cell (self);
 }
 
 EmbTable *
@@ -187,6 +201,14 @@ emb_table_take_text (EmbTable *self, char *text)
 {
   add_cell (self, text, FALSE);
   g_free (text);
+}
+
+void
+emb_table_take_label (EmbTable *self, char *label)
+{
+  g_assert (self->format == EMB_TABLE_TEXT);
+  g_ptr_array_add (self->held, label);
+  end_cell (self);
 }
 
 void

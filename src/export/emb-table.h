@@ -31,6 +31,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbTable, emb_table_finish)
 /* Each fills the next cell; a row ends with its last column. NULL, or FALSE for @is_known, gives null. */
 void emb_table_add_text (EmbTable *self, const char *text);
 void emb_table_take_text (EmbTable *self, char *text);
+
+/* For aligned text only. @label is printable already. */
+void emb_table_take_label (EmbTable *self, char *label);
+
 void emb_table_add_int (EmbTable *self, gint64 value, gboolean is_known);
 void emb_table_add_uint (EmbTable *self, guint64 value, gboolean is_known);
 void emb_table_add_double (EmbTable *self, double value, gboolean is_known);
