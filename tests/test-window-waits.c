@@ -146,6 +146,29 @@ test_table_is_left_backwards (void)
   driver_close (window);
 }
 
+/* The reader sleeps for 10 ms and is runnable for 20 ms. Then it is preempted for 40 ms. */
+static void
+test_totals_say_what_they_count (void)
+{
+  static const char trace[] =
+      "reader-1 [000] 1.000000: sched_switch: prev_comm=reader prev_pid=1 prev_prio=120 prev_state=S ==> "
+      "next_comm=swapper/0 next_pid=0 next_prio=120\n"
+      "reader-1 [000] 1.000000: <stack trace>\n => schedule\n => pipe_read\n"
+      "<idle>-0 [000] 1.010000: sched_waking: comm=reader pid=1 prio=120 target_cpu=000\n"
+      "<idle>-0 [000] 1.030000: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> "
+      "next_comm=reader next_pid=1 next_prio=120\n"
+      "reader-1 [000] 1.040000: sched_switch: prev_comm=reader prev_pid=1 prev_prio=120 prev_state=R+ ==> "
+      "next_comm=swapper/0 next_pid=0 next_prio=120\n"
+      "<idle>-0 [000] 1.080000: sched_switch: prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> "
+      "next_comm=reader next_pid=1 next_prio=120\n";
+  EmbWindow *window = driver_open (write_scratch (trace, strlen (trace)), NULL);
+
+  click_label (window, window, "Waits");
+  wait_until (find_label (window, "1 wait, 10.0 ms asleep") != NULL);
+  g_assert_nonnull (find_label (window, "* 2 waits or preemptions  ·  70.0 ms asleep or runnable"));
+  driver_close (window);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -155,5 +178,6 @@ main (int argc, char **argv)
   g_test_add_func ("/waits/longest-latency", test_longest_latency);
   g_test_add_func ("/waits/memory-and-locks", test_memory_and_locks);
   g_test_add_func ("/waits/table-is-left-backwards", test_table_is_left_backwards);
+  g_test_add_func ("/waits/totals-say-what-they-count", test_totals_say_what_they_count);
   return g_test_run ();
 }

@@ -29,8 +29,9 @@ emb_describe_rows (const EmbEventType *type, guint64 n_rows)
 {
   g_autofree char *count = emb_text_exact (n_rows);
 
-  if (type == emb_measure_get_type (EMB_MEASURE_OFF_CPU)
-      || type == emb_measure_get_type (EMB_MEASURE_LOCK_WAIT))
+  if (type == emb_measure_get_type (EMB_MEASURE_OFF_CPU))
+    return g_strdup_printf (ngettext ("%s wait or preemption", "%s waits or preemptions", n_rows), count);
+  if (type == emb_measure_get_type (EMB_MEASURE_LOCK_WAIT))
     return g_strdup_printf (ngettext ("%s wait", "%s waits", n_rows), count);
   if (type == emb_measure_get_type (EMB_MEASURE_WALL))
     return g_strdup_printf (ngettext ("%s sample or wait", "%s samples and waits", n_rows), count);

@@ -78,7 +78,11 @@ update_totals (EmbRecordingPage *self)
       g_autofree char *period = emb_describe_period (type, answer->total.period);
       g_autofree char *name = emb_text_printable (type->name);
 
-      if (selection->measure != EMB_MEASURE_ROWS)
+      if (selection->measure == EMB_MEASURE_OFF_CPU)
+        /* Translators: time off the CPU. The Waits view, which may be just above, has only the time asleep.
+         */
+        add_total (totals, g_strdup_printf (_ ("%s asleep or runnable"), period));
+      else if (selection->measure != EMB_MEASURE_ROWS)
         add_total (totals,
                    g_strdup_printf (_ ("%s: %s"), emb_measure_get_title (selection->measure), period));
       else

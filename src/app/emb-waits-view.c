@@ -32,7 +32,7 @@ show (EmbSheetPage *page, EmbSheet *sheet)
   emb_wait_group_sheet_get_totals (sheet, &n_waits, &total_ns);
   count = emb_text_exact (n_waits);
   time = emb_text_duration ((double) total_ns);
-  return g_strdup_printf (ngettext ("%s wait, %s in all", "%s waits, %s in all", n_waits), count, time);
+  return g_strdup_printf (ngettext ("%s wait, %s asleep", "%s waits, %s asleep", n_waits), count, time);
 }
 
 static void
