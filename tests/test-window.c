@@ -223,6 +223,44 @@ test_names_stay_text (void)
   driver_close (window);
 }
 
+/* Opens a recording whose command line is that one word. */
+static EmbWindow *
+open_with_command (const char *word)
+{
+  guint32 size = (strlen (word) + 8) & ~7U;
+  /* A HEADER_FEATURE record for the feature CMDLINE. */
+  const guint32 head[] = { GUINT32_TO_LE (80), GUINT32_TO_LE ((24 + size) << 16),
+                           GUINT32_TO_LE (11), 0,
+                           GUINT32_TO_LE (1),  GUINT32_TO_LE (size) };
+  g_autofree char *original = NULL;
+  g_autoptr (GString) file = NULL;
+  gsize length;
+
+  g_assert_true (g_file_get_contents (data_path ("pipe.data"), &original, &length, NULL));
+  file = g_string_new_len (original, (gssize) length);
+  g_string_append_len (file, (const char *) head, sizeof head);
+  g_string_append (file, word);
+  while (file->len < length + sizeof head + size)
+    g_string_append_c (file, '\0');
+  return driver_open (write_scratch (file->str, file->len), NULL);
+}
+
+static void
+test_command_keeps_its_lines (void)
+{
+  g_autofree char *endless = g_strnfill (5000, '\n');
+  EmbWindow *window = open_with_command ("<b>a</b>\n\tb \\x0a \033[1m\r");
+  GtkWidget *label;
+
+  wait_until (find_label (window, "'<b>a</b>\n\tb \\x0a \\x1b[1m\\x0d'") != NULL);
+  driver_close (window);
+
+  window = open_with_command (endless);
+  wait_until ((label = find_label (window, "'\n*\n…")) != NULL);
+  g_assert_cmpint (g_utf8_strlen (gtk_label_get_text (GTK_LABEL (label)), -1), ==, 1001);
+  driver_close (window);
+}
+
 static void
 test_cancel_and_stream (void)
 {
@@ -472,6 +510,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/flames/dark", test_dark);
   g_test_add_func ("/window/flames/choice-of-event", test_choice_of_event);
   g_test_add_func ("/window/flames/names-stay-text", test_names_stay_text);
+  g_test_add_func ("/window/command-keeps-its-lines", test_command_keeps_its_lines);
   g_test_add_func ("/window/counters", test_counters);
   g_test_add_func ("/window/open/examples-and-recent", test_examples_and_recent);
   g_test_add_func ("/window/open/error-and-empty", test_error_and_empty);

@@ -62,6 +62,13 @@ def test_names_stay_text():
         assert "\x1b" not in done.stdout + done.stderr
 
 
+def test_command_stays_on_one_line():
+    perf = Perf().attr([1]).sample(1)
+    path = perf.record(80, perf.words(11) + perf.pack("II", 1, 8) + padded("a\nb")).save()
+    equal(info(path)["command"], "'a\nb'")
+    assert "'a\\x0ab'\n" in run("info", path).stdout
+
+
 def test_bad_usage():
     for arguments in ([], ["frobnicate"], ["info"], ["info", "a", "b"], ["report", "a", "--by=colour"], ["events", "a", "--format=xml"],
                       ["folded", "a", "--time=2,1"], ["report", "a", "--tid=x"], ["info", "a", "--sysroot=/nonexistent"]):

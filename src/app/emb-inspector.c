@@ -57,7 +57,7 @@ show_summary (EmbInspector *self, const EmbAnswer *answer)
 
   emb_panel_add_heading (self->panel, _ ("Recording"));
   if (model->info.command != NULL)
-    gtk_box_append (self->panel, emb_paragraph_new (model->info.command, "aside"));
+    gtk_box_append (self->panel, emb_script_new (model->info.command, "aside"));
   emb_panel_add_fact (self->panel, _ ("Duration"),
                       model->end_ns > model->start_ns
                           ? emb_text_duration ((double) (model->end_ns - model->start_ns))

@@ -11,6 +11,9 @@ void emb_inscription_set_text (GtkWidget *inscription, const char *text);
 /* The same, but wrapped. */
 GtkWidget *emb_paragraph_new (const char *text, const char *css_class);
 
+/* A paragraph that keeps the line breaks and tabs of @text. */
+GtkWidget *emb_script_new (const char *text, const char *css_class);
+
 /* A dot that explains a colour of the pictures. */
 GtkWidget *emb_swatch_new (EmbInk ink);
 GtkWidget *emb_swatch_new_for_task (const EmbTask *task);
