@@ -57,9 +57,28 @@ def test_unknown_ids_records_and_aux_data_are_counted():
           ["1 record with an unknown event id", "1 record of an unknown type", "Hardware trace data (24 bytes)"])
 
 
+def losses(perf):
+    """The count, the warnings about it, and whether a larger buffer is advised."""
+    summary = info(perf.save())
+    return summary["lost"], [text for text in summary["warnings"] if "lost" in text or "dropped" in text], "larger buffer" in run("info", perf.save()).stdout
+
+
 def test_loss_reported_both_ways_counts_once():
-    perf = Perf().attr([1])
-    equal(info(perf.notice(2, perf.words(1, 40), 5).notice(13, perf.words(42), 6).save())["lost"], 42)
+    perf = Perf().attr([1], read_format=READ_LOST)
+    equal(losses(perf.notice(2, perf.words(1, 40), 5).notice(13, perf.words(42))), (42, ["42 events were lost while recording."], True))
+    equal(info(DATA / "lost.data")["lost"], 1193)
+
+
+def test_samples_that_the_hardware_dropped_are_no_fault_of_the_buffer():
+    for read_format in (0, READ_LOST):
+        perf = Perf().attr([1], read_format=read_format)
+        equal(losses(perf.notice(13, perf.words(3), 4)), (3, ["The processor dropped 3 samples."], False))
+        equal(losses(perf.notice(2, perf.words(1, 40), 5)), (43, ["40 events were lost while recording.", "The processor dropped 3 samples."], True))
+
+
+def test_samples_that_a_filter_rejected_are_not_lost():
+    perf = Perf().attr([1], read_format=READ_LOST).sample(1)
+    equal(losses(perf.notice(13, perf.words(900), misc=0x8000)), (0, [], False))
 
 
 def test_deep_stack_is_marked_but_a_stray_walk_is_not():

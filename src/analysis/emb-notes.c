@@ -106,6 +106,12 @@ describe_flaw (GPtrArray *notes, const EmbQuality *quality, EmbFlaw flaw)
                      "An unknown number of events was lost in %s places.", n),
            count);
       break;
+    case EMB_FLAW_DROPPED_SAMPLES:
+      add (
+          notes, EMB_NOTE_GAP,
+          _ ("Precise events can collide. Record one at a time, or leave out “:p”; the buffer’s size makes no difference."),
+          ngettext ("The processor dropped %s sample.", "The processor dropped %s samples.", n), count);
+      break;
     case EMB_FLAW_OVERWRITTEN:
       add (notes, EMB_NOTE_REMARK, _ ("A larger buffer keeps more."),
            _ ("The flight recorder kept the moments before each snapshot; earlier events were overwritten."));

@@ -88,6 +88,14 @@ dup_binaries_json (const EmbModel *model)
   return g_string_free (g_string_append_c (json, ']'), FALSE);
 }
 
+static guint64
+count_lost (const EmbQuality *quality)
+{
+  guint64 n = quality->counts[EMB_FLAW_LOST_EVENTS];
+
+  return n + MIN (quality->counts[EMB_FLAW_DROPPED_SAMPLES], G_MAXUINT64 - n);
+}
+
 static void
 print_for_people (const EmbModel *model, GPtrArray *notes)
 {
@@ -159,7 +167,7 @@ print_row (const EmbCli *cli, GPtrArray *notes)
   emb_table_add_uint (table, model->n_samples, TRUE);
   emb_table_add_uint (table, model->rows.time.len, TRUE);
   emb_table_add_uint (table, model->counters.readings.len, TRUE);
-  emb_table_add_uint (table, model->quality.counts[EMB_FLAW_LOST_EVENTS], TRUE);
+  emb_table_add_uint (table, count_lost (&model->quality), TRUE);
   emb_table_add_json (table, emb_quality_is_damaged (&model->quality) ? "true" : "false");
   emb_table_add_json (table, g_string_append_c (names, ']')->str);
   emb_table_add_json (table, binaries);

@@ -18,9 +18,10 @@ typedef enum
 
   /* Shortcomings of a sound file */
   EMB_FLAW_LOST_EVENTS,
-  EMB_FLAW_LOST_UNCOUNTED, /* places where an unknown number of events was lost */
-  EMB_FLAW_OVERWRITTEN,    /* places where a flight recorder kept nothing */
-  EMB_FLAW_ABSENT_LINES,   /* events that a text's header announces, and the text lacks */
+  EMB_FLAW_LOST_UNCOUNTED,  /* places where an unknown number of events was lost */
+  EMB_FLAW_DROPPED_SAMPLES, /* by the sampling hardware, whatever room the buffer had */
+  EMB_FLAW_OVERWRITTEN,     /* places where a flight recorder kept nothing */
+  EMB_FLAW_ABSENT_LINES,    /* events that a text's header announces, and the text lacks */
   EMB_FLAW_DOUBTFUL_HEADING,
   EMB_FLAW_UNKNOWN_IDS,
   EMB_FLAW_UNKNOWN_READINGS,

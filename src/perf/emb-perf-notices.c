@@ -3,6 +3,7 @@
 
 #define KSYMBOL_REMOVED 1
 #define MISC_SWITCH_PREEMPTED 0x4000
+#define MISC_LOST_TO_FILTER 0x8000
 
 /* Returns 0 if the recording has no events. */
 static guint32
@@ -130,6 +131,23 @@ queue_reads (EmbPerf *self, EmbPerfEntry entry, guint32 slot, EmbCursor *body)
     }
 }
 
+/* LOST_SAMPLES has three meanings. The kernel writes it, with a time, for what the hardware dropped. A
+ * recorder appends it, with none, for an event's total of what found no room, which LOST records may have
+ * told already. And perf marks one for what a BPF filter rejected, which is no loss. */
+static void
+count_lost_samples (EmbPerf *self, const EmbPerfEntry *entry, guint32 slot, guint64 count)
+{
+  gboolean has_time =
+      entry->time_ns != 0 && entry->time_ns != EMB_NO_TIME && (entry->flags & EMB_ENTRY_IS_UNTIMED) == 0;
+
+  if (entry->misc & MISC_LOST_TO_FILTER)
+    return;
+  if (!has_time && (emb_perf_events_get (&self->events, slot)->attr.read_format & EMB_READ_LOST))
+    self->n_lost_samples += count;
+  else
+    emb_builder_count_flaw (self->builder, EMB_FLAW_DROPPED_SAMPLES, count);
+}
+
 /* Reads the other kinds, and acts on them. Returns whether the entry is yet to be queued. */
 static gboolean
 read_rare (EmbPerf *self, EmbPerfEntry *entry, guint32 slot, EmbCursor *body)
@@ -153,7 +171,7 @@ read_rare (EmbPerf *self, EmbPerfEntry *entry, guint32 slot, EmbCursor *body)
       return TRUE;
 
     case EMB_PERF_LOST_SAMPLES:
-      self->n_lost_samples += emb_cursor_u64 (body);
+      count_lost_samples (self, entry, slot, emb_cursor_u64 (body));
       return FALSE;
 
     case EMB_PERF_THROTTLE:
