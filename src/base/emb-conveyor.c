@@ -168,6 +168,16 @@ emb_conveyor_drain (EmbConveyor *self)
 }
 
 void
+emb_conveyor_add_parcel (EmbConveyor *self, guint key, EmbParcel parcel)
+{
+  EmbLane *lane = &self->lanes[key & self->mask];
+
+  list_items (lane);
+  emb_column_append (&lane->station->filling.parcels, parcel);
+  lane->station->filling.has_cargo = TRUE;
+}
+
+void
 emb_conveyor_add_cargo (EmbConveyor *self, const EmbCargo *cargo, gsize part, gconstpointer sender)
 {
   gsize n_lanes = self->mask + 1;
@@ -175,17 +185,13 @@ emb_conveyor_add_cargo (EmbConveyor *self, const EmbCargo *cargo, gsize part, gc
   g_assert (cargo->mask == self->mask);
   for (gsize i = 0; i < n_lanes; i++)
     {
-      Station *station = self->lanes[i].station;
       gsize first = part > 0 ? cargo->ends.at[(part - 1) * n_lanes + i] : 0;
       gsize end = cargo->ends.at[part * n_lanes + i];
 
-      if (first == end)
-        continue;
-      list_items (&self->lanes[i]);
-      emb_column_append (
-          &station->filling.parcels,
-          (EmbParcel){ (char *) cargo->lanes[i].at + first * cargo->item_size, end - first, sender });
-      station->filling.has_cargo = TRUE;
+      if (first < end)
+        emb_conveyor_add_parcel (
+            self, i,
+            (EmbParcel){ (char *) cargo->lanes[i].at + first * cargo->item_size, end - first, sender });
     }
 }
 

@@ -13,6 +13,7 @@ typedef struct
   gconstpointer items;
   gsize n_items;
   gconstpointer sender; /* of a cargo; NULL for items that were added one by one */
+  guint kind;           /* for a conveyor that takes several kinds of item; 0 in a cargo */
 } EmbParcel;
 
 /* @hand is 0 unless the conveyor is shared. */
@@ -90,6 +91,9 @@ emb_cargo_add_untyped (EmbCargo *self, guint key, gsize n_items, gsize item_size
 
 /* The cargo must not change until the conveyor has been drained, or dispatched twice. */
 void emb_conveyor_add_cargo (EmbConveyor *self, const EmbCargo *cargo, gsize part, gconstpointer sender);
+
+/* The same for one parcel. */
+void emb_conveyor_add_parcel (EmbConveyor *self, guint key, EmbParcel parcel);
 
 /* Waits for the cargo that was dispatched before, and sends off what has been added since. */
 void emb_conveyor_dispatch (EmbConveyor *self);

@@ -251,34 +251,62 @@ emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event)
     tell_listener (self, event);
 }
 
-gboolean
-emb_builder_takes_samples (const EmbBuilder *self, guint16 type)
+/* Whether they make nothing but rows, of tasks that are known. Gives the actors those. */
+static gboolean
+fits_samples (EmbBuilder *self, const EmbSampleSpell *spell)
 {
-  return self->audiences.at[type] == AUDIENCE_KNOWN && !emb_builder_is_heard (self, EMB_EVENT_SAMPLE)
-         && !self->model->info.is_aggregated;
+  if (emb_builder_is_heard (self, EMB_EVENT_SAMPLE) || self->model->info.is_aggregated
+      || emb_sample_spell_get_last_ns (spell) > self->turn_ends_ns)
+    return FALSE;
+  for (EmbSampleActor *actor = spell->actors; actor < spell->actors + spell->n_actors; actor++)
+    {
+      actor->task = emb_builder_find_task (self, actor->tid);
+      if (self->audiences.at[actor->type] != AUDIENCE_KNOWN || actor->task == 0
+          || self->model->tasks.at[actor->task].pid != actor->pid)
+        return FALSE;
+    }
+  return TRUE;
 }
 
-void
-emb_builder_deliver_samples (EmbBuilder *self, const EmbLooseRow *rows, gsize n_rows)
+static inline void
+observe_actor (EmbBuilder *self, const EmbSampleActor *actor, guint64 time_ns)
 {
-  EmbEventType *type = &self->model->types.at[rows->type];
-  gsize n_stacks = 0;
+  if (actor->cpu != EMB_NO_CPU)
+    emb_cpu_tracker_observe (&self->tracker, actor->cpu, time_ns, actor->task);
+  emb_thread_tracker_observe (self->threads, actor->cpu, time_ns, actor->task, TRUE);
+}
 
-  emb_builder_take_in_time (self, rows[0].time_ns);
-  emb_builder_take_in_time (self, rows[n_rows - 1].time_ns);
-  for (const EmbLooseRow *row = rows; row < rows + n_rows; row++)
+gboolean
+emb_builder_deliver_samples (EmbBuilder *self, const EmbSampleSpell *spell)
+{
+  const EmbSampleActor *actors = spell->actors;
+
+  if (!fits_samples (self, spell))
+    return FALSE;
+  emb_builder_take_in_time (self, spell->rows[0].time_ns);
+  emb_builder_take_in_time (self, emb_sample_spell_get_last_ns (spell));
+  self->n_rows += spell->n_rows;
+  self->model->n_samples += spell->n_rows;
+  for (const EmbSampleActor *actor = actors; actor < actors + spell->n_actors; actor++)
     {
-      n_stacks += row->stack != 0;
-      if (!self->listener.wants_only_threads)
-        emb_row_writer_add (&self->rows, *row);
-      if (row->cpu != EMB_NO_CPU)
-        emb_cpu_tracker_observe (&self->tracker, row->cpu, row->time_ns, row->task);
-      emb_thread_tracker_observe (self->threads, row->cpu, row->time_ns, row->task, TRUE);
+      self->model->types.at[actor->type].n_rows += actor->n_rows;
+      self->model->types.at[actor->type].n_stacks += actor->n_rows;
     }
-  type->n_stacks += n_stacks;
-  type->n_rows += n_rows;
-  self->n_rows += n_rows;
-  self->model->n_samples += n_rows;
+  if (!self->listener.wants_only_threads)
+    emb_row_writer_add_samples (&self->rows, spell);
+
+  /* Where switches are recorded, any sample may show that one is missing. */
+  if (emb_thread_tracker_has_switches (self->threads))
+    for (const EmbSampleRow *row = spell->rows; row < spell->rows + spell->n_rows; row++)
+      observe_actor (self, &actors[row->actor], row->time_ns);
+  else
+    for (const EmbSampleVisit *visit = spell->visits; visit < spell->visits + spell->n_visits; visit++)
+      {
+        observe_actor (self, &actors[visit->last_but_one], visit->arrived_ns);
+        observe_actor (self, &actors[visit->last], visit->arrived_ns);
+        observe_actor (self, &actors[visit->last], visit->end_ns);
+      }
+  return TRUE;
 }
 
 gboolean

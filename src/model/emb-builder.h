@@ -135,12 +135,9 @@ guint32 emb_builder_intern_named_frame (EmbBuilder *self, guint32 binary, const 
 /* Stores a sample or a trace event, and tells the listener. */
 void emb_builder_deliver_row (EmbBuilder *self, EmbEvent *event);
 
-/* Whether samples of this type without a payload may come in bulk. The first may not. */
-gboolean emb_builder_takes_samples (const EmbBuilder *self, guint16 type);
-
-/* Does what delivering each as a row would. They have one type, are in order of time, and lie within the
- * reader's turn. */
-void emb_builder_deliver_samples (EmbBuilder *self, const EmbLooseRow *rows, gsize n_rows);
+/* Does what delivering each sample would, or else returns FALSE and leaves them to the caller. The actors
+ * must have their types. They and the rows must last as a digest does. */
+gboolean emb_builder_deliver_samples (EmbBuilder *self, const EmbSampleSpell *spell);
 
 /* For a type of which one event has been delivered: fills in what follows from the routine's readers. Returns
  * whether such events may be added to digests. */

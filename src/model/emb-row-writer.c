@@ -6,31 +6,47 @@
 /* So many rows stay in the cache from one column to the next. */
 #define HANDFUL 256
 
+/* The forms that rows come in. */
+enum
+{
+  FORM_LOOSE,
+  FORM_PLAIN,
+  FORM_SAMPLE,
+  N_FORMS
+};
+
 /* Where a column's value is in a row. Rows without one have a size of 0. */
 typedef struct
 {
   gsize offset, size;
+  gsize actor_offset, actor_size; /* if that is the index of an actor, which has the value as a guint32 */
 } Member;
 
-#define MEMBER(Type, name)                                                                                   \
-  {                                                                                                          \
-    offsetof (Type, name), sizeof ((Type *) NULL)->name                                                      \
-  }
+#define PLACE(Type, name) offsetof (Type, name), sizeof ((Type *) NULL)->name
+#define LOOSE(name) [FORM_LOOSE] = { PLACE (EmbLooseRow, name) }
+#define PLAIN(name) [FORM_PLAIN] = { PLACE (EmbPlainRow, name) }
+#define SAMPLE(name) [FORM_SAMPLE] = { PLACE (EmbSampleRow, name) }
+#define PLAIN_ACTOR(name)                                                                                    \
+  [FORM_PLAIN] = { PLACE (EmbPlainRow, actor), offsetof (EmbActor, name), sizeof (EmbActor) }
+#define SAMPLE_ACTOR(name)                                                                                   \
+  [FORM_SAMPLE] = { PLACE (EmbSampleRow, actor), offsetof (EmbSampleActor, name), sizeof (EmbSampleActor) }
+
+static const gsize row_sizes[N_FORMS] = { sizeof (EmbLooseRow), sizeof (EmbPlainRow), sizeof (EmbSampleRow) };
 
 /* The costliest first, because the hands take turns at them. */
 static const struct
 {
   gsize offset;
   gboolean is_optional; /* it ends with the last row that needs it */
-  Member loose, plain;
+  Member members[N_FORMS];
 } columns[] = {
-  { offsetof (EmbRows, time), FALSE, MEMBER (EmbLooseRow, time_ns), MEMBER (EmbPlainRow, time_ns) },
-  { offsetof (EmbRows, payload), TRUE, MEMBER (EmbLooseRow, span), MEMBER (EmbPlainRow, span) },
-  { offsetof (EmbRows, task), FALSE, MEMBER (EmbLooseRow, task), MEMBER (EmbPlainRow, actor) },
-  { offsetof (EmbRows, stack), TRUE, MEMBER (EmbLooseRow, stack) },
-  { offsetof (EmbRows, type), FALSE, MEMBER (EmbLooseRow, type), MEMBER (EmbPlainRow, type) },
-  { offsetof (EmbRows, cpu), FALSE, MEMBER (EmbLooseRow, cpu), MEMBER (EmbPlainRow, cpu) },
-  { offsetof (EmbRows, extra_period), TRUE, MEMBER (EmbLooseRow, extra_period) },
+  { offsetof (EmbRows, time), FALSE, { LOOSE (time_ns), PLAIN (time_ns), SAMPLE (time_ns) } },
+  { offsetof (EmbRows, payload), TRUE, { LOOSE (span), PLAIN (span) } },
+  { offsetof (EmbRows, task), FALSE, { LOOSE (task), PLAIN_ACTOR (task), SAMPLE_ACTOR (task) } },
+  { offsetof (EmbRows, stack), TRUE, { LOOSE (stack), SAMPLE (stack) } },
+  { offsetof (EmbRows, type), FALSE, { LOOSE (type), PLAIN (type), SAMPLE_ACTOR (type) } },
+  { offsetof (EmbRows, cpu), FALSE, { LOOSE (cpu), PLAIN (cpu), SAMPLE_ACTOR (cpu) } },
+  { offsetof (EmbRows, extra_period), TRUE, { LOOSE (extra_period), SAMPLE (extra_period) } },
 };
 
 #define N_COLUMNS G_N_ELEMENTS (columns)
@@ -48,7 +64,10 @@ typedef struct
 {
   const guint8 *at;
   gsize size, stride, n;
-  const EmbActor *actors; /* if the values are indexes of these */
+
+  /* If the values are indexes of actors: the first one's member */
+  const guint8 *actors;
+  gsize actor_size;
 } Values;
 
 static inline G_ALWAYS_INLINE guint64
@@ -66,7 +85,9 @@ append_values (EmbPacked *column, Values values, gsize size, gboolean are_actors
 
 #pragma GCC unroll 8
       for (gsize i = 0; i < n; i++)
-        out[i] = are_actors ? values.actors[get_value (&values, i, size)].task : get_value (&values, i, size);
+        out[i] = are_actors
+                     ? *(const guint32 *) (values.actors + get_value (&values, i, size) * values.actor_size)
+                     : get_value (&values, i, size);
     }
 }
 
@@ -81,16 +102,30 @@ follow_in_order (const EmbPacked *column, const Values *times)
   return is_in_order;
 }
 
+static Values
+get_values (const EmbParcel *parcel, gsize first, guint column)
+{
+  guint form = parcel->kind == 0 && parcel->sender != NULL ? FORM_PLAIN : parcel->kind;
+  Member member = columns[column].members[form];
+  Values values = { (const guint8 *) parcel->items + first * row_sizes[form] + member.offset, member.size,
+                    row_sizes[form], member.size > 0 ? MIN (parcel->n_items - first, HANDFUL) : 0,
+                    .actor_size = member.actor_size };
+
+  if (member.actor_size > 0)
+    {
+      gconstpointer actors =
+          form == FORM_PLAIN ? ((const EmbDigest *) parcel->sender)->actors.at : parcel->sender;
+
+      values.actors = (const guint8 *) actors + member.actor_offset;
+    }
+  return values;
+}
+
 static void
 pack_column (Packing *self, guint index, const EmbParcel *parcel, gsize first, gsize first_row)
 {
-  const EmbDigest *digest = parcel->sender;
   EmbPacked *column = G_STRUCT_MEMBER_P (self->rows, columns[index].offset);
-  Member member = digest != NULL ? columns[index].plain : columns[index].loose;
-  gsize stride = digest != NULL ? sizeof (EmbPlainRow) : sizeof (EmbLooseRow);
-  Values values = { (const guint8 *) parcel->items + first * stride + member.offset, member.size, stride,
-                    member.size > 0 ? MIN (parcel->n_items - first, HANDFUL) : 0,
-                    digest != NULL ? digest->actors.at : NULL };
+  Values values = get_values (parcel, first, index);
 
   if (column == &self->rows->time && !follow_in_order (column, &values))
     self->is_out_of_order = TRUE;
@@ -99,7 +134,7 @@ pack_column (Packing *self, guint index, const EmbParcel *parcel, gsize first, g
   if (values.n == 0)
     return;
   emb_packed_pad (column, first_row);
-  if (digest != NULL && column == &self->rows->task)
+  if (values.actors != NULL)
     append_values (column, values, 4, TRUE);
   else if (values.size == 8)
     append_values (column, values, 8, FALSE);
@@ -135,6 +170,13 @@ emb_row_writer_clear (EmbRowWriter *self)
 {
   emb_conveyor_clear (&self->conveyor);
   g_free (self->packing);
+}
+
+void
+emb_row_writer_add_samples (EmbRowWriter *self, const EmbSampleSpell *spell)
+{
+  emb_conveyor_add_parcel (&self->conveyor, 0,
+                           (EmbParcel){ spell->rows, spell->n_rows, spell->actors, FORM_SAMPLE });
 }
 
 void

@@ -3,6 +3,7 @@
 
 #include "base/emb-conveyor.h"
 #include "model/emb-model.h"
+#include "model/emb-sample-spell.h"
 
 typedef struct
 {
@@ -38,6 +39,9 @@ emb_row_writer_add (EmbRowWriter *self, EmbLooseRow row)
 {
   *emb_conveyor_add (&self->conveyor, 0, EmbLooseRow) = row;
 }
+
+/* The spell and its actors are a cargo: see emb_conveyor_add_cargo(). */
+void emb_row_writer_add_samples (EmbRowWriter *self, const EmbSampleSpell *spell);
 
 /* Drains it, and sorts the rows if any came late. */
 void emb_row_writer_settle (EmbRowWriter *self);

@@ -45,7 +45,8 @@ read_sample (const EmbPerf *self, const EmbPerfRecord *record, guint32 slot, Emb
     .slot = slot,
     .cpu = sample->origin.cpu,
     .mode = chain->mode,
-    .flags = is_off_cpu ? EMB_ENTRY_MAY_BE_SWAPPED : 0,
+    .flags =
+        (is_off_cpu ? EMB_ENTRY_MAY_BE_SWAPPED : 0) | (chain->leaf.kind == 0 ? EMB_ENTRY_LACKS_ADDRESS : 0),
   };
   return TRUE;
 }

@@ -51,6 +51,9 @@ typedef enum
 
   /* Its time is that of the record before it, and only keeps it in place. */
   EMB_ENTRY_IS_UNTIMED = 1 << 2,
+
+  /* So this sample may have no stack at all. */
+  EMB_ENTRY_LACKS_ADDRESS = 1 << 3,
 } EmbPerfEntryFlags;
 
 typedef EMB_COLUMN (EmbPerfEntry) EmbPerfEntries;

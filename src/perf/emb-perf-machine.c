@@ -360,6 +360,17 @@ emb_perf_machine_load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, g
     }
 }
 
+gboolean
+emb_perf_machine_is_steady (const EmbPerfMachine *self, const EmbPerfProcess *process, guint64 time_ns)
+{
+  const EmbJitLoads *loads =
+      process->jitdump != 0 ? emb_image_get_loads (emb_images_get (self->images, process->jitdump)) : NULL;
+
+  return process->before_exec == NULL
+         && (loads == NULL || process->n_jit_loads >= loads->len
+             || loads->at[process->n_jit_loads].time_ns > time_ns);
+}
+
 void
 emb_perf_machine_renew (EmbPerfMachine *self, EmbPerfProcess *process, EmbPerfMode mode)
 {

@@ -101,6 +101,10 @@ emb_perf_machine_observe (EmbPerfMachine *self, gint32 pid, EmbPerfMode mode)
 /* Adds that, up to @time_ns on CLOCK_MONOTONIC, or else EMB_NO_TIME. */
 void emb_perf_machine_load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns);
 
+/* Whether @process, just observed, stays as it is for all its samples up to @time_ns, which is as above. */
+gboolean emb_perf_machine_is_steady (const EmbPerfMachine *self, const EmbPerfProcess *process,
+                                     guint64 time_ns);
+
 /* A copy of a process keeps its address space as it is, until it is let go. */
 void emb_perf_process_set (EmbPerfProcess *self, EmbPerfProcess state);
 

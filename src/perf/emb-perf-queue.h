@@ -5,11 +5,24 @@
  * differs from the one before it: mostly eight bytes. */
 #pragma once
 
-#include "base/emb-workers.h"
 #include "perf/emb-perf-entry.h"
 
-/* Entries in order of time, which any thread can prepare for a queue. They are in a column of words that the
- * streak shares with others. */
+/* A longer run is continued in the next, because a run can only be read from its start. */
+#define EMB_PERF_MAX_RUN_ENTRIES 1024
+
+#define EMB_PERF_HAS_MASK (1U << 31)
+
+/* Entries in order of time. */
+typedef struct
+{
+  guint64 first_ns; /* any earlier ones have been taken */
+  guint64 last_ns;
+  gsize n_entries;
+  EmbColumn32 words;
+} EmbPerfRun;
+
+/* The same, as any thread can prepare them for a queue. They are in a column of words that the streak shares
+ * with others. */
 typedef struct
 {
   guint64 first_ns;
@@ -23,18 +36,21 @@ typedef struct
 typedef struct
 {
   gsize n_entries;
-  EMB_COLUMN (EmbColumn32) runs;
+  EMB_COLUMN (EmbPerfRun) runs; /* in the order in which they were added */
 
   /*< private >*/
+  EmbPerfRun open;
   EmbPerfEntry last;
-  gboolean is_run_open; /* the last one may grow */
 } EmbPerfQueue;
-
-/* Takes entries out of a queue by time, and those of one time in the order they were added. */
-typedef struct EmbPerfMerger EmbPerfMerger;
 
 void emb_perf_queue_clear (EmbPerfQueue *self);
 void emb_perf_queue_add (EmbPerfQueue *self, const EmbPerfEntry *entry);
+
+/* Afterwards `runs` has all entries. */
+void emb_perf_queue_close_run (EmbPerfQueue *self);
+
+/* Forgets the runs whose words have been taken. */
+void emb_perf_queue_sweep (EmbPerfQueue *self);
 
 EmbPerfStreak emb_perf_streak_begin (EmbColumn32 *words, const EmbPerfEntry *entry);
 void emb_perf_streak_add (EmbPerfStreak *self, EmbColumn32 *words, const EmbPerfEntry *entry);
@@ -45,15 +61,22 @@ void emb_perf_streak_finish (EmbPerfStreak *self, const EmbColumn32 *words);
 /* Takes its run. */
 void emb_perf_queue_add_streak (EmbPerfQueue *self, EmbPerfStreak *streak, const EmbColumn32 *words);
 
-/* For the entries up to @limit_ns, in lots of @lot_size. Nothing may be added until it is freed. */
-EmbPerfMerger *emb_perf_merger_new (EmbPerfQueue *queue, EmbWorkers *workers, guint64 limit_ns,
-                                    gsize lot_size);
-void emb_perf_merger_free (EmbPerfMerger *self);
+/* Turns @entry, which is zeroed at first, into the one whose words are @at. Returns where those end.
+ *
+ * An entry is stored as the time since the last and its chain, or else as a mask and the words that it names.
+ */
+static inline const guint32 *
+emb_perf_run_read (const guint32 *at, EmbPerfEntry *entry)
+{
+  guint32 first = *at++;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (EmbPerfMerger, emb_perf_merger_free)
-
-/* Returns the next lot, or NULL at the end. */
-const EmbPerfEntries *emb_perf_merger_take (EmbPerfMerger *self);
-
-/* Gives that lot back, and has another core fill it again. */
-void emb_perf_merger_refill (EmbPerfMerger *self);
+  if (first < EMB_PERF_HAS_MASK)
+    {
+      entry->time_ns += first;
+      entry->chain = *at++;
+    }
+  else
+    for (guint32 mask = first - EMB_PERF_HAS_MASK; mask != 0; mask &= mask - 1)
+      memcpy ((char *) entry + (gsize) 4 * __builtin_ctz (mask), at++, 4);
+  return at;
+}

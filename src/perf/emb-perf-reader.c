@@ -45,6 +45,7 @@ perf_clear (EmbPerf *self)
   emb_perf_stat_clear (&self->stat);
   emb_perf_stacks_free (self->stacks);
   emb_column_clear (&self->round);
+  emb_column_clear (&self->spells);
   emb_release_free_pages ();
 }
 

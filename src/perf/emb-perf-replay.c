@@ -1,10 +1,11 @@
 /* Address spaces change as the queue is gone through. What is to be delivered follows behind:
  *
- *   queue -> batches, while any has a stack copy to unwind -> round, for the stacks -> builder */
+ *   queue -> lots -> batches, while any has a stack copy to unwind -> round, for the stacks -> builder
+ *
+ * A spell of samples takes each step as a whole if it can, and otherwise one sample at a time. */
 #include "perf/emb-perf.h"
 
 #define ENTRIES_PER_PROGRESS 4096
-#define BULK_SIZE 256
 
 static guint32
 resolve_in_kernel (gpointer machine, guint64 address)
@@ -13,7 +14,7 @@ resolve_in_kernel (gpointer machine, guint64 address)
 }
 
 static void
-deliver_sample (EmbPerf *self, const EmbPerfEntry *entry)
+deliver_sample (EmbPerf *self, const EmbPerfEntry *entry, guint32 stack)
 {
   const EmbPerfEvent *kind = emb_perf_events_get (&self->events, entry->slot);
   EmbEvent *event = &self->sample;
@@ -26,7 +27,7 @@ deliver_sample (EmbPerf *self, const EmbPerfEntry *entry)
   event->tid = entry->tid;
   event->row.type = kind->type;
   event->row.period = entry->period;
-  emb_perf_stacks_take (self->stacks, &event->row.stack, 1);
+  event->row.stack = stack;
   event->row.task = emb_builder_get_task (self->builder, entry->pid, entry->tid);
   event->row.span = entry->raw;
   event->row.payload = (EmbCursor){ 0 };
@@ -58,48 +59,32 @@ deliver_notice (EmbPerf *self, const EmbPerfEntry *entry)
   emb_builder_deliver (builder, &event);
 }
 
-/* Delivers some samples of one type from @entries on, if they only make rows. Returns how many. */
-static guint
-deliver_in_bulk (EmbPerf *self, const EmbPerfEntry *entries, gsize n_entries)
+static void
+deliver_spell (EmbPerf *self, const EmbSampleSpell *spell)
 {
-  EmbBuilder *builder = self->builder;
-  guint16 type = emb_perf_events_get (&self->events, entries->slot)->type;
-  guint64 last_ns = MIN (builder->turn_ends_ns, EMB_NO_TIME - 1);
-  EmbLooseRow rows[BULK_SIZE];
-  guint32 stacks[BULK_SIZE];
-  guint n = 0;
+  if (emb_builder_deliver_samples (self->builder, spell))
+    return;
+  for (gsize i = 0; i < spell->n_rows; i++)
+    {
+      EmbPerfEntry entry = emb_perf_spell_get_entry (spell, i);
 
-  if (!emb_builder_takes_samples (builder, type))
-    return 0;
-  for (const EmbPerfEntry *entry = entries;
-       n < MIN (n_entries, BULK_SIZE) && entry->slot != 0 && entry->raw == 0 && entry->time_ns <= last_ns
-       && emb_perf_events_get (&self->events, entry->slot)->type == type;
-       entry++)
-    rows[n++] = (EmbLooseRow){ entry->time_ns, entry->period - 1,
-                               .task = emb_builder_get_task (builder, entry->pid, entry->tid), .type = type,
-                               .cpu = entry->cpu };
-  for (guint i = 0; i < n;)
-    i += emb_perf_stacks_take (self->stacks, stacks + i, n - i);
-  for (guint i = 0; i < n; i++)
-    rows[i].stack = stacks[i];
-  if (n > 0)
-    emb_builder_deliver_samples (builder, rows, n);
-  return n;
+      deliver_sample (self, &entry, spell->rows[i].stack);
+    }
 }
 
 static void
 deliver_round (EmbPerf *self)
 {
-  for (gsize i = 0, n; i < self->round.len; i += MAX (n, 1))
-    {
-      const EmbPerfEntry *entry = &self->round.at[i];
+  const EmbSampleRow *answer = emb_perf_stacks_resolve (self->stacks);
 
-      n = deliver_in_bulk (self, entry, self->round.len - i);
-      if (n == 0)
-        (entry->slot == 0 ? deliver_notice : deliver_sample) (self, entry);
-    }
-  self->round.len = 0;
-  self->is_round_full = FALSE;
+  for (gsize i = 0, spell = 0; i < self->round.len || spell < self->spells.len;)
+    if (spell < self->spells.len && self->spells.at[spell].position == i)
+      deliver_spell (self, &self->spells.at[spell++].samples);
+    else if (self->round.at[i].slot == 0)
+      deliver_notice (self, &self->round.at[i++]);
+    else
+      deliver_sample (self, &self->round.at[i++], answer++->stack);
+  self->round.len = self->spells.len = 0;
   if (self->total_size > EMB_PERF_PREFETCH_FILE_SIZE)
     emb_images_prefetch (self->machine.images);
 }
@@ -117,9 +102,9 @@ add_sample (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *proc
     emb_builder_count_flaw (
         self->builder, unwinding == EMB_UNWIND_STUCK ? EMB_FLAW_NO_UNWIND_RULE : EMB_FLAW_STACK_COPY_ENDED,
         1);
-  if (self->is_round_full)
+  if (emb_perf_stacks_is_full (self->stacks))
     deliver_round (self);
-  self->is_round_full = !emb_perf_stacks_ask (self->stacks, process, entry->chain);
+  emb_perf_stacks_ask (self->stacks, process, entry->chain);
   emb_column_append (&self->round, *entry);
   emb_column_last (&self->round).period = period;
 }
@@ -205,16 +190,21 @@ replay_notice (EmbPerf *self, const EmbPerfEntry *entry)
     emb_column_append (&self->round, *entry);
 }
 
+/* For a jitdump. */
+static guint64
+get_monotonic_time (const EmbPerf *self, guint32 slot, guint64 time_ns)
+{
+  return emb_perf_events_get (&self->events, slot)->attr.uses_monotonic_clock ? time_ns : EMB_NO_TIME;
+}
+
 static void
 replay_sample (EmbPerf *self, const EmbPerfEntry *entry)
 {
   EmbPerfProcess *process = emb_perf_machine_observe (&self->machine, entry->pid, entry->mode);
 
   if (process->jitdump != 0)
-    emb_perf_machine_load_jit_code (
-        &self->machine, process,
-        emb_perf_events_get (&self->events, entry->slot)->attr.uses_monotonic_clock ? entry->time_ns
-                                                                                    : EMB_NO_TIME);
+    emb_perf_machine_load_jit_code (&self->machine, process,
+                                    get_monotonic_time (self, entry->slot, entry->time_ns));
 
   if (entry->user_state == 0 && self->batches.n_held == 0)
     add_sample (self, entry, process, EMB_UNWIND_OK);
@@ -240,36 +230,93 @@ replay_entry (EmbPerf *self, const EmbPerfEntry *entry)
     replay_sample (self, entry);
 }
 
+/* Gives the actors their processes and types. Returns FALSE if a process changes during the spell. */
 static gboolean
-report_progress (EmbPerf *self, gsize n_replayed, GError **error)
+cast_spell (EmbPerf *self, const EmbSampleSpell *spell)
 {
-  double fraction = (double) n_replayed / (double) MAX (self->queue.n_entries, 1);
+  for (EmbSampleActor *actor = spell->actors; actor < spell->actors + spell->n_actors; actor++)
+    {
+      EmbPerfProcess *process = emb_perf_machine_observe (&self->machine, actor->pid, EMB_PERF_MODE_UNKNOWN);
 
+      if (!emb_perf_machine_is_steady (
+              &self->machine, process,
+              get_monotonic_time (self, actor->slot, emb_sample_spell_get_last_ns (spell))))
+        return FALSE;
+      actor->process = emb_perf_stacks_hold (self->stacks, process);
+      actor->type = emb_perf_events_get (&self->events, actor->slot)->type;
+    }
+  return TRUE;
+}
+
+static void
+replay_spell (EmbPerf *self, const EmbSampleSpell *spell)
+{
+  if (emb_perf_stacks_is_full (self->stacks))
+    deliver_round (self);
+  if (self->batches.n_held == 0 && cast_spell (self, spell))
+    {
+      emb_perf_stacks_ask_spell (self->stacks, spell);
+      emb_column_append (&self->spells, (EmbPerfSpell){ *spell, self->round.len });
+      return;
+    }
+  for (gsize i = 0; i < spell->n_rows; i++)
+    {
+      EmbPerfEntry entry = emb_perf_spell_get_entry (spell, i);
+
+      replay_sample (self, &entry);
+    }
+}
+
+/* Before the next @n_entries. */
+static inline gboolean
+report_progress (EmbPerf *self, gsize n_entries, GError **error)
+{
+  gboolean is_due = -self->n_replayed % ENTRIES_PER_PROGRESS < n_entries;
+  double fraction;
+
+  self->n_replayed += n_entries;
+  if (!is_due)
+    return TRUE;
+  fraction = (double) self->n_replayed / (double) self->queue.n_entries;
   return emb_builder_progress (
       self->builder,
       self->total_size > 0 ? EMB_PERF_DECODE_SHARE + (1 - EMB_PERF_DECODE_SHARE) * fraction : -1, error);
 }
 
+static gboolean
+replay_lot (EmbPerf *self, const EmbPerfLot *lot, GError **error)
+{
+  for (gsize i = 0, spell = 0; i < lot->entries.len || spell < lot->spells.len;)
+    {
+      gboolean is_spell = spell < lot->spells.len && lot->spells.at[spell].position == i;
+
+      if (!report_progress (self, is_spell ? lot->spells.at[spell].samples.n_rows : 1, error))
+        return FALSE;
+      if (is_spell)
+        replay_spell (self, &lot->spells.at[spell++].samples);
+      else
+        {
+          __builtin_prefetch (&lot->entries.at[i] + 32);
+          replay_entry (self, &lot->entries.at[i++]);
+        }
+    }
+  deliver_round (self);
+  emb_builder_dispatch (self->builder);
+  return TRUE;
+}
+
 gboolean
 emb_perf_replay (EmbPerf *self, guint64 limit_ns, GError **error)
 {
-  g_autoptr (EmbPerfMerger) merger =
-      emb_perf_merger_new (&self->queue, self->builder->workers, limit_ns, EMB_PERF_ROUND_SIZE);
-  gsize n_replayed = 0;
+  EmbPerfMerger *merger = emb_perf_merger_new (&self->queue, self->builder->workers, limit_ns);
+  gboolean ok = TRUE;
 
-  self->builder->n_pending = 0;
-  for (const EmbPerfEntries *lot; (lot = emb_perf_merger_take (merger)) != NULL;)
-    {
-      for (const EmbPerfEntry *entry = lot->at; entry < lot->at + lot->len; entry++)
-        {
-          if (n_replayed++ % ENTRIES_PER_PROGRESS == 0 && !report_progress (self, n_replayed, error))
-            return FALSE;
-          __builtin_prefetch (entry + 32);
-          replay_entry (self, entry);
-        }
-      emb_perf_merger_refill (merger);
-      deliver_round (self);
-    }
-  deliver_all_held (self);
-  return TRUE;
+  self->builder->n_pending = self->n_replayed = 0;
+  for (const EmbPerfLot *lot; ok && (lot = emb_perf_merger_take (merger)) != NULL;)
+    ok = replay_lot (self, lot, error);
+  if (ok)
+    deliver_all_held (self);
+  emb_builder_flush (self->builder); /* other cores may be reading the lots */
+  emb_perf_merger_free (merger);
+  return ok;
 }

@@ -142,9 +142,12 @@ preview_handful (Scout *self, Preview previews[HANDFUL])
 
 /* A streak's last entry must have its newest time. */
 static gboolean
-can_follow (const EmbPerfEntry *entry, const EmbPerfEntry *last)
+can_follow (const EmbPerfEntry *entry, const EmbPerfStreak *streak)
 {
-  return entry->time_ns >= last->time_ns && (entry->time_ns != EMB_NO_TIME || last->time_ns == EMB_NO_TIME);
+  guint64 last_ns = streak->last.time_ns;
+
+  return entry->time_ns >= last_ns && (entry->time_ns != EMB_NO_TIME || last_ns == EMB_NO_TIME)
+         && streak->n_entries < EMB_PERF_MAX_RUN_ENTRIES;
 }
 
 static void
@@ -162,7 +165,7 @@ add_finding (Scout *self, const Preview *preview)
 
   /* The reading may join in at any of the first few records. */
   if (self->findings.len > GUESS_RECORDS && emb_column_last (&self->findings).is_streak
-      && can_follow (entry, &emb_column_last (&self->streaks).last))
+      && can_follow (entry, &emb_column_last (&self->streaks)))
     emb_perf_streak_add (&emb_column_last (&self->streaks), &self->words, entry);
   else
     {

@@ -2,9 +2,13 @@
 
 #include "base/emb-pages.h"
 #include "base/emb-parallel.h"
+#include "perf/emb-perf-lot.h"
 
 #define PART_SIZE 512
-#define N_PARTS (EMB_PERF_ROUND_SIZE / PART_SIZE)
+#define N_PARTS 32
+#define ROUND_SIZE 32768
+
+G_STATIC_ASSERT (ROUND_SIZE + EMB_PERF_MAX_SPELL_ROWS <= G_MAXUINT16 + 1);
 
 /* A few bytes of a file can ask for a deep chain in yet another address space. So a core takes fewer
  * questions at once where they lead to more steps than this, and leaves the rest for later once its draft is
@@ -35,6 +39,28 @@ typedef struct
   guint32 process; /* among the round's */
 } Question;
 
+/* Rows whose stacks are asked for. */
+typedef struct
+{
+  EmbSampleRow *rows;
+  gsize n_rows;
+  const EmbSampleActor *actors; /* NULL if each row has its process in place of an actor */
+} Request;
+
+/* A place among the rows of the round's requests. */
+typedef struct
+{
+  const Request *request;
+  gsize row;
+} Place;
+
+/* A row whose stack is in a draft. */
+typedef struct
+{
+  guint32 *stack;
+  guint32 step;
+} Promise;
+
 /* The innermost step of a chain whose stack was not remembered. */
 typedef struct
 {
@@ -60,6 +86,9 @@ typedef struct
 
 typedef struct __attribute__ ((aligned (EMB_CACHE_LINE)))
 {
+  Question questions[PART_SIZE];
+  Answer answers[PART_SIZE];
+  guint32 *stacks[PART_SIZE]; /* in the rows */
   EMB_COLUMN (Novelty) novelties;
   EmbColumn32 pending;
 
@@ -70,12 +99,12 @@ typedef struct
 {
   EmbJob job;
   EmbPerfStacks *all;
-  guint n_questions, n_answers;
-  guint32 draft_ends[PART_SIZE]; /* how much of the draft the answers up to each need */
-  EMB_COLUMN (Step) draft;       /* callers first */
-  EmbColumn32 added;             /* the stacks of as many of those as the model has gained */
-  Question questions[PART_SIZE];
-  Answer answers[PART_SIZE];
+  Place next;
+  guint n_left;            /* of its rows */
+  guint n_cut;             /* of the stacks that it has given */
+  EMB_COLUMN (Step) draft; /* callers first */
+  EmbColumn32 added;       /* the stacks of those, once the model has gained them */
+  EMB_COLUMN (Promise) promises;
 } Part;
 
 struct EmbPerfStacks
@@ -85,8 +114,10 @@ struct EmbPerfStacks
   const EmbPerfChains *chains;
   Part *parts;
   Desk *desks; /* for each worker */
-  guint n_asked, n_taken;
-  guint round_size; /* grows from one part, because at first the model lacks everything */
+  EMB_COLUMN (Request) requests;
+  EMB_COLUMN (EmbSampleRow) singles;
+  gsize n_asked;
+  guint n_parts; /* that work at once; it grows from one, because at first the model lacks everything */
   guint32 truncated_root;
 
   /* A cache for all cores. Each word has a stack, and above it a tag for the chain and the process's version.
@@ -252,20 +283,18 @@ look_up_step (const EmbPerfStacks *self, Desk *desk, gsize index)
     emb_builder_prefetch_stack (self->builder, callers & ~IS_CUT_BY_KERNEL, novelty->step.frame);
 }
 
-/* Follows the chains of the next @n questions as far as they are new. They go side by side, a step at a time,
- * because each step waits for memory. Returns FALSE if they are too many. */
+/* Follows the chains of @n questions from @first on as far as they are new. They go side by side, a step at a
+ * time, because each step waits for memory. Returns FALSE if they are too many. */
 static gboolean
-gather (Part *part, Desk *desk, guint n)
+gather (const EmbPerfStacks *self, Desk *desk, guint first_question, guint n)
 {
-  const EmbPerfStacks *self = part->all;
-
   desk->novelties.len = 0;
-  for (guint i = part->n_answers, end = i + n; i < end; i++)
+  for (guint i = first_question, end = i + n; i < end; i++)
     {
-      const Question *ahead = &part->questions[MIN (i + LOOKAHEAD, end - 1)];
+      const Question *ahead = &desk->questions[MIN (i + LOOKAHEAD, end - 1)];
 
       __builtin_prefetch (get_memo (self, get_version (self, ahead->process), ahead->chain));
-      part->answers[i] = recall (self, desk, part->questions[i]);
+      desk->answers[i] = recall (self, desk, desk->questions[i]);
     }
   for (gsize first = 0, end; first < (end = desk->novelties.len); first = end)
     {
@@ -311,12 +340,46 @@ conclude (Part *part, Desk *desk, Answer answer)
   return answer;
 }
 
-/* Answers at least one more question. */
+static Place
+move_on (Place place, gsize n_rows)
+{
+  for (place.row += n_rows; place.row > place.request->n_rows; place.request++)
+    place.row -= place.request->n_rows;
+  return place;
+}
+
+static void
+read_questions (const Part *part, Desk *desk)
+{
+  Place place = part->next;
+
+  for (guint i = 0; i < part->n_left; place = (Place){ place.request + 1 })
+    for (const Request request = *place.request; place.row < request.n_rows && i < part->n_left;
+         place.row++, i++)
+      {
+        EmbSampleRow *row = &request.rows[place.row];
+
+        desk->questions[i] =
+            (Question){ row->stack,
+                        request.actors != NULL ? request.actors[row->actor].process : row->actor };
+        desk->stacks[i] = &row->stack;
+      }
+}
+
+static inline void
+give_stack (Part *part, guint32 *place, guint32 stack)
+{
+  *place = stack & ~IS_CUT_BY_KERNEL;
+  part->n_cut += stack / IS_CUT_BY_KERNEL;
+}
+
+/* Gives or promises at least one more row its stack. */
 static void
 prepare (EmbJob *job)
 {
   Part *part = (Part *) job;
   Desk *desk = &part->all->desks[job->worker];
+  guint n_answers = 0;
 
   if (desk->numbers == NULL)
     desk->numbers = g_new0 (guint16, 1 << NUMBER_BITS);
@@ -325,17 +388,24 @@ prepare (EmbJob *job)
   emb_column_recycle (&part->draft);
   part->added.len = 0;
 
-  for (guint n = PART_SIZE; part->n_answers < part->n_questions && part->draft.len < MAX_STEPS;)
+  read_questions (part, desk);
+  for (guint n = PART_SIZE; n_answers < part->n_left && part->draft.len < MAX_STEPS;)
     {
-      n = MIN (n, part->n_questions - part->n_answers);
-      while (!gather (part, desk, n))
+      n = MIN (n, part->n_left - n_answers);
+      while (!gather (part->all, desk, n_answers, n))
         n /= 2;
-      for (guint end = part->n_answers + n; part->n_answers < end; part->n_answers++)
+      for (guint end = n_answers + n; n_answers < end; n_answers++)
         {
-          part->answers[part->n_answers] = conclude (part, desk, part->answers[part->n_answers]);
-          part->draft_ends[part->n_answers] = part->draft.len;
+          Answer answer = conclude (part, desk, desk->answers[n_answers]);
+
+          if (answer & IS_OPEN)
+            emb_column_append (&part->promises, (Promise){ desk->stacks[n_answers], answer });
+          else
+            give_stack (part, desk->stacks[n_answers], answer);
         }
     }
+  part->next = move_on (part->next, n_answers);
+  part->n_left -= n_answers;
 }
 
 /* The loading thread */
@@ -350,7 +420,7 @@ emb_perf_stacks_new (EmbPerfMachine *machine, const EmbPerfChains *chains)
                            chains,
                            g_aligned_alloc0 (N_PARTS, sizeof (Part), EMB_CACHE_LINE),
                            g_aligned_alloc0 (emb_get_n_workers (), sizeof (Desk), EMB_CACHE_LINE),
-                           .round_size = PART_SIZE };
+                           .n_parts = 1 };
   for (Part *part = self->parts; part < self->parts + N_PARTS; part++)
     {
       part->job.run = prepare;
@@ -373,6 +443,7 @@ emb_perf_stacks_free (EmbPerfStacks *self)
     {
       emb_column_clear (&part->draft);
       emb_column_clear (&part->added);
+      emb_column_clear (&part->promises);
     }
   for (Desk *desk = self->desks; desk < self->desks + emb_get_n_workers (); desk++)
     {
@@ -382,43 +453,51 @@ emb_perf_stacks_free (EmbPerfStacks *self)
     }
   let_go_of_processes (self);
   emb_column_clear (&self->processes);
+  emb_column_clear (&self->requests);
+  emb_column_clear (&self->singles);
   g_free (self->memos);
   g_aligned_free (self->parts);
   g_aligned_free (self->desks);
   g_free (self);
 }
 
-static G_NO_INLINE guint16
-hold_process (EmbPerfStacks *self, const EmbPerfProcess *process)
+gboolean
+emb_perf_stacks_is_full (const EmbPerfStacks *self)
 {
-  emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
-  emb_perf_process_set (&emb_column_last (&self->processes), *process);
-  return self->processes.len - 1;
+  return MAX (self->n_asked, self->processes.len) >= ROUND_SIZE;
 }
 
-gboolean
-emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
+guint16
+emb_perf_stacks_hold (EmbPerfStacks *self, const EmbPerfProcess *process)
 {
   guint16 *number = &self->recent_processes[process->version % N_RECENT_PROCESSES];
-  Question *question = &self->parts[self->n_asked / PART_SIZE].questions[self->n_asked % PART_SIZE];
 
-  if (*number >= self->processes.len || self->processes.at[*number].version != process->version)
-    *number = hold_process (self, process);
-  *question = (Question){ chain, *number };
-  return ++self->n_asked < self->round_size;
+  if (G_UNLIKELY (*number >= self->processes.len || self->processes.at[*number].version != process->version))
+    {
+      *number = self->processes.len;
+      emb_column_append (&self->processes, (EmbPerfProcess){ 0 });
+      emb_perf_process_set (&emb_column_last (&self->processes), *process);
+    }
+  return *number;
+}
+
+void
+emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
+{
+  emb_column_append (&self->singles, (EmbSampleRow){ .stack = chain, emb_perf_stacks_hold (self, process) });
+  self->n_asked++;
+}
+
+void
+emb_perf_stacks_ask_spell (EmbPerfStacks *self, const EmbSampleSpell *spell)
+{
+  emb_column_append (&self->requests, (Request){ spell->rows, spell->n_rows, spell->actors });
+  self->n_asked += spell->n_rows;
 }
 
 static void
-prepare_here (Part *part)
+grow_memos (EmbPerfStacks *self)
 {
-  part->job.worker = 0;
-  prepare (&part->job);
-}
-
-static void
-prepare_round (EmbPerfStacks *self)
-{
-  guint n_parts = (self->n_asked + PART_SIZE - 1) / PART_SIZE;
   guint n_bits = MAX (g_bit_storage (emb_perf_chains_count (self->chains)) - SHARING_BITS, MIN_MEMO_BITS);
 
   if (n_bits > self->memo_bits)
@@ -427,18 +506,6 @@ prepare_round (EmbPerfStacks *self)
       self->memos = emb_alloc_table0 (sizeof *self->memos << n_bits);
       self->memo_bits = n_bits;
     }
-
-  for (guint i = 0; i < n_parts; i++)
-    {
-      self->parts[i].n_questions = MIN (self->n_asked - i * PART_SIZE, PART_SIZE);
-      self->parts[i].n_answers = 0;
-      if (n_parts > 1)
-        emb_workers_start (self->builder->workers, &self->parts[i].job);
-      else
-        prepare_here (self->parts);
-    }
-  for (guint i = 0; i < n_parts; i++)
-    emb_workers_finish (self->builder->workers, &self->parts[i].job);
 }
 
 /* Whether it is open cannot be predicted, so this does not branch on that. */
@@ -451,9 +518,9 @@ get_stack (const Part *part, const Answer *answer)
 }
 
 static void
-add_drafted (EmbPerfStacks *self, Part *part, gsize end)
+add_drafted (EmbPerfStacks *self, Part *part)
 {
-  for (gsize i = part->added.len; i < end; i++)
+  for (gsize i = 0; i < part->draft.len; i++)
     {
       const Step *step = &part->draft.at[i],
                  *ahead = &part->draft.at[MIN (i + LOOKAHEAD, part->draft.len - 1)];
@@ -465,39 +532,58 @@ add_drafted (EmbPerfStacks *self, Part *part, gsize end)
                                   ahead->frame);
       emb_column_append (&part->added, take_step (self, step, get_stack (part, &step->callers), TRUE));
     }
+  for (gsize i = 0; i < part->promises.len; i++)
+    give_stack (part, part->promises.at[i].stack, part->added.at[part->promises.at[i].step]);
+  part->promises.len = 0;
 }
 
-guint
-emb_perf_stacks_take (EmbPerfStacks *self, guint32 *stacks, guint n_wanted)
+static void
+prepare_here (Part *part)
 {
-  Part *part = &self->parts[self->n_taken / PART_SIZE];
-  guint first = self->n_taken % PART_SIZE, n, n_cut = 0;
+  part->job.worker = 0;
+  prepare (&part->job);
+}
 
-  if (self->n_taken == 0)
-    prepare_round (self);
-  else if (first == part->n_answers)
-    prepare_here (part);
+/* For as many rows from @next on as the parts take at once. Returns where those end. */
+static Place
+resolve_some (EmbPerfStacks *self, Place next)
+{
+  guint n_parts = MIN (self->n_parts, (self->n_asked + PART_SIZE - 1) / PART_SIZE);
 
-  n = MIN (n_wanted, part->n_answers - first);
-  add_drafted (self, part, part->draft_ends[first + n - 1]);
-  for (guint i = 0; i < n; i++)
+  for (Part *part = self->parts; part < self->parts + n_parts; part++)
     {
-      guint32 stack = get_stack (part, &part->answers[first + i]);
-
-      stacks[i] = stack & ~IS_CUT_BY_KERNEL;
-      n_cut += stack / IS_CUT_BY_KERNEL;
+      part->next = next;
+      part->n_left = MIN (self->n_asked, PART_SIZE);
+      part->n_cut = 0;
+      self->n_asked -= part->n_left;
+      next = move_on (next, part->n_left);
+      if (n_parts > 1)
+        emb_workers_start (self->builder->workers, &part->job);
+      else
+        prepare_here (part);
     }
-  emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS, n_cut);
+  for (Part *part = self->parts; part < self->parts + n_parts; part++)
+    emb_workers_finish (self->builder->workers, &part->job);
 
-  self->n_taken += n;
-  if (self->n_taken == self->n_asked)
+  for (Part *part = self->parts; part < self->parts + n_parts; part++)
     {
-      self->round_size = MIN (self->round_size + self->n_asked, EMB_PERF_ROUND_SIZE);
-      /* See emb_column_recycle(). */
-      for (guint i = 0; i * PART_SIZE < self->n_asked; i++)
-        memset (self->parts[i].questions, 0, self->parts[i].n_questions * sizeof (Question));
-      self->n_asked = self->n_taken = 0;
-      let_go_of_processes (self);
+      for (add_drafted (self, part); part->n_left > 0; add_drafted (self, part))
+        prepare_here (part);
+      emb_builder_count_flaw (self->builder, EMB_FLAW_TRUNCATED_STACKS, part->n_cut);
     }
-  return n;
+  self->n_parts = MIN (self->n_parts + n_parts, N_PARTS);
+  return next;
+}
+
+const EmbSampleRow *
+emb_perf_stacks_resolve (EmbPerfStacks *self)
+{
+  if (self->n_asked > 0)
+    grow_memos (self);
+  emb_column_append (&self->requests, (Request){ self->singles.at, self->singles.len });
+  for (Place next = { self->requests.at }; self->n_asked > 0;)
+    next = resolve_some (self, next);
+  self->requests.len = self->singles.len = 0;
+  let_go_of_processes (self);
+  return self->singles.at;
 }

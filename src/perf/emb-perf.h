@@ -6,7 +6,7 @@
 
 #include "base/emb-reader.h"
 #include "perf/emb-perf-batch.h"
-#include "perf/emb-perf-queue.h"
+#include "perf/emb-perf-merger.h"
 #include "perf/emb-perf-stacks.h"
 #include "perf/emb-perf-stat.h"
 
@@ -50,7 +50,8 @@ typedef struct
   EmbPerfBatches batches;
   EmbPerfStacks *stacks;
   EmbPerfEntries round; /* of which the samples have asked for their stacks */
-  gboolean is_round_full;
+  EmbPerfSpells spells; /* the rest of the round */
+  gsize n_replayed;
   EmbEvent sample; /* is reused, because zeroing it takes as long as filling it in */
   guint32 n_cpus_available;
 } EmbPerf;
