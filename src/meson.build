@@ -65,6 +65,7 @@ core_library = static_library(
     'model/emb-life.c',
     'model/emb-model.c',
     'model/emb-pairer.c',
+    'model/emb-path-sort.c',
     'model/emb-payloads.c',
     'model/emb-periods.c',
     'model/emb-resource-tracker.c',

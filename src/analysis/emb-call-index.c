@@ -135,7 +135,7 @@ weigh_leaves (const Base *self, const EmbSelection *selection)
 }
 
 static void
-keep_numbers (gsize first, const guint32 *numbers, gsize n, guint32 n_leaves, gpointer leaf_of_row)
+keep_numbers (gsize first, const guint32 *numbers, gsize n, guint hand, gpointer leaf_of_row)
 {
   for (gsize base = 0; base < n; base += BLOCK_LEN)
     {
@@ -153,7 +153,7 @@ number_leaves (Base *self)
   EmbSelection all = { .end_ns = EMB_NO_TIME, .type = self->type };
   EmbNumbering *numbering = emb_numbering_new (self->model, &all, EMB_GROUP_BY_COMM, EMB_WITH_PATHS);
 
-  emb_numbering_add_rows (numbering, keep_numbers, &self->leaf_of_row, NULL);
+  emb_numbering_add_rows (numbering, &(EmbNumbersTaker){ keep_numbers, &self->leaf_of_row, 1 }, NULL);
   self->leaves = emb_numbering_finish (numbering);
   self->n_leaves = self->leaves.len;
 }

@@ -18,7 +18,7 @@ typedef struct
 } EmbCallPaths;
 
 /* Filters the paths of @source or, if that is NULL, the model's. Sets @new_paths to what has become of each,
- * which may be EMB_DROPPED_PATH. */
+ * which may be EMB_DROPPED_PATH; or to NULL if each is as it was. */
 EmbCallPaths *emb_call_paths_new (const EmbModel *model, const EmbCallPaths *source,
                                   const EmbStackFilters *filters, guint32 **new_paths);
 EmbCallPaths *emb_call_paths_ref (EmbCallPaths *self);

@@ -36,13 +36,12 @@ typedef struct
   guint32 *numbers;
 } Round;
 
-/* In each round all cores look rows up, and one hands the last round's on. Between rounds the newcomers get
+/* In each round all cores look rows up, and some hand the last round's on. Between rounds the newcomers get
  * their numbers. So the map needs no lock, and the numbers do not depend on the cores. */
 typedef struct
 {
   const EmbNumbering *self;
-  EmbNumbersFunc func;
-  gpointer data;
+  const EmbNumbersTaker *taker;
   const guint8 *is_selected; /* by task */
   gboolean has_all;          /* of the rows in its range */
   gsize first, end;
@@ -212,18 +211,19 @@ static void
 run_job (guint job, guint worker, gpointer data)
 {
   const Scan *scan = data;
-  const Round *round = job == 0 ? &scan->last_round : &scan->round;
+  const Round *round = &scan->round, *last = &scan->last_round;
+  gsize part = job - scan->taker->n_hands;
   Newcomers newcomers;
 
-  if (job == 0)
+  if (job < scan->taker->n_hands)
     {
-      scan->func (round->first, round->numbers, round->n, scan->self->leaves.len, scan->data);
+      scan->taker->take (last->first, last->numbers, last->n, job, scan->taker->data);
       return;
     }
-  newcomers = scan->newcomers[job - 1];
-  for (gsize i = (job - 1) * PART_LEN; i < MIN (job * PART_LEN, round->n); i += BATCH_LEN)
+  newcomers = scan->newcomers[part];
+  for (gsize i = part * PART_LEN; i < MIN ((part + 1) * PART_LEN, round->n); i += BATCH_LEN)
     look_up (scan, round->first + i, MIN (round->n - i, BATCH_LEN), round->numbers + i, &newcomers);
-  scan->newcomers[job - 1] = newcomers;
+  scan->newcomers[part] = newcomers;
 }
 
 static void
@@ -248,13 +248,13 @@ takes_all_rows (const EmbNumbering *self)
 }
 
 void
-emb_numbering_add_rows (EmbNumbering *self, EmbNumbersFunc func, gpointer data, GCancellable *cancellable)
+emb_numbering_add_rows (EmbNumbering *self, const EmbNumbersTaker *taker, GCancellable *cancellable)
 {
   gsize max_parts = (gsize) PARTS_PER_CORE * emb_get_n_workers (), start, end;
   g_autofree guint8 *is_selected = emb_selection_dup_task_mask (self->selection, self->model);
   g_autofree guint32 *numbers = g_new (guint32, 2 * max_parts * PART_LEN);
   g_autofree Newcomers *newcomers = g_new0 (Newcomers, max_parts);
-  Scan scan = { self, func, data, is_selected, takes_all_rows (self), .newcomers = newcomers };
+  Scan scan = { self, taker, is_selected, takes_all_rows (self), .newcomers = newcomers };
 
   emb_selection_get_rows (self->selection, self->model, &scan.first, &scan.end);
   if (scan.first >= scan.end)
@@ -277,7 +277,9 @@ emb_numbering_add_rows (EmbNumbering *self, EmbNumbersFunc func, gpointer data, 
 
       scan.last_round = scan.round;
       scan.round = next;
-      emb_parallel_for (1 + n_parts, run_job, &scan);
+      if (taker->make_room != NULL)
+        taker->make_room (self->leaves.len, taker->data);
+      emb_parallel_for (taker->n_hands + n_parts, run_job, &scan);
       for (gsize i = 0; i < n_parts; i++)
         admit (self, &newcomers[i]);
     }

@@ -31,18 +31,25 @@ typedef EMB_COLUMN (EmbLeaf) EmbLeaves;
 
 typedef struct EmbNumbering EmbNumbering;
 
-/* Gets one stretch of rows after another, on any thread. Those that are not selected have the number 0.
- * @first and @n are multiples of EMB_PACKED_BLOCK_LEN, and no number exceeds @n_leaves. */
-typedef void (*EmbNumbersFunc) (gsize first, const guint32 *numbers, gsize n, guint32 n_leaves,
-                                gpointer data);
+/* Gets one stretch of rows after another, on any thread. */
+typedef struct
+{
+  /* Is called for each hand, and for all at once. Rows that are not selected have the number 0. @first and @n
+   * are multiples of EMB_PACKED_BLOCK_LEN. */
+  void (*take) (gsize first, const guint32 *numbers, gsize n, guint hand, gpointer data);
+  gpointer data;
+  guint n_hands;
+
+  /* Says beforehand what no number exceeds. It may be NULL. */
+  void (*make_room) (guint32 n_leaves, gpointer data);
+} EmbNumbersTaker;
 
 /* @model and @selection must outlive the result. */
 EmbNumbering *emb_numbering_new (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by,
                                  EmbDetail detail);
 
 /* Numbers the selected rows, on all cores. */
-void emb_numbering_add_rows (EmbNumbering *self, EmbNumbersFunc func, gpointer data,
-                             GCancellable *cancellable);
+void emb_numbering_add_rows (EmbNumbering *self, const EmbNumbersTaker *taker, GCancellable *cancellable);
 
 /* Numbers something that is no row. Returns 0 if the filters drop its stack. */
 guint32 emb_numbering_add (EmbNumbering *self, guint32 task, guint16 cpu, guint32 stack);

@@ -153,7 +153,7 @@ apply (EmbFilteredPaths *self, const EmbModel *model, const EmbStackFilter *filt
 EmbFilteredPaths
 emb_filter_paths (const EmbModel *model, const EmbStackFilters *filters)
 {
-  return emb_filter_other_paths (model, &(EmbPaths){ model->names.paths.untyped }, filters);
+  return emb_filter_other_paths (model, &model->names.paths, filters);
 }
 
 EmbFilteredPaths

@@ -35,8 +35,6 @@ gboolean emb_stack_filters_equal (const EmbStackFilters *a, const EmbStackFilter
 /* Sets @is_target for each function that the filter is aimed at. */
 void emb_stack_filter_mark_targets (const EmbStackFilter *self, const EmbModel *model, guint8 *is_target);
 
-typedef EMB_COLUMN (EmbPath) EmbPaths;
-
 /* For each path, whether any function on it has @is_target set. */
 guint8 *emb_paths_dup_mask (const EmbPath *paths, gsize n_paths, const guint8 *is_target);
 

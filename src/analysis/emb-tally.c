@@ -1,14 +1,18 @@
 #include "analysis/emb-tally.h"
 
 #include "analysis/emb-measure.h"
+#include "base/emb-parallel.h"
 
 #define BLOCK_LEN EMB_PACKED_BLOCK_LEN
-#define LOOKAHEAD 16
+
+/* So many neighbouring entries belong to one hand. */
+#define STRIPE_LEN 64
 
 typedef struct
 {
   const EmbModel *model;
   EmbNumbering *numbering;
+  guint n_hands;  /* a power of two */
   EmbTally tally; /* by number less one */
 } Tallying;
 
@@ -34,22 +38,33 @@ add_measured (guint32 task, guint16 cpu, guint32 stack, guint64 period, gpointer
 }
 
 static void
-add_rows (gsize first, const guint32 *numbers, gsize n, guint32 n_leaves, gpointer data)
+make_room (guint32 n_leaves, gpointer data)
 {
-  Tallying *self = data;
+  emb_column_pad (&((Tallying *) data)->tally, n_leaves);
+}
 
-  emb_column_pad (&self->tally, n_leaves);
-  for (gsize base = 0; base < n && n_leaves > 0; base += BLOCK_LEN)
+static void
+add_rows (gsize first, const guint32 *numbers, gsize n, guint hand, gpointer data)
+{
+  const Tallying *self = data;
+
+  for (gsize base = 0; base < n; base += BLOCK_LEN)
     {
+      const guint32 *block = numbers + base;
       guint64 extra_periods[BLOCK_LEN];
+      guint8 own[BLOCK_LEN];
+      gsize n_own = 0;
 
-      emb_packed_unpack (&self->model->rows.extra_period, first + base, extra_periods);
-      for (gsize i = base; i < base + BLOCK_LEN; i++)
+      for (gsize i = 0; i < BLOCK_LEN; i++)
         {
-          __builtin_prefetch (&self->tally.at[MAX (numbers[MIN (i + LOOKAHEAD, n - 1)], 1) - 1]);
-          if (numbers[i] != 0)
-            add (self, numbers[i], extra_periods[i - base] + 1);
+          own[n_own] = i;
+          n_own += (block[i] != 0) & ((block[i] / STRIPE_LEN & (self->n_hands - 1)) == hand);
         }
+      for (gsize i = 0; i < n_own; i++)
+        __builtin_prefetch (&self->tally.at[block[own[i]] - 1]);
+      emb_packed_unpack (&self->model->rows.extra_period, first + base, extra_periods);
+      for (gsize i = 0; i < n_own; i++)
+        add (self, block[own[i]], extra_periods[own[i]] + 1);
     }
 }
 
@@ -57,13 +72,15 @@ static EmbTally
 tally_in_detail (const EmbModel *model, const EmbSelection *selection, EmbGroupBy group_by, EmbDetail detail,
                  GCancellable *cancellable)
 {
-  Tallying self = { model, emb_numbering_new (model, selection, group_by, detail) };
+  Tallying self = { model, emb_numbering_new (model, selection, group_by, detail),
+                    1U << (g_bit_storage (emb_get_n_workers () / 2) - 1) };
   EmbLeaves leaves;
 
   if (detail != EMB_WITH_NOTHING)
     emb_column_untyped_grow (&self.tally.untyped, model->names.paths.len, sizeof (EmbTallyEntry));
   if (selection->measure == EMB_MEASURE_ROWS)
-    emb_numbering_add_rows (self.numbering, add_rows, &self, cancellable);
+    emb_numbering_add_rows (self.numbering, &(EmbNumbersTaker){ add_rows, &self, self.n_hands, make_room },
+                            cancellable);
   else
     emb_measure_visit (selection->measure, model, selection, add_measured, &self, cancellable);
 

@@ -72,6 +72,7 @@ restart_names (EmbNames *names)
   RESTART (&names->lines);
   RESTART (&names->path_of_stack);
   RESTART (&names->line_of_frame);
+  names->are_paths_sorted = FALSE;
   names->serial = g_atomic_int_add (&last_serial, 1);
 }
 
@@ -103,6 +104,7 @@ emb_model_snapshot (const EmbModel *self)
   copy->n_samples = self->n_samples;
   copy->quality = self->quality;
   copy->resources.has = self->resources.has;
+  copy->names.are_paths_sorted = self->names.are_paths_sorted;
   copy->names.serial = self->names.serial;
 
   /* The small tables are copied, because their entries are amended as the reading goes on. */

@@ -117,6 +117,8 @@ typedef struct
   guint32 function;
 } EmbPath;
 
+typedef EMB_COLUMN (EmbPath) EmbPaths;
+
 typedef struct
 {
   const char *file; /* NULL if unknown */
@@ -128,10 +130,11 @@ typedef struct
 typedef struct
 {
   EMB_COLUMN (EmbFunction) functions;
-  EMB_COLUMN (EmbPath) paths;
+  EmbPaths paths;
   EMB_COLUMN (EmbLine) lines;
   EmbColumn32 path_of_stack;
   EmbColumn32 line_of_frame;
+  gboolean are_paths_sorted; /* as by emb_sort_paths() */
   guint serial; /* indexes of functions, paths and lines hold between models that have the same */
 } EmbNames;
 

@@ -225,7 +225,7 @@ read_excerpt (gpointer data)
   gboolean ok = emb_sources_read (builder, &images, emb_session_get_paths (self), NULL);
 
   emb_builder_finish (builder);
-  if (ok && builder->n_rows > 0 && emb_symbolizer_update (symbolizer))
+  if (ok && builder->n_rows > 0 && emb_symbolizer_finish (symbolizer))
     publish (self, emb_session_get_progress (self), NULL, emb_builder_snapshot (builder));
   return NULL;
 }
@@ -285,7 +285,7 @@ read_source (EmbSession *self, const EmbListener *listener, GError **error)
   ok = tail != NULL ? emb_sources_follow (builder, &images, tail, &reason)
                     : emb_sources_read (builder, &images, emb_session_get_paths (self), &reason);
   emb_builder_finish (builder);
-  ok = ok && emb_symbolizer_update (symbolizer) && !g_cancellable_is_cancelled (listener->cancellable);
+  ok = ok && emb_symbolizer_finish (symbolizer) && !g_cancellable_is_cancelled (listener->cancellable);
   self->builder = NULL;
   self->symbolizer = NULL;
   self->began_us = 0;
@@ -358,7 +358,7 @@ find_symbols (EmbSession *self, GCancellable *cancellable, GError **error)
   if (model->info.depends_on_binaries && is_file_unchanged (self, &model->info))
     return read_source (
         self, &(EmbListener){ .progress = on_progress, .data = self, .cancellable = cancellable }, error);
-  if (emb_symbolizer_update (symbolizer))
+  if (emb_symbolizer_finish (symbolizer))
     publish (self, 1, NULL, emb_model_ref (model));
   return !g_cancellable_set_error_if_cancelled (cancellable, error);
 }

@@ -2,10 +2,9 @@
 
 #include "base/emb-parallel.h"
 #include "base/emb-trie.h"
+#include "model/emb-path-sort.h"
 #include "symbols/emb-kernel.h"
 #include "symbols/emb-namer.h"
-
-#define PREFETCH_DISTANCE ((gsize) 16)
 
 /* Binary 0 has nothing to look up, and so stands for the kernel and its modules, which share a table. */
 #define WHOLE_KERNEL 0
@@ -234,27 +233,15 @@ name_frames (EmbSymbolizer *self)
                        intern_line (self, &self->places.at[i].source, self->functions.at[ends[i] - 1]));
 }
 
-/* For the stacks that follow @stack, in two steps. */
-static inline G_ALWAYS_INLINE void
-prefetch_path (const EmbSymbolizer *self, gsize stack)
+static gboolean
+update_frames (EmbSymbolizer *self)
 {
-  const EmbModel *model = self->model;
-  const EmbStack *near, *far;
-
-  if (stack + 2 * PREFETCH_DISTANCE >= model->stacks.len)
-    return;
-  near = &model->stacks.at[stack + PREFETCH_DISTANCE];
-  far = near + PREFETCH_DISTANCE;
-  __builtin_prefetch (&self->functions_end.at[far->frame - 1]);
-  if (far->parent < stack)
-    __builtin_prefetch (&model->names.path_of_stack.at[far->parent]);
-  if (near->parent < stack)
-    {
-      guint32 path = model->names.path_of_stack.at[near->parent];
-
-      __builtin_prefetch (&model->names.paths.at[path + 1]);
-      emb_trie_prefetch (&self->path_ids, path, self->functions.at[self->functions_end.at[near->frame - 1]]);
-    }
+  if (self->functions_end.len == self->model->frames.len)
+    return TRUE;
+  if (!find_places (self))
+    return FALSE;
+  name_frames (self);
+  return TRUE;
 }
 
 gboolean
@@ -263,23 +250,41 @@ emb_symbolizer_update (EmbSymbolizer *self)
   EmbModel *model = self->model;
   EmbColumn32 *path_of_stack = &model->names.path_of_stack;
 
-  if (self->functions_end.len < model->frames.len)
-    {
-      if (!find_places (self))
-        return FALSE;
-      name_frames (self);
-    }
-
+  if (!update_frames (self))
+    return FALSE;
   while (path_of_stack->len < model->stacks.len)
     {
       EmbStack stack = model->stacks.at[path_of_stack->len];
       guint32 path = path_of_stack->at[stack.parent];
 
-      prefetch_path (self, path_of_stack->len);
-
       for (guint32 i = self->functions_end.at[stack.frame - 1]; i < self->functions_end.at[stack.frame]; i++)
         path = emb_trie_intern (&self->path_ids, &model->names.paths, path, self->functions.at[i]);
       emb_column_append (path_of_stack, path);
     }
+  return TRUE;
+}
+
+G_STATIC_ASSERT (offsetof (EmbStack, frame) == offsetof (EmbPath, function));
+
+gboolean
+emb_symbolizer_finish (EmbSymbolizer *self)
+{
+  EmbModel *model = self->model;
+  EmbNames *names = &model->names;
+  g_autofree guint32 *ranks = NULL;
+
+  /* Paths that have been seen keep their numbers. */
+  if (names->paths.len > 1)
+    return emb_symbolizer_update (self);
+  if (!update_frames (self))
+    return FALSE;
+
+  ranks = emb_dup_name_ranks (model, FALSE);
+  emb_column_clear (&names->paths);
+  emb_column_clear (&names->path_of_stack);
+  names->paths = emb_sort_paths (&(EmbCallNodes){ (const EmbPath *) model->stacks.at, model->stacks.len,
+                                                  ranks, self->functions.at, self->functions_end.at },
+                                 emb_column_add (&names->path_of_stack, model->stacks.len));
+  names->are_paths_sorted = TRUE;
   return TRUE;
 }
