@@ -21,6 +21,7 @@ library_tests = [
   'damage',
   'event-list',
   'live',
+  'order',
   'printer',
   'ring',
   'session',

@@ -3,6 +3,7 @@ import collections
 import heapq
 import random
 import re
+import struct
 
 from cli import *
 from perf_writer import *
@@ -104,6 +105,46 @@ def test_samples_see_the_mappings_of_their_moment():
     for n_cores in (1, 2, 16):
         equal(folded(path, env=with_cores(n_cores)), expected)
     equal(folded("-", input=Path(path).read_bytes()), expected)
+
+
+def long_spells(is_cut_up):
+    """Stretches of samples in which a program starts, JIT code is replaced, a tid turns up in another process, and
+    switches begin. With `is_cut_up`, mappings of no consequence keep the samples from making spells."""
+    chance = random.Random(5)
+    loads = [struct.pack("<IIQIIQQQQ", 0, 76, time, 7, 7, 0x90000, 0x90000, 16, time) + name + bytes(17) for time, name in ((10, b"old"), (12345, b"new"))]
+    save(struct.pack("<IIIIIIQQ", 0x4a695444, 1, 40, 62, 0, 7, 0, 0) + b"".join(loads), "jit-7.dump")
+    perf = Perf().attr([1], flags=[25], clock=1).attr([2], config=2, flags=[25], clock=1)
+    perf.mmap("/run/jit-7.dump", 0x80000, 0x1000, pid=7)
+    for pid in range(1, 8):
+        perf.comm(f"program{pid}", pid).mmap(f"/lib{pid}", 0x1000, 0x1000, pid=pid)
+
+    running = {cpu: cpu + 1 for cpu in range(3)}
+    for time in range(100, 30000):
+        cpu = chance.randrange(3)
+        if chance.random() < 0.02:
+            running[cpu] = chance.choice([pid for pid in range(1, 8) if pid not in running.values()])
+        pid, mode = running[cpu], 1 if chance.random() < 0.5 else 2
+        if time % 5000 == 1000:
+            perf.comm("again", pid, time=time, is_exec=True).mmap("/again", 0x2000, 0x1000, pid=pid, time=time)
+        elif time > 20000 and time % 500 < 3:
+            perf.notice(14, b"", time, 0x2000, pid, cpu=cpu)
+        else:
+            address = 0x90004 if pid == 7 else chance.choice([0x1008, 0x2008])
+            perf.sample(time, address if mode == 2 else KERNEL - 0x10000, [USER, address], chance.choice([1, 2]), pid,
+                        2 if time == 17777 else pid, cpu, chance.randrange(1, 9), mode=mode)
+        if is_cut_up and time % 4 == 0:
+            perf.mmap("/idle", 0x1000, 0x1000, pid=99, time=time)
+    return perf.save()
+
+
+def test_spells_of_samples_give_what_single_ones_do():
+    commands = [["folded"], ["sched", "--format=csv"], ["report", "--by=cpu"], ["export", "--to=trace-json", "-o", "/dev/stdout"]]
+    path = long_spells(True)
+    expected = [run(*command, path).stdout for command in commands]
+    assert all(name in expected[0] for name in (";old ", ";new ", "again;[lib", "again;[unknown]")), expected[0]
+    path = long_spells(False)
+    for n_cores in (1, 2, 16):
+        equal([run(*command, path, env=with_cores(n_cores)).stdout for command in commands], expected)
 
 
 def test_deep_chains_in_many_spaces_are_resolved_in_steps():

@@ -4,11 +4,11 @@
 #include "base/emb-pages.h"
 #include "base/emb-parallel.h"
 
-/* A lot has the start of so many entries' runs. */
-#define LOT_SIZE 14000
+/* The runs that start in a lot have about so many words. */
+#define LOT_WORDS 28000
 
 /* Runs that began in an earlier lot are read again from their start. They have at most so many times as many
- * entries as the new ones. */
+ * words as the new ones. */
 #define MAX_REREADING 4
 
 /* Free memory is given back whenever runs of this many words have ended. */
@@ -114,11 +114,11 @@ open_runs (EmbPerfMerger *self)
   gsize n_old = 0;
 
   for (gsize i = 0; i < self->open.len; i++)
-    n_old += runs[self->open.at[i]].n_entries;
-  for (gsize n = 0; n < MAX (LOT_SIZE, n_old / MAX_REREADING) && self->n_started < self->starts.len;)
+    n_old += runs[self->open.at[i]].words.len;
+  for (gsize n = 0; n < MAX (LOT_WORDS, n_old / MAX_REREADING) && self->n_started < self->starts.len;)
     {
       emb_column_append (&self->open, self->starts.at[self->n_started++].run);
-      n += runs[emb_column_last (&self->open)].n_entries;
+      n += runs[emb_column_last (&self->open)].words.len;
     }
 }
 
