@@ -12,8 +12,12 @@
 /* So many records are read before their chains are looked up, by when those have reached the cache. */
 #define HANDFUL 32
 
-/* How many records in a row must look right for a guess. */
-#define GUESS_RECORDS 3
+/* How many records in a row must look right for a guess, unless the stretch ends first. The unused part of a
+ * stack copy is full of real records, from the kernel's last lap through its buffer. */
+#define GUESS_RECORDS 128
+
+/* The reading may join in at any of the first few findings. */
+#define N_ENTRANCES 4
 
 typedef struct
 {
@@ -98,7 +102,7 @@ get_record (const Scout *self, const guint8 *at, gsize offset)
 static gboolean
 looks_like_records (const Scout *self, gsize offset)
 {
-  for (guint n = 0; n < GUESS_RECORDS; n++)
+  for (guint n = 0; n < GUESS_RECORDS && offset < STRETCH_SIZE && offset != self->size; n++)
     {
       if (offset + HEADER_SIZE > self->size || !emb_perf_header_is_likely (get_header (self, offset))
           || !emb_perf_header_is_plain (get_header (self, offset)))
@@ -163,8 +167,7 @@ add_finding (Scout *self, const Preview *preview)
       return;
     }
 
-  /* The reading may join in at any of the first few records. */
-  if (self->findings.len > GUESS_RECORDS && emb_column_last (&self->findings).is_streak
+  if (self->findings.len >= N_ENTRANCES && emb_column_last (&self->findings).is_streak
       && can_follow (entry, &emb_column_last (&self->streaks)))
     emb_perf_streak_add (&emb_column_last (&self->streaks), &self->words, entry);
   else
@@ -335,7 +338,7 @@ emb_perf_scouts_take (EmbPerfScouts *self, guint64 position, GError **error)
 
   /* A wrong guess may still have fallen into step. */
   emb_workers_finish (self->workers, &scout->job);
-  for (gsize i = 0; i < MIN (scout->findings.len, GUESS_RECORDS + 1); i++)
+  for (gsize i = 0; i < MIN (scout->findings.len, N_ENTRANCES); i++)
     if (scout->start + scout->findings.at[i].offset == position)
       {
         queue_findings (self->perf, scout, i, error);
