@@ -7,6 +7,9 @@
 
 #define ENTRIES_PER_PROGRESS 4096
 
+/* Until it has as many, a round goes on with the next lot. */
+#define ROUND_ENTRIES 6000
+
 static guint32
 resolve_in_kernel (gpointer machine, guint64 address)
 {
@@ -300,7 +303,9 @@ replay_lot (EmbPerf *self, const EmbPerfLot *lot, GError **error)
           replay_entry (self, &lot->entries.at[i++]);
         }
     }
-  deliver_round (self);
+  /* Spells lie in their lot. */
+  if (self->spells.len > 0 || self->round.len >= ROUND_ENTRIES)
+    deliver_round (self);
   emb_builder_dispatch (self->builder);
   return TRUE;
 }

@@ -4,6 +4,7 @@
 #include "base/emb-parallel.h"
 #include "perf/emb-perf-lot.h"
 
+#define MIN_PART_SIZE 64
 #define PART_SIZE 512
 #define N_PARTS 32
 #define ROUND_SIZE 32768
@@ -548,12 +549,13 @@ prepare_here (Part *part)
 static Place
 resolve_some (EmbPerfStacks *self, Place next)
 {
-  guint n_parts = MIN (self->n_parts, (self->n_asked + PART_SIZE - 1) / PART_SIZE);
+  gsize size = CLAMP (self->n_asked / 2 / emb_get_n_workers () + 1, MIN_PART_SIZE, PART_SIZE);
+  guint n_parts = MIN (self->n_parts, (self->n_asked + size - 1) / size);
 
   for (Part *part = self->parts; part < self->parts + n_parts; part++)
     {
       part->next = next;
-      part->n_left = MIN (self->n_asked, PART_SIZE);
+      part->n_left = MIN (self->n_asked, size);
       part->n_cut = 0;
       self->n_asked -= part->n_left;
       next = move_on (next, part->n_left);
