@@ -271,7 +271,7 @@ emb_numbering_add_rows (EmbNumbering *self, const EmbNumbersTaker *taker, GCance
     {
       /* At first all rows are newcomers, so the rounds begin small. */
       gsize first = scan.round.first + scan.round.n;
-      gsize n = MIN (CLAMP ((first - start) / PART_LEN / 2, 1, max_parts) * PART_LEN, end - first);
+      gsize n = MIN (CLAMP (first - start, PART_LEN, max_parts * PART_LEN), end - first);
       gsize n_parts = (n + PART_LEN - 1) / PART_LEN;
       Round next = { first, n, scan.last_round.numbers };
 
