@@ -36,6 +36,13 @@ def test_every_layout_becomes_a_plain_file():
     equal(stat.S_IMODE(os.stat("out.data").st_mode), 0o600)
 
 
+def test_cut_keeps_its_own_dropped_samples():
+    perf, second = Perf().attr([1], read_format=READ_LOST), 10**9
+    for number in range(1, 4):
+        perf.sample(number * second).notice(13, perf.words(10**number), number * second + 1)
+    equal(info(inject(perf.notice(13, perf.words(7)).save(), "--time=0,1.5"))["lost"], 110)
+
+
 def test_counters_are_saved_whole():
     path = DATA / "stat-interval-per-cpu.data"
     equal(rows("stat", inject(path), "--by=cpu,interval"), rows("stat", path, "--by=cpu,interval"))

@@ -257,9 +257,13 @@ keeps_notice (const EmbPerfCut *cut, const EmbPerfRecord *record, const EmbPerfA
   EmbPerfOrigin origin;
 
   emb_perf_origin_parse (&origin, attr, &body);
+  /* Without a time, it is a total for the whole recording. */
+  if (record->type == EMB_PERF_LOST_SAMPLES && (origin.time_ns == 0 || origin.time_ns == EMB_NO_TIME))
+    return FALSE;
   switch (record->type)
     {
     case EMB_PERF_LOST:
+    case EMB_PERF_LOST_SAMPLES:
     case EMB_PERF_THROTTLE:
     case EMB_PERF_UNTHROTTLE:
     case EMB_PERF_SWITCH_CPU_WIDE:
@@ -269,8 +273,6 @@ keeps_notice (const EmbPerfCut *cut, const EmbPerfRecord *record, const EmbPerfA
     case EMB_PERF_SWITCH:
     case EMB_PERF_READ:
       return is_in_range (cut, origin.time_ns) && cut->keeps_notice (&origin, cut->data);
-    case EMB_PERF_LOST_SAMPLES:
-      return FALSE;
     case EMB_PERF_CALLCHAIN_DEFERRED:
       origin.cpu = EMB_NO_CPU;
       return cut->keeps_notice (&origin, cut->data);
