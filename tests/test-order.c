@@ -43,6 +43,35 @@ take_lot (const EmbPerfLot *lot, EmbPerfEntries *taken)
     }
 }
 
+/* As from a buffer for each thread: all runs start at once. */
+static void
+test_lots_stay_small (void)
+{
+  EmbWorkers *workers = emb_workers_new ();
+  EmbPerfEntries taken = { 0 };
+  EmbPerfQueue queue = { 0 };
+  EmbPerfMerger *merger;
+
+  for (gint32 tid = 0; tid < 400; tid++)
+    for (guint64 i = 0; i < 1000; i++)
+      emb_perf_queue_add (&queue, &(EmbPerfEntry){ i * 400 + tid, .tid = tid, .slot = 1 });
+  merger = emb_perf_merger_new (&queue, workers, EMB_NO_TIME);
+  for (const EmbPerfLot *lot; (lot = emb_perf_merger_take (merger)) != NULL;)
+    {
+      gsize n_before = taken.len;
+
+      take_lot (lot, &taken);
+      g_assert_cmpuint (taken.len - n_before, <, 50000);
+    }
+  g_assert_cmpuint (taken.len, ==, 400000);
+  for (gsize i = 0; i < taken.len; i++)
+    g_assert_cmpuint (taken.at[i].time_ns, ==, i);
+  emb_perf_merger_free (merger);
+  emb_perf_queue_clear (&queue);
+  emb_column_clear (&taken);
+  emb_workers_free (workers);
+}
+
 static void
 test_merger_is_a_stable_sort (void)
 {
@@ -147,6 +176,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/merger/is-a-stable-sort", test_merger_is_a_stable_sort);
+  g_test_add_func ("/merger/lots-stay-small", test_lots_stay_small);
   g_test_add_func ("/paths/against-map", test_paths_against_map);
   return g_test_run ();
 }

@@ -147,6 +147,27 @@ def test_spells_of_samples_give_what_single_ones_do():
         equal([run(*command, path, env=with_cores(n_cores)).stdout for command in commands], expected)
 
 
+def test_equal_names_stand_in_the_order_of_their_samples():
+    perf = Perf().attr([1]).comm("p").mmap("/a/lib.so", 0x1000, 0x1000).mmap("/b/lib.so", 0x2000, 0x1000)
+    perf.sample(10, 0x1008, period=100).comm("other", pid=2, time=11)
+    for time in range(20, 40):
+        perf.sample(time, 0x2008)
+    equal(run("folded", perf.save()).stdout, "p;[lib.so] 100\np;[lib.so] 20\n")
+
+
+def test_binaries_are_not_sought_while_a_second_file_is_opened():
+    """The library lies beside the first recording. The second is large enough to have binaries fetched ahead."""
+    os.mkdir("first")
+    tool("cc", "-shared", "-fPIC", "-Wl,--build-id=0x" + "ab" * 20, "-xc", save("int hot(int x) { return x + 1; }"), "-o", "first/lib.so")
+    address = int(re.search(r"(\w+) T hot", tool("nm", "first/lib.so"))[1], 16)
+    first = Perf().attr([1]).comm("p").mmap("/gone/lib.so", 0x400000, 0x10000, build_id=b"\xab" * 20).sample(10, 0x400000 + address)
+    second = Perf().attr([1]).mmap("[kernel.kallsyms]_text", 0xffffffff81000000, 1 << 24, pid=-1)
+    for number in range(20000):
+        second.mmap("/other", 0x1000 * (number + 1), 0x1000, pid=2)
+    second.sample(20, 0x1008, pid=2)
+    equal(folded(first.save("first/perf.data"), "--with=" + second.save(), env=with_cores(2)).get("p;hot"), 1)
+
+
 def test_deep_chains_in_many_spaces_are_resolved_in_steps():
     perf, depth = Perf().attr([1]), 100
     for number in range(1500):

@@ -9,9 +9,9 @@
 /* The forms that rows come in. */
 enum
 {
-  FORM_LOOSE,
-  FORM_PLAIN,
-  FORM_SAMPLE,
+  FORM_PLAIN,  /* a digest's cargo */
+  FORM_SAMPLE, /* sent by a spell's actors */
+  FORM_LOOSE,  /* added one by one */
   N_FORMS
 };
 
@@ -31,7 +31,7 @@ typedef struct
 #define SAMPLE_ACTOR(name)                                                                                   \
   [FORM_SAMPLE] = { PLACE (EmbSampleRow, actor), offsetof (EmbSampleActor, name), sizeof (EmbSampleActor) }
 
-static const gsize row_sizes[N_FORMS] = { sizeof (EmbLooseRow), sizeof (EmbPlainRow), sizeof (EmbSampleRow) };
+static const gsize row_sizes[N_FORMS] = { sizeof (EmbPlainRow), sizeof (EmbSampleRow), sizeof (EmbLooseRow) };
 
 /* The costliest first, because the hands take turns at them. */
 static const struct
@@ -105,7 +105,7 @@ follow_in_order (const EmbPacked *column, const Values *times)
 static Values
 get_values (const EmbParcel *parcel, gsize first, guint column)
 {
-  guint form = parcel->kind == 0 && parcel->sender != NULL ? FORM_PLAIN : parcel->kind;
+  guint form = parcel->sender != NULL ? parcel->kind : FORM_LOOSE;
   Member member = columns[column].members[form];
   Values values = { (const guint8 *) parcel->items + first * row_sizes[form] + member.offset, member.size,
                     row_sizes[form], member.size > 0 ? MIN (parcel->n_items - first, HANDFUL) : 0,

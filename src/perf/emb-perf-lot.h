@@ -15,6 +15,14 @@ typedef struct
 
 typedef EMB_COLUMN (EmbPerfSpell) EmbPerfSpells;
 
+/* Returns the next spell if it precedes the entry at @position, and counts it in @n_taken. */
+static inline const EmbSampleSpell *
+emb_perf_spells_take (const EmbPerfSpells *self, gsize *n_taken, gsize position)
+{
+  return *n_taken < self->len && self->at[*n_taken].position == position ? &self->at[(*n_taken)++].samples
+                                                                         : NULL;
+}
+
 #define EMB_PERF_RECENT_ACTOR_BITS 12
 
 /* A zeroed one is empty. */

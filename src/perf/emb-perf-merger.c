@@ -4,31 +4,30 @@
 #include "base/emb-pages.h"
 #include "base/emb-parallel.h"
 
-/* The runs that start in a lot have about so many words. */
+/* What a lot is meant to take from the queue: so many words, and at least so many for each run that it
+ * visits. */
 #define LOT_WORDS 28000
-
-/* Runs that began in an earlier lot are read again from their start. They have at most so many times as many
- * words as the new ones. */
-#define MAX_REREADING 4
+#define WORDS_PER_RUN 32
 
 /* Free memory is given back whenever runs of this many words have ended. */
 #define RELEASE_WORDS 300000
 
-/* The part of a run that is in one lot. */
+/* What is left of a run, or the part of that which is in one lot. */
 typedef struct
 {
-  EmbPerfEntry entry;
-  const guint32 *at, *end;
-  guint64 first_ns, last_ns;
+  EmbPerfEntry entry;      /* the next */
+  const guint32 *at, *end; /* the words of the others */
+  guint64 last_ns;
   guint32 run;
 } Share;
 
+typedef EMB_COLUMN (Share) Shares;
 typedef EMB_COLUMN (EmbColumn32) Words;
 
 typedef struct
 {
   EmbJob job;
-  EMB_COLUMN (Share) shares;
+  Shares shares;
   EmbHeap heap; /* the next entry of each share */
   Words ending; /* of the runs that end in this lot */
   Words spent;  /* of those that ended in its last, which no core reads any more */
@@ -44,7 +43,8 @@ struct EmbPerfMerger
 
   EMB_COLUMN (EmbHeapItem) starts; /* of the runs, sorted */
   gsize n_started;
-  EmbColumn32 open;    /* the runs that have started, but not ended */
+  Shares open;         /* the runs that have started, but not ended */
+  gboolean is_drained; /* the lots so far reach up to the next start, or else the limit */
   gsize n_ended_words; /* since memory was last given back */
 
   Stretch *ring;
@@ -59,15 +59,6 @@ advance (Share *share)
     return FALSE;
   share->at = emb_perf_run_read (share->at, &share->entry);
   return share->entry.time_ns <= share->last_ns;
-}
-
-static gboolean
-go_to_first (Share *share)
-{
-  while (advance (share))
-    if (share->entry.time_ns >= share->first_ns)
-      return TRUE;
-  return FALSE;
 }
 
 static void
@@ -89,9 +80,8 @@ merge (EmbJob *job)
 
   /* An item has its run's number, which decides a tie, above the index of its share. */
   for (gsize i = 0; i < self->shares.len; i++)
-    if (go_to_first (&self->shares.at[i]))
-      emb_heap_push (heap,
-                     (EmbHeapItem){ self->shares.at[i].entry.time_ns, emb_pair (self->shares.at[i].run, i) });
+    emb_heap_push (heap,
+                   (EmbHeapItem){ self->shares.at[i].entry.time_ns, emb_pair (self->shares.at[i].run, i) });
 
   emb_perf_lot_begin (&self->lot);
   for (; heap->len > 0; emb_heap_pop (heap))
@@ -107,48 +97,73 @@ merge (EmbJob *job)
   emb_perf_lot_end (&self->lot);
 }
 
+static gsize
+get_quota (const EmbPerfMerger *self)
+{
+  return MAX (LOT_WORDS, WORDS_PER_RUN * self->open.len);
+}
+
 static void
 open_runs (EmbPerfMerger *self)
 {
-  const EmbPerfRun *runs = self->queue->runs.at;
-  gsize n_old = 0;
-
-  for (gsize i = 0; i < self->open.len; i++)
-    n_old += runs[self->open.at[i]].words.len;
-  for (gsize n = 0; n < MAX (LOT_WORDS, n_old / MAX_REREADING) && self->n_started < self->starts.len;)
+  for (gsize n_words = 0, quota = get_quota (self); n_words < quota && self->n_started < self->starts.len;)
     {
-      emb_column_append (&self->open, self->starts.at[self->n_started++].run);
-      n += runs[emb_column_last (&self->open)].words.len;
+      guint32 number = self->starts.at[self->n_started++].run;
+      const EmbPerfRun *run = &self->queue->runs.at[number];
+      Share rest = { .at = run->words.at, run->words.at + run->words.len, run->last_ns, number };
+
+      while (advance (&rest) && rest.entry.time_ns < run->first_ns)
+        continue;
+      emb_column_append (&self->open, rest);
+      n_words += run->words.len;
     }
 }
 
-/* The lot ends just before the first entry of the next run to start. */
+/* Where many runs overlap, they have too much for one lot. Each is taken to be spread evenly over its time.
+ */
 static guint64
-find_last_ns (const EmbPerfMerger *self, guint32 run)
+find_latest_end (const EmbPerfMerger *self)
 {
-  if (self->n_started == self->starts.len)
-    return self->limit_ns;
-  return self->starts.at[self->n_started].time - (run > self->starts.at[self->n_started].run);
+  guint64 now_ns = EMB_NO_TIME;
+  double words_per_ns = 0, length_ns;
+  gsize n_words = 0;
+
+  for (const Share *rest = self->open.at; rest < self->open.at + self->open.len; rest++)
+    {
+      now_ns = MIN (now_ns, rest->entry.time_ns);
+      n_words += rest->end - rest->at;
+    }
+  if (n_words <= 3 * get_quota (self))
+    return EMB_NO_TIME;
+  for (const Share *rest = self->open.at; rest < self->open.at + self->open.len; rest++)
+    words_per_ns += (double) (rest->end - rest->at) / ((double) (rest->last_ns - now_ns) + 1);
+  length_ns = 1.5 * (double) get_quota (self) / words_per_ns;
+  return length_ns < (double) (EMB_NO_TIME - now_ns) / 2 ? now_ns + (guint64) length_ns : EMB_NO_TIME;
 }
 
+/* Gives @stretch the entries that precede @end. Runs that go on are read up to there, to be shared again. */
 static void
-share_out (EmbPerfMerger *self, Stretch *stretch)
+share_out (EmbPerfMerger *self, Stretch *stretch, EmbHeapItem end)
 {
   gsize n_open = 0;
 
   for (gsize i = 0; i < self->open.len; i++)
     {
-      guint32 number = self->open.at[i];
-      EmbPerfRun *run = &self->queue->runs.at[number];
-      guint64 last_ns = find_last_ns (self, number);
+      Share rest = self->open.at[i];
+      EmbPerfRun *run = &self->queue->runs.at[rest.run];
+      guint64 last_ns = end.time - (rest.run > end.run);
 
-      emb_column_append (
-          &stretch->shares,
-          (Share){ .at = run->words.at, run->words.at + run->words.len, run->first_ns, last_ns, number });
-      if (run->last_ns > last_ns)
+      if (rest.entry.time_ns <= last_ns)
         {
-          run->first_ns = last_ns + 1;
-          self->open.at[n_open++] = number;
+          emb_column_append (&stretch->shares, rest);
+          emb_column_last (&stretch->shares).last_ns = last_ns;
+        }
+      if (rest.last_ns > last_ns)
+        {
+          while (rest.entry.time_ns <= last_ns)
+            advance (&rest);
+          run->first_ns = rest.entry.time_ns;
+          self->open.at[n_open++] = rest;
           continue;
         }
       self->n_ended_words += run->words.len;
@@ -156,6 +171,22 @@ share_out (EmbPerfMerger *self, Stretch *stretch)
       run->words = (EmbColumn32){ 0 };
     }
   self->open.len = n_open;
+}
+
+/* The next lot ends before the first entry of a run that has not started, if not earlier. */
+static EmbHeapItem
+choose_end (EmbPerfMerger *self)
+{
+  EmbHeapItem end = { self->limit_ns, G_MAXSIZE };
+  guint64 latest_ns;
+
+  if (self->is_drained)
+    open_runs (self);
+  if (self->n_started < self->starts.len)
+    end = self->starts.at[self->n_started];
+  latest_ns = find_latest_end (self);
+  self->is_drained = latest_ns >= end.time;
+  return self->is_drained ? end : (EmbHeapItem){ latest_ns, G_MAXSIZE };
 }
 
 static void
@@ -170,8 +201,7 @@ plan_lot (EmbPerfMerger *self)
   if (stretch->releases_pages)
     self->n_ended_words = 0;
   stretch->shares.len = 0;
-  open_runs (self);
-  share_out (self, stretch);
+  share_out (self, stretch, choose_end (self));
   stretch->job.run = merge;
   emb_workers_start (self->workers, &stretch->job);
 }
@@ -182,7 +212,8 @@ emb_perf_merger_new (EmbPerfQueue *queue, EmbWorkers *workers, guint64 limit_ns)
   EmbPerfMerger *self = g_new (EmbPerfMerger, 1);
 
   /* Two lots are in use, and merging is about a third of the work. */
-  *self = (EmbPerfMerger){ queue, workers, limit_ns, .ring_size = 3 + emb_get_n_workers () / 3 };
+  *self = (EmbPerfMerger){ queue, workers, limit_ns, .is_drained = TRUE,
+                           .ring_size = 3 + emb_get_n_workers () / 3 };
   self->ring = g_aligned_alloc0 (self->ring_size, sizeof (Stretch), EMB_CACHE_LINE);
   emb_perf_queue_close_run (queue);
   for (gsize i = 0; i < queue->runs.len; i++)
@@ -219,7 +250,8 @@ emb_perf_merger_take (EmbPerfMerger *self)
 {
   Stretch *stretch;
 
-  while (self->n_planned + 1 < self->n_taken + self->ring_size && self->n_started < self->starts.len)
+  while (self->n_planned + 1 < self->n_taken + self->ring_size
+         && (self->n_started < self->starts.len || !self->is_drained))
     plan_lot (self);
   if (self->n_taken == self->n_planned)
     return NULL;

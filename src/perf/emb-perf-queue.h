@@ -7,7 +7,7 @@
 
 #include "perf/emb-perf-entry.h"
 
-/* A longer run is continued in the next, because a run can only be read from its start. */
+/* A longer run is continued in the next, because a run can only be read from its start, and freed whole. */
 #define EMB_PERF_MAX_RUN_ENTRIES 1024
 
 #define EMB_PERF_HAS_MASK (1U << 31)

@@ -75,18 +75,39 @@ deliver_spell (EmbPerf *self, const EmbSampleSpell *spell)
     }
 }
 
+/* Other files are opened at the first yield. That changes the model's info, so until then no other core may
+ * come to look for a binary, be it to unwind or because the model has a frame in it. */
+static void
+await_all_files (EmbPerf *self, guint64 time_ns)
+{
+  emb_builder_await (self->builder, MAX (time_ns, 1));
+}
+
 static void
 deliver_round (EmbPerf *self)
 {
-  const EmbSampleRow *answer = emb_perf_stacks_resolve (self->stacks);
+  const EmbSampleRow *answer = NULL;
 
-  for (gsize i = 0, spell = 0; i < self->round.len || spell < self->spells.len;)
-    if (spell < self->spells.len && self->spells.at[spell].position == i)
-      deliver_spell (self, &self->spells.at[spell++].samples);
-    else if (self->round.at[i].slot == 0)
-      deliver_notice (self, &self->round.at[i++]);
-    else
-      deliver_sample (self, &self->round.at[i++], answer++->stack);
+  for (gsize i = 0, n_spells = 0; i < self->round.len || n_spells < self->spells.len;)
+    {
+      const EmbSampleSpell *spell = emb_perf_spells_take (&self->spells, &n_spells, i);
+      const EmbPerfEntry *entry = spell == NULL ? &self->round.at[i++] : NULL;
+
+      if (entry != NULL && entry->slot == 0)
+        {
+          deliver_notice (self, entry);
+          continue;
+        }
+      if (answer == NULL)
+        {
+          await_all_files (self, spell != NULL ? spell->rows->time_ns : entry->time_ns);
+          answer = emb_perf_stacks_resolve (self->stacks);
+        }
+      if (spell != NULL)
+        deliver_spell (self, spell);
+      else
+        deliver_sample (self, entry, answer++->stack);
+    }
   self->round.len = self->spells.len = 0;
   if (self->total_size > EMB_PERF_PREFETCH_FILE_SIZE)
     emb_images_prefetch (self->machine.images);
@@ -136,11 +157,10 @@ deliver_all_held (EmbPerf *self)
 static void
 hold (EmbPerf *self, const EmbPerfEntry *entry, const EmbPerfProcess *process)
 {
-  /* Other files are opened at the first yield. That changes the model's info, which the workers read. */
   if (self->batches.n_held == 0)
     {
       deliver_round (self);
-      emb_builder_await (self->builder, MAX (entry->time_ns, 1));
+      await_all_files (self, entry->time_ns);
     }
   if (!emb_perf_batches_hold (&self->batches, entry, process))
     take_batch (self);
@@ -274,11 +294,11 @@ replay_spell (EmbPerf *self, const EmbSampleSpell *spell)
 static inline gboolean
 report_progress (EmbPerf *self, gsize n_entries, GError **error)
 {
-  gboolean is_due = -self->n_replayed % ENTRIES_PER_PROGRESS < n_entries;
+  gsize n_before = self->n_replayed;
   double fraction;
 
   self->n_replayed += n_entries;
-  if (!is_due)
+  if (n_before > 0 && n_before / ENTRIES_PER_PROGRESS == self->n_replayed / ENTRIES_PER_PROGRESS)
     return TRUE;
   fraction = (double) self->n_replayed / (double) self->queue.n_entries;
   return emb_builder_progress (
@@ -289,14 +309,14 @@ report_progress (EmbPerf *self, gsize n_entries, GError **error)
 static gboolean
 replay_lot (EmbPerf *self, const EmbPerfLot *lot, GError **error)
 {
-  for (gsize i = 0, spell = 0; i < lot->entries.len || spell < lot->spells.len;)
+  for (gsize i = 0, n_spells = 0; i < lot->entries.len || n_spells < lot->spells.len;)
     {
-      gboolean is_spell = spell < lot->spells.len && lot->spells.at[spell].position == i;
+      const EmbSampleSpell *spell = emb_perf_spells_take (&lot->spells, &n_spells, i);
 
-      if (!report_progress (self, is_spell ? lot->spells.at[spell].samples.n_rows : 1, error))
+      if (!report_progress (self, spell != NULL ? spell->n_rows : 1, error))
         return FALSE;
-      if (is_spell)
-        replay_spell (self, &lot->spells.at[spell++].samples);
+      if (spell != NULL)
+        replay_spell (self, spell);
       else
         {
           __builtin_prefetch (&lot->entries.at[i] + 32);

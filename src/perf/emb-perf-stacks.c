@@ -116,7 +116,8 @@ struct EmbPerfStacks
   Part *parts;
   Desk *desks; /* for each worker */
   EMB_COLUMN (Request) requests;
-  EMB_COLUMN (EmbSampleRow) singles;
+  EmbSampleRow *singles; /* with room for a round of them */
+  gsize n_singles;
   gsize n_asked;
   guint n_parts; /* that work at once; it grows from one, because at first the model lacks everything */
   guint32 truncated_root;
@@ -421,6 +422,7 @@ emb_perf_stacks_new (EmbPerfMachine *machine, const EmbPerfChains *chains)
                            chains,
                            g_aligned_alloc0 (N_PARTS, sizeof (Part), EMB_CACHE_LINE),
                            g_aligned_alloc0 (emb_get_n_workers (), sizeof (Desk), EMB_CACHE_LINE),
+                           .singles = g_new (EmbSampleRow, ROUND_SIZE),
                            .n_parts = 1 };
   for (Part *part = self->parts; part < self->parts + N_PARTS; part++)
     {
@@ -455,7 +457,7 @@ emb_perf_stacks_free (EmbPerfStacks *self)
   let_go_of_processes (self);
   emb_column_clear (&self->processes);
   emb_column_clear (&self->requests);
-  emb_column_clear (&self->singles);
+  g_free (self->singles);
   g_free (self->memos);
   g_aligned_free (self->parts);
   g_aligned_free (self->desks);
@@ -485,7 +487,12 @@ emb_perf_stacks_hold (EmbPerfStacks *self, const EmbPerfProcess *process)
 void
 emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, guint32 chain)
 {
-  emb_column_append (&self->singles, (EmbSampleRow){ .stack = chain, emb_perf_stacks_hold (self, process) });
+  EmbSampleRow *row = &self->singles[self->n_singles++];
+
+  *row = (EmbSampleRow){ .stack = chain, .actor = emb_perf_stacks_hold (self, process) };
+  if (self->requests.len == 0 || emb_column_last (&self->requests).actors != NULL)
+    emb_column_append (&self->requests, (Request){ row });
+  emb_column_last (&self->requests).n_rows++;
   self->n_asked++;
 }
 
@@ -580,12 +587,10 @@ resolve_some (EmbPerfStacks *self, Place next)
 const EmbSampleRow *
 emb_perf_stacks_resolve (EmbPerfStacks *self)
 {
-  if (self->n_asked > 0)
-    grow_memos (self);
-  emb_column_append (&self->requests, (Request){ self->singles.at, self->singles.len });
+  grow_memos (self);
   for (Place next = { self->requests.at }; self->n_asked > 0;)
     next = resolve_some (self, next);
-  self->requests.len = self->singles.len = 0;
+  self->requests.len = self->n_singles = 0;
   let_go_of_processes (self);
-  return self->singles.at;
+  return self->singles;
 }

@@ -25,6 +25,6 @@ void emb_perf_stacks_ask (EmbPerfStacks *self, const EmbPerfProcess *process, gu
 /* Asks for the chain in each row to be replaced by its stack. The actors have their processes. */
 void emb_perf_stacks_ask_spell (EmbPerfStacks *self, const EmbSampleSpell *spell);
 
-/* Ends the round, and counts the stacks that the kernel cut off. Returns a row for each chain that was asked
- * for alone, with nothing but its stack; they last until the next is. */
+/* Ends the round, and counts the stacks that the kernel cut off. Returns a row with the stack of each chain
+ * that was asked for alone. The next round overwrites those rows. */
 const EmbSampleRow *emb_perf_stacks_resolve (EmbPerfStacks *self);
