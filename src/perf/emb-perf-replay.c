@@ -91,22 +91,21 @@ deliver_round (EmbPerf *self)
   for (gsize i = 0, n_spells = 0; i < self->round.len || n_spells < self->spells.len;)
     {
       const EmbSampleSpell *spell = emb_perf_spells_take (&self->spells, &n_spells, i);
-      const EmbPerfEntry *entry = spell == NULL ? &self->round.at[i++] : NULL;
 
-      if (entry != NULL && entry->slot == 0)
+      if (spell == NULL && self->round.at[i].slot == 0)
         {
-          deliver_notice (self, entry);
+          deliver_notice (self, &self->round.at[i++]);
           continue;
         }
       if (answer == NULL)
         {
-          await_all_files (self, spell != NULL ? spell->rows->time_ns : entry->time_ns);
+          await_all_files (self, spell != NULL ? spell->rows->time_ns : self->round.at[i].time_ns);
           answer = emb_perf_stacks_resolve (self->stacks);
         }
       if (spell != NULL)
         deliver_spell (self, spell);
       else
-        deliver_sample (self, entry, answer++->stack);
+        deliver_sample (self, &self->round.at[i++], answer++->stack);
     }
   self->round.len = self->spells.len = 0;
   if (self->total_size > EMB_PERF_PREFETCH_FILE_SIZE)
