@@ -52,24 +52,9 @@ GtkWidget *
 emb_script_new (const char *text, const char *css_class)
 {
   GtkWidget *label = emb_paragraph_new ("", css_class);
-  g_autoptr (GString) shown = g_string_new (NULL);
+  g_autofree char *shown = emb_text_excerpt_lines (text, MAX_TEXT_LENGTH);
 
-  while (*text != '\0')
-    {
-      gsize length = strcspn (text, "\n\t"), n_kept = strspn (text + length, "\n\t");
-      g_autofree char *piece = g_strndup (text, length);
-      g_autofree char *printable = emb_text_printable (piece);
-
-      g_string_append (shown, printable);
-      g_string_append_len (shown, text + length, (gssize) n_kept);
-      text += length + n_kept;
-    }
-  if (g_utf8_strlen (shown->str, -1) > MAX_TEXT_LENGTH)
-    {
-      g_string_truncate (shown, g_utf8_offset_to_pointer (shown->str, MAX_TEXT_LENGTH) - shown->str);
-      g_string_append (shown, "…");
-    }
-  gtk_label_set_text (GTK_LABEL (label), shown->str);
+  gtk_label_set_text (GTK_LABEL (label), shown);
   return label;
 }
 

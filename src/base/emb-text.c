@@ -71,8 +71,8 @@ emb_text_moment (guint64 ns, guint64 step_ns, guint64 scale_ns)
   return g_strdup_printf ("%.*f %s", decimals, (double) ns / (double) unit_ns, _ (time_units[unit]));
 }
 
-char *
-emb_text_printable (const char *text)
+static char *
+escape (const char *text, gboolean keeps_lines)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
   GString *result = g_string_sized_new (strlen (valid));
@@ -81,7 +81,7 @@ emb_text_printable (const char *text)
     {
       gunichar c = g_utf8_get_char (at);
 
-      if (g_ascii_isprint (*at))
+      if (g_ascii_isprint (*at) || (keeps_lines && (c == '\n' || c == '\t')))
         g_string_append_c (result, *at);
       else if (g_unichar_iscntrl (c))
         g_string_append_printf (result, "\\x%02x", c);
@@ -92,14 +92,32 @@ emb_text_printable (const char *text)
 }
 
 char *
-emb_text_excerpt (const char *text, glong max_length)
+emb_text_printable (const char *text)
 {
-  g_autofree char *whole = emb_text_printable (text);
+  return escape (text, FALSE);
+}
+
+static char *
+make_excerpt (const char *text, glong max_length, gboolean keeps_lines)
+{
+  g_autofree char *whole = escape (text, keeps_lines);
 
   if (g_utf8_strlen (whole, -1) <= max_length)
     return g_steal_pointer (&whole);
   *g_utf8_offset_to_pointer (whole, max_length) = '\0';
   return g_strconcat (whole, "…", NULL);
+}
+
+char *
+emb_text_excerpt (const char *text, glong max_length)
+{
+  return make_excerpt (text, max_length, FALSE);
+}
+
+char *
+emb_text_excerpt_lines (const char *text, glong max_length)
+{
+  return make_excerpt (text, max_length, TRUE);
 }
 
 /* Puts an ellipsis in place of what stands between @open and @close, after a name, unless it is short. */

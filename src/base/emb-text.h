@@ -24,6 +24,9 @@ char *emb_text_printable (const char *text);
 /* The same, and beyond @max_length characters an ellipsis stands for the rest. */
 char *emb_text_excerpt (const char *text, glong max_length);
 
+/* The same, but line breaks and tabs stay, so it is not for a terminal. */
+char *emb_text_excerpt_lines (const char *text, glong max_length);
+
 /* A long C++ or Rust name without its template arguments and, if need be, its parameters. For display only.
  */
 char *emb_text_shorten_name (const char *name);
