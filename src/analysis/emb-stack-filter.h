@@ -38,8 +38,6 @@ void emb_stack_filter_mark_targets (const EmbStackFilter *self, const EmbModel *
 /* For each path, whether any function on it has @is_target set. */
 guint8 *emb_paths_dup_mask (const EmbPath *paths, gsize n_paths, const guint8 *is_target);
 
-#define EMB_DROPPED_PATH G_MAXUINT32
-
 /* The model's paths as the filters leave them. Each keeps its index and its function, but may get another
  * parent, or give way to an ancestor. Two that remain may have the same calls. */
 typedef struct

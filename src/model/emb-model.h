@@ -119,6 +119,9 @@ typedef struct
 
 typedef EMB_COLUMN (EmbPath) EmbPaths;
 
+/* In place of a path that a filter has dropped. */
+#define EMB_DROPPED_PATH G_MAXUINT32
+
 typedef struct
 {
   const char *file; /* NULL if unknown */

@@ -55,7 +55,6 @@ typedef struct
 {
   Callees pending;
   EMB_COLUMN (Found) paths;
-  guint32 number;
   guint32 first_sequel, n_sequels;
   guint32 n_paths; /* with those of its sequels */
   guint32 first_path;
@@ -179,13 +178,14 @@ static void
 take_walk (guint index, guint worker, gpointer data)
 {
   const Sorting *self = data;
-  Walk walk = self->walks.at[self->first_walk + index];
+  guint32 number = self->first_walk + index;
+  Walk walk = self->walks.at[number];
   Callees *pending = &walk.pending, twins = { 0 };
 
   while (pending->len > 0 && walk.paths.len < WALK_LEN)
     {
       Callee top = pending->at[--pending->len];
-      Spot spot = { walk.number, walk.paths.len };
+      Spot spot = { number, walk.paths.len };
       gsize n_others;
 
       emb_column_append (&walk.paths,
@@ -199,7 +199,7 @@ take_walk (guint index, guint worker, gpointer data)
       sort_callees (pending->at + n_others, pending->len - n_others);
     }
   emb_column_clear (&twins);
-  self->walks.at[walk.number] = walk;
+  self->walks.at[number] = walk;
 }
 
 /* Twins stay together. */
@@ -213,7 +213,7 @@ add_sequels (Sorting *self, guint32 number)
     {
       for (first = end - MIN (share, end); first > 0 && pending.at[first - 1].key == pending.at[first].key;)
         first--;
-      emb_column_append (&self->walks, (Walk){ .number = self->walks.len });
+      emb_column_append (&self->walks, (Walk){ 0 });
       emb_column_extend (&emb_column_last (&self->walks).pending, pending.at + first, end - first);
     }
   self->walks.at[number].first_sequel = first_sequel;
@@ -239,8 +239,10 @@ place_walks (Sorting *self)
 {
   Walk *walks = self->walks.at;
 
-  for (Walk *walk = walks + self->walks.len; walk-- > walks;)
+  for (gsize number = self->walks.len; number-- > 0;)
     {
+      Walk *walk = &walks[number];
+
       walk->n_paths = walk->paths.len;
       for (guint32 i = 0; i < walk->n_sequels; i++)
         walk->n_paths += walks[walk->first_sequel + i].n_paths;
@@ -268,7 +270,7 @@ number_nodes (guint share, guint worker, gpointer data)
     {
       guint32 node = get_stand_in (self, i);
 
-      self->path_of_node[i] = node != G_MAXUINT32 ? get_path (self, self->links[node].spot) : node;
+      self->path_of_node[i] = node != EMB_DROPPED_PATH ? get_path (self, self->links[node].spot) : node;
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct
   const guint32 *functions, *functions_end;
 
   /* Unless this is NULL, only the nodes that stand for themselves are in the tree. Any other has the path of
-   * the one that it names, or G_MAXUINT32 if it names that. */
+   * the one that it names, or EMB_DROPPED_PATH if it names that. */
   const guint32 *stand_ins;
 } EmbCallNodes;
 

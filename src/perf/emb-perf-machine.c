@@ -340,14 +340,19 @@ emb_perf_machine_exec (EmbPerfMachine *self, gint32 pid)
   emb_perf_process_set (process, (EmbPerfProcess){ NULL, process->space, pid, ++self->last_version });
 }
 
+static gboolean
+is_load_due (const EmbPerfProcess *process, const EmbJitLoads *loads, guint64 time_ns)
+{
+  return process->n_jit_loads < loads->len && loads->at[process->n_jit_loads].time_ns <= time_ns;
+}
+
 /* Without times to go by, all code is loaded at once, and the latest wins. */
 void
 emb_perf_machine_load_jit_code (EmbPerfMachine *self, EmbPerfProcess *process, guint64 time_ns)
 {
   const EmbJitLoads *loads = emb_image_get_loads (emb_images_get (self->images, process->jitdump));
 
-  for (; process->n_jit_loads < loads->len && loads->at[process->n_jit_loads].time_ns <= time_ns;
-       process->n_jit_loads++)
+  for (; is_load_due (process, loads, time_ns); process->n_jit_loads++)
     {
       const EmbJitLoad *load = &loads->at[process->n_jit_loads];
       const EmbMapping *before = emb_space_find (process->space, load->address);
@@ -366,9 +371,7 @@ emb_perf_machine_is_steady (const EmbPerfMachine *self, const EmbPerfProcess *pr
   const EmbJitLoads *loads =
       process->jitdump != 0 ? emb_image_get_loads (emb_images_get (self->images, process->jitdump)) : NULL;
 
-  return process->before_exec == NULL
-         && (loads == NULL || process->n_jit_loads >= loads->len
-             || loads->at[process->n_jit_loads].time_ns > time_ns);
+  return process->before_exec == NULL && (loads == NULL || !is_load_due (process, loads, time_ns));
 }
 
 void

@@ -245,7 +245,7 @@ emb_perf_merger_free (EmbPerfMerger *self)
   g_free (self);
 }
 
-EmbPerfLot *
+const EmbPerfLot *
 emb_perf_merger_take (EmbPerfMerger *self)
 {
   Stretch *stretch;

@@ -13,4 +13,4 @@ EmbPerfMerger *emb_perf_merger_new (EmbPerfQueue *queue, EmbWorkers *workers, gu
 void emb_perf_merger_free (EmbPerfMerger *self);
 
 /* Returns the next lot, or NULL at the end. The one before it lasts until the next call. */
-EmbPerfLot *emb_perf_merger_take (EmbPerfMerger *self);
+const EmbPerfLot *emb_perf_merger_take (EmbPerfMerger *self);

@@ -137,8 +137,8 @@ queue_reads (EmbPerf *self, EmbPerfEntry entry, guint32 slot, EmbCursor *body)
 static void
 count_lost_samples (EmbPerf *self, const EmbPerfEntry *entry, guint32 slot, guint64 count)
 {
-  gboolean has_time =
-      entry->time_ns != 0 && entry->time_ns != EMB_NO_TIME && (entry->flags & EMB_ENTRY_IS_UNTIMED) == 0;
+  guint64 time_ns = emb_perf_entry_get_own_time (entry);
+  gboolean has_time = time_ns != 0 && time_ns != EMB_NO_TIME;
 
   if (entry->misc & MISC_LOST_TO_FILTER)
     return;

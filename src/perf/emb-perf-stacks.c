@@ -285,8 +285,8 @@ look_up_step (const EmbPerfStacks *self, Desk *desk, gsize index)
     emb_builder_prefetch_stack (self->builder, callers & ~IS_CUT_BY_KERNEL, novelty->step.frame);
 }
 
-/* Follows the chains of @n questions from @first on as far as they are new. They go side by side, a step at a
- * time, because each step waits for memory. Returns FALSE if they are too many. */
+/* Follows the chains of @n questions from @first_question on as far as they are new. They go side by side, a
+ * step at a time, because each step waits for memory. Returns FALSE if they are too many. */
 static gboolean
 gather (const EmbPerfStacks *self, Desk *desk, guint first_question, guint n)
 {
